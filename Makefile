@@ -1,0 +1,121 @@
+# make        builds build/cachecheck and the workloads, and installs nothing
+# make demo   rows against columns: predicted, simulated and measured
+# make test   the tests
+# make lint   formatting, clang-tidy, shellcheck, and the compiler's warnings as errors
+# make bench  speed beside Cachegrind
+# All but the first install the Debian or Ubuntu packages that they need.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+ARCH ?= $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+JOBS ?= $(shell nproc)
+
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+TEST_FLAGS = -Itests -DBUILD_DIR='"$(abspath $(BUILD))"' -DSOURCE_DIR='"$(CURDIR)"'
+LIBRARIES := -ldw -lelf -ljansson -lm -pthread
+SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
+
+# A folder named after an architecture is built only there. A folder named "other" stands in for
+# it everywhere else.
+ifeq ($(ARCH),x86_64)
+FOREIGN := other
+LIBRARIES += -lZydis
+else
+FOREIGN := x86_64 translate
+endif
+files = $(sort $(shell find $(1) $(foreach name,$(FOREIGN),-name $(name) -prune -o) \
+                            -name '$(2)' -print 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+
+SOURCES := $(call files,src,*.c)
+LIBRARY := $(BUILD)/libcachecheck.a
+WORKLOAD_SOURCES := $(call files,workloads,*.c)
+WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(WORKLOAD_SOURCES))
+
+# tests/ holds cmocka programs (*_test.c), programs for them to trace (programs/), the benchmark
+# (bench/), and code that the tests share (all the rest).
+TEST_SOURCES := $(filter-out tests/programs/% tests/bench/%,$(call files,tests,*.c))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(TEST_SOURCES)))
+TEST_LIBRARY := $(BUILD)/libtests.a
+TEST_PROGRAM_SOURCES := $(foreach kind,c cpp S,$(call files,tests/programs,*.$(kind)))
+TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(TEST_PROGRAM_SOURCES)))
+
+.PHONY: all demo test test-programs lint lint-files format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/cachecheck $(WORKLOADS)
+
+$(BUILD)/cachecheck: $(call objects,src/cli/main.c) $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(LIBRARY): $(call objects,$(filter-out src/cli/main.c,$(SOURCES)))
+$(TEST_LIBRARY): $(call objects,$(filter-out %_test.c,$(TEST_SOURCES)))
+$(LIBRARY) $(TEST_LIBRARY):
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/objects/src/%.o: src/%.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/objects/tests/%.o: tests/%.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(LANGUAGE) $(TEST_FLAGS) -Wall $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# A workload's counts are derived on paper for one way of compiling it, so CFLAGS stays out.
+WORKLOAD_FLAGS = -O1
+$(BUILD)/workloads/%: workloads/%.c
+	@mkdir -p $(@D)
+	$(CC) -g $(WORKLOAD_FLAGS) -o $@ $<
+
+$(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(TEST_LIBRARY) $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka
+
+define test_program_rule
+$(BUILD)/tests/programs/%: tests/programs/%.$(1)
+	@mkdir -p $$(@D)
+	@scripts/build-test-program.sh $$< $$@
+endef
+$(foreach kind,c cpp S,$(eval $(call test_program_rule,$(kind))))
+
+test-programs: all $(TESTS) $(TEST_PROGRAMS)
+
+# "make test ONLY=sim/" runs the tests whose path holds that text.
+test:
+	@scripts/packages.sh build test
+	@+$(SUBMAKE) test-programs
+	@scripts/run-tests.sh $(foreach test,$(TESTS),$(if $(findstring $(or $(ONLY),/),$(test)),$(test)))
+
+FORMATTED := $(sort $(shell find src tests workloads -name '*.[ch]' -o -name '*.cpp' 2>/dev/null))
+LINTED := $(SOURCES) $(WORKLOAD_SOURCES) $(call files,tests,*.c) $(call files,tests,*.cpp)
+
+lint:
+	@scripts/packages.sh build lint
+	@clang-format --dry-run -Werror $(FORMATTED)
+	@shellcheck .ci/run $(shell find scripts tests -name '*.sh')
+	@+$(SUBMAKE) -k lint-files
+	@echo "lint: no findings"
+
+lint-files: $(LINTED:%=$(BUILD)/lint/%.ok)
+
+lint_flags = $(if $(filter %.cpp,$<),-Itests,$(if $(filter tests/programs/% workloads/%,$<), \
+                  -std=gnu11 -Itests,$(LANGUAGE) $(TEST_FLAGS)))
+$(BUILD)/lint/%.ok: % .clang-tidy
+	@mkdir -p $(@D)
+	@$(CC) $(lint_flags) $(if $(filter tests/%,$<),,$(WARNINGS) -Werror) -O2 \
+	    -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+	@clang-tidy --quiet $< -- $(lint_flags) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+format:
+	clang-format -i $(FORMATTED)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,16 @@
+#!/bin/sh
+# Usage: build-test-program.sh SOURCE OUTPUT
+# Builds a program that the tests trace, with the command in its "// build:" line.
+set -eu
+command=$(sed -n 's|^// build: ||p' "$1")
+if [ -z "$command" ]; then
+    echo "$1: no '// build:' line" >&2
+    exit 1
+fi
+source=$1
+output=$2
+# shellcheck disable=SC2086 # The line is a list of words.
+set -- $command
+compiler=$1
+shift
+exec "$compiler" -Itests -o "$output" "$source" "$@"

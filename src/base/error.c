@@ -1,0 +1,42 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void append(struct error *error, const char *text) {
+    strncat(error->message, text, sizeof error->message - 1 - strlen(error->message));
+}
+
+static void compose(struct error *error, const char *cause, const char *format, va_list arguments) {
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    if (cause) {
+        append(error, ": ");
+        append(error, cause);
+    }
+}
+
+void error_format(struct error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    compose(error, NULL, format, arguments);
+    va_end(arguments);
+    error->kind = ERROR_OWN;
+}
+
+void error_format_errno(struct error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    compose(error, strerror(errno), format, arguments);
+    va_end(arguments);
+    error->kind = ERROR_OWN;
+}
+
+void error_format_prefix(struct error *error, const char *format, ...) {
+    struct error cause = *error;
+    va_list arguments;
+    va_start(arguments, format);
+    compose(error, cause.message, format, arguments);
+    va_end(arguments);
+}

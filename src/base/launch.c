@@ -1,0 +1,136 @@
+#include "base/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void send_number(int channel, int number) {
+    send(channel, &number, sizeof number, MSG_NOSIGNAL);
+}
+
+static bool receive_number(int channel, int *number) {
+    return TEMP_FAILURE_RETRY(recv(channel, number, sizeof *number, MSG_WAITALL)) == sizeof *number;
+}
+
+static bool turn_randomisation_off(void) {
+    int current = personality(0xffffffff);
+    return current != -1 && personality((unsigned)current | ADDR_NO_RANDOMIZE) != -1;
+}
+
+// A handler of ours must not swallow a signal that reaches the child before its exec.
+static void drop_signal_handlers(void) {
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            signal(number, SIG_DFL);
+    }
+}
+
+// Goes by way of copies, since one of the descriptors may be another's destination.
+static bool install_stdio(const int *stdio) {
+    int copies[3];
+    for (int fd = 0; fd < 3; fd++)
+        copies[fd] = stdio[fd] == fd ? -1 : fcntl(stdio[fd], F_DUPFD_CLOEXEC, 3);
+    for (int fd = 0; fd < 3; fd++)
+        if (stdio[fd] != fd && dup2(copies[fd], fd) < 0)
+            return false;
+    return true;
+}
+
+static _Noreturn void become_program(const struct launch *launch, int channel) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    drop_signal_handlers();
+    send_number(channel, !turn_randomisation_off());
+    int released;
+    if (!receive_number(channel, &released))
+        _exit(125);
+    if (!launch->stdio || install_stdio(launch->stdio))
+        execvp(launch->argv[0], launch->argv);
+    send_number(channel, errno);
+    _exit(127);
+}
+
+bool child_start(struct child *child, const struct launch *launch, struct error *error) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_set_errno(error, "cannot start '%s'", launch->argv[0]);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        become_program(launch, ends[1]);
+    }
+    if (pid < 0) {
+        error_format_errno(error, "cannot start '%s'", launch->argv[0]);
+        close(ends[0]);
+        close(ends[1]);
+        return false;
+    }
+    close(ends[1]);
+    int randomised = 0;
+    receive_number(ends[0], &randomised);
+    *child = (struct child){pid, launch->argv[0], ends[0], randomised};
+    return true;
+}
+
+void child_release(struct child *child) {
+    send_number(child->channel, 1);
+}
+
+static void describe_missing(const char *name, struct error *error) {
+    bool has_folder = strchr(name, '/');
+    if (has_folder && access(name, F_OK) == 0) {
+        error_format(error,
+                     "cannot run '%s': the interpreter or loader that it names is missing; "
+                     "check its '#!' line, and that it was built for this machine",
+                     name);
+        error->kind = ERROR_CANNOT_RUN;
+        return;
+    }
+    if (has_folder)
+        error_format(error, "cannot find the program '%s'; check the path, or build it", name);
+    else if (access(name, X_OK) == 0)
+        error_format(error,
+                     "cannot find the program '%s' on PATH; for the one in this folder, "
+                     "write './%s'",
+                     name, name);
+    else
+        error_format(error, "cannot find the program '%s' on PATH; install it, or give its path",
+                     name);
+    error->kind = ERROR_NOT_FOUND;
+}
+
+bool child_check_exec(struct child *child, struct error *error) {
+    int cause;
+    if (!receive_number(child->channel, &cause))
+        return true;
+    if (cause == ENOENT || cause == ENOTDIR) {
+        describe_missing(child->name, error);
+        return false;
+    }
+    error_format(error, "cannot run '%s': %s%s", child->name, strerror(cause),
+                 cause == EACCES ? "; it must be a file that you may execute (chmod +x)" : "");
+    error->kind = ERROR_CANNOT_RUN;
+    return false;
+}
+
+void child_kill(struct child *child) {
+    kill(child->pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
+}
+
+void child_close(struct child *child) {
+    close(child->channel);
+    child->channel = -1;
+}
+
+struct ending ending_from_wait(int wait_status) {
+    if (WIFSIGNALED(wait_status))
+        return (struct ending){128 + WTERMSIG(wait_status), WTERMSIG(wait_status)};
+    return (struct ending){WEXITSTATUS(wait_status), 0};
+}

@@ -1,0 +1,39 @@
+// The one way to start a program, so that a traced run and a measured run get the same arguments,
+// environment, descriptors and layout. The child waits before its exec, which lets the caller
+// attach ptrace or counters first:
+//
+//     child_start, attach, child_release, wait for it, child_close
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+struct launch {
+    char *const *argv; // argv[0] is looked for on PATH, as a shell would
+    const int *stdio;  // the three standard descriptors, or NULL for our own
+};
+
+struct child {
+    pid_t pid;
+    const char *name;
+    int channel;     // carries the release one way, and a failed exec's errno the other
+    bool randomised; // the kernel refused to turn address randomisation off
+};
+
+// How a program ended.
+struct ending {
+    int status; // its exit status, or 128 plus the signal
+    int signal; // the signal that killed it, or 0
+};
+
+// The child is killed if the calling thread ends first.
+bool child_start(struct child *child, const struct launch *launch, struct error *error);
+void child_release(struct child *child);
+// Waits until the released child has executed its program or failed to, and says which.
+bool child_check_exec(struct child *child, struct error *error);
+// Kills and reaps a child that the caller has not reaped.
+void child_kill(struct child *child);
+void child_close(struct child *child);
+
+struct ending ending_from_wait(int wait_status);

@@ -1,0 +1,118 @@
+// What a program did, as the tracer tells it and a model hears it.
+//
+// Work arrives in two forms. A *step* is one instruction with its addresses. A *record* is the
+// bulk form: the number of a block that was defined earlier, then the run-time values from which
+// that block's addresses follow. Both mean the same, and stream_block_expand turns a record into
+// steps. *Events* carry everything else.
+//
+// Threads, processes and modules are numbered from 0 in order of appearance, and those numbers are
+// never used again. Whatever a pointer refers to is valid only during the call.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum access_kind {
+    ACCESS_LOAD,
+    ACCESS_STORE,
+    ACCESS_FLUSH, // removes the line from every cache; neither a load nor a store
+};
+
+struct access {
+    uint64_t address;
+    uint32_t size; // at least 1
+    enum access_kind kind;
+};
+
+// An instruction's place. Modules keep sites apart when addresses are reused or randomised.
+struct stream_site {
+    uint64_t address; // at run time
+    uint64_t offset;  // in the module's file; for code without a file, the address again
+    uint32_t module;
+};
+
+struct stream_step {
+    struct stream_site site;
+    // 0 if no instruction retired and none is fetched: the elements that a `rep` had finished when
+    // a signal interrupted it.
+    uint32_t length;
+    uint32_t access_count;
+    const struct access *accesses; // in order; a read-modify-write is a load and then a store
+    // For a `rep`: the accesses happen `repeats` times, maybe none, moving by `stride` each time.
+    bool repeated;
+    uint64_t repeats;
+    int64_t stride;
+};
+
+enum {
+    STREAM_MAX_RECORD_WORDS = 32,
+    STREAM_MAX_BLOCKS = 1 << 24,
+};
+
+struct block_instruction {
+    uint64_t address;
+    uint8_t length;
+    uint8_t access_count; // it makes the next so many of the block's accesses
+};
+
+// The address is word `slot` of the record plus `offset`, or `offset` alone if the slot is 0.
+// Accesses through one register usually share a slot.
+struct block_access {
+    uint64_t offset;
+    uint16_t size;
+    uint8_t slot;
+    uint8_t kind; // enum access_kind
+};
+
+// A path of instructions in one module, all of which retire. It may hold jumps and repeat itself.
+struct stream_block {
+    uint32_t number;       // below STREAM_MAX_BLOCKS, kept small, and reused once forgotten
+    uint32_t record_words; // word 0, which is the number, and the slots
+    uint32_t module;
+    uint64_t bias; // an instruction's address minus its offset in the module
+    uint32_t instruction_count, access_count;
+    const struct block_instruction *instructions;
+    const struct block_access *accesses;
+};
+
+enum stream_event_kind {
+    STREAM_MODULE,       // `module` is the file at `path`, or "[vdso]", or "[generated]"
+    STREAM_THREAD_START, // in `process`; a number not seen before is a new process, from a fork
+    STREAM_THREAD_END,   // a process ends with its last thread
+    STREAM_EXEC,         // the thread's process runs `path` and has lost all of its mappings
+    STREAM_MAP,          // fresh pages replace whatever was in the range
+    STREAM_UNMAP,
+    STREAM_DISCARD, // the range stays mapped, but its pages are fresh again
+    STREAM_MOVE,    // the range's pages move to `target`, touched or not as they were
+};
+
+struct stream_event {
+    enum stream_event_kind kind;
+    uint32_t thread; // that it happened to or in; for all but STREAM_MODULE
+    uint32_t process;
+    uint32_t parent; // STREAM_THREAD_START: the creating thread; thread 0 names itself
+    uint32_t module;
+    const char *path;
+    uint64_t start, length, target; // whole pages
+    bool anonymous; // STREAM_MAP: private, without a file, and filled on first touch
+};
+
+// A consumer embeds this as its first member.
+struct stream_sink {
+    void (*event)(struct stream_sink *sink, const struct stream_event *event);
+    void (*step)(struct stream_sink *sink, uint32_t thread, const struct stream_step *step);
+    void (*define)(struct stream_sink *sink, const struct stream_block *block);
+    void (*forget)(struct stream_sink *sink, uint32_t number);
+    // Consumes records from `words` and returns where it stopped: at `end`, or at the first word
+    // that is not the number of a defined block, or at a record that reaches past `end`. The
+    // producer then deals with that word and calls again. STREAM_MAX_RECORD_WORDS words past `end`
+    // can be read. The traced program can write to this memory at any moment, so any word may hold
+    // any value, and may not hold it twice.
+    const uint64_t *(*records)(struct stream_sink *sink, uint32_t thread, const uint64_t *words,
+                               const uint64_t *end);
+};
+
+// Gives one record to `sink` as steps.
+void stream_block_expand(const struct stream_block *block, const uint64_t *record,
+                         struct stream_sink *sink, uint32_t thread);

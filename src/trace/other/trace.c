@@ -1,0 +1,11 @@
+// Stands in for the engines on an architecture that has none.
+#include "trace/trace.h"
+
+bool trace_program(const struct launch *launch, const struct trace_options *options,
+                   struct stream_sink *sink, struct trace_outcome *outcome, struct error *error) {
+    (void)options, (void)sink, (void)outcome;
+    return error_set(error,
+                     "cannot trace '%s': tracing needs an x86-64 machine; "
+                     "'cachecheck count' works here",
+                     launch->argv[0]);
+}

@@ -1,0 +1,42 @@
+// Runs a program, with its threads and children, and tells a sink what it does.
+#pragma once
+
+#include "base/launch.h"
+#include "sim/stream.h"
+
+enum engine {
+    ENGINE_TRANSLATE,
+    ENGINE_STEP,
+};
+
+struct trace_options {
+    enum engine engine;
+    bool fixed_random; // gives every run the same AT_RANDOM bytes
+    // Called a few times a second, if not NULL.
+    void (*tick)(void *context);
+    void *context;
+};
+
+// Things that the user should hear about. trace_notice_text has a sentence for each.
+enum trace_notice {
+    TRACE_RANDOMISED,     // address randomisation could not be turned off
+    TRACE_VDSO_UNSTEPPED, // a clock call ran without being traced
+    TRACE_SURVIVORS,      // idle children outlived the program and were let go
+    TRACE_LEAK_SANITIZER, // the program has LeakSanitizer, which refuses to run under ptrace
+    TRACE_NOTICE_COUNT,
+};
+
+struct trace_outcome {
+    struct ending ending;
+    bool complete;    // the program ran to its own end, and all of it was traced
+    bool interrupted; // cachecheck itself was told to stop, so nothing more should be run
+    bool notices[TRACE_NOTICE_COUNT];
+    uint64_t stepped; // instructions that were single-stepped
+};
+
+// While it runs, it handles SIGCHLD and the terminal's signals, and reaps every child of the
+// calling thread. After a failure, no traced process is left.
+bool trace_program(const struct launch *launch, const struct trace_options *options,
+                   struct stream_sink *sink, struct trace_outcome *outcome, struct error *error);
+
+const char *trace_notice_text(enum trace_notice notice);

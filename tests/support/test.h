@@ -1,0 +1,39 @@
+// What every test includes: cmocka, and a few helpers.
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+// The path of a program built from tests/programs/.
+#define TEST_PROGRAM(name) BUILD_DIR "/tests/programs/" name
+
+// cmocka's failures and skips do not return, but only abort() tells the analyser so.
+#define fail_because(...)                                                                          \
+    (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__), abort())
+#define skip_because(...)                                                                          \
+    (print_message("skipped: " __VA_ARGS__), print_message("\n"), _skip(__FILE__, __LINE__),       \
+     abort())
+
+// For calls that follow the error convention.
+#define assert_succeeds(call, error) ((call) ? (void)0 : fail_because("%s", (error)->message))
+
+#define assert_contains(text, part)                                                                \
+    (strstr(text, part) ? (void)0 : fail_because("\"%s\" is not in:\n%s", part, text))
+
+// splitmix64, for seeded property tests.
+static inline uint64_t test_random(uint64_t *seed) {
+    uint64_t z = *seed += 0x9e3779b97f4a7c15;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+    z = (z ^ z >> 27) * 0x94d049bb133111eb;
+    return z ^ z >> 31;
+}
