@@ -6,7 +6,10 @@
 #include <string.h>
 
 static void append(struct error *error, const char *text) {
-    strncat(error->message, text, sizeof error->message - 1 - strlen(error->message));
+    size_t used = strlen(error->message);
+    size_t length = strnlen(text, sizeof error->message - 1 - used);
+    memcpy(error->message + used, text, length);
+    error->message[used + length] = '\0';
 }
 
 static void compose(struct error *error, const char *cause, const char *format, va_list arguments) {
