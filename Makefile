@@ -13,7 +13,7 @@ JOBS ?= $(shell nproc)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 TEST_FLAGS = -Itests -DBUILD_DIR='"$(abspath $(BUILD))"' -DSOURCE_DIR='"$(CURDIR)"'
-LIBRARIES := -ldw -lelf -ljansson -lm -pthread
+LIBRARIES := -Wl,--as-needed -ldw -lelf -lcapstone -lpfm -ljansson -linih -larchive -lm -pthread
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
 # A folder named after an architecture is built only there. A folder named "other" stands in for
@@ -41,16 +41,18 @@ TEST_LIBRARY := $(BUILD)/libtests.a
 TEST_PROGRAM_SOURCES := $(foreach kind,c cpp S,$(call files,tests/programs,*.$(kind)))
 TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(TEST_PROGRAM_SOURCES)))
 
-.PHONY: all demo test test-programs lint lint-files format clean
+.PHONY: all test test-programs lint lint-files format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/cachecheck $(WORKLOADS)
 
-$(BUILD)/cachecheck: $(call objects,src/cli/main.c) $(LIBRARY)
+# Commands list themselves in a linker section, so nothing would pull them out of an archive.
+PROGRAM_SOURCES := $(filter src/cli/main.c src/cli/commands/%,$(SOURCES))
+$(BUILD)/cachecheck: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-$(LIBRARY): $(call objects,$(filter-out src/cli/main.c,$(SOURCES)))
+$(LIBRARY): $(call objects,$(filter-out $(PROGRAM_SOURCES),$(SOURCES)))
 $(TEST_LIBRARY): $(call objects,$(filter-out %_test.c,$(TEST_SOURCES)))
 $(LIBRARY) $(TEST_LIBRARY):
 	@rm -f $@
@@ -118,4 +120,5 @@ format:
 clean:
 	rm -rf $(BUILD)
 
+include $(wildcard make/*.mk)
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -8,10 +8,11 @@ packages_of() {
     case $1 in
     build)
         echo gcc make libc6-dev libdw-dev libelf-dev libjansson-dev
+        echo libcapstone-dev libpfm4-dev libinih-dev libarchive-dev
         if [ "$(uname -m)" = x86_64 ]; then echo libzydis-dev libzycore-dev; fi
         ;;
     demo) echo gnuplot-nox ;;
-    test) echo libcmocka-dev g++ gnuplot-nox ;;
+    test) echo libcmocka-dev g++ clang gnuplot-nox valgrind ;;
     lint) echo libcmocka-dev g++ clang-format clang-tidy shellcheck ;;
     bench) echo valgrind sqlite3 xz-utils python3 ;;
     *)

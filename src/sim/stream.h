@@ -85,6 +85,24 @@ enum stream_event_kind {
     STREAM_UNMAP,
     STREAM_DISCARD, // the range stays mapped, but its pages are fresh again
     STREAM_MOVE,    // the range's pages move to `target`, touched or not as they were
+
+    // The rest appear only if the producer was asked for them.
+    STREAM_REGION,       // before any work: count only inside the function called `path`
+    STREAM_REGION_ENTER, // a thread starts outside the region; recursion does not enter it again
+    STREAM_REGION_LEAVE,
+    STREAM_CALL,   // the call at `site` has retired, or a signal has interrupted the thread there
+    STREAM_RETURN, // the innermost call has ended; a new thread and an exec start with none
+    // The range is now part of an `object`, whatever it was before. A forked process inherits its
+    // parent's objects, and an object ends when it is unmapped.
+    STREAM_OBJECT,
+    STREAM_OBJECT_END, // the heap block at `start` is freed; an unknown `start` means nothing
+};
+
+enum object_kind {
+    OBJECT_VARIABLE, // the symbol `path`, as mangled, in `module`
+    OBJECT_HEAP,     // allocated or mapped by the call at `site`
+    OBJECT_STACK,
+    OBJECT_FILE, // a mapping of the file at `path`
 };
 
 struct stream_event {
@@ -94,8 +112,10 @@ struct stream_event {
     uint32_t parent; // STREAM_THREAD_START: the creating thread; thread 0 names itself
     uint32_t module;
     const char *path;
-    uint64_t start, length, target; // whole pages
+    uint64_t start, length, target; // whole pages, except for objects
     bool anonymous; // STREAM_MAP: private, without a file, and filled on first touch
+    enum object_kind object;
+    struct stream_site site; // of a call, only some byte of the instruction, not always its first
 };
 
 // A consumer embeds this as its first member.

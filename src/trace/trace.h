@@ -11,7 +11,10 @@ enum engine {
 
 struct trace_options {
     enum engine engine;
-    bool fixed_random; // gives every run the same AT_RANDOM bytes
+    bool fixed_random;  // gives every run the same AT_RANDOM bytes
+    const char *region; // a function's name, for the STREAM_REGION events; or NULL
+    bool calls;         // asks for STREAM_CALL and STREAM_RETURN
+    bool objects;       // asks for STREAM_OBJECT and STREAM_OBJECT_END
     // Called a few times a second, if not NULL.
     void (*tick)(void *context);
     void *context;
@@ -35,7 +38,8 @@ struct trace_outcome {
 };
 
 // While it runs, it handles SIGCHLD and the terminal's signals, and reaps every child of the
-// calling thread. After a failure, no traced process is left.
+// calling thread. After a failure, no traced process is left. A region that is unknown or never
+// entered is a failure.
 bool trace_program(const struct launch *launch, const struct trace_options *options,
                    struct stream_sink *sink, struct trace_outcome *outcome, struct error *error);
 
