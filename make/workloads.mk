@@ -1,0 +1,2 @@
+$(WORKLOADS): workloads/workload.h
+$(BUILD)/workloads/published_sum: WORKLOAD_FLAGS = -O0
