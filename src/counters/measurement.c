@@ -23,9 +23,9 @@ struct measured_event *measurement_add(struct measurement *measurement, const ch
 
 const struct measured_event *measurement_find(const struct measurement *measurement,
                                               const char *name) {
-    vector_each (event, &measurement->events)
-        if (strcmp(event->name, name) == 0)
-            return event;
+    for (size_t i = 0; i < measurement->events.count; i++)
+        if (strcmp(measurement->events.items[i].name, name) == 0)
+            return &measurement->events.items[i];
     return NULL;
 }
 
