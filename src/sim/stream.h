@@ -17,6 +17,11 @@ enum access_kind {
     ACCESS_LOAD,
     ACCESS_STORE,
     ACCESS_FLUSH, // removes the line from every cache; neither a load nor a store
+    // Dinero's cache controls. They are neither loads nor stores, and only steps carry them.
+    ACCESS_CLEAN,       // dirty lines in the range are written back, and stay
+    ACCESS_DISCARD,     // lines in the range leave every cache without being written back
+    ACCESS_CLEAN_ALL,   // as ACCESS_CLEAN, for every line; the range means nothing
+    ACCESS_DISCARD_ALL, // likewise
 };
 
 struct access {
