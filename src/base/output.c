@@ -1,0 +1,138 @@
+#include "base/output.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_LINKS = 40
+};
+
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+// Unlike realpath, this also finds a target that does not exist yet.
+static char *follow_links(const char *path) {
+    char *current = string_copy(path), link[PATH_MAX];
+    for (int i = 0; i < MAX_LINKS; i++) {
+        ssize_t length = readlink(current, link, sizeof link);
+        if (length <= 0)
+            break;
+        int kept = link[0] == '/' ? 0 : folder_length(current);
+        char *next = string_format("%.*s%.*s", kept, current, (int)length, link);
+        free(current);
+        current = next;
+    }
+    return current;
+}
+
+// The descriptor of ours that `path` names, or -1. Replacing its file would lose other output.
+static int own_descriptor(const char *path) {
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+            return (int)strtol(path + strlen(folders[i]), NULL, 10);
+    return -1;
+}
+
+static bool is_special(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+static int create_temporary(struct output *output) {
+    struct stat old;
+    bool exists = stat(output->name, &old) == 0;
+    if (!exists && (errno != ENOENT || !*output->name))
+        return -1;
+    if (exists && S_ISDIR(old.st_mode)) {
+        errno = EISDIR;
+        return -1;
+    }
+    if (exists && access(output->name, W_OK) != 0)
+        return -1;
+    output->target = follow_links(output->name);
+    char *name =
+        string_format("%.*s.cachecheck-XXXXXX", folder_length(output->target), output->target);
+    int fd = mkostemp(name, O_CLOEXEC);
+    if (fd < 0) {
+        free(name);
+        return -1;
+    }
+    output->temporary = name;
+    mode_t mask = umask(0);
+    umask(mask);
+    fchmod(fd, exists ? old.st_mode & 0777 : 0666 & ~mask);
+    return fd;
+}
+
+static int open_descriptor(struct output *output) {
+    int own = own_descriptor(output->name);
+    if (own >= 0) {
+        fflush(stdout);
+        return fcntl(own, F_DUPFD_CLOEXEC, 3);
+    }
+    if (is_special(output->name))
+        return open(output->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    return create_temporary(output);
+}
+
+bool output_open(struct output *output, const char *path, struct error *error) {
+    *output = (struct output){.name = path};
+    int fd = open_descriptor(output);
+    if (fd >= 0 && (output->file = fdopen(fd, "w")))
+        return true;
+    error_format_errno(error, "cannot write '%s'", path);
+    if (fd >= 0)
+        close(fd);
+    output_abandon(output);
+    return false;
+}
+
+bool output_check(const char *path, struct error *error) {
+    // Opening a pipe would wait for its reader, and closing it would then end the reader's input.
+    if (own_descriptor(path) < 0 && is_special(path))
+        return access(path, W_OK) == 0 || error_set_errno(error, "cannot write '%s'", path);
+    struct output output;
+    if (!output_open(&output, path, error))
+        return false;
+    output_abandon(&output);
+    return true;
+}
+
+bool output_close(struct output *output, struct error *error) {
+    bool failed_earlier = ferror(output->file);
+    bool done = fclose(output->file) == 0 && !failed_earlier;
+    output->file = NULL;
+    if (done && output->temporary)
+        done = rename(output->temporary, output->target) == 0;
+    if (done) {
+        free(output->temporary);
+        output->temporary = NULL;
+    } else {
+        error_format_errno(error, "cannot write '%s'", output->name);
+    }
+    output_abandon(output);
+    return done;
+}
+
+void output_abandon(struct output *output) {
+    if (output->file)
+        fclose(output->file);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    free(output->target);
+    *output = (struct output){.name = output->name};
+}

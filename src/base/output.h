@@ -1,0 +1,22 @@
+// Writes a file whole or not at all. A regular file, or the one that a symbolic link leads to, is
+// replaced only when the new one is complete. A device or a pipe is written to, and "-" is
+// standard output.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+struct output {
+    FILE *file; // closed on exec
+    const char *name;
+    char *target, *temporary; // NULL when writing directly
+};
+
+// Says whether output_open would succeed, and leaves nothing behind. Call it before long work.
+bool output_check(const char *path, struct error *error);
+
+bool output_open(struct output *output, const char *path, struct error *error);
+// Notices any earlier write to `file` that failed, and then leaves the old file as it was.
+bool output_close(struct output *output, struct error *error);
+void output_abandon(struct output *output);

@@ -1,0 +1,36 @@
+// Users' text (symbols, paths, arguments) may hold any bytes. These keep it text wherever it goes.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+// Valid UTF-8 with no control characters: every other byte becomes \xNN. The caller frees it.
+char *text_printable(const char *text);
+// The reverse: each \xNN becomes its byte. The caller frees it.
+char *text_raw(const char *printable);
+
+// The terminal columns that printable text takes.
+size_t text_width(const char *printable);
+// The number of leading bytes that fit in `width` columns.
+size_t text_prefix(const char *printable, size_t width);
+// Printable text of at most `width` columns, with ".." for what was cut from its middle. The
+// caller frees it.
+char *text_fit(const char *text, size_t width);
+
+// A number for people, passed by value so that it can stand in a call: text_count(n).text
+struct numeral {
+    char text[32];
+};
+
+// As in 1,234,567.
+struct numeral text_count(uint64_t count);
+// As in 12.5%, or "-" if `whole` is 0.
+struct numeral text_percent(uint64_t part, uint64_t whole);
+
+// One field, quoted if need be. A leading =, +, - or @ gets a ' so that no spreadsheet runs it.
+void text_write_csv(FILE *out, const char *text);
+// For an element's content or a quoted attribute.
+void text_write_html(FILE *out, const char *text);
+// A string constant with its quotes, in which gnuplot substitutes nothing.
+void text_write_gnuplot(FILE *out, const char *text);

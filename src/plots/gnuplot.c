@@ -1,0 +1,210 @@
+#include "plots/gnuplot.h"
+
+#include "base/memory.h"
+#include "base/output.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char *const endings[] = {
+    [PLOT_SVG] = ".svg", [PLOT_PNG] = ".png", [PLOT_PDF] = ".pdf", [PLOT_TERMINAL] = ".txt"};
+
+void plot_begin(struct plot *plot) {
+    *plot = (struct plot){.width = 960, .height = 600};
+    plot->script = open_memstream(&plot->script_text, &plot->script_size);
+    plot->data = open_memstream(&plot->data_text, &plot->data_size);
+    if (!plot->script || !plot->data)
+        memory_exhausted();
+}
+
+void plot_free(struct plot *plot) {
+    fclose(plot->script);
+    fclose(plot->data);
+    free(plot->script_text);
+    free(plot->data_text);
+}
+
+void plot_write_label(struct plot *plot, const char *text) {
+    char *printable = text_printable(text);
+    putc('"', plot->data);
+    for (const char *at = printable; *at; at++) {
+        if (*at == '\\')
+            putc('\\', plot->data);
+        putc(*at == '"' ? '\'' : *at, plot->data); // a column cannot hold its own quote
+    }
+    putc('"', plot->data);
+    free(printable);
+}
+
+static void write_terminal(FILE *out, const struct plot *plot, enum plot_format format) {
+    fputs("set encoding utf8\nset terminal ", out);
+    if (format == PLOT_SVG)
+        fprintf(out, "svg size %d,%d dynamic background 'white' font 'sans-serif,16'", plot->width,
+                plot->height);
+    else if (format == PLOT_PNG)
+        fprintf(out, "pngcairo size %d,%d font 'sans,13'", plot->width, plot->height);
+    else if (format == PLOT_PDF)
+        fprintf(out, "pdfcairo size %gin,%gin font 'sans,18'", plot->width / 96.0,
+                plot->height / 96.0);
+    else
+        fputs("dumb nofeed size 79,24", out);
+    fprintf(out, " noenhanced\non_terminal = %d\n", format == PLOT_TERMINAL);
+}
+
+// Runs gnuplot on three descriptors. Gives its wait status, or -1 with errno set.
+static int run_gnuplot(const int stdio[3]) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int fd = 0; fd < 3; fd++)
+        posix_spawn_file_actions_adddup2(&actions, stdio[fd], fd);
+    char *const argv[] = {"gnuplot", "--default-settings", NULL};
+    pid_t pid;
+    int status = -1, failure = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        errno = failure;
+    else
+        TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+    return status;
+}
+
+bool gnuplot_is_installed(void) {
+    const char *path = getenv("PATH");
+    char *folders = string_copy(path ? path : "/bin:/usr/bin"), *rest = folders;
+    bool found = false;
+    for (const char *folder; !found && (folder = strsep(&rest, ":"));) {
+        char *program = string_format("%s/gnuplot", *folder ? folder : ".");
+        found = access(program, X_OK) == 0;
+        free(program);
+    }
+    free(folders);
+    return found;
+}
+
+static char *read_all(int fd, size_t *size) {
+    off_t length = lseek(fd, 0, SEEK_END);
+    char *content = memory_new(length > 0 ? (size_t)length + 1 : 1, 1);
+    ssize_t got = length > 0 ? pread(fd, content, (size_t)length, 0) : 0;
+    if (size)
+        *size = got > 0 ? (size_t)got : 0;
+    return content;
+}
+
+static bool write_input(int fd, struct plot *plot, enum plot_format format) {
+    FILE *out = fdopen(dup(fd), "w");
+    if (!out)
+        return false;
+    fflush(plot->script);
+    fflush(plot->data);
+    write_terminal(out, plot, format);
+    fprintf(out, "$data << END_OF_DATA\n%s\nEND_OF_DATA\ndata = '$data'\n%s\n", plot->data_text,
+            plot->script_text);
+    return fclose(out) == 0 && lseek(fd, 0, SEEK_SET) == 0;
+}
+
+static void describe_failure(int status, int messages, struct error *error) {
+    if (status < 0 && errno == ENOENT) {
+        error_format(error, "gnuplot is not installed, so nothing is drawn; on Debian and Ubuntu, "
+                            "install gnuplot-nox");
+    } else if (status < 0) {
+        error_format_errno(error, "cannot run gnuplot");
+    } else {
+        char *text = read_all(messages, NULL);
+        const char *caret = strstr(text, "^\n"), *cause = caret ? caret + 2 : text;
+        cause += strspn(cause, " \t\n");
+        error_format(error, "gnuplot failed: %.*s", (int)strcspn(cause, "\n"), cause);
+        free(text);
+    }
+}
+
+char *plot_render(struct plot *plot, enum plot_format format, size_t *size, struct error *error) {
+    int stdio[3];
+    for (int fd = 0; fd < 3; fd++)
+        stdio[fd] = memfd_create("gnuplot", MFD_CLOEXEC);
+    int status = stdio[2] >= 0 && write_input(stdio[0], plot, format) ? run_gnuplot(stdio) : -1;
+    char *picture = status == 0 ? read_all(stdio[1], size) : NULL;
+    if (!picture)
+        describe_failure(status, stdio[2], error);
+    for (int fd = 0; fd < 3; fd++)
+        close(stdio[fd]);
+    return picture;
+}
+
+static bool find_format(const char *path, enum plot_format *format, struct error *error) {
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++) {
+        if (strcasecmp(ending, endings[i]) == 0) {
+            *format = (enum plot_format)i;
+            return true;
+        }
+    }
+    return error_set(error,
+                     "cannot tell what kind of picture '%s' is; end its name in .svg, .png, "
+                     ".pdf or .txt",
+                     path);
+}
+
+bool plot_check(const char *path, struct error *error) {
+    enum plot_format format;
+    return find_format(path, &format, error) && output_check(path, error);
+}
+
+static bool save_bytes(const char *path, const char *bytes, size_t size, struct error *error) {
+    struct output output;
+    if (!output_open(&output, path, error))
+        return false;
+    fwrite(bytes, 1, size, output.file);
+    return output_close(&output, error);
+}
+
+// With "./" before it, a name that starts with < or | is not taken for a command.
+static void write_neighbour(FILE *out, const char *before, const char *path) {
+    fprintf(out, "%s'./'.", before);
+    text_write_gnuplot(out, basename(path));
+    putc('\n', out);
+}
+
+static bool save_script(struct plot *plot, enum plot_format format, const char *script,
+                        const char *data, const char *picture, struct error *error) {
+    struct output output;
+    if (!output_open(&output, script, error))
+        return false;
+    fputs("# To draw this again, run gnuplot on this file, in this folder.\n", output.file);
+    write_terminal(output.file, plot, format);
+    write_neighbour(output.file, "set output ", picture);
+    write_neighbour(output.file, "data = ", data);
+    fprintf(output.file, "\n%s", plot->script_text);
+    return output_close(&output, error);
+}
+
+static bool save_picture(struct plot *plot, enum plot_format format, const char *path,
+                         struct error *error) {
+    size_t size;
+    char *picture = plot_render(plot, format, &size, error);
+    bool saved = picture && save_bytes(path, picture, size, error);
+    free(picture);
+    return saved;
+}
+
+bool plot_save(struct plot *plot, const char *path, struct error *error) {
+    enum plot_format format;
+    if (!find_format(path, &format, error))
+        return false;
+    fflush(plot->script);
+    fflush(plot->data);
+    int stem = (int)(strrchr(path, '.') - path);
+    char *script = string_format("%.*s.gp", stem, path);
+    char *data = string_format("%.*s.dat", stem, path);
+    bool saved = save_bytes(data, plot->data_text, plot->data_size, error) &&
+                 save_script(plot, format, script, data, path, error) &&
+                 (save_picture(plot, format, path, error) ||
+                  error_prefix(error, "wrote %s and %s, but not the picture", script, data));
+    free(script);
+    free(data);
+    return saved;
+}

@@ -1,0 +1,90 @@
+// C++ names, as the compiler spells them and as people do.
+#include "symbols/symbols.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+
+char *symbol_demangle(const char *name) {
+    char *plain = string_copy(name);
+    char *version = strstr(plain, "@GLIBC");
+    if (version)
+        version[version > plain && version[-1] == '@' ? -1 : 0] = '\0';
+    char *demangled = strncmp(plain, "_Z", 2) == 0 ? __cxa_demangle(plain, NULL, NULL, NULL) : NULL;
+    if (!demangled)
+        return plain;
+    free(plain);
+    return demangled;
+}
+
+// Removes the last bracketed group, and whatever follows it.
+static void cut_last_group(char *name, char open, char close) {
+    char *at = strrchr(name, close);
+    for (int depth = 0; at && at > name; at--) {
+        depth += (*at == close) - (*at == open);
+        if (depth == 0) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
+// Removes every bracketed group. An operator's own brackets, which do not pair up, stay.
+static void drop_groups(char *name, char open, char close) {
+    char *end = name, *group = NULL;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (*at == open && depth++ == 0)
+            group = end;
+        *end++ = *at;
+        if (*at == close && depth > 0 && --depth == 0)
+            end = group;
+    }
+    *end = '\0';
+}
+
+// Whether `name` is `wanted`, perhaps after a return type or scopes. Spaces do not count.
+static bool ends_as(const char *name, const char *wanted) {
+    const char *at = name + strlen(name);
+    for (const char *want = wanted + strlen(wanted); want > wanted;) {
+        if (*--want == ' ')
+            continue;
+        while (at > name && at[-1] == ' ')
+            at--;
+        if (at == name || *--at != *want)
+            return false;
+    }
+    return at == name || at[-1] == ':' || at[-1] == ' ';
+}
+
+static bool demangled_matches(char *name, const char *wanted) {
+    if (ends_as(name, wanted))
+        return true;
+    cut_last_group(name, '(', ')');
+    if (ends_as(name, wanted))
+        return true;
+    drop_groups(name, '<', '>');
+    return ends_as(name, wanted);
+}
+
+bool symbol_matches(const char *name, const char *wanted) {
+    if (strcmp(name, wanted) == 0)
+        return true;
+    size_t stem = strcspn(name, ".@");
+    if (!*wanted || strstr(name + stem, ".cold"))
+        return false;
+    if (stem == strlen(wanted) && strncmp(name, wanted, stem) == 0)
+        return true;
+    if (strncmp(name, "_Z", 2) != 0)
+        return false;
+    char *mangled = string_format("%.*s", (int)stem, name);
+    char *demangled = symbol_demangle(mangled);
+    if (strstr(demangled, "[abi:") && !strstr(wanted, "[abi:"))
+        drop_groups(demangled, '[', ']');
+    bool matches = demangled_matches(demangled, wanted);
+    free(demangled);
+    free(mangled);
+    return matches;
+}

@@ -1,0 +1,37 @@
+// What the files of symbols/ share. Everyone else includes symbols.h or lines.h.
+#pragma once
+
+#include "base/vector.h"
+#include "symbols/symbols.h"
+
+#include <gelf.h>
+
+struct extent {
+    uint64_t start, end;
+};
+
+struct symbol_table {
+    bool loaded;
+    VECTOR(struct symbol) symbols;
+};
+
+struct image {
+    char *path;
+    char *build_id;
+    Elf *elf;
+    Elf *debug; // the separate debug file, or NULL
+    bool debug_sought;
+    VECTOR(GElf_Phdr) segments;
+    struct symbol_table functions, variables;
+    VECTOR(struct extent) frames; // functions according to .eh_frame, by address
+    bool frames_loaded;
+};
+
+// Maps the file and closes it. NULL if it cannot be read or is not ELF.
+Elf *image_map_file(const char *path);
+char *image_read_build_id(Elf *elf);
+Elf_Scn *image_find_section(Elf *elf, const char *name);
+
+// The separate debug file, looked for once and only on this machine. NULL if there is none.
+Elf *image_debug_file(struct image *image);
+void image_load_frames(struct image *image);
