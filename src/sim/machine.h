@@ -1,0 +1,125 @@
+// The description of a machine: plain data, copied by assignment. docs/model.md defines each key.
+#pragma once
+
+#include "base/error.h"
+#include "base/number.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum cache_level {
+    LEVEL_L1I,
+    LEVEL_L1D,
+    LEVEL_L2,
+    LEVEL_L3,
+    CACHE_LEVELS
+};
+
+enum tlb_level {
+    LEVEL_ITLB,
+    LEVEL_DTLB,
+    LEVEL_STLB,
+    TLB_LEVELS
+};
+
+extern const char *const cache_level_names[CACHE_LEVELS]; // "l1i", "l1d", "l2", "l3"
+extern const char *const tlb_level_names[TLB_LEVELS];     // "itlb", "dtlb", "stlb"
+
+enum policy {
+    POLICY_LRU,
+    POLICY_FIFO,
+    POLICY_PLRU,
+    POLICY_NRU,
+    POLICY_RANDOM,
+    POLICY_SRRIP,
+};
+
+enum inclusion {
+    INCLUSION_NONE,
+    INCLUSION_INCLUSIVE,
+    INCLUSION_EXCLUSIVE,
+};
+
+enum prefetch {
+    PREFETCH_NONE,
+    PREFETCH_NEXT_LINE,
+    PREFETCH_STREAM,
+};
+
+enum {
+    WAYS_FULL = 0, // fully associative, whatever the size
+    MACHINE_MIN_LINE = 2,
+    MACHINE_MAX_LINE = 4096,
+    MACHINE_MAX_LINES = 1 << 25, // in one cache: 2G of 64-byte lines
+    MACHINE_MAX_TLB_ENTRIES = 1 << 20,
+};
+
+struct machine_cache {
+    uint64_t size; // 0 removes the level
+    uint32_t ways, line;
+    enum policy policy;
+    bool write_through;
+    bool allocate; // on a store that misses
+    enum inclusion inclusion;
+    enum prefetch prefetch;
+};
+
+struct machine_tlb {
+    uint32_t entries; // 0 removes the level
+    uint32_t ways;
+    enum policy policy;
+};
+
+struct machine {
+    char name[64]; // for people; not a key
+    struct machine_cache caches[CACHE_LEVELS];
+    struct machine_tlb tlbs[TLB_LEVELS];
+    bool unified; // fetches go to l1d, and there is no l1i
+    uint64_t page;
+    bool random_placement, zero_page;
+    uint64_t seed;
+};
+
+struct machine machine_generic(void);
+
+// Keys and values may have any letter case and surrounding spaces. These check each value alone;
+// call machine_validate after the last change.
+bool machine_set(struct machine *machine, const char *key, const char *value, struct error *error);
+// "KEY=VALUE[,KEY=VALUE...]"
+bool machine_set_list(struct machine *machine, const char *list, struct error *error);
+// `option` is "I1", "D1" or "LL", and `value` "SIZE,WAYS,LINE". Cachegrind has two levels, so "LL"
+// sets l3 and removes l2.
+bool machine_set_cachegrind(struct machine *machine, const char *option, const char *value,
+                            struct error *error);
+// The message starts with the level or key that is at fault, such as "l1d".
+bool machine_validate(const struct machine *machine, struct error *error);
+
+// Every key, in the order of the manual. machine_set reads back what machine_get writes.
+size_t machine_key_count(void);
+struct number_text machine_key_name(size_t key);
+struct number_text machine_get(const struct machine *machine, size_t key);
+// The message for an unknown key suggests the nearest.
+bool machine_key_find(const char *name, size_t *key, struct error *error);
+
+static inline bool machine_has_cache(const struct machine *machine, enum cache_level level) {
+    return machine->caches[level].size && !(level == LEVEL_L1I && machine->unified);
+}
+
+// The ways as a number, for a fully associative level too.
+static inline uint32_t machine_cache_ways(const struct machine_cache *cache) {
+    return cache->ways == WAYS_FULL ? (uint32_t)(cache->size / cache->line) : cache->ways;
+}
+
+static inline uint32_t machine_cache_sets(const struct machine_cache *cache) {
+    return cache->size ? (uint32_t)(cache->size / cache->line / machine_cache_ways(cache)) : 0;
+}
+
+static inline uint32_t machine_tlb_ways(const struct machine_tlb *tlb) {
+    return tlb->ways == WAYS_FULL ? tlb->entries : tlb->ways;
+}
+
+// Each of these is CACHE_LEVELS where there is no such level.
+enum cache_level machine_level_below(const struct machine *machine, enum cache_level level);
+enum cache_level machine_first_data_level(const struct machine *machine);
+enum cache_level machine_first_fetch_level(const struct machine *machine);
+enum cache_level machine_last_level(const struct machine *machine);

@@ -1,0 +1,59 @@
+// What the model counts, and the names that users know the counts by.
+#pragma once
+
+#include "sim/machine.h"
+
+enum cache_metric {
+    CACHE_ACCESSES, // reads, writes and fetches
+    CACHE_READS,
+    CACHE_WRITES,
+    CACHE_MISSES,
+    CACHE_READ_MISSES,
+    CACHE_WRITE_MISSES,
+    CACHE_FETCH_MISSES,
+    CACHE_EVICTIONS,
+    CACHE_WRITEBACKS,
+    CACHE_PREFETCHES,
+    CACHE_COLD, // this and the rest only under --why
+    CACHE_CAPACITY,
+    CACHE_CONFLICT,
+    CACHE_COHERENCE,
+    CACHE_METRICS
+};
+
+enum tlb_metric {
+    TLB_ACCESSES,
+    TLB_MISSES,
+    TLB_METRICS
+};
+
+// The numbers may change between releases; store names.
+enum metric {
+    METRIC_INSTRUCTIONS,
+    METRIC_LOADS,
+    METRIC_STORES,
+    METRIC_SPLITS,
+    METRIC_REP_LOADS,
+    METRIC_REP_STORES,
+    METRIC_FIRST_CACHE,
+    METRIC_FIRST_TLB = METRIC_FIRST_CACHE + CACHE_LEVELS * CACHE_METRICS,
+    METRIC_COUNT = METRIC_FIRST_TLB + TLB_LEVELS * TLB_METRICS
+};
+
+// Constant expressions, as in METRIC_CACHE(LEVEL_L1D, CACHE_MISSES).
+#define METRIC_CACHE(level, which)                                                                 \
+    ((enum metric)(METRIC_FIRST_CACHE + CACHE_METRICS * (level) + (which)))
+#define METRIC_TLB(level, which) ((enum metric)(METRIC_FIRST_TLB + TLB_METRICS * (level) + (which)))
+
+struct metrics {
+    uint64_t count[METRIC_COUNT];
+};
+
+// Such as "l1d.misses".
+const char *metric_name(enum metric metric);
+// In any letter case. False if there is none.
+bool metric_find(const char *name, enum metric *metric);
+// Whether a run on this machine counts it. A metric that does not exist is 0 and is not shown.
+bool metric_exists(enum metric metric, const struct machine *machine, bool why);
+
+void metrics_add(struct metrics *sum, const struct metrics *more);

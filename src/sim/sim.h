@@ -1,0 +1,43 @@
+// The model of one machine, as a consumer of a stream. Use a `struct sim` from one thread at a
+// time.
+#pragma once
+
+#include "sim/machine.h"
+#include "sim/result.h"
+#include "sim/stream.h"
+
+// How tags are compared. All paths give the same counts.
+enum sim_path {
+    SIM_PATH_BEST,
+    SIM_PATH_PORTABLE,
+    SIM_PATH_AVX2,
+    SIM_PATH_AVX512,
+    SIM_PATHS
+};
+
+struct sim_options {
+    bool why;         // classify misses, and attribute them to data objects
+    bool call_stacks; // the stream has STREAM_CALL and STREAM_RETURN
+    bool page_faults; // predict them
+    // Count the instructions that touch up to this many words of the first process, giving up on
+    // a word that has more than `watch_limit` hits.
+    uint32_t watch_words;
+    uint64_t watch_limit;
+    enum sim_path path;
+};
+
+struct sim;
+
+bool sim_path_available(enum sim_path path);
+
+// Fails if the machine is impossible. `options` may be NULL.
+struct sim *sim_new(const struct machine *machine, const struct sim_options *options,
+                    struct error *error);
+// A thread that does work without a STREAM_THREAD_START belongs to process 0.
+struct stream_sink *sim_sink(struct sim *sim);
+// Instructions so far, outside the region too. For progress: call it a few times a second.
+uint64_t sim_instructions(struct sim *sim);
+// Ends the run and frees `sim`.
+struct sim_result *sim_finish(struct sim *sim);
+// Frees a `sim` that is not to be finished. NULL is fine.
+void sim_delete(struct sim *sim);
