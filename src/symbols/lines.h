@@ -1,0 +1,22 @@
+// Source lines and inlined functions, from DWARF. A compilation unit is read when first needed.
+#pragma once
+
+#include "symbols/symbols.h"
+
+// The strings last until the lines are closed.
+struct source_line {
+    const char *file;    // NULL if the debug data does not say
+    const char *inlined; // the innermost function that was inlined here, demangled; or NULL
+    unsigned line;
+};
+
+struct lines;
+
+// NULL if there is no debug data. With `separate`, a separate debug file is used too; libc's takes
+// tens of milliseconds to unpack. The image must outlive the lines.
+struct lines *lines_open(struct image *image, bool separate);
+void lines_close(struct lines *lines);
+
+struct source_line lines_at(struct lines *lines, uint64_t address);
+// The same, but where the code was inlined from a system header, the line that called it.
+struct source_line lines_of_author_at(struct lines *lines, uint64_t address);
