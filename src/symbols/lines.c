@@ -7,7 +7,9 @@
 #include <dwarf.h>
 #include <string.h>
 
-enum { MAX_NESTING = 256 };
+enum {
+    MAX_NESTING = 256
+};
 
 struct lines {
     Dwarf *dwarf;
