@@ -1,0 +1,14 @@
+// The text formats, which hold one reference a line: lackey, din and xdin.
+#pragma once
+
+#include "trace/file/bytes.h"
+#include "trace/file/trace_file.h"
+
+// Tells the format from the lines in the buffer, without using them up.
+bool text_detect(const struct byte_reader *input, enum trace_format *format, struct error *error);
+bool text_play(struct byte_reader *input, enum trace_format format, struct stream_sink *sink,
+               struct error *error);
+
+struct stream_sink *text_writer_new(struct byte_writer *output, enum trace_format format);
+void text_writer_finish(struct stream_sink *sink);
+void text_writer_delete(struct stream_sink *sink);
