@@ -46,7 +46,7 @@ void expander_open(struct expander *expander,
 }
 
 void expander_close(struct expander *expander) {
-    vector_each(block, &expander->blocks)
+    vector_each (block, &expander->blocks)
         release(block);
     vector_free(&expander->blocks);
     vector_free(&expander->inside);

@@ -132,7 +132,7 @@ void fanout_delete(struct fanout *fanout) {
     fanout->closing = true;
     pthread_cond_broadcast(&fanout->posted);
     pthread_mutex_unlock(&fanout->lock);
-    vector_each(worker, &fanout->workers)
+    vector_each (worker, &fanout->workers)
         pthread_join(*worker, NULL);
     vector_free(&fanout->workers);
     free(fanout->sinks);

@@ -72,7 +72,7 @@ static void unmark(struct history *history, uint64_t tick) {
 
 // Leaves seven eighths of the clock free, so that renumbering is rare.
 static void renumber(struct history *history) {
-    map_each(entry, &history->ticks)
+    map_each (entry, &history->ticks)
         entry->value = marks_before(history, entry->value - 1) + 1;
     free(history->marks);
     free(history->tree);
@@ -145,7 +145,7 @@ struct reuse *reuse_new(uint32_t line) {
 }
 
 void reuse_delete(struct reuse *reuse) {
-    vector_each(history, &reuse->histories)
+    vector_each (history, &reuse->histories)
         history_clear(history);
     vector_free(&reuse->histories);
     vector_free(&reuse->distances);

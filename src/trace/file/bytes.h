@@ -40,7 +40,8 @@ struct byte_writer {
 };
 
 // Close the output even if this fails.
-bool byte_writer_open(struct byte_writer *output, FILE *file, const char *name, struct error *error);
+bool byte_writer_open(struct byte_writer *output, FILE *file, const char *name,
+                      struct error *error);
 void byte_writer_write(struct byte_writer *output, const void *bytes, size_t size);
 bool byte_writer_finish(struct byte_writer *output, struct error *error);
 void byte_writer_close(struct byte_writer *output);

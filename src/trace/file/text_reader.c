@@ -47,10 +47,22 @@ static const struct syntax {
 
 // A digit's value plus one.
 static const uint8_t digits[256] = {
-    ['0'] = 1,           ['1'] = 2,           ['2'] = 3,           ['3'] = 4,
-    ['4'] = 5,           ['5'] = 6,           ['6'] = 7,           ['7'] = 8,
-    ['8'] = 9,           ['9'] = 10,          EITHER_CASE('a', 11), EITHER_CASE('b', 12),
-    EITHER_CASE('c', 13), EITHER_CASE('d', 14), EITHER_CASE('e', 15), EITHER_CASE('f', 16),
+    ['0'] = 1,
+    ['1'] = 2,
+    ['2'] = 3,
+    ['3'] = 4,
+    ['4'] = 5,
+    ['5'] = 6,
+    ['6'] = 7,
+    ['7'] = 8,
+    ['8'] = 9,
+    ['9'] = 10,
+    EITHER_CASE('a', 11),
+    EITHER_CASE('b', 12),
+    EITHER_CASE('c', 13),
+    EITHER_CASE('d', 14),
+    EITHER_CASE('e', 15),
+    EITHER_CASE('f', 16),
 };
 
 struct reference {

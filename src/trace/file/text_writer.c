@@ -22,9 +22,9 @@ typedef const char *const line_starts[3];
 static line_starts fetch_starts = {"I  ", "2 ", "i "};
 static line_starts modify_starts = {" M ", NULL, NULL};
 static line_starts access_starts[] = {
-    [ACCESS_LOAD] = {" L ", "0 ", "r "},     [ACCESS_STORE] = {" S ", "1 ", "w "},
-    [ACCESS_FLUSH] = {NULL, "5 ", "v "},     [ACCESS_CLEAN] = {NULL, "4 ", "c "},
-    [ACCESS_DISCARD] = {NULL, "5 ", "v "},   [ACCESS_CLEAN_ALL] = {NULL, NULL, "c "},
+    [ACCESS_LOAD] = {" L ", "0 ", "r "},       [ACCESS_STORE] = {" S ", "1 ", "w "},
+    [ACCESS_FLUSH] = {NULL, "5 ", "v "},       [ACCESS_CLEAN] = {NULL, "4 ", "c "},
+    [ACCESS_DISCARD] = {NULL, "5 ", "v "},     [ACCESS_CLEAN_ALL] = {NULL, NULL, "c "},
     [ACCESS_DISCARD_ALL] = {NULL, NULL, "v "},
 };
 

@@ -1,0 +1,74 @@
+#include "trace/file/native.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static void remove_unit(struct units *units, uint32_t id) {
+    struct unit *unit = units_find(units, id);
+    if (!unit)
+        return;
+    if (units->previous == unit)
+        units->previous = NULL;
+    units->by_id.items[id] = NULL;
+    free(unit);
+}
+
+static struct unit *add_unit(struct units *units, uint32_t id, uint32_t value_count,
+                             uint32_t word_count) {
+    remove_unit(units, id);
+    struct unit *unit = memory_new(1, sizeof *unit + value_count * sizeof *unit->values +
+                                          word_count * sizeof *unit->words);
+    unit->id = unit->successor = id;
+    unit->value_count = value_count;
+    unit->word_count = word_count;
+    unit->words = (uint64_t *)(unit->values + value_count);
+    return *vector_reach(&units->by_id, id) = unit;
+}
+
+struct unit *units_add_block(struct units *units, uint32_t number, uint32_t record_words) {
+    return add_unit(units, 2 * number, record_words - 1, 0);
+}
+
+struct unit *units_add_shape(struct units *units, const uint64_t *words, uint32_t word_count) {
+    uint32_t value_count = EVENT_VALUES;
+    if (words[SHAPE_FORM] != FORM_EVENT)
+        value_count = word_count - STEP_ACCESSES + (words[SHAPE_FORM] == FORM_REPEATED_STEP);
+    struct unit *unit = add_unit(units, 2 * units->shape_count++ + 1, value_count, word_count);
+    memcpy(unit->words, words, word_count * sizeof *words);
+    return unit;
+}
+
+void units_remove_block(struct units *units, uint32_t number) {
+    remove_unit(units, 2 * number);
+}
+
+void units_free(struct units *units) {
+    vector_each (unit, &units->by_id)
+        free(*unit);
+    vector_free(&units->by_id);
+}
+
+// FNV-1a.
+uint64_t native_checksum(uint64_t sum, const uint8_t *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        sum = (sum ^ bytes[i]) * 0x100000001b3;
+    return sum;
+}
+
+char *native_module_identity(const char *path) {
+    int file = path[0] == '/' ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (file < 0)
+        return string_copy("");
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    const void *id = NULL;
+    ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &id) : 0;
+    char *text = memory_new(size > 0 ? (size_t)size + 1 : 1, 2);
+    for (ssize_t i = 0; i < size; i++)
+        sprintf(text + 2 * i, "%02x", ((const uint8_t *)id)[i]);
+    elf_end(elf);
+    close(file);
+    return text;
+}

@@ -1,0 +1,138 @@
+#include "trace/file/trace_file.h"
+
+#include "trace/file/native.h"
+#include "trace/file/text.h"
+
+#include <string.h>
+
+struct trace_reader {
+    struct byte_reader input;
+    enum trace_format format;
+    struct trace_origin origin;
+    struct native_reader *native; // NULL for text
+};
+
+struct trace_writer {
+    struct byte_writer output;
+    bool native;
+    struct stream_sink *sink;
+};
+
+static const char *const format_names[] = {
+    [TRACE_FORMAT_NATIVE] = "native",
+    [TRACE_FORMAT_LACKEY] = "lackey",
+    [TRACE_FORMAT_DIN] = "din",
+    [TRACE_FORMAT_XDIN] = "xdin",
+};
+
+bool trace_format_parse(const char *name, enum trace_format *format, struct error *error) {
+    for (*format = TRACE_FORMAT_NATIVE; *format < COUNT_OF(format_names); ++*format)
+        if (strcasecmp(name, format_names[*format]) == 0)
+            return true;
+    return error_set(error, "no trace format is called '%s'; choose native, lackey, din or xdin",
+                     name);
+}
+
+const char *trace_format_name(enum trace_format format) {
+    return format_names[format];
+}
+
+static bool starts_like_native(const struct byte_reader *input) {
+    size_t held = (size_t)(input->end - input->next);
+    return held && memcmp(input->next, NATIVE_MAGIC,
+                          held < NATIVE_MAGIC_SIZE ? held : NATIVE_MAGIC_SIZE) == 0;
+}
+
+static bool read_start(struct trace_reader *reader, struct error *error) {
+    struct byte_reader *input = &reader->input;
+    if (starts_like_native(input)) {
+        if (reader->format > TRACE_FORMAT_NATIVE)
+            return error_set(error, "%s is a native trace; leave out --trace-format", input->name);
+        reader->format = TRACE_FORMAT_NATIVE;
+    }
+    if (reader->format != TRACE_FORMAT_NATIVE)
+        return reader->format || text_detect(input, &reader->format, error);
+    reader->native = native_reader_new(input, &reader->origin, error);
+    return reader->native;
+}
+
+struct trace_reader *trace_reader_open(const char *path, enum trace_format format,
+                                       struct error *error) {
+    static char *const no_command[] = {NULL};
+    struct trace_reader *reader = memory_new(1, sizeof *reader);
+    reader->format = format;
+    reader->origin.argv = no_command;
+    if (byte_reader_open(&reader->input, path, error) && read_start(reader, error))
+        return reader;
+    trace_reader_close(reader);
+    return NULL;
+}
+
+void trace_reader_close(struct trace_reader *reader) {
+    if (reader->native)
+        native_reader_delete(reader->native);
+    byte_reader_close(&reader->input);
+    free(reader);
+}
+
+enum trace_format trace_reader_format(const struct trace_reader *reader) {
+    return reader->format;
+}
+
+const struct trace_origin *trace_reader_origin(const struct trace_reader *reader) {
+    return &reader->origin;
+}
+
+bool trace_reader_play(struct trace_reader *reader, const struct trace_options *options,
+                       struct stream_sink *sink, struct trace_outcome *outcome,
+                       struct error *error) {
+    if (options->region && strcmp(options->region, reader->origin.region ?: "") != 0)
+        return error_set(error,
+                         "%s does not mark when '%s' runs; record it with 'cachecheck trace --in'",
+                         reader->input.name, options->region);
+    reader->input.tick = options->tick;
+    reader->input.context = options->context;
+    *outcome = (struct trace_outcome){.complete = true};
+    return reader->native ? native_reader_play(reader->native, options, sink, outcome, error)
+                          : text_play(&reader->input, reader->format, sink, error);
+}
+
+const char *trace_reader_changed_module(const struct trace_reader *reader) {
+    return reader->native ? native_reader_changed_module(reader->native) : NULL;
+}
+
+struct trace_writer *trace_writer_new(FILE *file, const char *name, enum trace_format format,
+                                      const struct trace_origin *origin, struct error *error) {
+    struct trace_writer *writer = memory_new(1, sizeof *writer);
+    if (!byte_writer_open(&writer->output, file, name, error)) {
+        byte_writer_close(&writer->output);
+        free(writer);
+        return NULL;
+    }
+    writer->native = format == TRACE_FORMAT_NATIVE;
+    writer->sink = writer->native ? native_writer_new(&writer->output, origin)
+                                  : text_writer_new(&writer->output, format);
+    return writer;
+}
+
+struct stream_sink *trace_writer_sink(struct trace_writer *writer) {
+    return writer->sink;
+}
+
+bool trace_writer_finish(struct trace_writer *writer, const struct trace_outcome *outcome,
+                         struct error *error) {
+    if (writer->native)
+        native_writer_finish(writer->sink, outcome);
+    else
+        text_writer_finish(writer->sink);
+    return byte_writer_finish(&writer->output, error);
+}
+
+void trace_writer_delete(struct trace_writer *writer) {
+    if (writer->native)
+        native_writer_delete(writer->sink);
+    else
+        text_writer_delete(writer->sink);
+    byte_writer_close(&writer->output);
+    free(writer);
+}
