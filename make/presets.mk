@@ -1,0 +1,1 @@
+$(BUILD)/objects/src/sim/presets.o: $(wildcard src/sim/presets/*.ini)
