@@ -1,9 +1,8 @@
 #include "trace/file/native.h"
 
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
+#include "symbols/symbols.h"
+
 #include <string.h>
-#include <unistd.h>
 
 static void remove_unit(struct units *units, uint32_t id) {
     struct unit *unit = units_find(units, id);
@@ -58,17 +57,11 @@ uint64_t native_checksum(uint64_t sum, const uint8_t *bytes, size_t size) {
 }
 
 char *native_module_identity(const char *path) {
-    int file = path[0] == '/' ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    if (file < 0)
+    struct error ignored;
+    struct image *image = path[0] == '/' ? image_open(path, &ignored) : NULL;
+    if (!image)
         return string_copy("");
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
-    const void *id = NULL;
-    ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &id) : 0;
-    char *text = memory_new(size > 0 ? (size_t)size + 1 : 1, 2);
-    for (ssize_t i = 0; i < size; i++)
-        sprintf(text + 2 * i, "%02x", ((const uint8_t *)id)[i]);
-    elf_end(elf);
-    close(file);
-    return text;
+    char *identity = string_copy(image_build_id(image));
+    image_close(image);
+    return identity;
 }
