@@ -32,11 +32,12 @@ KERNEL long sum_columns(int **matrix, int n) {
 }
 
 int main(int argc, char **argv) {
-    if (argc < 2 || argc > 3 || (strcmp(argv[1], "rows") != 0 && strcmp(argv[1], "columns") != 0))
+    int by_rows = chosen(argc, argv, "rows");
+    if (argc < 2 || argc > 3 || !(by_rows || chosen(argc, argv, "columns")))
         usage("published_sum rows|columns [N]");
     int n = (int)number(argc, argv, 2, 1, 1 << 16, 10000);
     int **matrix = new_matrix(n);
-    printf("%ld\n", strcmp(argv[1], "rows") == 0 ? sum_rows(matrix, n) : sum_columns(matrix, n));
+    printf("%ld\n", by_rows ? sum_rows(matrix, n) : sum_columns(matrix, n));
     for (int i = 0; i < n; i++)
         free(matrix[i]);
     free(matrix);

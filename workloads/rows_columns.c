@@ -21,9 +21,9 @@ KERNEL double sum_columns(size_t n, const double matrix[n][n]) {
 }
 
 int main(int argc, char **argv) {
-    if (argc < 3 || argc > 4 || (strcmp(argv[1], "rows") != 0 && strcmp(argv[1], "columns") != 0))
+    int by_rows = chosen(argc, argv, "rows");
+    if (argc < 3 || argc > 4 || !(by_rows || chosen(argc, argv, "columns")))
         usage("rows_columns rows|columns N [ROUNDS]");
-    int by_rows = strcmp(argv[1], "rows") == 0;
     size_t n = number(argc, argv, 2, 1, 1 << 16, 0), rounds = rounds_from(argc, argv, 3);
 
     double(*matrix)[n] = allocate(sizeof(double[n][n]));

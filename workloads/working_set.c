@@ -1,0 +1,26 @@
+// Visits every line of an array, in a scattered order that is the same in each round.
+//
+// Each address depends on the byte just loaded, which is 0, so the processor cannot overlap the
+// loads, and the time of a visit is the latency of the level that holds the array.
+#include "workload.h"
+
+KERNEL size_t visit_lines(const unsigned char *array, size_t bytes, size_t step, size_t visits) {
+    size_t at = 0;
+    while (visits--) {
+        at += step + array[at];
+        at -= at >= bytes ? bytes : 0;
+    }
+    return at;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 3 || argc > 4)
+        usage("working_set BYTES LINE [ROUNDS]");
+    size_t line = number(argc, argv, 2, 1, 4096, 0);
+    size_t lines = number(argc, argv, 1, line, MOST, 0) / line, bytes = lines * line;
+    unsigned char *array = allocate_cold(bytes);
+    size_t end = visit_lines(array, bytes, scattering_step(lines) * line,
+                             lines * rounds_from(argc, argv, 3));
+    free(array);
+    return end != 0;
+}
