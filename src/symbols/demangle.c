@@ -45,6 +45,15 @@ static void drop_groups(char *name, char open, char close) {
     *end = '\0';
 }
 
+char *symbol_shorten(const char *name, size_t room) {
+    char *shorter = string_copy(name);
+    if (strlen(shorter) > room)
+        cut_last_group(shorter, '(', ')');
+    if (strlen(shorter) > room && (strstr(shorter, "::") || strchr(name, '(')))
+        drop_groups(shorter, '<', '>');
+    return shorter;
+}
+
 // Whether `name` is `wanted`, perhaps after a return type or scopes. Spaces do not count.
 static bool ends_as(const char *name, const char *wanted) {
     const char *at = name + strlen(name);

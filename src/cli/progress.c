@@ -1,0 +1,61 @@
+#include "cli/progress.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/message.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+
+static const double quiet_seconds = 1;
+
+static double first_call; // since the line was last cleared, or 0
+static bool shown;
+
+static bool has_terminal(void) {
+    const char *kind = getenv("TERM");
+    pid_t foreground = tcgetpgrp(STDERR_FILENO); // fails on a terminal that does not control us
+    return isatty(STDERR_FILENO) && (foreground <= 0 || foreground == getpgrp()) &&
+           !(kind && strcmp(kind, "dumb") == 0);
+}
+
+void progress_show(const char *format, ...) {
+    if (first_call == 0)
+        first_call = clock_seconds();
+    if (clock_seconds() - first_call < quiet_seconds || !has_terminal())
+        return;
+    char line[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    char *fitted = text_fit(line, TEXT_COLUMNS - 1);
+    // The cursor goes back to the margin, so that the program's own output starts there.
+    fprintf(stderr, ERASE_LINE "%s\r", fitted);
+    free(fitted);
+    shown = true;
+}
+
+void progress_clear(void) {
+    if (shown)
+        fputs(ERASE_LINE, stderr);
+    shown = false;
+    first_call = 0;
+}
+
+void progress_instructions(uint64_t instructions, bool done) {
+    static uint64_t at_first_call;
+    if (done) {
+        progress_clear();
+        return;
+    }
+    if (first_call == 0)
+        at_first_call = instructions;
+    double rate = (double)(instructions - at_first_call) / (clock_seconds() - first_call);
+    progress_show("%s instructions, %.*f million a second", text_count(instructions).text,
+                  rate < 1e7 ? 2 : 0, rate / 1e6);
+}

@@ -1,0 +1,13 @@
+// A profile as text.
+#pragma once
+
+#include "profile/view.h"
+
+#include <stdio.h>
+
+// What ran on which machine, its totals, and a row for each cache and TLB. `command` may be "".
+void print_totals(FILE *out, const struct profile *profile, const char *command);
+// The heaviest rows, then one for all the others, then the total.
+void print_view(FILE *out, const struct view *view, size_t row_limit);
+// The functions and lines that miss most: what follows the totals after a run.
+void print_hot_spots(FILE *out, const struct profile *profile);

@@ -1,0 +1,116 @@
+#include "compare/simulate.h"
+
+#include "sim/fanout.h"
+
+#include <sched.h>
+
+struct models {
+    VECTOR(struct sim *) sims; // the request's own machine comes first
+    const struct simulation_request *request;
+};
+
+bool subject_play(const struct subject *subject, struct stream_sink *sink,
+                  struct trace_outcome *outcome, struct error *error) {
+    if (subject->reader)
+        return trace_reader_play(subject->reader, &subject->trace, sink, outcome, error);
+    return trace_program(&subject->launch, &subject->trace, sink, outcome, error);
+}
+
+char *const *subject_command(const struct subject *subject) {
+    return subject->reader ? trace_reader_origin(subject->reader)->argv : subject->launch.argv;
+}
+
+static const char *engine_name(const struct subject *subject) {
+    enum engine engine = subject->trace.engine;
+    if (subject->reader) {
+        enum trace_format format = trace_reader_format(subject->reader);
+        if (format != TRACE_FORMAT_NATIVE)
+            return trace_format_name(format);
+        engine = trace_reader_origin(subject->reader)->engine;
+    }
+    return engine == ENGINE_STEP ? "step" : "translate";
+}
+
+static bool build_models(struct models *models, struct error *error) {
+    const struct simulation_request *request = models->request;
+    for (size_t i = 0; i <= request->other_count; i++) {
+        struct sim *sim = i == 0 ? sim_new(&request->machine, &request->options, error)
+                                 : sim_new(&request->others[i - 1], NULL, error);
+        if (!sim)
+            return false;
+        vector_push(&models->sims, sim);
+    }
+    return true;
+}
+
+static void report_progress(void *context) {
+    struct models *models = context;
+    models->request->progress(sim_instructions(models->sims.items[0]), false);
+}
+
+static bool play_to_all(const struct subject *subject, const struct models *models,
+                        struct trace_outcome *outcome, struct error *error) {
+    struct stream_sink **sinks = memory_new(models->sims.count, sizeof *sinks);
+    for (size_t i = 0; i < models->sims.count; i++)
+        sinks[i] = sim_sink(models->sims.items[i]);
+    cpu_set_t cpus;
+    int threads = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    struct fanout *fanout = fanout_new(sinks, models->sims.count, (unsigned)threads);
+    bool played = subject_play(subject, fanout_sink(fanout), outcome, error);
+    fanout_delete(fanout);
+    free(sinks);
+    return played;
+}
+
+static bool play(struct models *models, struct trace_outcome *outcome, struct error *error) {
+    const struct simulation_request *request = models->request;
+    struct subject subject = request->subject;
+    subject.trace.calls |= request->options.call_stacks;
+    subject.trace.objects |= request->options.why;
+    if (request->progress) {
+        subject.trace.tick = report_progress;
+        subject.trace.context = models;
+    }
+    bool played = models->sims.count == 1
+                      ? subject_play(&subject, sim_sink(models->sims.items[0]), outcome, error)
+                      : play_to_all(&subject, models, outcome, error);
+    if (request->progress)
+        request->progress(0, true);
+    return played;
+}
+
+static void make_profile(const struct simulation_request *request, struct simulation *simulation) {
+    struct profile *profile = simulation->profile = profile_new();
+    simulation->naming = (struct naming){request->all_lines, 0};
+    profile_add_simulation(profile, simulation->result, &simulation->naming);
+    profile->engine = string_copy(engine_name(&request->subject));
+    profile->has_page_faults = request->options.page_faults;
+    profile->stepped = simulation->outcome.stepped;
+}
+
+bool simulate(const struct simulation_request *request, struct simulation *simulation,
+              struct error *error) {
+    *simulation = (struct simulation){0};
+    struct models models = {.request = request};
+    bool played = build_models(&models, error) && play(&models, &simulation->outcome, error);
+    vector_each (sim, &models.sims) {
+        if (!played)
+            sim_delete(*sim);
+        else if (sim == models.sims.items)
+            simulation->result = sim_finish(*sim);
+        else
+            vector_push(&simulation->others, sim_finish(*sim));
+    }
+    vector_free(&models.sims);
+    if (played)
+        make_profile(request, simulation);
+    return played;
+}
+
+void simulation_free(struct simulation *simulation) {
+    sim_result_delete(simulation->result);
+    profile_delete(simulation->profile);
+    vector_each (other, &simulation->others)
+        sim_result_delete(*other);
+    vector_free(&simulation->others);
+}

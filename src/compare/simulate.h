@@ -1,0 +1,43 @@
+// Traces a program, or replays a trace, into the model, and names what it counted.
+#pragma once
+
+#include "profile/profile.h"
+#include "sim/sim.h"
+#include "trace/file/trace_file.h"
+
+// Where a stream comes from.
+struct subject {
+    struct launch launch;        // a program, unless there is a reader
+    struct trace_reader *reader; // it can be played only once
+    struct trace_options trace;
+};
+
+bool subject_play(const struct subject *subject, struct stream_sink *sink,
+                  struct trace_outcome *outcome, struct error *error);
+// The program and its arguments, ended by NULL. A text trace has none.
+char *const *subject_command(const struct subject *subject);
+
+struct simulation_request {
+    struct subject subject; // simulate() asks it for the calls and objects that `options` need
+    struct machine machine;
+    struct sim_options options;
+    // More machines for the same pass. They get no options.
+    const struct machine *others;
+    size_t other_count;
+    bool all_lines; // as in struct naming
+    // If not NULL, called a few times a second, and at the end with `done`.
+    void (*progress)(uint64_t instructions, bool done);
+};
+
+struct simulation {
+    struct trace_outcome outcome;
+    struct sim_result *result;
+    struct profile *profile; // of `result`
+    struct naming naming;    // for profile_add_samples
+    VECTOR(struct sim_result *) others;
+};
+
+// After a failure there is nothing to free.
+bool simulate(const struct simulation_request *request, struct simulation *simulation,
+              struct error *error);
+void simulation_free(struct simulation *simulation);

@@ -1,0 +1,47 @@
+// Counts, and a compact store for them. Most instructions have few counts that are not zero and
+// share those with their neighbours, so each distinct set is stored once, as a *tally*.
+#pragma once
+
+#include "base/map.h"
+#include "base/vector.h"
+#include "sim/metric.h"
+
+// A *quantity* is a metric of the simulation, or the samples of one measured event.
+enum {
+    MAX_SAMPLED_EVENTS = 16,
+    QUANTITY_FIRST_SAMPLED = METRIC_COUNT,
+    QUANTITY_COUNT = METRIC_COUNT + MAX_SAMPLED_EVENTS,
+};
+
+// The classes of a miss, from CACHE_COLD on.
+enum {
+    MISS_CLASSES = CACHE_METRICS - CACHE_COLD
+};
+extern const char *const miss_class_names[MISS_CLASSES];
+
+#define TALLY_MAX_VALUE (UINT64_MAX >> 8)
+
+struct counts {
+    uint64_t of[QUANTITY_COUNT];
+};
+
+// All zeroes is an empty one. Tally 0 is always the one with no counts.
+struct tallies {
+    VECTOR(uint64_t) entries; // a value shifted left by 8, and its quantity
+    VECTOR(size_t) ends;      // tally N is the entries from ends[N - 1] to ends[N]
+    struct map by_hash;
+};
+
+struct counts counts_from_metrics(const struct metrics *metrics);
+
+// The number of the tally with these counts, which is added if it is new.
+uint32_t tally_intern(struct tallies *tallies, const struct counts *counts);
+// Adds a tally without looking for an equal one.
+uint32_t tally_append(struct tallies *tallies, const struct counts *counts);
+uint64_t tally_get(const struct tallies *tallies, uint32_t tally, unsigned quantity);
+void tally_add_to(const struct tallies *tallies, uint32_t tally, struct counts *sum);
+// The tally that is `tally` plus `more`.
+uint32_t tally_plus(struct tallies *tallies, uint32_t tally, const struct counts *more);
+// Including tally 0.
+size_t tallies_count(const struct tallies *tallies);
+void tallies_free(struct tallies *tallies);

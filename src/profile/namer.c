@@ -1,0 +1,205 @@
+#include "profile/namer.h"
+
+#include "profile/source.h"
+#include "symbols/lines.h"
+#include "symbols/perf_map.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// Code that nothing describes is split into pieces of this size.
+enum {
+    UNKNOWN_PIECE = 4096
+};
+
+// All maps here hold an index plus one.
+struct open_module {
+    struct image *image; // NULL if there is no such file
+    struct lines *lines;
+    bool image_sought, lines_sought;
+    struct map sites, functions; // by address
+    struct {
+        uint64_t from, end;
+        uint32_t index;
+    } recent; // function; neighbouring sites usually share it
+};
+
+struct namer {
+    struct profile *profile;
+    struct naming naming;
+    VECTOR(struct open_module) modules;
+    struct map files;  // by name
+    struct map frames; // by parent and site
+    struct perf_map generated;
+};
+
+static uint64_t frame_key(uint32_t parent, uint32_t site) {
+    return (uint64_t)parent << 32 | site;
+}
+
+struct namer *namer_new(struct profile *profile, const struct naming *naming) {
+    struct namer *namer = memory_new(1, sizeof *namer);
+    namer->profile = profile;
+    namer->naming = *naming;
+    if (naming->pid)
+        perf_map_load(&namer->generated, naming->pid);
+    vector_reach(&namer->modules, profile->modules.count);
+    for (size_t i = 1; i < profile->files.count; i++)
+        map_set(&namer->files, profile->files.items[i].path, i + 1);
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+        map_set(&namer->modules.items[function->module].functions, function->address, i + 1);
+    }
+    for (size_t i = 0; i < profile->sites.count; i++) {
+        const struct profile_site *site = &profile->sites.items[i];
+        uint32_t module = profile_function_of(profile, site)->module;
+        map_set(&namer->modules.items[module].sites, site->address, i + 1);
+    }
+    for (size_t i = 1; i < profile->frames.count; i++) {
+        const struct profile_frame *frame = &profile->frames.items[i];
+        map_set(&namer->frames, frame_key(frame->parent, frame->site), i + 1);
+    }
+    return namer;
+}
+
+void namer_delete(struct namer *namer) {
+    vector_each (module, &namer->modules) {
+        lines_close(module->lines);
+        image_close(module->image);
+        map_free(&module->sites);
+        map_free(&module->functions);
+    }
+    vector_free(&namer->modules);
+    map_free(&namer->files);
+    map_free(&namer->frames);
+    perf_map_free(&namer->generated);
+    free(namer);
+}
+
+uint32_t namer_module(struct namer *namer, const char *path) {
+    struct profile *profile = namer->profile;
+    uint32_t name = profile_intern(profile, path ? path : "[unknown]"), index = 0;
+    while (index < profile->modules.count && profile->modules.items[index].path != name)
+        index++;
+    vector_reach(&profile->modules, index)->path = name;
+    vector_reach(&namer->modules, index);
+    return index;
+}
+
+static struct image *image_of(struct namer *namer, uint32_t index) {
+    struct open_module *module = &namer->modules.items[index];
+    if (!module->image_sought) {
+        module->image_sought = true;
+        struct error unnamed; // such code is still counted, by its offset
+        module->image = image_open(profile_module_path(namer->profile, index), &unnamed);
+        if (module->image)
+            namer->profile->modules.items[index].build_id =
+                profile_intern(namer->profile, image_build_id(module->image));
+    }
+    return module->image;
+}
+
+static struct lines *lines_of(struct namer *namer, uint32_t index) {
+    struct open_module *module = &namer->modules.items[index];
+    if (!module->lines_sought && image_of(namer, index))
+        module->lines = lines_open(module->image, namer->naming.all_lines);
+    module->lines_sought = true;
+    return module->lines;
+}
+
+static uint32_t file_index(struct namer *namer, const char *path) {
+    struct profile *profile = namer->profile;
+    struct profile_file file = {profile_intern(profile, path), 0};
+    if (!file.path)
+        return 0;
+    if (!map_get(&namer->files, file.path)) {
+        struct source source;
+        if (source_read(&source, path)) {
+            file.checksum = source.checksum;
+            source_free(&source);
+        }
+        vector_push(&profile->files, file);
+        map_set(&namer->files, file.path, profile->files.count);
+    }
+    return (uint32_t)map_get(&namer->files, file.path) - 1;
+}
+
+static struct function find_function(struct namer *namer, uint32_t module, uint64_t address) {
+    struct image *image = image_of(namer, module);
+    if (image)
+        return image_function_at(image, address);
+    const char *path = profile_module_path(namer->profile, module);
+    const struct perf_map_entry *entry =
+        strcmp(path, "[generated]") == 0 ? perf_map_find(&namer->generated, address) : NULL;
+    if (entry)
+        return (struct function){string_copy(entry->name), entry->start, address + 1};
+    // An odd start keeps the piece apart from a named function at the same address.
+    uint64_t start = address - address % UNKNOWN_PIECE;
+    bool taken = perf_map_find(&namer->generated, start);
+    return (struct function){string_format("%s+0x%" PRIx64, basename(path), start),
+                             taken ? start + UNKNOWN_PIECE - 1 : start, address + 1};
+}
+
+static void add_function(struct namer *namer, uint32_t module, const struct function *found) {
+    struct profile *profile = namer->profile;
+    struct lines *lines = lines_of(namer, module);
+    uint32_t file = lines ? file_index(namer, lines_of_author_at(lines, found->start).file) : 0;
+    vector_push(&profile->functions, (struct profile_function){profile_intern(profile, found->name),
+                                                               module, file, found->start});
+    map_set(&namer->modules.items[module].functions, found->start, profile->functions.count);
+}
+
+static uint32_t function_index(struct namer *namer, uint32_t index, uint64_t address) {
+    struct open_module *module = &namer->modules.items[index];
+    if (module->recent.from <= address && address < module->recent.end)
+        return module->recent.index;
+    struct function found = find_function(namer, index, address);
+    if (!map_get(&module->functions, found.start))
+        add_function(namer, index, &found);
+    free(found.name);
+    module->recent.from = address;
+    module->recent.end = found.end;
+    return module->recent.index = (uint32_t)map_get(&module->functions, found.start) - 1;
+}
+
+uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset) {
+    struct profile *profile = namer->profile;
+    struct image *image = image_of(namer, module);
+    struct profile_site site = {.address = offset};
+    if (image)
+        image_address_of(image, offset, &site.address);
+    uint64_t known = map_get(&namer->modules.items[module].sites, site.address);
+    if (known)
+        return (uint32_t)known - 1;
+    site.function = function_index(namer, module, site.address);
+    struct lines *lines = lines_of(namer, module);
+    if (lines) {
+        struct source_line place = lines_at(lines, site.address);
+        site.inlined = profile_intern(profile, place.inlined);
+        site.file = file_index(namer, place.file);
+        site.line = place.line;
+    }
+    vector_push(&profile->sites, site);
+    map_set(&namer->modules.items[module].sites, site.address, profile->sites.count);
+    return (uint32_t)profile->sites.count - 1;
+}
+
+uint32_t namer_frame(struct namer *namer, uint32_t parent, uint32_t site) {
+    if (!map_get(&namer->frames, frame_key(parent, site))) {
+        vector_push(&namer->profile->frames, (struct profile_frame){parent, site, 0});
+        map_set(&namer->frames, frame_key(parent, site), namer->profile->frames.count);
+    }
+    return (uint32_t)map_get(&namer->frames, frame_key(parent, site)) - 1;
+}
+
+char *namer_author_line(struct namer *namer, uint32_t index, uint32_t *file) {
+    struct profile_site site = namer->profile->sites.items[index];
+    struct lines *lines = lines_of(namer, profile_function_of(namer->profile, &site)->module);
+    if (lines) {
+        struct source_line place = lines_of_author_at(lines, site.address);
+        site.file = file_index(namer, place.file);
+        site.line = place.line;
+    }
+    *file = site.file;
+    return profile_site_line(namer->profile, &site);
+}

@@ -1,0 +1,19 @@
+// Turns places in files into a profile's modules, functions, source files and sites.
+#pragma once
+
+#include "profile/profile.h"
+
+struct namer;
+
+// The profile may have sites already. They are found again, not repeated.
+struct namer *namer_new(struct profile *profile, const struct naming *naming);
+void namer_delete(struct namer *namer);
+
+// Each gives an index into the profile's table, adding a row if need be. `path` may be NULL.
+uint32_t namer_module(struct namer *namer, const char *path);
+uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset);
+// The frame for `site` below the frame `parent`.
+uint32_t namer_frame(struct namer *namer, uint32_t parent, uint32_t site);
+// As in "sum.c:12": the line that the programmer wrote, even where a system header's code was
+// inlined into it. The caller frees it.
+char *namer_author_line(struct namer *namer, uint32_t site, uint32_t *file);

@@ -1,0 +1,107 @@
+#include "profile/profile.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+struct profile *profile_new(void) {
+    struct profile *profile = memory_new(1, sizeof *profile);
+    vector_push(&profile->names, string_copy(""));
+    vector_reach(&profile->files, 0);
+    vector_reach(&profile->frames, 0);
+    return profile;
+}
+
+void profile_delete(struct profile *profile) {
+    if (!profile)
+        return;
+    vector_each (name, &profile->sampled)
+        free(*name);
+    vector_free(&profile->sampled);
+    free(profile->engine);
+    free(profile->region);
+    vector_each (name, &profile->names)
+        free(*name);
+    vector_free(&profile->names);
+    map_free(&profile->name_index);
+    tallies_free(&profile->tallies);
+    vector_free(&profile->modules);
+    vector_free(&profile->files);
+    vector_free(&profile->functions);
+    vector_free(&profile->sites);
+    vector_free(&profile->threads);
+    vector_free(&profile->frames);
+    free(profile);
+}
+
+uint32_t profile_intern(struct profile *profile, const char *name) {
+    if (!name || !*name)
+        return 0;
+    uint64_t key = hash_text(name);
+    for (uint32_t index; (index = (uint32_t)map_get(&profile->name_index, key)); key++)
+        if (strcmp(profile_name(profile, index), name) == 0)
+            return index;
+    map_set(&profile->name_index, key, profile->names.count);
+    vector_push(&profile->names, string_copy(name));
+    return (uint32_t)profile->names.count - 1;
+}
+
+const char *profile_site_function(const struct profile *profile, const struct profile_site *site) {
+    return profile_name(profile,
+                        site->inlined ? site->inlined : profile_function_of(profile, site)->name);
+}
+
+char *profile_site_line(const struct profile *profile, const struct profile_site *site) {
+    if (!site->file)
+        return string_copy(profile_name(profile, profile_function_of(profile, site)->name));
+    return string_format("%s:%u", basename(profile_file_path(profile, site->file)), site->line);
+}
+
+const char *profile_quantity_name(const struct profile *profile, unsigned quantity) {
+    return quantity < METRIC_COUNT ? metric_name(quantity)
+                                   : profile->sampled.items[quantity - QUANTITY_FIRST_SAMPLED];
+}
+
+const char *profile_quantity_title(const struct profile *profile, unsigned quantity) {
+    return quantity == QUANTITY_FIRST_SAMPLED ? "samples"
+                                              : profile_quantity_name(profile, quantity);
+}
+
+static bool explain_absence(const struct profile *profile, enum metric metric,
+                            struct error *error) {
+    const char *name = metric_name(metric);
+    if (!profile->simulated)
+        return error_set(error, "there is no %s, since this result holds no simulation", name);
+    if (!profile->why && metric_exists(metric, &profile->machine, true))
+        return error_set(error, "%s was not counted; simulate again with --why", name);
+    return error_set(error, "there is no %s, since the simulated machine lacks that level", name);
+}
+
+bool profile_quantity_find(const struct profile *profile, const char *name, unsigned *quantity,
+                           struct error *error) {
+    enum metric metric;
+    if (metric_find(name, &metric)) {
+        *quantity = metric;
+        return profile->has[metric] || explain_absence(profile, metric, error);
+    }
+    for (unsigned i = 0; i < profile->sampled.count; i++) {
+        if (strcasecmp(name, profile->sampled.items[i]) == 0 || strcasecmp(name, "samples") == 0) {
+            *quantity = QUANTITY_FIRST_SAMPLED + i;
+            return true;
+        }
+    }
+    return error_set(error,
+                     "there is no metric '%s'; metrics look like instructions, loads, l1d.misses, "
+                     "l2.read_misses or dtlb.misses",
+                     name);
+}
+
+unsigned profile_main_quantity(const struct profile *profile) {
+    for (unsigned level = LEVEL_L1D; level < CACHE_LEVELS; level++)
+        if (profile->has[METRIC_CACHE(level, CACHE_MISSES)])
+            return METRIC_CACHE(level, CACHE_MISSES);
+    for (unsigned quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+        if (profile->has[quantity])
+            return quantity;
+    return METRIC_INSTRUCTIONS;
+}

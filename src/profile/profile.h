@@ -1,0 +1,119 @@
+// A run's counts, with everything named, so that a report needs neither the program nor the model.
+//
+// A profile is a set of tables that refer to each other by index. Name 0 is "", file 0 is "no
+// file", and tally 0 has no counts.
+#pragma once
+
+#include "counters/measurement.h"
+#include "profile/counts.h"
+#include "sim/result.h"
+
+struct profile_module {
+    uint32_t path, build_id; // names
+};
+
+struct profile_file {
+    uint32_t path;     // a name
+    uint64_t checksum; // of its content when the program ran; 0 if it could not be read
+};
+
+struct profile_function {
+    uint32_t name, module, file;
+    uint64_t address;
+};
+
+// One instruction.
+struct profile_site {
+    uint64_t address; // in its module's ELF file
+    uint32_t function;
+    uint32_t inlined; // the name of the innermost function that was inlined here, or 0
+    uint32_t file, line;
+    uint32_t tally;
+};
+
+struct profile_thread {
+    uint32_t process, tally;
+};
+
+// A node of the call tree: a site, reached through the call at its parent's site. Parents come
+// first, and frame 0 is the root, which has no site.
+struct profile_frame {
+    uint32_t parent, site;
+    uint32_t tally; // without its callees
+};
+
+struct profile {
+    bool has[QUANTITY_COUNT];
+    struct counts totals;
+    VECTOR(char *) sampled; // the names of the sampled quantities, such as "samples.cpu-clock:u"
+
+    bool simulated; // without it, there are only samples, and the rest of this paragraph is empty
+    char *engine;   // "translate" or "step", or the format of a text trace
+    struct machine machine;
+    bool why;
+    char *region; // or NULL
+    uint64_t region_entries;
+    bool has_page_faults;
+    uint64_t page_faults;
+    uint64_t stepped; // instructions that were single-stepped
+
+    VECTOR(char *) names;
+    struct map name_index;
+    struct tallies tallies;
+    VECTOR(struct profile_module) modules;
+    VECTOR(struct profile_file) files;
+    VECTOR(struct profile_function) functions;
+    VECTOR(struct profile_site) sites;
+    VECTOR(struct profile_thread) threads;
+    VECTOR(struct profile_frame) frames; // only the root without -g
+};
+
+struct profile *profile_new(void);
+void profile_delete(struct profile *profile);
+
+// How much work to put into naming sites.
+struct naming {
+    bool all_lines; // unpack separate debug files too, such as libc's; worth it for a saved result
+    pid_t pid;      // whose /tmp/perf-PID.map names generated code, or 0
+};
+
+// Fills a new profile. The caller sets `engine`.
+void profile_add_simulation(struct profile *profile, const struct sim_result *result,
+                            const struct naming *naming);
+// Makes each sampled event a quantity, so that every view shows its samples beside the simulation.
+void profile_add_samples(struct profile *profile, const struct measurement *measurement,
+                         const struct naming *naming);
+
+// The index of a name, which is added if it is new. NULL is "".
+uint32_t profile_intern(struct profile *profile, const char *name);
+
+static inline const char *profile_name(const struct profile *profile, uint32_t name) {
+    return profile->names.items[name];
+}
+
+static inline const char *profile_file_path(const struct profile *profile, uint32_t file) {
+    return profile_name(profile, profile->files.items[file].path);
+}
+
+static inline const char *profile_module_path(const struct profile *profile, uint32_t module) {
+    return profile_name(profile, profile->modules.items[module].path);
+}
+
+static inline const struct profile_function *profile_function_of(const struct profile *profile,
+                                                                 const struct profile_site *site) {
+    return &profile->functions.items[site->function];
+}
+
+// The innermost function at a site, inlined or not.
+const char *profile_site_function(const struct profile *profile, const struct profile_site *site);
+// As in "sum.c:12", or the function if there is no line. The caller frees it.
+char *profile_site_line(const struct profile *profile, const struct profile_site *site);
+
+const char *profile_quantity_name(const struct profile *profile, unsigned quantity);
+// For a narrow column: the first sampled event is just "samples".
+const char *profile_quantity_title(const struct profile *profile, unsigned quantity);
+// Fails if the name is unknown or was not counted, and says what would count it.
+bool profile_quantity_find(const struct profile *profile, const char *name, unsigned *quantity,
+                           struct error *error);
+// What a report sorts by unless told otherwise: the misses of the first data cache, if it can.
+unsigned profile_main_quantity(const struct profile *profile);

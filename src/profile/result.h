@@ -1,0 +1,27 @@
+// The result file, as a JSON document. docs/formats.md describes it. The parts "measured" and
+// "comparison" are set and read by their own code, with json_object_set_new and json_object_get.
+#pragma once
+
+#include "profile/profile.h"
+
+#include <jansson.h>
+
+enum {
+    RESULT_VERSION = 1
+};
+
+// `command` ends with NULL. Release the document with json_decref.
+json_t *result_new(char *const *command, struct ending ending, bool complete);
+// Sets "simulated", if the profile has a simulation, and "profile".
+void result_set_profile(json_t *result, const struct profile *profile);
+bool result_save(const json_t *result, const char *path, struct error *error);
+
+// Checks that the file is a result of a version that this release reads. "-" is standard input.
+json_t *result_load(const char *path, struct error *error);
+// Any result has one, though it may be empty. `path` is for messages.
+struct profile *result_profile(const json_t *result, const char *path, struct error *error);
+// The command line, as one string. The caller frees it.
+char *result_command(const json_t *result);
+
+// A JSON string from any bytes: those that are not UTF-8 are spelled \xNN. NULL gives null.
+json_t *result_string(const char *text);

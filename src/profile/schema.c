@@ -1,0 +1,76 @@
+#include "profile/schema.h"
+
+#include <string.h>
+
+#define TABLE(member, fixed, ...)                                                                  \
+    {                                                                                              \
+#member, offsetof(struct profile, member), sizeof *((struct profile *)0)->member.items,    \
+            fixed, {                                                                               \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
+#define FIELD(type, member, target, hex)                                                           \
+    {                                                                                              \
+#member, offsetof(struct profile_##type, member),                                          \
+            sizeof(((struct profile_##type *)0)->member), target, hex                              \
+    }
+#define NUMBER(type, member) FIELD(type, member, TABLE_NONE, false)
+#define HEX(type, member) FIELD(type, member, TABLE_NONE, true)
+#define INDEX(type, member, target) FIELD(type, member, TABLE_##target, false)
+
+// These names are in users' files: add tables and fields, but rename none.
+const struct schema_table schema[TABLE_COUNT] = {
+    [TABLE_MODULES] = TABLE(modules, 0, INDEX(module, path, NAMES), INDEX(module, build_id, NAMES)),
+    [TABLE_FILES] = TABLE(files, 1, INDEX(file, path, NAMES), HEX(file, checksum)),
+    [TABLE_FUNCTIONS] =
+        TABLE(functions, 0, INDEX(function, name, NAMES), INDEX(function, module, MODULES),
+              INDEX(function, file, FILES), HEX(function, address)),
+    [TABLE_SITES] = TABLE(sites, 0, HEX(site, address), INDEX(site, function, FUNCTIONS),
+                          INDEX(site, inlined, NAMES), INDEX(site, file, FILES), NUMBER(site, line),
+                          INDEX(site, tally, TALLIES)),
+    [TABLE_THREADS] = TABLE(threads, 0, NUMBER(thread, process), INDEX(thread, tally, TALLIES)),
+    [TABLE_FRAMES] = TABLE(frames, 1, INDEX(frame, parent, FRAMES), INDEX(frame, site, SITES),
+                           INDEX(frame, tally, TALLIES)),
+};
+
+// Every vector is laid out like this one.
+typedef VECTOR(char) any_vector;
+
+static any_vector vector_of(const struct profile *profile, enum table_id table) {
+    any_vector vector;
+    memcpy(&vector, (const char *)profile + schema[table].vector, sizeof vector);
+    return vector;
+}
+
+size_t schema_row_count(const struct profile *profile, enum table_id table) {
+    if (table == TABLE_NAMES)
+        return profile->names.count;
+    if (table == TABLE_TALLIES)
+        return tallies_count(&profile->tallies);
+    return vector_of(profile, table).count;
+}
+
+const void *schema_row(const struct profile *profile, enum table_id table, size_t index) {
+    return vector_of(profile, table).items + index * schema[table].row_size;
+}
+
+void *schema_add_row(struct profile *profile, enum table_id table) {
+    size_t size = schema[table].row_size;
+    any_vector vector = vector_of(profile, table);
+    vector.items = vector_make_room(vector.items, ++vector.count, &vector.capacity, size);
+    memcpy((char *)profile + schema[table].vector, &vector, sizeof vector);
+    return memset(vector.items + (vector.count - 1) * size, 0, size);
+}
+
+uint64_t schema_get(const void *row, const struct schema_field *field) {
+    const void *at = (const char *)row + field->offset;
+    return field->size == sizeof(uint64_t) ? *(const uint64_t *)at : *(const uint32_t *)at;
+}
+
+void schema_set(void *row, const struct schema_field *field, uint64_t value) {
+    void *at = (char *)row + field->offset;
+    if (field->size == sizeof(uint64_t))
+        *(uint64_t *)at = value;
+    else
+        *(uint32_t *)at = (uint32_t)value;
+}

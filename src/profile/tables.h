@@ -1,0 +1,11 @@
+// The "profile" part of a result file. A row is a string of numbers, which for a large program is
+// several times smaller, and quicker to read, than an array of them.
+#pragma once
+
+#include "profile/profile.h"
+
+#include <jansson.h>
+
+json_t *tables_to_json(const struct profile *profile);
+// Fills a new profile's tables, and checks every index in them. `json` may be NULL.
+bool tables_from_json(const json_t *json, struct profile *profile, struct error *error);

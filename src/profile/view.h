@@ -1,0 +1,46 @@
+// A profile's counts, grouped by one key and sorted by one quantity. The rows add up to the totals.
+#pragma once
+
+#include "profile/profile.h"
+
+enum view_key {
+    VIEW_FUNCTION,
+    VIEW_INLINED, // the innermost function, whether it was inlined or not
+    VIEW_LINE,
+    VIEW_INSTRUCTION,
+    VIEW_THREAD,
+    VIEW_KEYS,
+};
+
+// As users type them, and then NULL.
+extern const char *const view_key_names[VIEW_KEYS + 1];
+
+// A row's members are sites, or else threads.
+struct view_row {
+    uint32_t first;  // member
+    uint64_t weight; // its count of the quantity that the view is sorted by
+};
+
+struct view {
+    const struct profile *profile;
+    enum view_key key;
+    unsigned quantity;
+    VECTOR(struct view_row) rows; // heaviest first
+    uint32_t *next;               // for each member, the next in its row, or 0 after the last
+};
+
+struct view_label {
+    char *name; // the caller frees it
+    const char *module, *file;
+    const char *function; // of a line or an instruction; otherwise ""
+};
+
+void view_build(struct view *view, const struct profile *profile, enum view_key key,
+                unsigned quantity);
+void view_free(struct view *view);
+
+// Samples are known only by their place in the code.
+bool view_has(const struct profile *profile, enum view_key key, unsigned quantity);
+struct counts view_counts(const struct view *view, const struct view_row *row);
+void view_add_counts(const struct view *view, const struct view_row *row, struct counts *sum);
+struct view_label view_label(const struct view *view, const struct view_row *row);
