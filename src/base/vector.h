@@ -33,7 +33,7 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name being declared
 #define vector_each(item, vector)                                                                  \
-    for (__typeof__((vector)->items) item = (vector)->items;                                       \
+    for (__typeof__(*(vector)->items) *item = (vector)->items;                                     \
          item && item < (vector)->items + (vector)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
