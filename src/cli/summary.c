@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/message.h"
 #include "cli/table.h"
+#include "profile/call_tree.h"
 
 enum {
     HOT_ROWS = 5
@@ -121,5 +122,7 @@ static void print_hottest(FILE *out, const struct profile *profile, enum view_ke
 
 void print_hot_spots(FILE *out, const struct profile *profile) {
     print_hottest(out, profile, VIEW_FUNCTION);
+    if (profile_has_calls(profile, profile_main_quantity(profile)))
+        print_inclusive(out, profile, profile_main_quantity(profile), 2 * HOT_ROWS);
     print_hottest(out, profile, VIEW_LINE);
 }

@@ -11,3 +11,7 @@ void print_totals(FILE *out, const struct profile *profile, const char *command)
 void print_view(FILE *out, const struct view *view, size_t row_limit);
 // The functions and lines that miss most: what follows the totals after a run.
 void print_hot_spots(FILE *out, const struct profile *profile);
+// Functions by their counts with their callees'. It needs call stacks.
+void print_inclusive(FILE *out, const struct profile *profile, unsigned quantity, size_t row_limit);
+// Source and disassembly around the hottest `places` lines and instructions.
+void print_annotation(FILE *out, const struct profile *profile, unsigned quantity, size_t places);

@@ -64,7 +64,7 @@ static void narrow_names(struct table *table) {
     for (; total > TEXT_COLUMNS; total--) {
         struct table_column *widest = NULL;
         vector_each (column, &table->columns)
-            if (column->kind == COLUMN_NAME && (!widest || column->width > widest->width))
+            if (column->kind >= COLUMN_NAME && (!widest || column->width > widest->width))
                 widest = column;
         if (!widest || widest->width <= NARROWEST_NAME)
             return;
@@ -72,10 +72,17 @@ static void narrow_names(struct table *table) {
     }
 }
 
+static char *cut_end(const char *text, size_t width) {
+    if (text_width(text) <= width)
+        return string_copy(text);
+    return string_format("%.*s..", (int)text_prefix(text, width - 2), text);
+}
+
 // `owed` is padding not yet printed, so that no line ends in spaces.
 static void print_cell(FILE *out, const struct table_column *column, const char *text,
                        size_t *owed) {
-    char *fitted = text_fit(text, column->width);
+    char *fitted =
+        column->kind == COLUMN_CODE ? cut_end(text, column->width) : text_fit(text, column->width);
     size_t slack = column->width - text_width(fitted);
     bool right = column->kind == COLUMN_NUMBER;
     *owed += right ? slack : 0;

@@ -10,6 +10,7 @@ enum column_kind {
     COLUMN_NUMBER, // to the right, never cut
     COLUMN_WORD,   // to the left, never cut
     COLUMN_NAME,   // to the left, and shortened in the middle if the table is too wide
+    COLUMN_CODE,   // the same, but cut at its end
 };
 
 struct table_column {

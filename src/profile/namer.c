@@ -186,7 +186,7 @@ uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset) {
 
 uint32_t namer_frame(struct namer *namer, uint32_t parent, uint32_t site) {
     if (!map_get(&namer->frames, frame_key(parent, site))) {
-        vector_push(&namer->profile->frames, (struct profile_frame){parent, site, 0});
+        vector_push(&namer->profile->frames, (struct profile_frame){parent, site, 0, 0});
         map_set(&namer->frames, frame_key(parent, site), namer->profile->frames.count);
     }
     return (uint32_t)map_get(&namer->frames, frame_key(parent, site)) - 1;

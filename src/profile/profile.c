@@ -105,3 +105,11 @@ unsigned profile_main_quantity(const struct profile *profile) {
             return quantity;
     return METRIC_INSTRUCTIONS;
 }
+
+unsigned profile_companion(const struct profile *profile, unsigned quantity) {
+    if (quantity < METRIC_COUNT && profile->has[QUANTITY_FIRST_SAMPLED])
+        return QUANTITY_FIRST_SAMPLED;
+    if (quantity == profile_main_quantity(profile) && profile->has[METRIC_INSTRUCTIONS])
+        return METRIC_INSTRUCTIONS;
+    return profile_main_quantity(profile);
+}

@@ -40,6 +40,7 @@ struct profile_thread {
 struct profile_frame {
     uint32_t parent, site;
     uint32_t tally; // without its callees
+    uint64_t calls; // made at its site, along this path; samples do not tell
 };
 
 struct profile {
@@ -117,3 +118,5 @@ bool profile_quantity_find(const struct profile *profile, const char *name, unsi
                            struct error *error);
 // What a report sorts by unless told otherwise: the misses of the first data cache, if it can.
 unsigned profile_main_quantity(const struct profile *profile);
+// What to show beside a quantity: samples beside a simulated one, and the reverse, if it can.
+unsigned profile_companion(const struct profile *profile, unsigned quantity);

@@ -30,7 +30,7 @@ const struct schema_table schema[TABLE_COUNT] = {
                           INDEX(site, tally, TALLIES)),
     [TABLE_THREADS] = TABLE(threads, 0, NUMBER(thread, process), INDEX(thread, tally, TALLIES)),
     [TABLE_FRAMES] = TABLE(frames, 1, INDEX(frame, parent, FRAMES), INDEX(frame, site, SITES),
-                           INDEX(frame, tally, TALLIES)),
+                           INDEX(frame, tally, TALLIES), NUMBER(frame, calls)),
 };
 
 // Every vector is laid out like this one.

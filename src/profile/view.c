@@ -16,6 +16,19 @@ bool view_has(const struct profile *profile, enum view_key key, unsigned quantit
     return profile->has[quantity] && (is_code(key) || quantity < METRIC_COUNT);
 }
 
+bool view_check(const struct profile *profile, enum view_key key, unsigned quantity,
+                struct error *error) {
+    if (!profile->has[quantity])
+        return error_set(error,
+                         "this result has no simulation and no samples, so it has no "
+                         "counts by %s",
+                         view_key_names[key]);
+    if (!view_has(profile, key, quantity))
+        return error_set(error, "samples are known by their place in the code, not by %s",
+                         view_key_names[key]);
+    return true;
+}
+
 static size_t member_count(const struct view *view) {
     return is_code(view->key) ? view->profile->sites.count : view->profile->threads.count;
 }
@@ -80,6 +93,14 @@ void view_build(struct view *view, const struct profile *profile, enum view_key 
 void view_free(struct view *view) {
     vector_free(&view->rows);
     free(view->next);
+}
+
+size_t view_hot_rows(const struct view *view, size_t limit) {
+    uint64_t least = limit == SIZE_MAX ? 0 : view->profile->totals.of[view->quantity] / 1000;
+    size_t count = 0;
+    while (count < limit && count < view->rows.count && view->rows.items[count].weight > least)
+        count++;
+    return count;
 }
 
 void view_add_counts(const struct view *view, const struct view_row *row, struct counts *sum) {

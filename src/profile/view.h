@@ -41,6 +41,11 @@ void view_free(struct view *view);
 
 // Samples are known only by their place in the code.
 bool view_has(const struct profile *profile, enum view_key key, unsigned quantity);
+// Says what is missing if the profile cannot be viewed in this way.
+bool view_check(const struct profile *profile, enum view_key key, unsigned quantity,
+                struct error *error);
+// How many rows, of the first `limit`, hold enough of the total to be worth a closer look.
+size_t view_hot_rows(const struct view *view, size_t limit);
 struct counts view_counts(const struct view *view, const struct view_row *row);
 void view_add_counts(const struct view *view, const struct view_row *row, struct counts *sum);
 struct view_label view_label(const struct view *view, const struct view_row *row);

@@ -1,0 +1,116 @@
+#include "cli/diff_table.h"
+#include "cli/message.h"
+#include "cli/viewing.h"
+
+enum {
+    KEY_FAIL = 256,
+    KEY_FORMAT,
+    DEFAULT_ROWS = 10
+};
+
+struct diff_options {
+    struct view_options view;
+    VECTOR(struct gate) gates;
+    bool csv;
+};
+
+static error_t parse(int key, char *argument, struct argp_state *state) {
+    struct diff_options *options = state->input;
+    struct error error;
+    switch (key) {
+    case KEY_FAIL:
+        if (!gate_parse(argument, vector_push(&options->gates, (struct gate){0}), &error))
+            exit(fail(&error));
+        return 0;
+    case KEY_FORMAT:
+        options->csv = option_choice("--format", argument, (const char *[]){"text", "csv", NULL});
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option own_options[] = {
+    {"fail", KEY_FAIL, "'METRIC>N%'", 0,
+     "Exit 1 if the metric's total rises by more than N%, or from zero; may repeat", 0},
+    {"format", KEY_FORMAT, "NAME", 0, "text (the default) or csv", 0},
+    {0},
+};
+static const struct argp own_argp = {.options = own_options, .parser = parse};
+
+// A run that crashed early has fewer misses, and must not pass a gate for that.
+static void check_side(const struct saved *saved, struct diff_options *options) {
+    if (!saved->complete && options->gates.count)
+        refuse("%s is of an incomplete run, so it cannot be gated", saved->path);
+    if (!saved->complete)
+        notice("%s is of an incomplete run", saved->path);
+    vector_each (gate, &options->gates)
+        saved_quantity(saved, &(struct view_options){.sort = metric_name(gate->metric)});
+}
+
+static void check_pair(const struct saved *old, const struct saved *new,
+                       struct diff_options *options) {
+    struct error error;
+    if (!diff_check(old->profile, new->profile, &error))
+        exit(fail(&error));
+    check_side(old, options);
+    check_side(new, options);
+    json_int_t before = json_integer_value(json_object_get(old->result, "exit"));
+    json_int_t after = json_integer_value(json_object_get(new->result, "exit"));
+    if (before != after)
+        notice("the runs ended differently: with status %lld, then %lld", before, after);
+}
+
+static void print_by(const struct profile *old, const struct profile *new, enum view_key key,
+                     unsigned quantity, const struct diff_options *options) {
+    size_t usual = options->csv ? SIZE_MAX : DEFAULT_ROWS;
+    size_t rows = options->view.has_top ? options->view.top : usual;
+    struct diff diff;
+    diff_build(&diff, old, new, key, quantity);
+    if (options->csv)
+        diff_write_csv(stdout, &diff, rows);
+    else
+        print_diff_rows(stdout, &diff, view_key_names[key], metric_name(quantity), rows);
+    diff_free(&diff);
+}
+
+static void print_changes(const struct saved *old, const struct saved *new,
+                          const struct diff_options *options) {
+    unsigned quantity = saved_quantity(old, &options->view);
+    if (saved_quantity(new, &options->view) >= METRIC_COUNT)
+        refuse("diff compares simulated counts, not samples");
+    if (!options->csv)
+        print_diff_totals(stdout, old->profile, new->profile, quantity);
+    print_by(old->profile, new->profile, options->view.key, quantity, options);
+    if (options->csv || options->view.has_key)
+        return;
+    print_by(old->profile, new->profile, VIEW_LINE, quantity, options);
+}
+
+static int run_diff(const struct command *command, int argc, char **argv) {
+    struct diff_options options = {0};
+    char **paths =
+        command_parse(command, argc, argv, {&view_argp, &options.view}, {&own_argp, &options});
+    command_expect(command, paths, 2, 2);
+    struct saved old = saved_load(paths[0]), new = saved_load(paths[1]);
+    check_pair(&old, &new, &options);
+    print_changes(&old, &new, &options);
+    FILE *verdicts = options.csv ? stderr : stdout;
+    bool failed = false;
+    if (options.gates.count && !options.csv)
+        putchar('\n');
+    vector_each (gate, &options.gates)
+        failed |= print_gate(verdicts, gate, old.profile, new.profile);
+    vector_free(&options.gates);
+    saved_free(&old);
+    saved_free(&new);
+    return failed ? EXIT_GATE_FAILED : 0;
+}
+
+COMMAND(diff, .rank = 60, .run = run_diff,
+        .summary = "Show what changed between two simulations, or gate it in CI",
+        .operands = "OLD NEW",
+        .description = "Compares two saved simulations of the same machine: the totals, then by "
+                       "function, line and data object.",
+        .examples = "cachecheck diff before.json after.json\n"
+                    "cachecheck diff --fail 'l1d.misses>2%' main.json branch.json");
