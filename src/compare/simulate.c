@@ -102,7 +102,7 @@ bool simulate(const struct simulation_request *request, struct simulation *simul
             vector_push(&simulation->others, sim_finish(*sim));
     }
     vector_free(&models.sims);
-    if (played)
+    if (played && !request->totals_only)
         make_profile(request, simulation);
     return played;
 }
