@@ -111,6 +111,12 @@ bool output_check(const char *path, struct error *error) {
     return true;
 }
 
+bool output_would_replace(const char *path, const char *input) {
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(input, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 bool output_close(struct output *output, struct error *error) {
     bool failed_earlier = ferror(output->file);
     bool done = fclose(output->file) == 0 && !failed_earlier;

@@ -15,6 +15,8 @@ struct output {
 
 // Says whether output_open would succeed, and leaves nothing behind. Call it before long work.
 bool output_check(const char *path, struct error *error);
+// Whether `path` and `input` are one regular file.
+bool output_would_replace(const char *path, const char *input);
 
 bool output_open(struct output *output, const char *path, struct error *error);
 // Notices any earlier write to `file` that failed, and then leaves the old file as it was.

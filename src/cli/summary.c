@@ -10,14 +10,20 @@ enum {
     HOT_ROWS = 5
 };
 
-static void print_heading(FILE *out, const struct profile *profile, const char *command) {
+void print_heading(FILE *out, const struct profile *profile, const char *command) {
     char *fitted = text_fit(*command ? command : "a trace", 2 * TEXT_COLUMNS);
-    paragraph(out, "", "Simulated %s on the machine '%s'", fitted, profile->machine.name);
+    if (profile->simulated)
+        paragraph(out, "", "Simulated %s on the machine '%s'", fitted, profile->machine.name);
+    else
+        paragraph(out, "", "Measured %s", fitted);
     free(fitted);
     if (profile->region)
         paragraph(out, "", "Counted only in %s, which was entered %s time%s", profile->region,
                   text_count(profile->region_entries).text,
                   profile->region_entries == 1 ? "" : "s");
+}
+
+static void print_accesses(FILE *out, const struct profile *profile) {
     const uint64_t *total = profile->totals.of;
     paragraph(out, "", "%s instructions, %s loads, %s stores, %s splits",
               text_count(total[METRIC_INSTRUCTIONS]).text, text_count(total[METRIC_LOADS]).text,
@@ -97,6 +103,7 @@ static void print_classes(FILE *out, const struct profile *profile) {
 
 void print_totals(FILE *out, const struct profile *profile, const char *command) {
     print_heading(out, profile, command);
+    print_accesses(out, profile);
     print_levels(out, profile);
     if (profile->why)
         print_classes(out, profile);

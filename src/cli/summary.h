@@ -5,7 +5,9 @@
 
 #include <stdio.h>
 
-// What ran on which machine, its totals, and a row for each cache and TLB. `command` may be "".
+// What ran, and on which machine. `command` may be "".
+void print_heading(FILE *out, const struct profile *profile, const char *command);
+// The heading, the totals, and a row for each cache and TLB.
 void print_totals(FILE *out, const struct profile *profile, const char *command);
 // The heaviest rows, then one for all the others, then the total.
 void print_view(FILE *out, const struct view *view, size_t row_limit);

@@ -25,7 +25,7 @@ struct simulation_request {
     const struct machine *others;
     size_t other_count;
     bool totals_only; // name nothing, and leave the profile NULL
-    bool all_lines; // as in struct naming
+    bool all_lines;   // as in struct naming
     // If not NULL, called a few times a second, and at the end with `done`.
     void (*progress)(uint64_t instructions, bool done);
 };

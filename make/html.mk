@@ -1,0 +1,1 @@
+$(BUILD)/objects/src/plots/html/page.o: src/plots/html/page.css

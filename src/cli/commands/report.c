@@ -1,0 +1,176 @@
+#include "base/output.h"
+#include "cli/message.h"
+#include "cli/summary.h"
+#include "cli/viewing.h"
+#include "plots/html/page.h"
+#include "profile/call_tree.h"
+#include "profile/export.h"
+
+#include <string.h>
+
+enum {
+    KEY_FORMAT = 256,
+    KEY_ANNOTATE,
+    TABLE_ROWS = 20,
+    ANNOTATED_PLACES = 10
+};
+
+enum format {
+    TEXT,
+    CSV,
+    HTML,
+    CALLGRIND,
+    FOLDED,
+    GECKO
+};
+static const char *const format_names[] = {"text",   "csv",   "html", "callgrind",
+                                           "folded", "gecko", NULL};
+
+struct report {
+    struct view_options view;
+    enum format format;
+    bool has_format, annotate;
+    const char *path;
+
+    struct saved saved;
+    struct comparison comparison;
+    unsigned quantity;
+};
+
+static error_t parse(int key, char *argument, struct argp_state *state) {
+    struct report *report = state->input;
+    switch (key) {
+    case KEY_FORMAT:
+        report->format = (enum format)option_choice("--format", argument, format_names);
+        report->has_format = true;
+        return 0;
+    case KEY_ANNOTATE:
+        report->annotate = true;
+        return 0;
+    case 'o':
+        report->path = argument;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option own_options[] = {
+    {"format", KEY_FORMAT, "NAME", 0, "text, csv, html, callgrind, folded or gecko", 0},
+    {"annotate", KEY_ANNOTATE, NULL, 0, "Show source and instructions with their counts", 0},
+    {"output", 'o', "FILE", 0, "Write to FILE; .csv and .html choose the format", 0},
+    {0},
+};
+static const struct argp own_argp = {.options = own_options, .parser = parse};
+
+static void settle_format(struct report *report) {
+    const char *ending = report->has_format || !report->path ? NULL : strrchr(report->path, '.');
+    for (enum format format = CSV; ending && format <= HTML; format++)
+        if (strcasecmp(ending + 1, format_names[format]) == 0)
+            report->format = format;
+    if (report->view.has_key && report->format > HTML)
+        refuse("--by is for tables; the %s format has its own grouping",
+               format_names[report->format]);
+    if (report->annotate && report->format != TEXT && report->format != HTML)
+        refuse("--annotate is for the text format; html always has annotated source");
+    if (report->format != TEXT && report->format != HTML)
+        report->view.has_key = true; // so that a result with nothing to export is refused
+}
+
+static size_t rows_or(const struct report *report, size_t usual) {
+    return report->view.has_top ? report->view.top : usual;
+}
+
+static void write_table(FILE *out, const struct report *report) {
+    const struct profile *profile = report->saved.profile;
+    struct view view;
+    view_build(&view, profile, report->view.key, report->quantity);
+    if (report->format == CSV) {
+        export_csv(out, &view, rows_or(report, SIZE_MAX));
+    } else {
+        putc('\n', out);
+        print_view(out, &view, rows_or(report, TABLE_ROWS));
+        if (view.key == VIEW_FUNCTION && profile_has_calls(profile, report->quantity))
+            print_inclusive(out, profile, report->quantity, rows_or(report, TABLE_ROWS));
+    }
+    view_free(&view);
+}
+
+static void write_text(FILE *out, const struct report *report) {
+    const struct profile *profile = report->saved.profile;
+    bool overview = !report->view.has_key && !report->annotate;
+    if (overview && profile->simulated)
+        print_totals(out, profile, report->saved.command);
+    else
+        print_heading(out, profile, report->saved.command);
+    if (profile->has[report->quantity] && (report->view.has_key || overview))
+        write_table(out, report);
+    if (report->annotate)
+        print_annotation(out, profile, report->quantity, rows_or(report, ANNOTATED_PLACES));
+}
+
+static void write_report(FILE *out, const struct report *report) {
+    const struct saved *saved = &report->saved;
+    switch (report->format) {
+    case TEXT:
+        write_text(out, report);
+        break;
+    case CSV:
+        write_table(out, report);
+        break;
+    case HTML:
+        page_write(out, &(struct page){saved->profile, &report->comparison, saved->command,
+                                       saved->complete, report->quantity,
+                                       rows_or(report, ANNOTATED_PLACES)});
+        break;
+    case CALLGRIND:
+        export_callgrind(out, saved->profile, saved->command);
+        break;
+    case FOLDED:
+        export_folded(out, saved->profile, report->quantity);
+        break;
+    case GECKO:
+        export_gecko(out, saved->profile, report->quantity, saved->command);
+        break;
+    }
+}
+
+static bool deliver(const struct report *report, struct error *error) {
+    if (!report->path) {
+        write_report(stdout, report);
+        return true;
+    }
+    struct output output;
+    if (!output_open(&output, report->path, error))
+        return false;
+    write_report(output.file, report);
+    return output_close(&output, error);
+}
+
+static int run_report(const struct command *command, int argc, char **argv) {
+    struct report report = {0};
+    char **paths =
+        command_parse(command, argc, argv, {&view_argp, &report.view}, {&own_argp, &report});
+    command_expect(command, paths, 1, 1);
+    settle_format(&report);
+    if (report.path && output_would_replace(report.path, paths[0]))
+        refuse("'%s' is the result being read; write the report to another file", report.path);
+    report.saved = saved_load(paths[0]);
+    report.quantity = saved_quantity(&report.saved, &report.view);
+    if (!report.saved.complete)
+        notice("%s is of a run that was cut short, so its counts are incomplete", paths[0]);
+    struct error error;
+    bool delivered = deliver(&report, &error);
+    comparison_free(&report.comparison);
+    saved_free(&report.saved);
+    return delivered ? 0 : fail(&error);
+}
+
+COMMAND(report, .rank = 50, .run = run_report,
+        .summary = "Show a saved result by function, line or data, or export it",
+        .operands = "FILE",
+        .description = "Shows a result that was saved with -o. It needs only that file, and for "
+                       "--annotate the program and its source.",
+        .examples = "cachecheck report --by line --sort l3.misses result.json\n"
+                    "cachecheck report --annotate result.json\n"
+                    "cachecheck report --format html -o report.html result.json");

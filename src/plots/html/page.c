@@ -1,0 +1,45 @@
+#include "base/embed.h"
+#include "base/text.h"
+#include "plots/html/parts.h"
+
+EMBED(page_style, "src/plots/html/page.css");
+
+static void write_head(FILE *out, const char *title) {
+    fputs("<!DOCTYPE html>\n<html lang=en>\n<head>\n<meta charset=utf-8>\n"
+          "<meta name=viewport content='width=device-width'>\n<link rel=icon href='data:,'>\n",
+          out);
+    html_element(out, "title", "cachecheck: %s", title);
+    fprintf(out, "<style>\n%s</style>\n</head>\n", page_style);
+}
+
+static void write_introduction(FILE *out, const struct page *page) {
+    const struct profile *profile = page->profile;
+    const uint64_t *total = profile->totals.of;
+    if (profile->simulated)
+        html_element(out, "p class=note",
+                     "Simulated on the machine '%s': %s instructions, %s loads and %s stores. "
+                     "Every count is simulated, unless it is called measured or a sample.",
+                     profile->machine.name, text_count(total[METRIC_INSTRUCTIONS]).text,
+                     text_count(total[METRIC_LOADS]).text, text_count(total[METRIC_STORES]).text);
+    if (profile->region)
+        html_element(out, "p class=note", "Counted only in %s.", profile->region);
+    if (profile->threads.count > 1)
+        html_element(out, "p class=note", "The order in which the threads interleave is a model.");
+    if (!page->complete)
+        html_element(out, "p class=warning",
+                     "The run was cut short, so the counts are incomplete.");
+}
+
+void page_write(FILE *out, const struct page *page) {
+    const char *title = *page->command ? page->command : "a trace";
+    write_head(out, title);
+    fputs("<body>\n", out);
+    html_element(out, "h1", "%s", title);
+    write_introduction(out, page);
+    html_verdicts(out, page);
+    html_levels(out, page);
+    html_views(out, page);
+    html_flame_graph(out, page);
+    html_listings(out, page);
+    fputs("</body>\n</html>\n", out);
+}

@@ -1,0 +1,61 @@
+// The table of simulated against measured.
+#include "base/text.h"
+#include "plots/html/parts.h"
+
+#include <math.h>
+
+static struct numeral numeral_of(const struct comparison_row *row, double value) {
+    struct numeral numeral = {"-"};
+    if (row->is_share && !isnan(value))
+        snprintf(numeral.text, sizeof numeral.text, "%.1f%%", 100 * value);
+    else if (value >= 0 && value < 0x1p63)
+        numeral = text_count((uint64_t)llround(value));
+    return numeral;
+}
+
+static void write_measured(FILE *out, const struct comparison_row *row) {
+    const struct estimate *measured = &row->measured;
+    html_element(out, "td", "%s", numeral_of(row, measured->value).text);
+    if (measured->low < measured->high)
+        html_element(out, "td class=note", "%s to %s", numeral_of(row, fmax(measured->low, 0)).text,
+                     numeral_of(row, measured->high).text);
+    else
+        fputs("<td></td>", out);
+}
+
+static void write_remark(FILE *out, const struct comparison_row *row) {
+    if (!row->effect && !row->reason)
+        return;
+    fputs("<tr><td></td><td colspan=6 class='text note'>", out);
+    if (row->effect)
+        html_element(out, "span", "consistent with %s, which gives %s;", row->effect,
+                     numeral_of(row, row->adjusted).text);
+    html_element(out, "span", "%s", row->reason ? row->reason : "");
+    fputs("</td></tr>\n", out);
+}
+
+static void write_row(FILE *out, const struct comparison_row *row) {
+    fputs("<tr>", out);
+    html_element(out, "td class=word", "%s", row->event);
+    html_element(out, "td class=word", "%s", evidence_name(row->evidence));
+    html_element(out, "td class=text", "%s%s%s%s%s", row->metric ? row->metric : "",
+                 row->name && row->metric ? " in " : "", row->name ? row->name : "",
+                 row->cpu ? ", on " : "", row->cpu ? row->cpu : "");
+    html_element(out, "td", "%s", numeral_of(row, row->simulated).text);
+    write_measured(out, row);
+    const char *verdict = verdict_name(row->verdict);
+    fprintf(out, "<td class='word %s'>%s</td></tr>\n", verdict, verdict);
+    write_remark(out, row);
+}
+
+void html_verdicts(FILE *out, const struct page *page) {
+    if (page->comparison->rows.count == 0)
+        return;
+    fputs("<h2>Simulated against measured</h2>\n<table>\n<tr><th class=word>event</th>"
+          "<th class=word>evidence</th><th class=word>compared with</th><th>simulated</th>"
+          "<th>measured</th><th>interval</th><th class=word>verdict</th></tr>\n",
+          out);
+    vector_each (row, &page->comparison->rows)
+        write_row(out, row);
+    fputs("</table>\n", out);
+}
