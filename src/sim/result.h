@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "sim/causes.h"
 #include "sim/metric.h"
 #include "sim/stream.h"
 
@@ -46,10 +47,26 @@ struct sim_result {
     // With the option `watch_words`. Words that a `rep` touched are left out, because hardware
     // reports those hits in groups.
     VECTOR(struct sim_watch) watches;
+
+    // With the option `why`.
+    VECTOR(struct sim_object) objects; // some may have no rows
+    VECTOR(struct sim_data_row) data_rows;
+    VECTOR(struct sim_shared_line) shared_lines; // the most accessed first
+    uint64_t *set_misses[CACHE_LEVELS];          // one for each of machine_cache_sets(), or NULL
+
+    // With the option `call_stacks`.
+    VECTOR(struct sim_frame) frames;
+    VECTOR(struct sim_stack_row) stack_rows;
+    bool frames_cut; // some calls were too deep or too many, and count in their callers' frames
 };
 
 // One instruction, for an index below `site_count`. Sites come in no order, and differ in module or
 // offset; the address is the first at which it was seen. Under a region, some have only zeroes.
 void sim_result_site(const struct sim_result *result, size_t index, struct stream_site *site,
                      struct metrics *metrics);
+// The metrics of a data row or a stack row, from its `counts`.
+void sim_result_counts(const struct sim_result *result, uint32_t counts, struct metrics *metrics);
+// Whether data rows carry this metric and add up to its total. Those are the misses and all that
+// follows from them; instructions, loads, stores and first-level accesses have no object.
+bool sim_metric_has_object(enum metric metric, const struct machine *machine);
 void sim_result_delete(struct sim_result *result);

@@ -1,0 +1,77 @@
+// The parts of a result that say where misses come from: data objects, sharing and call stacks.
+// A `site` here is an index for sim_result_site, and an `object` an index into `objects`.
+#pragma once
+
+#include "base/vector.h"
+#include "sim/stream.h"
+
+// The first two objects stand for no STREAM_OBJECT, and only their names mean anything.
+enum {
+    SIM_OBJECT_UNKNOWN, // "[unknown]"
+    SIM_OBJECT_CODE,    // "[code]": what fetches miss
+    SIM_FIRST_OBJECT,
+};
+
+// One variable, all heap blocks from one call, all stacks, or all mappings of one file.
+struct sim_object {
+    enum object_kind kind;
+    char *name;              // a variable's symbol as mangled, or a file's path; otherwise NULL
+    uint32_t module;         // of a variable
+    struct stream_site site; // of a heap block's call
+    uint64_t size;           // of the largest block
+    uint64_t blocks;
+};
+
+// What one instruction did to one object. The figures besides `counts` concern l1d.
+struct sim_data_row {
+    uint32_t site, object;
+    uint32_t counts; // for sim_result_counts
+
+    // The commonest distance in bytes, at a miss, from the instruction's previous access, and at
+    // least how many misses had it.
+    int64_t stride;
+    uint64_t stride_misses;
+    // Of the lines that this row's misses fetched: their bytes, and how many of those any
+    // instruction used before the line left.
+    uint64_t fetched_bytes, used_bytes;
+    // The object that most often evicted those lines, at least how often it did, and out of how
+    // many evictions.
+    uint32_t evictor;
+    uint64_t evictor_count, evicted_count;
+};
+
+// A thread's use of a shared line, while its process had more than one thread.
+struct sim_sharer {
+    uint32_t thread;
+    uint32_t site, object;     // of its stores, or of its loads if it has none
+    uint64_t object_offset;    // of the first byte that it touched, within the variable or block
+    uint64_t touched, written; // a bit for each `bytes_per_bit` of the line, from its start
+    uint64_t accesses, stores;
+};
+
+// An l1d line that several threads used often, at least one of them storing to it.
+struct sim_shared_line {
+    uint32_t process;
+    uint64_t address;
+    uint32_t bytes_per_bit; // 1 for lines of up to 64 bytes
+    // Some thread often stores to bytes that another frequent user never touches. Otherwise the
+    // sharing is true. This does not depend on how the threads were interleaved.
+    bool falsely;
+    uint64_t accesses;
+    uint64_t invalidations;            // in the model's interleaving
+    VECTOR(struct sim_sharer) sharers; // by thread
+};
+
+// A call stack is a chain of frames. Frame 0 is the empty stack; a parent precedes its children.
+struct sim_frame {
+    uint32_t parent;
+    struct stream_site call;
+};
+
+// Self counts of the code at `site` when called through `frame`. The rows add up to the totals.
+// Misses are at their own sites, but instructions, loads and stores may stand at the first of a
+// straight run of instructions, so group the rows by function.
+struct sim_stack_row {
+    uint32_t frame, site;
+    uint32_t counts; // for sim_result_counts
+};

@@ -1,0 +1,201 @@
+#include "sim/model/core.h"
+
+#include "sim/model/prefetch.h"
+#include "sim/run/path.h"
+
+#include <string.h>
+
+enum {
+    HOST_LINE = 64,
+    UNUSED_SLOTS = 8, // slot 0, and enough more to keep the sets aligned
+};
+
+static struct cache_shape cache_shape_of(const struct machine *machine, enum cache_level level) {
+    const struct machine_cache *cache = &machine->caches[level];
+    if (!machine_has_cache(machine, level))
+        return (struct cache_shape){0};
+    return (struct cache_shape){machine_cache_sets(cache), machine_cache_ways(cache), cache->policy,
+                                machine->seed};
+}
+
+static struct cache_shape tlb_shape_of(const struct machine *machine, enum tlb_level level) {
+    const struct machine_tlb *tlb = &machine->tlbs[level];
+    if (!tlb->entries)
+        return (struct cache_shape){0};
+    uint32_t ways = machine_tlb_ways(tlb);
+    return (struct cache_shape){tlb->entries / ways, ways, tlb->policy, machine->seed};
+}
+
+static size_t room_for(struct cache_shape shape) {
+    return (cache_slot_count(&shape) + UNUSED_SLOTS - 1) / UNUSED_SLOTS * UNUSED_SLOTS;
+}
+
+static bool shape_is_plain(struct cache_shape shape) {
+    return shape.policy == POLICY_LRU && shape.ways <= CACHE_MAX_SCANNED_WAYS;
+}
+
+static bool level_is_plain(const struct machine *machine, enum cache_level level) {
+    const struct machine_cache *cache = &machine->caches[level];
+    enum cache_level below = machine_level_below(machine, level);
+    return shape_is_plain(cache_shape_of(machine, level)) && !cache->write_through &&
+           cache->allocate && cache->inclusion == INCLUSION_NONE &&
+           cache->prefetch == PREFETCH_NONE && cache->line >= 1 << ENTRY_BITS &&
+           (below == CACHE_LEVELS || machine->caches[below].line >= cache->line);
+}
+
+static bool is_plain(const struct machine *machine, const struct layout *layout) {
+    bool plain = !layout->translated && layout->first_slots <= UINT16_MAX &&
+                 layout->first_level[SIDE_DATA] < LEVEL_L2 &&
+                 layout->first_level[SIDE_FETCH] < LEVEL_L2 && machine->tlbs[LEVEL_ITLB].entries &&
+                 machine->tlbs[LEVEL_DTLB].entries;
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+        plain &= !machine_has_cache(machine, level) || level_is_plain(machine, level);
+    for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
+        plain &= shape_is_plain(tlb_shape_of(machine, level));
+    return plain;
+}
+
+// True if data cannot disturb the fetch side, and a second use of a line is as good as the first.
+static bool can_merge_fetches(const struct machine *machine) {
+    const struct machine_cache *l1i = &machine->caches[LEVEL_L1I];
+    const struct machine_tlb *itlb = &machine->tlbs[LEVEL_ITLB];
+    return machine_has_cache(machine, LEVEL_L1I) && l1i->policy != POLICY_SRRIP &&
+           l1i->prefetch == PREFETCH_NONE && itlb->entries && itlb->policy != POLICY_SRRIP &&
+           machine->caches[LEVEL_L2].inclusion != INCLUSION_INCLUSIVE &&
+           machine->caches[LEVEL_L3].inclusion != INCLUSION_INCLUSIVE && !machine->zero_page;
+}
+
+struct layout layout_of(const struct machine *machine, const struct sim_options *options) {
+    struct layout layout = {
+        .translated = machine->random_placement || machine->zero_page,
+        .merge_fetches = can_merge_fetches(machine),
+        .first_level = {machine_first_data_level(machine), machine_first_fetch_level(machine)},
+        .page_shift = number_log2(machine->page),
+        .first_slots = UNUSED_SLOTS + room_for(cache_shape_of(machine, LEVEL_L1I)) +
+                       room_for(cache_shape_of(machine, LEVEL_L1D)) +
+                       room_for(tlb_shape_of(machine, LEVEL_ITLB)) +
+                       room_for(tlb_shape_of(machine, LEVEL_DTLB)),
+    };
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+        layout.below[level] = machine_level_below(machine, level);
+        if (machine_has_cache(machine, level))
+            layout.line_shift[level] = number_log2(machine->caches[level].line);
+    }
+    for (enum side side = 0; side < SIDES; side++) {
+        enum cache_level level = layout.first_level[side];
+        layout.first_shift[side] = level < CACHE_LEVELS ? layout.line_shift[level] : 12;
+    }
+    layout.plain = !options->why && is_plain(machine, &layout);
+    return layout;
+}
+
+static struct cache *cache_new(const struct sim *sim, struct cache_shape shape,
+                               const struct slots *slots) {
+    if (!shape.sets)
+        return NULL;
+    struct cache *cache = memory_new(1, sizeof *cache);
+    cache_init(cache, &shape, &sim->path->search, slots);
+    return cache;
+}
+
+static void cache_delete(struct cache *cache) {
+    if (cache)
+        cache_free(cache);
+    free(cache);
+}
+
+static struct cache *lower_cache_new(const struct sim *sim, struct cache_shape shape,
+                                     struct recency_cache *plain) {
+    if (!sim->layout.plain)
+        return cache_new(sim, shape, NULL);
+    if (shape.sets)
+        recency_init(plain, &shape);
+    return NULL;
+}
+
+// On a plain machine any line may be found by a hint, so the keys are the tags.
+static void allocate_first(struct core *core) {
+    const struct layout *layout = &core->sim->layout;
+    size_t count = layout->first_slots, hint_bytes = SIDES * HINTS * sizeof *core->hints;
+    size_t bytes = hint_bytes + count * (3 * sizeof(uint64_t) + 1);
+    bytes += -bytes % HOST_LINE;
+    char *room = aligned_alloc(HOST_LINE, bytes);
+    if (!room)
+        memory_exhausted();
+    core->hints = memset(room, 0, bytes);
+    uint64_t *words = (uint64_t *)(room + hint_bytes);
+    core->first = (struct slots){.ages = words,
+                                 .keys = words + count,
+                                 .tags = words + (layout->plain ? 1 : 2) * count,
+                                 .flags = (uint8_t *)(words + 3 * count)};
+    memset(core->first.keys, 0xff, 2 * count * sizeof *words);
+}
+
+static struct cache *first_cache_new(struct core *core, struct cache_shape shape, size_t *used) {
+    const struct slots *all = &core->first;
+    struct slots own = {all->tags + *used, all->ages + *used, all->flags + *used,
+                        all->keys + *used};
+    *used += room_for(shape);
+    return cache_new(core->sim, shape, &own);
+}
+
+static uint32_t base_of(const struct core *core, const struct cache *cache) {
+    return cache && !cache->owns_slots ? (uint32_t)(cache->slots.tags - core->first.tags) : 0;
+}
+
+static struct entrance entrance_of(const struct core *core, enum side side) {
+    enum cache_level level = core->sim->layout.first_level[side];
+    struct cache *cache = level < CACHE_LEVELS ? core->caches[level] : NULL;
+    struct cache *tlb = core->tlbs[side == SIDE_FETCH ? LEVEL_ITLB : LEVEL_DTLB];
+    return (struct entrance){cache, tlb, base_of(core, cache), base_of(core, tlb)};
+}
+
+void core_build(struct core *core) {
+    const struct sim *sim = core->sim;
+    const struct machine *machine = &sim->machine;
+    allocate_first(core);
+    size_t used = UNUSED_SLOTS;
+    for (enum cache_level level = LEVEL_L1I; level <= LEVEL_L1D; level++)
+        core->caches[level] = first_cache_new(core, cache_shape_of(machine, level), &used);
+    for (enum tlb_level level = LEVEL_ITLB; level <= LEVEL_DTLB; level++)
+        core->tlbs[level] = first_cache_new(core, tlb_shape_of(machine, level), &used);
+    core->caches[LEVEL_L2] =
+        lower_cache_new(sim, cache_shape_of(machine, LEVEL_L2), &core->plain_l2);
+    core->caches[LEVEL_L3] = core->process->l3;
+    core->tlbs[LEVEL_STLB] =
+        lower_cache_new(sim, tlb_shape_of(machine, LEVEL_STLB), &core->plain_stlb);
+    for (enum cache_level level = 0; level < LEVEL_L3; level++)
+        core->prefetchers[level] = prefetcher_new(machine, level);
+    core->prefetchers[LEVEL_L3] = core->process->l3_prefetcher;
+    for (enum side side = 0; side < SIDES; side++)
+        core->entrances[side] = entrance_of(core, side);
+}
+
+void core_dismantle(struct core *core) {
+    for (enum cache_level level = 0; level < LEVEL_L3; level++) {
+        cache_delete(core->caches[level]);
+        prefetcher_delete(core->prefetchers[level]);
+    }
+    for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
+        cache_delete(core->tlbs[level]);
+    recency_free(&core->plain_l2);
+    recency_free(&core->plain_stlb);
+    free(core->hints);
+}
+
+void process_build(struct process *process, const struct sim *sim) {
+    process->l3 = lower_cache_new(sim, cache_shape_of(&sim->machine, LEVEL_L3), &process->plain_l3);
+    process->l3_prefetcher = prefetcher_new(&sim->machine, LEVEL_L3);
+}
+
+void process_dismantle(struct process *process) {
+    cache_delete(process->l3);
+    recency_free(&process->plain_l3);
+    prefetcher_delete(process->l3_prefetcher);
+}
+
+void core_drop_hints(struct core *core) {
+    memset(core->hints, 0, SIDES * HINTS * sizeof *core->hints);
+    for (size_t slot = 0; slot < core->sim->layout.first_slots; slot++)
+        core->first.flags[slot] &= (uint8_t)~LINE_OWNED;
+}

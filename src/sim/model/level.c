@@ -1,0 +1,75 @@
+#include "sim/model/level.h"
+
+#include "sim/why/why.h"
+
+static struct recency_cache *recency_of(struct core *core, enum cache_level level) {
+    return level == LEVEL_L2 ? &core->plain_l2 : &core->process->plain_l3;
+}
+
+// Returns whether the line is there.
+static bool exchange_dirty(struct core *core, enum cache_level level, uint64_t line, bool *dirty) {
+    bool wanted = *dirty;
+    struct cache *cache = core->caches[level];
+    if (!cache) {
+        uint64_t *entry = recency_find(recency_of(core, level), line);
+        *dirty = entry && *entry & ENTRY_DIRTY;
+        if (entry)
+            *entry = recency_entry(line) | wanted;
+        return entry;
+    }
+    uint32_t slot = cache_find(cache, line);
+    *dirty = slot != NO_SLOT && cache->slots.flags[slot] & LINE_DIRTY;
+    if (slot == NO_SLOT)
+        return false;
+    cache->slots.flags[slot] &= (uint8_t) ~(LINE_DIRTY | LINE_OWNED);
+    cache->slots.flags[slot] |= wanted ? LINE_DIRTY : 0;
+    return true;
+}
+
+bool level_clean(struct core *core, enum cache_level level, uint64_t line) {
+    bool dirty = false;
+    exchange_dirty(core, level, line, &dirty);
+    return dirty;
+}
+
+bool level_make_dirty(struct core *core, enum cache_level level, uint64_t line) {
+    bool dirty = true;
+    return exchange_dirty(core, level, line, &dirty);
+}
+
+bool level_remove(struct core *core, enum cache_level level, uint64_t line, enum removal reason) {
+    struct cache *cache = core->caches[level];
+    if (!cache) {
+        recency_remove(recency_of(core, level), line);
+        return false; // only inclusion asks, and a plain machine has none
+    }
+    uint32_t slot = cache_find(cache, line);
+    if (core->why)
+        why_removing(core, level, line, slot, reason);
+    if (slot == NO_SLOT)
+        return false;
+    bool dirty = cache->slots.flags[slot] & LINE_DIRTY;
+    if (core->sim->layout.plain) {
+        cache->slots.tags[slot] = NO_LINE;
+        cache->slots.ages[slot] = cache->slots.flags[slot] = 0;
+    } else {
+        cache_remove(cache, slot);
+    }
+    return dirty;
+}
+
+struct line_list level_lines(struct core *core, enum cache_level level) {
+    struct line_list list = {0};
+    const struct cache *cache = core->caches[level];
+    if (cache) {
+        for (size_t slot = 0; slot < (size_t)cache->sets * cache->stride; slot++)
+            if (cache->slots.flags[slot])
+                vector_push(&list.lines, cache->slots.tags[slot]);
+        return list;
+    }
+    const struct recency_cache *recency = recency_of(core, level);
+    for (size_t i = 0; i < (size_t)recency->sets * recency->stride; i++)
+        if (recency->entries[i])
+            vector_push(&list.lines, recency->entries[i] >> ENTRY_BITS);
+    return list;
+}

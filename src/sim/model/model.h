@@ -1,0 +1,161 @@
+// The state of a simulation, shared by the files of sim/ and by no others.
+//
+// An access takes one of three ways:
+//   a hint   names the slots where its line and page were last found. If both are still there, the
+//            access is two new ages, and nothing else (run/hit.h, and compiled in x86_64/).
+//   plain    the rest on a machine of LRU, write-back levels and no options (run/plain.h).
+//   general  the rest on any other machine, and under --why (model/hierarchy.c).
+#pragma once
+
+#include "sim/cache/cache.h"
+#include "sim/cache/recency.h"
+#include "sim/counts/sites.h"
+#include "sim/sim.h"
+
+enum side {
+    SIDE_DATA,
+    SIDE_FETCH,
+    SIDES
+};
+
+static inline enum side side_of(enum origin origin) {
+    return (enum side)(origin >> 1);
+}
+
+// Slots in a core's `first`. A hint may be stale, so it is checked against the slots' keys.
+struct hint {
+    uint16_t line, page;
+};
+
+enum {
+    HINT_BITS = 13,
+    HINTS = 1 << HINT_BITS, // for each side
+    // Lines lie 1.618 hints apart: neighbours stay close, and no power of two is a period.
+    HINT_MULTIPLIER = 848317,
+};
+
+// The first cache and TLB that one side of a core looks in.
+struct entrance {
+    struct cache *cache, *tlb;
+    uint32_t cache_base, tlb_base; // where their slots start in `first`, or 0 if they are not there
+};
+
+// What one thread owns.
+struct core {
+    struct sim *sim;
+    struct process *process;
+    uint32_t thread;
+    uint32_t tally_mask; // all ones inside the region, and outside it 0, which is TALLY_BIN
+    bool observed;       // a plain lookup has more to do than count
+    uint64_t seat;       // its bit in the directory
+
+    // The hints start one allocation with the slots of all first-level caches and TLBs. Slot 0
+    // matches nothing. A slot's key is the virtual line or page that a hint may find there.
+    struct hint *hints;
+    struct slots first;
+    struct entrance entrances[SIDES];
+
+    struct cache
+        *caches[CACHE_LEVELS]; // NULL if absent, or below the first level of a plain machine
+    struct cache *tlbs[TLB_LEVELS];
+    struct recency_cache plain_l2, plain_stlb;
+    struct prefetcher *prefetchers[CACHE_LEVELS];
+
+    struct counters counters;
+    struct counters counters_at_leave; // what `counters` goes back to after time outside the region
+    struct why_core *why;
+    struct call_stack *call_stack;
+};
+
+struct process {
+    uint32_t number;
+    VECTOR(struct core *) cores;
+    struct cache *l3;
+    struct recency_cache plain_l3;
+    struct prefetcher *l3_prefetcher;
+    struct directory *directory; // while it has more than one thread
+    struct pages *pages;         // if an option needs them
+    struct why_process *why;
+};
+
+// A first-level miss or write-back of a plain machine, on its way down.
+struct passed_line {
+    uint64_t address;
+    uint32_t tally;
+    uint32_t origin; // or PASSED_WRITEBACK
+};
+
+enum {
+    PASSED_WRITEBACK = ORIGIN_FETCH + 1,
+    // The next level can double this, and a byte can still count the result.
+    PASSED_LIMIT = 126,
+};
+
+struct passed_lines {
+    size_t count;
+    struct passed_line items[4 * (PASSED_LIMIT + 2)];
+};
+
+// What follows from the machine and the options.
+struct layout {
+    bool plain;
+    bool translated;    // caches see other addresses than the program does
+    bool merge_fetches; // fetching the line that was fetched last changes nothing
+    enum cache_level first_level[SIDES], below[CACHE_LEVELS];
+    unsigned line_shift[CACHE_LEVELS], first_shift[SIDES], page_shift;
+    size_t first_slots; // in a core's `first`
+};
+
+struct thread_record {
+    struct core *core; // while it lives
+    uint32_t process;
+    struct counters counters;
+};
+
+struct sim {
+    struct stream_sink sink;
+    uint64_t clock;       // the latest age
+    struct core *current; // all work that is not yet settled is this core's
+    struct sites *sites;
+    struct layout layout;
+    const struct path *path;
+    struct passed_lines passed_lines, passed_pages;
+
+    struct machine machine;
+    struct sim_options options;
+    struct sim_result *result;
+    uint64_t instructions;
+    VECTOR(struct thread_record) threads;
+    VECTOR(struct process *) processes;
+    struct blocks *blocks;
+    struct watches *watches;
+    struct why *why;
+    struct call_tree *call_tree;
+};
+
+static inline struct hint *hint_of(const struct core *core, enum side side, uint64_t line) {
+    return &core->hints[side * HINTS + ((uint32_t)line * HINT_MULTIPLIER >> (32 - HINT_BITS))];
+}
+
+// How many of the `size` bytes at `address` lie in its line or page.
+static inline uint32_t first_piece(uint64_t address, uint32_t size, unsigned shift) {
+    uint64_t room = ((uint64_t)1 << shift) - (address & (((uint64_t)1 << shift) - 1));
+    return size < room ? size : (uint32_t)room;
+}
+
+// How many more lines or pages than one those bytes touch.
+static inline uint32_t further_pieces(uint64_t address, uint32_t size, unsigned shift) {
+    return (uint32_t)(((address & (((uint64_t)1 << shift) - 1)) + size - 1) >> shift);
+}
+
+static inline void core_charge(struct core *core, uint32_t tally, unsigned counter) {
+    core->counters.count[counter]++;
+    tally_add_word(&core->sim->sites->tallies, tally & core->tally_mask,
+                   counter / TALLY_WORD_COUNTERS, tally_one(counter));
+}
+
+static inline void core_charge_many(struct core *core, uint32_t tally, unsigned counter,
+                                    uint64_t amount) {
+    core->counters.count[counter] += amount;
+    tally_add(&core->sim->sites->tallies, tally & core->tally_mask, counter, amount);
+}

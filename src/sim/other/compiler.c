@@ -1,0 +1,26 @@
+#include "sim/run/compiler.h"
+
+struct compiler *compiler_new(struct sim *sim) {
+    (void)sim;
+    return NULL;
+}
+
+void compiler_delete(struct compiler *compiler) {
+    (void)compiler;
+}
+
+const void *compiler_exit(const struct compiler *compiler) {
+    (void)compiler;
+    return NULL;
+}
+
+const void *compiler_visit(struct compiler *compiler, struct block *block) {
+    (void)compiler, (void)block;
+    return NULL;
+}
+
+const uint64_t *compiler_run(const struct compiler *compiler, struct core *core,
+                             const uint64_t *words, const uint64_t *limit) {
+    (void)compiler, (void)core, (void)limit;
+    return words;
+}

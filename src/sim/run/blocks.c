@@ -1,0 +1,264 @@
+#include "sim/run/blocks.h"
+
+#include "sim/memory/watch.h"
+#include "sim/run/compiler.h"
+#include "sim/run/hit.h"
+#include "sim/run/path.h"
+#include "sim/why/calls.h"
+
+#include <string.h>
+
+enum {
+    MAX_OPS = 1024,
+    INDEX_BITS = 15,
+};
+
+void blocks_start(struct sim *sim) {
+    sim->blocks = memory_new(1, sizeof *sim->blocks);
+    sim->blocks->compiler = compiler_new(sim);
+}
+
+static struct compact_instruction *instructions_of(struct block *block) {
+    return (struct compact_instruction *)(block->ops + block->op_count);
+}
+
+static struct stream_site place_of(struct block *block, uint32_t instruction) {
+    uint64_t address = block->address + (uint64_t)instructions_of(block)[instruction].distance;
+    return (struct stream_site){address, address - block->bias, block->module};
+}
+
+static void resolve(struct sim *sim, struct op *op) {
+    struct op *first = op - (op->tally >> INDEX_BITS) % (1 << INDEX_BITS);
+    struct block *block = (struct block *)((char *)first - offsetof(struct block, ops));
+    struct stream_site place = place_of(block, op->tally % (1 << INDEX_BITS));
+    op->tally = sites_tally(sim->sites, sites_find(sim->sites, &place));
+}
+
+static bool is_usual(const struct stream_block *definition) {
+    bool usual = definition->instruction_count &&
+                 2 * definition->instruction_count + definition->access_count <= MAX_OPS;
+    for (uint32_t i = 0; usual && i < definition->instruction_count; i++) {
+        const struct block_instruction *instruction = &definition->instructions[i];
+        int64_t distance = (int64_t)(instruction->address - definition->instructions[0].address);
+        usual = distance == (int32_t)distance && instruction->length;
+    }
+    for (uint32_t i = 0; usual && i < definition->access_count; i++)
+        usual = definition->accesses[i].kind <= ACCESS_STORE;
+    return usual;
+}
+
+static struct block *unusual_block(const struct stream_block *definition) {
+    struct block *block = memory_new(1, sizeof *block);
+    block->unusual = memory_copy(definition, 1, sizeof *definition);
+    block->unusual->instructions = memory_copy(
+        definition->instructions, definition->instruction_count, sizeof *definition->instructions);
+    block->unusual->accesses =
+        memory_copy(definition->accesses, definition->access_count, sizeof *definition->accesses);
+    return block;
+}
+
+struct builder {
+    const struct layout *layout;
+    uint32_t number, instruction;
+    uint64_t fetched_line;
+    struct run_counts counts;
+    uint32_t op_count;
+    struct op ops[MAX_OPS];
+};
+
+static void add_op(struct builder *builder, uint64_t offset, uint8_t slot, uint16_t size,
+                   enum origin origin) {
+    builder->ops[builder->op_count] = (struct op){
+        .offset = slot ? offset : offset - builder->number,
+        .tally = OP_UNRESOLVED | builder->op_count << INDEX_BITS | builder->instruction,
+        .size = size,
+        .slot = slot,
+        .origin = (uint8_t)origin,
+    };
+    builder->op_count++;
+}
+
+// Where fetches can be merged, an instruction only looks up the lines that the last one did not.
+static void add_fetch(struct builder *builder, uint64_t address, uint32_t length) {
+    const struct layout *layout = builder->layout;
+    unsigned shift = layout->first_shift[SIDE_FETCH];
+    uint32_t further_lines = further_pieces(address, length, shift);
+    if (!layout->merge_fetches || further_lines > 1) {
+        add_op(builder, address, 0, (uint16_t)length, ORIGIN_FETCH);
+    } else {
+        if (address >> shift != builder->fetched_line)
+            add_op(builder, address, 0, 1, ORIGIN_FETCH);
+        if (further_lines)
+            add_op(builder, address + length - 1, 0, 1, ORIGIN_FETCH);
+    }
+    builder->fetched_line = (address + length - 1) >> shift;
+}
+
+static struct block *usual_block(const struct sim *sim, const struct stream_block *definition) {
+    struct builder builder;
+    memset(&builder, 0, offsetof(struct builder, ops));
+    builder.layout = &sim->layout;
+    builder.number = definition->number;
+    builder.fetched_line = NO_LINE;
+    struct compact_instruction instructions[MAX_OPS / 2];
+    uint64_t address = definition->instructions[0].address;
+    const struct block_access *access = definition->accesses;
+    for (; builder.instruction < definition->instruction_count; builder.instruction++) {
+        const struct block_instruction *given = &definition->instructions[builder.instruction];
+        uint8_t stores = 0;
+        add_fetch(&builder, given->address, given->length);
+        for (unsigned n = 0; n < given->access_count; n++, access++) {
+            stores = (uint8_t)(stores + (access->kind == ACCESS_STORE));
+            add_op(&builder, access->offset, access->slot, access->size,
+                   access->kind == ACCESS_STORE ? ORIGIN_WRITE : ORIGIN_READ);
+        }
+        instructions[builder.instruction] =
+            (struct compact_instruction){(int32_t)(given->address - address), given->length,
+                                         given->access_count - stores, stores};
+        struct run_counts counts = run_counts_of(&sim->layout, given->address, given->length,
+                                                 given->access_count - stores, stores);
+        run_counts_add(&builder.counts, &counts, 1);
+    }
+
+    size_t op_bytes = builder.op_count * sizeof *builder.ops;
+    size_t instruction_bytes = definition->instruction_count * sizeof *instructions;
+    struct block *block = memory_resize(NULL, 1, sizeof *block + op_bytes + instruction_bytes);
+    *block = (struct block){
+        .address = address,
+        .bias = definition->bias,
+        .module = definition->module,
+        .op_count = (uint16_t)builder.op_count,
+        .counts = {(uint16_t)builder.counts.instructions, (uint16_t)builder.counts.loads,
+                   (uint16_t)builder.counts.stores, (uint16_t)builder.counts.further_lines,
+                   (uint16_t)builder.counts.further_pages}};
+    memcpy(block->ops, builder.ops, op_bytes);
+    memcpy(instructions_of(block), instructions, instruction_bytes);
+    return block;
+}
+
+void blocks_define(struct sim *sim, const struct stream_block *definition) {
+    struct blocks *blocks = sim->blocks;
+    blocks_forget(sim, definition->number);
+    struct block *block =
+        is_usual(definition) ? usual_block(sim, definition) : unusual_block(definition);
+    block->number = definition->number;
+    block->record_words = (uint16_t)definition->record_words;
+    *vector_reach(&blocks->by_number, block->number) = block;
+    while (blocks->dispatch.count < blocks->by_number.count)
+        vector_push(&blocks->dispatch, (struct dispatch){compiler_exit(blocks->compiler), 0});
+    for (uint32_t i = 0; sim->why && i < block->op_count; i++) {
+        resolve(sim, &block->ops[i]);
+        why_reach_tally(sim->why, block->ops[i].tally);
+    }
+}
+
+static struct run_counts counts_of(const struct sim *sim, struct block *block, uint32_t index) {
+    const struct compact_instruction *instruction = &instructions_of(block)[index];
+    return run_counts_of(&sim->layout, place_of(block, index).address, instruction->length,
+                         instruction->loads, instruction->stores);
+}
+
+static void give_runs_to_sites(struct sim *sim, struct block *block) {
+    for (uint32_t i = 0; block->runs && i < block->counts.instructions; i++) {
+        struct stream_site place = place_of(block, i);
+        struct run_counts counts = counts_of(sim, block, i);
+        runs_add_to_site(sim, sites_find(sim->sites, &place), &counts, block->runs);
+    }
+}
+
+// Each straight run of instructions counts at its first.
+static void give_runs_to_stack(struct core *core, struct block *block, uint64_t runs) {
+    struct sim *sim = core->sim;
+    const struct compact_instruction *instructions = instructions_of(block);
+    for (uint32_t i = 0; i < block->counts.instructions;) {
+        struct stream_site place = place_of(block, i);
+        struct run_counts sum = {0};
+        do {
+            struct run_counts counts = counts_of(sim, block, i++);
+            run_counts_add(&sum, &counts, runs);
+        } while (i < block->counts.instructions &&
+                 instructions[i].distance ==
+                     instructions[i - 1].distance + instructions[i - 1].length);
+        calls_add_runs(core, sites_tally(sim->sites, sites_find(sim->sites, &place)), sum);
+    }
+}
+
+void blocks_settle(struct sim *sim) {
+    struct blocks *blocks = sim->blocks;
+    struct core *core = sim->current;
+    if (!core)
+        return;
+    struct run_counts sum = {0};
+    vector_each (number, &blocks->unsettled) {
+        struct block *block = blocks->by_number.items[*number];
+        uint64_t runs = blocks->dispatch.items[*number].runs;
+        blocks->dispatch.items[*number] = (struct dispatch){compiler_exit(blocks->compiler), 0};
+        const struct block_counts *each = &block->counts;
+        run_counts_add(&sum,
+                       &(struct run_counts){each->instructions, each->loads, each->stores,
+                                            each->further_lines, each->further_pages},
+                       runs);
+        block->runs += core->tally_mask ? runs : 0;
+        if (core->tally_mask && core->call_stack)
+            give_runs_to_stack(core, block, runs);
+    }
+    blocks->unsettled.count = 0;
+    runs_add_to_core(core, &sum);
+    sim->path->drain(core);
+}
+
+static void block_end(struct sim *sim, struct block *block) {
+    give_runs_to_sites(sim, block);
+    if (block->unusual) {
+        free((void *)block->unusual->instructions);
+        free((void *)block->unusual->accesses);
+        free(block->unusual);
+    }
+    free(block);
+}
+
+void blocks_forget(struct sim *sim, uint32_t number) {
+    struct blocks *blocks = sim->blocks;
+    if (number >= blocks->by_number.count || !blocks->by_number.items[number])
+        return;
+    if (blocks->dispatch.items[number].runs)
+        blocks_settle(sim);
+    block_end(sim, blocks->by_number.items[number]);
+    blocks->by_number.items[number] = NULL;
+}
+
+void blocks_end(struct sim *sim) {
+    struct blocks *blocks = sim->blocks;
+    compiler_delete(blocks->compiler);
+    vector_free(&blocks->dispatch);
+    vector_free(&blocks->unsettled);
+    vector_each (block, &blocks->by_number)
+        if (*block)
+            block_end(sim, *block);
+    vector_free(&blocks->by_number);
+    free(blocks);
+}
+
+// An instruction hits a word once. Its fetch, or another instruction's op, always comes before its
+// first access, and an earlier access to the same word was slow too, so it is resolved.
+static void count_watch_hits(struct core *core, const struct op *op, const uint64_t *record) {
+    uint64_t words = watch_touched(core, op_address(op, record), op->size);
+    if (!words)
+        return;
+    for (const struct op *earlier = op - 1;
+         earlier->origin != ORIGIN_FETCH &&
+         (earlier->tally == op->tally || earlier->tally & OP_UNRESOLVED);
+         earlier--)
+        if (earlier->tally == op->tally)
+            words &= ~watch_touched(core, op_address(earlier, record), earlier->size);
+    struct stream_site place = site_place(sites_of_tally(core->sim->sites, op->tally));
+    watch_hit(core, words, &place);
+}
+
+void op_run_slowly(struct core *core, struct op *op, const uint64_t *record) {
+    if (op->tally & OP_UNRESOLVED)
+        resolve(core->sim, op);
+    miss_hint(core, op_address(op, record), op->size, op->origin, op->tally);
+    if (core->sim->watches && op->origin != ORIGIN_FETCH)
+        count_watch_hits(core, op, record);
+}

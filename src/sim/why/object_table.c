@@ -1,0 +1,66 @@
+#include "sim/why/object_table.h"
+
+#include "base/map.h"
+
+#include <string.h>
+
+struct object_table {
+    struct sim_result *result;
+    struct map by_hash;
+};
+
+struct object_table *object_table_new(struct sim_result *result) {
+    struct object_table *table = memory_new(1, sizeof *table);
+    table->result = result;
+    vector_push(&result->objects, (struct sim_object){.name = string_copy("[unknown]")});
+    vector_push(&result->objects, (struct sim_object){.name = string_copy("[code]")});
+    return table;
+}
+
+void object_table_delete(struct object_table *table) {
+    map_free(&table->by_hash);
+    free(table);
+}
+
+// The name is still the event's.
+static struct sim_object identity_of(const struct stream_event *event) {
+    bool named = event->object == OBJECT_VARIABLE || event->object == OBJECT_FILE;
+    return (struct sim_object){
+        .kind = event->object,
+        .name = !named ? NULL : (char *)(event->path ? event->path : ""),
+        .module = event->object == OBJECT_VARIABLE ? event->module : 0,
+        .site = event->object == OBJECT_HEAP ? event->site : (struct stream_site){0},
+    };
+}
+
+static uint64_t hash_of(const struct sim_object *object) {
+    uint64_t hash = object->site.offset ^ (uint64_t)(object->module ^ object->site.module) << 40;
+    for (const char *letter = object->name; letter && *letter; letter++)
+        hash = (hash ^ (unsigned char)*letter) * 0x100000001b3;
+    return hash;
+}
+
+static bool same_object(const struct sim_object *a, const struct sim_object *b) {
+    return a->kind == b->kind && a->module == b->module && a->site.module == b->site.module &&
+           a->site.offset == b->site.offset && (!a->name || !b->name || !strcmp(a->name, b->name));
+}
+
+uint32_t object_table_add(struct object_table *table, const struct stream_event *event) {
+    struct sim_result *result = table->result;
+    struct sim_object identity = identity_of(event);
+    uint64_t key = hash_of(&identity), index;
+    while ((index = map_get(&table->by_hash, key)) &&
+           !same_object(&result->objects.items[index], &identity))
+        key += 0x9e3779b97f4a7c15;
+    if (!index) {
+        index = result->objects.count;
+        identity.name = identity.name ? string_copy(identity.name) : NULL;
+        vector_push(&result->objects, identity);
+        map_set(&table->by_hash, key, index);
+    }
+    struct sim_object *object = &result->objects.items[index];
+    object->blocks++;
+    if (event->length > object->size)
+        object->size = event->length;
+    return (uint32_t)index;
+}

@@ -1,0 +1,34 @@
+// What each instruction did to each object. A row's tally takes charges in place of its parent, the
+// tally of a site or of a site under one call stack, and is added to that at the end.
+#pragma once
+
+#include "sim/model/model.h"
+
+// Finds the commonest of a stream of values in constant room (Misra and Gries). Counts are exact
+// while there are no more values than candidates, and otherwise too low.
+struct vote {
+    int64_t candidates[3];
+    uint64_t counts[3];
+};
+
+struct data_row {
+    uint32_t parent, tally, object;
+    uint64_t fetched_bytes, used_bytes, evictions;
+    struct vote strides, evictors;
+};
+
+struct data_rows {
+    VECTOR(struct data_row) all;
+    struct map by_parent_and_object;
+    struct recent_row {
+        uint64_t key;
+        uint32_t number;
+    } recent[256];
+};
+
+void vote_cast(struct vote *vote, int64_t value);
+
+// The row's index. It is added if it is new.
+uint32_t data_rows_find(struct sim *sim, uint32_t parent, uint32_t object);
+// Lists the rows in the result, and frees them.
+void data_rows_finish(struct sim *sim);

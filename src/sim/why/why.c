@@ -1,0 +1,202 @@
+#include "sim/why/why.h"
+
+#include "sim/memory/ranges.h"
+#include "sim/why/classifier.h"
+#include "sim/why/object_map.h"
+#include "sim/why/object_table.h"
+#include "sim/why/rows.h"
+#include "sim/why/sharing.h"
+
+void why_start(struct sim *sim) {
+    unsigned shift = sim->layout.first_shift[SIDE_DATA];
+    sim->why = memory_new(1, sizeof *sim->why);
+    sim->why->use_shift = shift > 6 ? shift - 6 : 0;
+    sim->why->rows = memory_new(1, sizeof *sim->why->rows);
+    sim->why->objects = object_table_new(sim->result);
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+        if (machine_has_cache(&sim->machine, level))
+            sim->result->set_misses[level] =
+                memory_new(machine_cache_sets(&sim->machine.caches[level]), sizeof(uint64_t));
+}
+
+void why_finish(struct sim *sim) {
+    data_rows_finish(sim);
+    sharing_rank(sim->result);
+    object_table_delete(sim->why->objects);
+    vector_free(&sim->why->last);
+    free(sim->why);
+}
+
+void why_process_start(struct sim *sim, struct process *process, const struct process *parent) {
+    process->why = memory_new(1, sizeof *process->why);
+    process->why->l3 = classifier_new(sim, LEVEL_L3);
+    process->why->objects = object_map_new(parent ? parent->why->objects : NULL);
+    process->why->sharing = sharing_new();
+}
+
+void why_process_end(struct sim *sim, struct process *process) {
+    sharing_finish(sim, process);
+    object_map_delete(process->why->objects);
+    classifier_delete(process->why->l3);
+    free(process->why);
+}
+
+static struct line_note *l1d_note(const struct core *core, uint32_t slot) {
+    return &core->why->notes[core->entrances[SIDE_DATA].cache_base + slot];
+}
+
+static struct data_row *row_at(const struct sim *sim, uint32_t index) {
+    return &sim->why->rows->all.items[index];
+}
+
+// Hands what the note has gathered to the row that fetched the line and to the search for sharing.
+static void close_note(struct core *core, struct line_note *note, bool shared, bool invalidated) {
+    const struct sim *sim = core->sim;
+    uint64_t used = note->used[0] | note->used[1];
+    if (note->filler) {
+        struct data_row *row = row_at(sim, note->filler - 1);
+        row->fetched_bytes += (uint64_t)1 << sim->layout.line_shift[LEVEL_L1D];
+        row->used_bytes += (uint64_t)__builtin_popcountll(used) << sim->why->use_shift;
+    }
+    if (shared && used && core->tally_mask)
+        sharing_add_stay(core, note, invalidated);
+    *note = (struct line_note){0};
+}
+
+static bool has_company(const struct core *core) {
+    return core->process->cores.count > 1;
+}
+
+// The lines stay, and their next access starts a new note.
+static void close_notes(struct core *core, bool shared) {
+    struct cache *l1d = core->caches[LEVEL_L1D];
+    for (uint32_t slot = 0; l1d && slot < l1d->sets * l1d->stride; slot++) {
+        close_note(core, l1d_note(core, slot), shared, false);
+        l1d->slots.keys[slot] = NO_LINE;
+    }
+}
+
+void why_core_start(struct core *core) {
+    core->why = memory_new(1, sizeof *core->why);
+    core->why->notes = memory_new(core->sim->layout.first_slots, sizeof *core->why->notes);
+    for (enum cache_level level = 0; level < LEVEL_L3; level++)
+        core->why->classifiers[level] = classifier_new(core->sim, level);
+    core->why->classifiers[LEVEL_L3] = core->process->why->l3;
+    if (core->process->cores.count == 2)
+        close_notes(core->process->cores.items[0], false);
+}
+
+void why_core_end(struct core *core) {
+    if (core->process->cores.count > 2)
+        close_notes(core, true);
+    else
+        vector_each (each, &core->process->cores)
+            close_notes(*each, has_company(core));
+    for (enum cache_level level = 0; level < LEVEL_L3; level++)
+        classifier_delete(core->why->classifiers[level]);
+    free(core->why->notes);
+    free(core->why);
+}
+
+void why_cross_region(struct core *core) {
+    if (has_company(core))
+        close_notes(core, true);
+}
+
+void why_event(struct core *core, const struct stream_event *event) {
+    struct object_map *objects = core->process->why->objects;
+    uint64_t end = range_end(event->start, event->length);
+    if (event->kind == STREAM_OBJECT)
+        object_map_set(objects, event->start, end,
+                       object_table_add(core->sim->why->objects, event));
+    else if (event->kind == STREAM_OBJECT_END)
+        object_map_end_block(objects, event->start);
+    else if (event->kind == STREAM_MAP || event->kind == STREAM_UNMAP)
+        object_map_set(objects, event->start, end, SIM_OBJECT_UNKNOWN);
+    else if (event->kind == STREAM_MOVE)
+        object_map_move(objects, event->start, end, event->target);
+    else if (event->kind == STREAM_EXEC)
+        object_map_set(objects, 0, UINT64_MAX, SIM_OBJECT_UNKNOWN);
+}
+
+void why_find_object(struct lookup *lookup) {
+    struct core *core = lookup->core;
+    lookup->needs_object = false;
+    lookup->object = lookup->origin == ORIGIN_FETCH
+                         ? SIM_OBJECT_CODE
+                         : object_map_find(core->process->why->objects, lookup->address).object;
+    if (!core->tally_mask)
+        return;
+    lookup->row = data_rows_find(core->sim, lookup->tally, lookup->object) + 1;
+    lookup->tally = row_at(core->sim, lookup->row - 1)->tally;
+}
+
+// A hinted hit would renew an age in the shadow that now belongs to another line.
+static void drop_hint(struct cache *cache, uint64_t line) {
+    uint32_t slot = cache_find(cache, line);
+    if (slot != NO_SLOT)
+        cache->slots.keys[slot] = NO_LINE;
+}
+
+void why_demand(struct lookup *lookup, enum cache_level level, uint64_t line, bool missed,
+                bool allocates) {
+    struct core *core = lookup->core;
+    struct sim *sim = core->sim;
+    struct verdict verdict =
+        classifier_demand(core->why->classifiers[level], line, allocates, ++sim->clock);
+    if (verdict.dropped.flags && level < LEVEL_L2)
+        drop_hint(core->caches[level], verdict.dropped.line);
+    if (!missed)
+        return;
+    lookup_charge(lookup, COUNTER_CLASSES + level * MISS_CLASSES + verdict.class);
+    if (!lookup->row)
+        return;
+    sim->result->set_misses[level][set_of_line(line, core->caches[level]->sets)]++;
+    if (level == LEVEL_L1D && lookup->origin != ORIGIN_FETCH)
+        vote_cast(&row_at(sim, lookup->row - 1)->strides, sim->why->stride);
+}
+
+void why_replaced(struct lookup *lookup, uint32_t slot, bool on_demand) {
+    struct core *core = lookup->core;
+    struct line_note *note = l1d_note(core, slot);
+    if (lookup->needs_object)
+        why_find_object(lookup);
+    if (note->filler) {
+        struct data_row *evicted = row_at(core->sim, note->filler - 1);
+        evicted->evictions++;
+        vote_cast(&evicted->evictors, lookup->object);
+    }
+    close_note(core, note, has_company(core), false);
+    note->filler = on_demand && lookup->origin != ORIGIN_FETCH ? lookup->row : 0;
+}
+
+void why_used(struct lookup *lookup, uint32_t slot, uint64_t address, uint32_t size) {
+    const struct sim *sim = lookup->core->sim;
+    struct line_note *note = l1d_note(lookup->core, slot);
+    bool store = lookup->origin == ORIGIN_WRITE;
+    unsigned shift = sim->layout.line_shift[LEVEL_L1D];
+    note->address = address >> shift << shift;
+    note->tallies[store] = lookup->tally;
+    note_use(sim, note, address, size, store);
+}
+
+bool why_prepare_hint(struct core *core, enum side side, uint32_t slot) {
+    struct classifier *classifier = core->why->classifiers[core->sim->layout.first_level[side]];
+    if (classifier->latest_slot == NO_SLOT)
+        return false;
+    core->why->notes[core->entrances[side].cache_base + slot].shadow_age =
+        &classifier->shadow.slots.ages[classifier->latest_slot];
+    return true;
+}
+
+void why_removing(struct core *core, enum cache_level level, uint64_t line, uint32_t slot,
+                  enum removal reason) {
+    if (reason == REMOVAL_FLUSH)
+        classifier_flush(core->why->classifiers[level], line);
+    if (slot == NO_SLOT)
+        return;
+    if (reason == REMOVAL_COHERENCE)
+        classifier_invalidated(core->why->classifiers[level], line);
+    if (level == LEVEL_L1D)
+        close_note(core, l1d_note(core, slot), has_company(core), reason == REMOVAL_COHERENCE);
+}

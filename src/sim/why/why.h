@@ -1,0 +1,95 @@
+// What --why adds: the class of each miss, its data object, how much of each line is used, and
+// which lines threads share. The model calls these only when the option is on.
+#pragma once
+
+#include "sim/model/hierarchy.h"
+#include "sim/model/level.h"
+
+// Kept for each slot of a core's `first`, while a line stays there.
+struct line_note {
+    uint64_t *shadow_age; // the line's age in the fully associative cache, which a hit renews too
+    uint64_t used[2];     // by loads and by stores: a bit for each byte, or each 64th of the line
+    uint64_t accesses[2];
+    uint32_t filler;     // the data row whose miss fetched the line, plus one
+    uint32_t tallies[2]; // of the latest slow load and store
+    uint64_t address;    // virtual
+};
+
+struct last_addresses {
+    uint64_t by_origin[ORIGIN_FETCH + 1];
+};
+
+struct why {
+    VECTOR(struct last_addresses) last; // by a site's own tally
+    int64_t stride;                     // of the access in progress
+    unsigned use_shift;                 // from bytes to bits of `used`
+    struct data_rows *rows;
+    struct object_table *objects;
+};
+
+struct why_core {
+    struct line_note *notes;
+    struct classifier *classifiers[CACHE_LEVELS];
+};
+
+struct why_process {
+    struct classifier *l3;
+    struct object_map *objects;
+    struct sharing *sharing;
+};
+
+void why_start(struct sim *sim);
+void why_finish(struct sim *sim);
+void why_process_start(struct sim *sim, struct process *process, const struct process *parent);
+void why_process_end(struct sim *sim, struct process *process);
+// The core is among its process's for both.
+void why_core_start(struct core *core);
+void why_core_end(struct core *core);
+// For objects, mappings and exec.
+void why_event(struct core *core, const struct stream_event *event);
+// Before the core enters or leaves the region.
+void why_cross_region(struct core *core);
+
+static inline void why_reach_tally(struct why *why, uint32_t site_tally) {
+    vector_reach(&why->last, site_tally);
+}
+
+static inline void why_begin(struct why *why, uint64_t address, enum origin origin,
+                             uint32_t site_tally) {
+    uint64_t *last = &why->last.items[site_tally].by_origin[origin];
+    why->stride = *last ? (int64_t)(address - *last) : 0;
+    *last = address;
+}
+
+static inline void note_use(const struct sim *sim, struct line_note *note, uint64_t address,
+                            uint32_t size, bool store) {
+    uint64_t offset = address & (((uint64_t)1 << sim->layout.first_shift[SIDE_DATA]) - 1);
+    uint64_t first = offset >> sim->why->use_shift,
+             last = (offset + size - 1) >> sim->why->use_shift;
+    note->used[store] |= ((uint64_t)2 << last) - ((uint64_t)1 << first);
+    note->accesses[store]++;
+}
+
+static inline void why_hinted(const struct core *core, uint32_t slot, uint64_t address,
+                              uint32_t size, enum origin origin, uint32_t site_tally,
+                              uint64_t now) {
+    struct line_note *note = &core->why->notes[slot];
+    *note->shadow_age = now;
+    if (origin == ORIGIN_FETCH)
+        return;
+    core->sim->why->last.items[site_tally].by_origin[origin] = address;
+    note_use(core->sim, note, address, size, origin == ORIGIN_WRITE);
+}
+
+// Turns the lookup's tally into that of its site and object.
+void why_find_object(struct lookup *lookup);
+void why_demand(struct lookup *lookup, enum cache_level level, uint64_t line, bool missed,
+                bool allocates);
+// From here on, `slot` counts from the cache's first. The next two are for l1d.
+void why_replaced(struct lookup *lookup, uint32_t slot, bool on_demand);
+void why_used(struct lookup *lookup, uint32_t slot, uint64_t address, uint32_t size);
+// False if hits on the line must stay slow.
+bool why_prepare_hint(struct core *core, enum side side, uint32_t slot);
+// `slot` is NO_SLOT if the level does not hold the line.
+void why_removing(struct core *core, enum cache_level level, uint64_t line, uint32_t slot,
+                  enum removal reason);

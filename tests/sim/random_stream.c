@@ -1,0 +1,249 @@
+#include "sim/random_stream.h"
+
+#include "support/test.h"
+
+enum {
+    BLOCKS = 12,
+    INSTRUCTIONS = 14,
+    SLOTS = 3,
+    THREADS = 80,
+    RECORDS = 60,
+    PAGE = 4096,
+    AREA_PAGES = 24,
+};
+
+static const uint64_t CODE = 0x7f0000401000, BIAS = 0x7f0000400000;
+// Data lies at both ends of memory, among the code, and far apart at a power of two.
+static const uint64_t AREAS[] = {0, CODE, 0x555500000000, 0x555600000000,
+                                 -(uint64_t)PAGE *AREA_PAGES};
+
+static uint64_t below(uint64_t *seed, uint64_t limit) {
+    return test_random(seed) % limit;
+}
+
+#define PICK(seed, ...)                                                                            \
+    ((const uint32_t[]){__VA_ARGS__}[below(seed, COUNT_OF(((const uint32_t[]){__VA_ARGS__})))])
+
+static uint32_t random_ways(uint64_t *seed, bool every_key) {
+    return every_key && !below(seed, 8) ? PICK(seed, 130, 256)
+                                        : PICK(seed, 1, 2, 3, 4, 4, 8, 8, 11, 12, 16, 20, 40, 72);
+}
+
+static enum policy random_policy(uint64_t *seed, uint32_t ways) {
+    enum policy policy = below(seed, 2) ? POLICY_LRU : below(seed, POLICY_SRRIP + 1);
+    return policy == POLICY_PLRU && !number_is_power_of_two(ways) ? POLICY_NRU : policy;
+}
+
+static struct machine_cache random_cache(uint64_t *seed, uint32_t line, bool every_key) {
+    uint32_t ways = random_ways(seed, every_key);
+    uint32_t sets = ways > 16 ? PICK(seed, 1, 2) : PICK(seed, 1, 2, 3, 4, 7, 8, 16);
+    struct machine_cache cache = {below(seed, 10) ? (uint64_t)sets * ways * line : 0, ways, line,
+                                  .allocate = true};
+    if (!every_key)
+        return cache;
+    cache.policy = random_policy(seed, ways);
+    cache.write_through = !below(seed, 5);
+    cache.allocate = below(seed, 5);
+    cache.inclusion = below(seed, 3);
+    cache.prefetch = PICK(seed, PREFETCH_NONE, PREFETCH_NONE, PREFETCH_NEXT_LINE, PREFETCH_STREAM);
+    return cache;
+}
+
+struct machine random_machine(uint64_t seed, bool every_key) {
+    struct machine machine;
+    struct error error;
+    do {
+        machine = (struct machine){.page = PICK(&seed, PAGE, PAGE, PAGE, 4 * PAGE, 2 << 20),
+                                   .unified = !below(&seed, 6),
+                                   .random_placement = every_key && !below(&seed, 4),
+                                   .zero_page = every_key && !below(&seed, 4),
+                                   .seed = seed};
+        uint32_t line = PICK(&seed, 2, 4, 16, 32, 64, 64, 64, 64, 256);
+        for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+            line = below(&seed, 6) ? line : PICK(&seed, 16, 64, 128);
+            machine.caches[level] = random_cache(&seed, line, every_key);
+        }
+        for (enum tlb_level level = 0; level < TLB_LEVELS; level++) {
+            uint32_t ways = random_ways(&seed, every_key);
+            machine.tlbs[level] =
+                (struct machine_tlb){below(&seed, 12) ? ways * PICK(&seed, 1, 1, 2, 3) : 0, ways,
+                                     every_key ? random_policy(&seed, ways) : POLICY_LRU};
+        }
+    } while (!machine_validate(&machine, &error));
+    return machine;
+}
+
+struct player {
+    uint64_t seed;
+    struct stream_sink *sink;
+    uint32_t thread, thread_count, process_count;
+    uint32_t process_of[THREADS];
+    bool ended[THREADS], inside[THREADS];
+    uint64_t cursors[SLOTS + 1];
+    struct stream_block blocks[BLOCKS];
+    struct block_instruction instructions[BLOCKS][INSTRUCTIONS];
+    struct block_access accesses[BLOCKS][2 * INSTRUCTIONS];
+};
+
+static bool one_in(struct player *player, uint64_t count) {
+    return !below(&player->seed, count);
+}
+
+static uint64_t random_page(struct player *player) {
+    uint64_t area = AREAS[below(&player->seed, COUNT_OF(AREAS))];
+    return area + PAGE * below(&player->seed, one_in(player, 2) ? 2 : AREA_PAGES);
+}
+
+// Mostly near the last address from this cursor.
+static uint64_t next_address(struct player *player, unsigned cursor) {
+    uint64_t *address = &player->cursors[cursor];
+    if (one_in(player, 16))
+        *address = random_page(player) + 8 * below(&player->seed, one_in(player, 2) ? 16 : 512);
+    return *address += (int32_t)PICK(&player->seed, 0, 0, 0, 8, 8, 8, 8, -8, 64, -64, 3, 5);
+}
+
+static uint16_t random_size(struct player *player) {
+    return one_in(player, 100) ? 300 : PICK(&player->seed, 1, 2, 4, 4, 8, 8, 8, 8, 16, 32, 64);
+}
+
+static uint64_t random_code(struct player *player) {
+    return CODE + PAGE * below(&player->seed, 5) - below(&player->seed, 150);
+}
+
+static struct block_access random_block_access(struct player *player) {
+    uint8_t slot = below(&player->seed, SLOTS + 1);
+    uint64_t offset = slot ? 8 * below(&player->seed, 5) - 16 : next_address(player, 0);
+    uint8_t kind = one_in(player, 150) ? ACCESS_FLUSH : one_in(player, 3);
+    return (struct block_access){one_in(player, 20) ? offset + (1ULL << 32) : offset,
+                                 random_size(player), slot, kind};
+}
+
+static void define_block(struct player *player, uint32_t number) {
+    struct block_instruction *instructions = player->instructions[number];
+    struct block_access *accesses = player->accesses[number];
+    uint32_t count = 1 + below(&player->seed, INSTRUCTIONS), access_count = 0;
+    uint64_t start = random_code(player), address = start;
+    for (uint32_t i = 0; i < count; i++) {
+        instructions[i] = (struct block_instruction){address, 1 + below(&player->seed, 15),
+                                                     PICK(&player->seed, 0, 0, 1, 1, 2)};
+        for (unsigned n = 0; n < instructions[i].access_count; n++, access_count++) {
+            accesses[access_count] = random_block_access(player);
+            if (n && one_in(player, 2)) {
+                accesses[access_count] = accesses[access_count - 1];
+                accesses[access_count].kind = ACCESS_STORE;
+            }
+        }
+        uint64_t next = address + instructions[i].length;
+        next = one_in(player, 5) ? start : one_in(player, 8) ? random_code(player) : next;
+        address = next == address ? address + instructions[i].length : next;
+    }
+    player->blocks[number] = (struct stream_block){number,       SLOTS + 1,    0,       BIAS, count,
+                                                   access_count, instructions, accesses};
+    player->sink->define(player->sink, &player->blocks[number]);
+}
+
+static void play_records(struct player *player) {
+    uint64_t words[RECORDS * (SLOTS + 1) + STREAM_MAX_RECORD_WORDS] = {0}, *end = words;
+    uint64_t number = below(&player->seed, BLOCKS);
+    for (uint64_t left = 1 + below(&player->seed, RECORDS); left; left--) {
+        *end++ = number = one_in(player, 4) ? below(&player->seed, BLOCKS) : number;
+        for (unsigned slot = 1; slot <= SLOTS; slot++)
+            *end++ = next_address(player, slot);
+    }
+    assert_ptr_equal(player->sink->records(player->sink, player->thread, words, end), end);
+}
+
+static void play_step(struct player *player) {
+    struct access accesses[3];
+    uint64_t address = random_code(player);
+    struct stream_step step = {.site = {address, address - BIAS, 0},
+                               .length = below(&player->seed, 16),
+                               .access_count = below(&player->seed, 3),
+                               .accesses = accesses,
+                               .repeated = one_in(player, 4)};
+    uint32_t element = PICK(&player->seed, 1, 4, 8);
+    for (uint32_t i = 0; i < step.access_count; i++) {
+        bool control = !step.repeated && one_in(player, 12);
+        accesses[i] =
+            (struct access){next_address(player, i), step.repeated ? element : random_size(player),
+                            below(&player->seed, control ? ACCESS_DISCARD_ALL + 1 : 2)};
+    }
+    if (step.repeated) {
+        step.repeats = below(&player->seed, 100);
+        step.stride = one_in(player, 3) ? -(int64_t)element : element;
+    }
+    player->sink->step(player->sink, player->thread, &step);
+}
+
+static void announce(struct player *player, struct stream_event event) {
+    event.thread = player->thread;
+    event.process = player->process_of[player->thread];
+    player->sink->event(player->sink, &event);
+}
+
+static void play_memory_event(struct player *player) {
+    uint64_t *seed = &player->seed, start = AREAS[below(seed, 4)] + PAGE * below(seed, 3);
+    struct stream_event event = {.kind = PICK(seed, STREAM_MAP, STREAM_MAP, STREAM_MAP,
+                                              STREAM_UNMAP, STREAM_DISCARD, STREAM_MOVE,
+                                              STREAM_OBJECT, STREAM_OBJECT, STREAM_OBJECT_END),
+                                 .start = start,
+                                 .target = start ^ (1ULL << 32 | 1ULL << 33),
+                                 .anonymous = !one_in(player, 5),
+                                 .object = OBJECT_HEAP,
+                                 .site = {.offset = below(seed, 4)}};
+    event.length = PAGE * (1 + below(seed, AREA_PAGES));
+    announce(player, event);
+}
+
+static void change_thread(struct player *player, const struct random_stream *plan) {
+    uint32_t parent = player->thread;
+    if (player->thread_count < plan->threads && !one_in(player, 4)) {
+        player->thread = player->thread_count++;
+        player->process_of[player->thread] =
+            one_in(player, 5) ? player->process_count++ : player->process_of[parent];
+        announce(player, (struct stream_event){.kind = STREAM_THREAD_START, .parent = parent});
+        return;
+    }
+    if (parent && one_in(player, 12)) {
+        announce(player, (struct stream_event){.kind = STREAM_THREAD_END});
+        player->ended[parent] = true;
+    }
+    do
+        player->thread = below(&player->seed, player->thread_count);
+    while (player->ended[player->thread]);
+}
+
+static void play_round(struct player *player, const struct random_stream *plan) {
+    play_records(player);
+    play_step(player);
+    if (one_in(player, 2))
+        change_thread(player, plan);
+    if (one_in(player, 4))
+        play_memory_event(player);
+    if (one_in(player, 3))
+        announce(player,
+                 (struct stream_event){.kind = one_in(player, 2) ? STREAM_CALL : STREAM_RETURN,
+                                       .site = {.offset = below(&player->seed, 3)}});
+    if (one_in(player, 20)) {
+        uint32_t number = below(&player->seed, BLOCKS);
+        player->sink->forget(player->sink, number);
+        define_block(player, number);
+    }
+    if (plan->region && one_in(player, 3)) {
+        bool inside = player->inside[player->thread] ^= 1;
+        announce(player,
+                 (struct stream_event){.kind = inside ? STREAM_REGION_ENTER : STREAM_REGION_LEAVE});
+    }
+}
+
+void random_stream_play(const struct random_stream *plan, struct stream_sink *sink) {
+    struct player player = {
+        .seed = plan->seed, .sink = sink, .thread_count = 1, .process_count = 1};
+    if (plan->region)
+        announce(&player, (struct stream_event){.kind = STREAM_REGION, .path = "kernel"});
+    announce(&player, (struct stream_event){.kind = STREAM_THREAD_START});
+    for (uint32_t number = 0; number < BLOCKS; number++)
+        define_block(&player, number);
+    for (unsigned round = 0; round < plan->rounds; round++)
+        play_round(&player, plan);
+}

@@ -1,0 +1,18 @@
+// Seeded random machines, and streams that keep them busy: hits and misses at every level, splits,
+// loops hot enough to be compiled, reps, flushes, mappings, calls and objects.
+#pragma once
+
+#include "sim/machine.h"
+#include "sim/stream.h"
+
+// Small, of any geometry. Only with `every_key` is anything but LRU and write-back chosen.
+struct machine random_machine(uint64_t seed, bool every_key);
+
+struct random_stream {
+    uint64_t seed;
+    unsigned rounds;
+    unsigned threads; // at most, in several processes
+    bool region;
+};
+
+void random_stream_play(const struct random_stream *plan, struct stream_sink *sink);
