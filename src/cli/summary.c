@@ -104,6 +104,7 @@ static void print_classes(FILE *out, const struct profile *profile) {
 void print_totals(FILE *out, const struct profile *profile, const char *command) {
     print_heading(out, profile, command);
     print_accesses(out, profile);
+    print_findings(out, profile);
     print_levels(out, profile);
     if (profile->why)
         print_classes(out, profile);
@@ -116,6 +117,8 @@ void print_totals(FILE *out, const struct profile *profile, const char *command)
 }
 
 static void print_hottest(FILE *out, const struct profile *profile, enum view_key key) {
+    if (!view_has(profile, key, profile_main_quantity(profile)))
+        return;
     struct view view;
     view_build(&view, profile, key, profile_main_quantity(profile));
     // Without a line for the hottest code, the lines would only repeat the functions.
@@ -132,4 +135,6 @@ void print_hot_spots(FILE *out, const struct profile *profile) {
     if (profile_has_calls(profile, profile_main_quantity(profile)))
         print_inclusive(out, profile, profile_main_quantity(profile), 2 * HOT_ROWS);
     print_hottest(out, profile, VIEW_LINE);
+    print_hottest(out, profile, VIEW_DATA);
+    print_crossings(out, profile, HOT_ROWS);
 }

@@ -7,7 +7,7 @@
 
 // What ran, and on which machine. `command` may be "".
 void print_heading(FILE *out, const struct profile *profile, const char *command);
-// The heading, the totals, and a row for each cache and TLB.
+// The heading, the totals, the findings, and a row for each cache and TLB.
 void print_totals(FILE *out, const struct profile *profile, const char *command);
 // The heaviest rows, then one for all the others, then the total.
 void print_view(FILE *out, const struct view *view, size_t row_limit);
@@ -17,3 +17,6 @@ void print_hot_spots(FILE *out, const struct profile *profile);
 void print_inclusive(FILE *out, const struct profile *profile, unsigned quantity, size_t row_limit);
 // Source and disassembly around the hottest `places` lines and instructions.
 void print_annotation(FILE *out, const struct profile *profile, unsigned quantity, size_t places);
+// These two print nothing without --why.
+void print_findings(FILE *out, const struct profile *profile);
+void print_crossings(FILE *out, const struct profile *profile, size_t row_limit);

@@ -51,7 +51,7 @@ static void add_columns(struct printer *printer) {
     enum cache_level last = machine_last_level(&profile->machine);
     if (last != CACHE_LEVELS)
         offer(printer, METRIC_CACHE(last, CACHE_MISSES));
-    table_column(&printer->table, view_key_names[view->key], COLUMN_NAME);
+    table_column(&printer->table, view_key_names[view->key], COLUMN_CODE);
 }
 
 static void add_counts(struct printer *printer, const struct counts *counts) {
@@ -65,8 +65,10 @@ static void add_counts(struct printer *printer, const struct counts *counts) {
 static void add_name(struct printer *printer, const struct view_row *row) {
     struct view_label label = view_label(printer->view, row);
     size_t room = TEXT_COLUMNS - printer->width;
-    char *name = symbol_shorten(label.name, room), *function = symbol_shorten(label.function, 0);
-    table_format(&printer->table, "%s%s%s", name, *function ? " " : "", function);
+    char *shorter = symbol_shorten(label.name, room), *name = text_fit(shorter, room);
+    char *function = symbol_shorten(label.function, 0);
+    table_format(&printer->table, "%s%s%s%s", name, *function || *label.remark ? " " : "", function, label.remark);
+    free(shorter);
     free(name);
     free(function);
     free(label.name);

@@ -11,7 +11,6 @@ struct walk {
     struct call_graph *graph;
     uint32_t *first_child, *next_sibling;
     struct map edges;   // by site and callee; an index plus one
-    struct map counted; // the (calling frame, callee) pairs whose calls are in their edge
     VECTOR(struct visit) path;
 };
 
@@ -33,10 +32,6 @@ static void charge_edge(struct walk *walk, const struct visit *visit) {
     }
     struct call_edge *edge = vector_reach(&walk->graph->edges, map_get(&walk->edges, key) - 1);
     add_counts(&edge->inclusive, &visit->inclusive);
-    uint64_t pair = (uint64_t)frame->parent << 32 | callee;
-    if (!map_get(&walk->counted, pair))
-        edge->calls += caller->calls;
-    map_set(&walk->counted, pair, 1);
 }
 
 static void enter(struct walk *walk, uint32_t frame) {
@@ -58,6 +53,23 @@ static void advance(struct walk *walk) {
     }
 }
 
+static uint64_t executions(const struct profile *profile, const struct profile_site *site) {
+    return tally_get(&profile->tallies, site->tally, METRIC_INSTRUCTIONS);
+}
+
+static void count_calls(struct call_graph *graph, const struct profile *profile) {
+    uint64_t *entries = memory_new(profile->functions.count, sizeof *entries);
+    vector_each (site, &profile->sites)
+        if (site->address == profile_function_of(profile, site)->address)
+            entries[site->function] = executions(profile, site);
+    vector_each (edge, &graph->edges) {
+        edge->calls = executions(profile, &profile->sites.items[edge->site]);
+        if (entries[edge->callee] && entries[edge->callee] < edge->calls)
+            edge->calls = entries[edge->callee];
+    }
+    free(entries);
+}
+
 void call_graph_build(struct call_graph *graph, const struct profile *profile) {
     *graph = (struct call_graph){0};
     struct walk walk = {.profile = profile,
@@ -72,9 +84,9 @@ void call_graph_build(struct call_graph *graph, const struct profile *profile) {
     enter(&walk, 0);
     while (walk.path.count)
         advance(&walk);
+    count_calls(graph, profile);
     vector_free(&walk.path);
     map_free(&walk.edges);
-    map_free(&walk.counted);
     free(walk.first_child);
     free(walk.next_sibling);
 }

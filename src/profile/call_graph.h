@@ -5,7 +5,9 @@
 
 struct call_edge {
     uint32_t site, callee;
-    uint64_t calls; // 0 if only samples show this call
+    // How often the call ran, or the callee if that is less: too many for a call through a pointer
+    // with several targets, and 0 for one that was not simulated.
+    uint64_t calls;
     struct counts inclusive;
 };
 

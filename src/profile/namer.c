@@ -7,9 +7,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-// Code that nothing describes is split into pieces of this size.
 enum {
-    UNKNOWN_PIECE = 4096
+    UNKNOWN_PIECE = 4096, // code that nothing describes is split into pieces of this size
+    LONGEST_CALL = 8,
 };
 
 // All maps here hold an index plus one.
@@ -162,12 +162,15 @@ static uint32_t function_index(struct namer *namer, uint32_t index, uint64_t add
     return module->recent.index = (uint32_t)map_get(&module->functions, found.start) - 1;
 }
 
+static uint64_t address_of(struct namer *namer, uint32_t module, uint64_t offset) {
+    struct image *image = image_of(namer, module);
+    uint64_t address;
+    return image && image_address_of(image, offset, &address) ? address : offset;
+}
+
 uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset) {
     struct profile *profile = namer->profile;
-    struct image *image = image_of(namer, module);
-    struct profile_site site = {.address = offset};
-    if (image)
-        image_address_of(image, offset, &site.address);
+    struct profile_site site = {.address = address_of(namer, module, offset)};
     uint64_t known = map_get(&namer->modules.items[module].sites, site.address);
     if (known)
         return (uint32_t)known - 1;
@@ -184,15 +187,25 @@ uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset) {
     return (uint32_t)profile->sites.count - 1;
 }
 
+uint32_t namer_site_around(struct namer *namer, uint32_t module, uint64_t offset) {
+    uint64_t address = address_of(namer, module, offset);
+    for (uint64_t back = 0; back < LONGEST_CALL; back++) {
+        uint64_t known = map_get(&namer->modules.items[module].sites, address - back);
+        if (known && namer->profile->sites.items[known - 1].tally)
+            return (uint32_t)known - 1;
+    }
+    return namer_site(namer, module, offset);
+}
+
 uint32_t namer_frame(struct namer *namer, uint32_t parent, uint32_t site) {
     if (!map_get(&namer->frames, frame_key(parent, site))) {
-        vector_push(&namer->profile->frames, (struct profile_frame){parent, site, 0, 0});
+        vector_push(&namer->profile->frames, (struct profile_frame){parent, site, 0});
         map_set(&namer->frames, frame_key(parent, site), namer->profile->frames.count);
     }
     return (uint32_t)map_get(&namer->frames, frame_key(parent, site)) - 1;
 }
 
-char *namer_author_line(struct namer *namer, uint32_t index, uint32_t *file) {
+struct profile_site namer_author_site(struct namer *namer, uint32_t index) {
     struct profile_site site = namer->profile->sites.items[index];
     struct lines *lines = lines_of(namer, profile_function_of(namer->profile, &site)->module);
     if (lines) {
@@ -200,6 +213,5 @@ char *namer_author_line(struct namer *namer, uint32_t index, uint32_t *file) {
         site.file = file_index(namer, place.file);
         site.line = place.line;
     }
-    *file = site.file;
-    return profile_site_line(namer->profile, &site);
+    return site;
 }

@@ -12,8 +12,10 @@ void namer_delete(struct namer *namer);
 // Each gives an index into the profile's table, adding a row if need be. `path` may be NULL.
 uint32_t namer_module(struct namer *namer, const char *path);
 uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset);
+// For an offset anywhere inside a call instruction, if that has been counted.
+uint32_t namer_site_around(struct namer *namer, uint32_t module, uint64_t offset);
 // The frame for `site` below the frame `parent`.
 uint32_t namer_frame(struct namer *namer, uint32_t parent, uint32_t site);
-// As in "sum.c:12": the line that the programmer wrote, even where a system header's code was
-// inlined into it. The caller frees it.
-char *namer_author_line(struct namer *namer, uint32_t site, uint32_t *file);
+// A copy of a site, with the line that the programmer wrote where a system header's code was
+// inlined into it.
+struct profile_site namer_author_site(struct namer *namer, uint32_t index);

@@ -31,6 +31,11 @@ void profile_delete(struct profile *profile) {
     vector_free(&profile->sites);
     vector_free(&profile->threads);
     vector_free(&profile->frames);
+    vector_free(&profile->objects);
+    vector_free(&profile->uses);
+    vector_free(&profile->sets);
+    vector_free(&profile->shared_lines);
+    vector_free(&profile->sharers);
     free(profile);
 }
 

@@ -6,6 +6,7 @@
 
 #include "counters/measurement.h"
 #include "profile/counts.h"
+#include "profile/data.h"
 #include "sim/result.h"
 
 struct profile_module {
@@ -40,7 +41,6 @@ struct profile_thread {
 struct profile_frame {
     uint32_t parent, site;
     uint32_t tally; // without its callees
-    uint64_t calls; // made at its site, along this path; samples do not tell
 };
 
 struct profile {
@@ -67,6 +67,11 @@ struct profile {
     VECTOR(struct profile_site) sites;
     VECTOR(struct profile_thread) threads;
     VECTOR(struct profile_frame) frames; // only the root without -g
+    VECTOR(struct profile_object) objects;
+    VECTOR(struct profile_use) uses;
+    VECTOR(struct profile_set) sets;
+    VECTOR(struct profile_shared_line) shared_lines; // the most accessed first
+    VECTOR(struct profile_sharer) sharers;
 };
 
 struct profile *profile_new(void);

@@ -14,6 +14,11 @@ enum table_id {
     TABLE_SITES,
     TABLE_THREADS,
     TABLE_FRAMES,
+    TABLE_OBJECTS,
+    TABLE_USES,
+    TABLE_SETS,
+    TABLE_SHARED_LINES,
+    TABLE_SHARERS,
     TABLE_COUNT,
     TABLE_FIRST_PLAIN = TABLE_MODULES, // from here on, a row is a struct of numbers
 };

@@ -5,7 +5,7 @@
 
 const char *const view_key_names[VIEW_KEYS + 1] = {
     [VIEW_FUNCTION] = "function",       [VIEW_INLINED] = "inlined", [VIEW_LINE] = "line",
-    [VIEW_INSTRUCTION] = "instruction", [VIEW_THREAD] = "thread",
+    [VIEW_INSTRUCTION] = "instruction", [VIEW_DATA] = "data", [VIEW_THREAD] = "thread",
 };
 
 static bool is_code(enum view_key key) {
@@ -13,7 +13,11 @@ static bool is_code(enum view_key key) {
 }
 
 bool view_has(const struct profile *profile, enum view_key key, unsigned quantity) {
-    return profile->has[quantity] && (is_code(key) || quantity < METRIC_COUNT);
+    if (!profile->has[quantity] || is_code(key))
+        return profile->has[quantity];
+    if (quantity >= METRIC_COUNT)
+        return false;
+    return key == VIEW_THREAD || (profile->why && sim_metric_has_object(quantity, &profile->machine));
 }
 
 bool view_check(const struct profile *profile, enum view_key key, unsigned quantity,
@@ -23,18 +27,27 @@ bool view_check(const struct profile *profile, enum view_key key, unsigned quant
                          "this result has no simulation and no samples, so it has no "
                          "counts by %s",
                          view_key_names[key]);
-    if (!view_has(profile, key, quantity))
+    if (view_has(profile, key, quantity))
+        return true;
+    if (quantity >= METRIC_COUNT)
         return error_set(error, "samples are known by their place in the code, not by %s",
                          view_key_names[key]);
-    return true;
+    if (!profile->why)
+        return error_set(error, "this result has no data objects; simulate again with --why");
+    return error_set(error, "only misses are counted by data, and not %s", metric_name(quantity));
 }
 
 static size_t member_count(const struct view *view) {
-    return is_code(view->key) ? view->profile->sites.count : view->profile->threads.count;
+    const struct profile *profile = view->profile;
+    if (view->key == VIEW_DATA)
+        return profile->uses.count;
+    return is_code(view->key) ? profile->sites.count : profile->threads.count;
 }
 
 static uint32_t member_tally(const struct view *view, uint32_t member) {
     const struct profile *profile = view->profile;
+    if (view->key == VIEW_DATA)
+        return profile->uses.items[member].tally;
     return is_code(view->key) ? profile->sites.items[member].tally
                               : profile->threads.items[member].tally;
 }
@@ -49,7 +62,9 @@ static uint64_t pair_number(struct map *pairs, uint32_t first, uint32_t second) 
 
 // Members with equal keys share a row. Code that has no line or was not inlined goes by function.
 static uint64_t member_key(const struct view *view, struct map *pairs, uint32_t member) {
-    if (!is_code(view->key) || view->key == VIEW_INSTRUCTION)
+    if (view->key == VIEW_DATA)
+        return view->profile->uses.items[member].object;
+    if (view->key == VIEW_THREAD || view->key == VIEW_INSTRUCTION)
         return member;
     const struct profile_site *site = &view->profile->sites.items[member];
     const struct profile_function *function = profile_function_of(view->profile, site);
@@ -120,7 +135,7 @@ static struct view_label code_label(const struct view *view, const struct profil
     const struct profile *profile = view->profile;
     const struct profile_function *function = profile_function_of(profile, site);
     struct view_label label = {NULL, profile_module_path(profile, function->module),
-                               profile_file_path(profile, site->file), ""};
+                               profile_file_path(profile, site->file), "", ""};
     if (view->key == VIEW_LINE) {
         label.name = profile_site_line(profile, site);
         label.function = site->file ? profile_site_function(profile, site) : "";
@@ -136,10 +151,20 @@ static struct view_label code_label(const struct view *view, const struct profil
     return label;
 }
 
+static struct view_label data_label(const struct profile *profile, const struct profile_use *use) {
+    const struct profile_object *object = &profile->objects.items[use->object];
+    return (struct view_label){string_copy(profile_name(profile, object->name)),
+                               profile_name(profile, object->module),
+                               profile_file_path(profile, object->file), "",
+                               profile_name(profile, object->statement)};
+}
+
 struct view_label view_label(const struct view *view, const struct view_row *row) {
+    if (view->key == VIEW_DATA)
+        return data_label(view->profile, &view->profile->uses.items[row->first]);
     if (is_code(view->key))
         return code_label(view, &view->profile->sites.items[row->first]);
     return (struct view_label){string_format("thread %u of process %u", row->first,
                                              view->profile->threads.items[row->first].process),
-                               "", "", ""};
+                               "", "", "", ""};
 }

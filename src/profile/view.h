@@ -8,6 +8,7 @@ enum view_key {
     VIEW_INLINED, // the innermost function, whether it was inlined or not
     VIEW_LINE,
     VIEW_INSTRUCTION,
+    VIEW_DATA,
     VIEW_THREAD,
     VIEW_KEYS,
 };
@@ -15,7 +16,7 @@ enum view_key {
 // As users type them, and then NULL.
 extern const char *const view_key_names[VIEW_KEYS + 1];
 
-// A row's members are sites, or else threads.
+// A row's members are sites, or uses of data, or threads.
 struct view_row {
     uint32_t first;  // member
     uint64_t weight; // its count of the quantity that the view is sorted by
@@ -33,13 +34,14 @@ struct view_label {
     char *name; // the caller frees it
     const char *module, *file;
     const char *function; // of a line or an instruction; otherwise ""
+    const char *remark;   // on a data object; otherwise ""
 };
 
 void view_build(struct view *view, const struct profile *profile, enum view_key key,
                 unsigned quantity);
 void view_free(struct view *view);
 
-// Samples are known only by their place in the code.
+// Samples are known only by their place in the code, and only misses have a data object.
 bool view_has(const struct profile *profile, enum view_key key, unsigned quantity);
 // Says what is missing if the profile cannot be viewed in this way.
 bool view_check(const struct profile *profile, enum view_key key, unsigned quantity,

@@ -85,6 +85,8 @@ static void print_changes(const struct saved *old, const struct saved *new,
     if (options->csv || options->view.has_key)
         return;
     print_by(old->profile, new->profile, VIEW_LINE, quantity, options);
+    if (view_has(old->profile, VIEW_DATA, quantity) && view_has(new->profile, VIEW_DATA, quantity))
+        print_by(old->profile, new->profile, VIEW_DATA, quantity, options);
 }
 
 static int run_diff(const struct command *command, int argc, char **argv) {

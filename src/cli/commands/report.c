@@ -92,6 +92,8 @@ static void write_table(FILE *out, const struct report *report) {
         print_view(out, &view, rows_or(report, TABLE_ROWS));
         if (view.key == VIEW_FUNCTION && profile_has_calls(profile, report->quantity))
             print_inclusive(out, profile, report->quantity, rows_or(report, TABLE_ROWS));
+        if (view.key == VIEW_DATA)
+            print_crossings(out, profile, rows_or(report, TABLE_ROWS));
     }
     view_free(&view);
 }

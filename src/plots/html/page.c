@@ -36,9 +36,12 @@ void page_write(FILE *out, const struct page *page) {
     fputs("<body>\n", out);
     html_element(out, "h1", "%s", title);
     write_introduction(out, page);
+    html_findings(out, page);
     html_verdicts(out, page);
     html_levels(out, page);
     html_views(out, page);
+    html_crossings(out, page);
+    html_heat_maps(out, page);
     html_flame_graph(out, page);
     html_listings(out, page);
     fputs("</body>\n</html>\n", out);

@@ -5,6 +5,9 @@
 #include "plots/gnuplot.h"
 #include "plots/html/page.h"
 
+void html_findings(FILE *out, const struct page *page);
+void html_crossings(FILE *out, const struct page *page);
+void html_heat_maps(FILE *out, const struct page *page);
 void html_levels(FILE *out, const struct page *page);
 void html_verdicts(FILE *out, const struct page *page);
 void html_views(FILE *out, const struct page *page);

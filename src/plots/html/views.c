@@ -39,8 +39,8 @@ static void write_row(FILE *out, const struct view *view, const struct columns *
     write_counts(out, view, columns, &counts);
     fputs("<td class=text>", out);
     html_element(out, "span", "%s", label.name);
-    html_element(out, "span class=note", "%s",
-                 *label.function ? label.function : basename(label.module));
+    const char *aside = *label.function ? label.function : label.remark;
+    html_element(out, "span class=note", "%s", *aside ? aside : basename(label.module));
     fputs("</td></tr>\n", out);
     free(label.name);
 }
@@ -88,4 +88,5 @@ void html_views(FILE *out, const struct page *page) {
     write_view(out, page, VIEW_FUNCTION, true);
     write_view(out, page, VIEW_LINE, false);
     write_view(out, page, VIEW_THREAD, false);
+    write_view(out, page, VIEW_DATA, true);
 }

@@ -1,0 +1,51 @@
+// The tables of a profile that --why fills. sim/causes.h says exactly what each figure is.
+#pragma once
+
+#include <stdint.h>
+
+// These numbers are in users' files.
+enum data_kind {
+    DATA_UNKNOWN,
+    DATA_CODE,
+    DATA_VARIABLE,
+    DATA_HEAP,
+    DATA_STACK,
+    DATA_FILE,
+};
+
+struct profile_object {
+    uint32_t kind;
+    uint32_t name;      // a variable's, "stack", a file's, or the allocating FILE:LINE
+    uint32_t module;    // the name of the file that defines, allocates or holds it
+    uint32_t file;      // the source that allocates it
+    uint32_t statement; // a name: the text of the allocating line, if the source was there
+    uint64_t size, blocks;
+};
+
+// What one instruction did to one object.
+struct profile_use {
+    uint32_t site, object, tally;
+    uint64_t stride, stride_misses;
+    uint32_t backwards;
+    uint64_t fetched_bytes, used_bytes;
+    uint32_t evictor; // an object
+    uint64_t evictor_count, evicted_count;
+};
+
+// Only sets that missed are listed.
+struct profile_set {
+    uint32_t level, set;
+    uint64_t misses;
+};
+
+struct profile_shared_line {
+    uint64_t address;
+    uint32_t falsely;
+    uint64_t accesses, invalidations;
+};
+
+struct profile_sharer {
+    uint32_t shared_line, thread, site, object;
+    uint64_t offset; // in the object, of the first byte that the thread touched
+    uint64_t accesses, stores;
+};

@@ -1,0 +1,17 @@
+// What --why found, as a few plain sentences with their numbers. docs/commands.md has the rules.
+#pragma once
+
+#include "profile/profile.h"
+
+struct finding {
+    const char *kind; // as in "Conflicts"
+    char *text;
+};
+
+struct findings {
+    VECTOR(struct finding) all;
+};
+
+// There are none without --why.
+void findings_build(struct findings *findings, const struct profile *profile);
+void findings_free(struct findings *findings);

@@ -1,0 +1,166 @@
+// Names the data objects of a simulation, and copies what --why found.
+#include "base/hash.h"
+#include "base/text.h"
+#include "profile/builder.h"
+#include "profile/source.h"
+#include "symbols/symbols.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { STATEMENT_ROOM = 60 };
+
+struct objects {
+    const struct builder *builder;
+    uint32_t *indices;  // the profile's plus one, for each of the model's that has been needed
+    struct map by_name; // the same, by a hash of what tells objects apart
+    VECTOR(struct source) sources; // by file, once read
+};
+
+static uint32_t intern_owned(struct profile *profile, char *text) {
+    uint32_t name = profile_intern(profile, text);
+    free(text);
+    return name;
+}
+
+static uint32_t statement_at(struct objects *objects, const struct profile_site *site) {
+    struct profile *profile = objects->builder->profile;
+    struct source *source = vector_reach(&objects->sources, site->file);
+    if (!source->text)
+        source_read(source, profile_file_path(profile, site->file));
+    if (site->line == 0 || site->line > source->lines.count)
+        return 0;
+    const char *line = source->lines.items[site->line - 1];
+    return intern_owned(profile, text_fit(line + strspn(line, " \t"), STATEMENT_ROOM));
+}
+
+static void name_heap(struct objects *objects, const struct stream_site *call,
+                      struct profile_object *object) {
+    struct profile *profile = objects->builder->profile;
+    struct profile_site site =
+        namer_author_site(objects->builder->namer, builder_call_site(objects->builder, call));
+    const struct profile_function *function = profile_function_of(profile, &site);
+    object->kind = DATA_HEAP;
+    object->module = profile->modules.items[function->module].path;
+    object->file = site.file;
+    if (site.file) {
+        object->name = intern_owned(profile, profile_site_line(profile, &site));
+        object->statement = statement_at(objects, &site);
+    } else {
+        object->name = intern_owned(profile, string_format("%s+0x%" PRIx64,
+                                                           profile_name(profile, function->name),
+                                                           site.address - function->address));
+    }
+}
+
+static struct profile_object name_object(struct objects *objects, uint32_t index) {
+    struct profile *profile = objects->builder->profile;
+    const struct sim_object *raw = &objects->builder->result->objects.items[index];
+    struct profile_object object = {.size = raw->size, .blocks = raw->blocks};
+    const char *name = raw->name ? raw->name : "";
+    if (index < SIM_FIRST_OBJECT) {
+        object.kind = index == SIM_OBJECT_CODE ? DATA_CODE : DATA_UNKNOWN;
+        object.name = profile_intern(profile, name);
+    } else if (raw->kind == OBJECT_VARIABLE) {
+        uint32_t module = builder_module(objects->builder, raw->module);
+        object.kind = DATA_VARIABLE;
+        object.name = intern_owned(profile, symbol_demangle(name));
+        object.module = profile->modules.items[module].path;
+    } else if (raw->kind == OBJECT_HEAP) {
+        name_heap(objects, &raw->site, &object);
+    } else if (raw->kind == OBJECT_STACK) {
+        object.kind = DATA_STACK;
+        object.name = profile_intern(profile, "stack");
+    } else {
+        object.kind = DATA_FILE;
+        object.name = profile_intern(profile, basename(name));
+        object.module = profile_intern(profile, name);
+    }
+    return object;
+}
+
+// Calls on one line make one object, and so does a variable that several processes have.
+static uint32_t merge_object(struct objects *objects, struct profile_object object) {
+    struct profile *profile = objects->builder->profile;
+    uint64_t identity[] = {object.kind, object.name, object.module, object.file,
+                           object.kind == DATA_VARIABLE ? object.size : 0};
+    uint64_t key = hash_bytes(identity, sizeof identity), known = map_get(&objects->by_name, key);
+    if (!known) {
+        vector_push(&profile->objects, object);
+        map_set(&objects->by_name, key, profile->objects.count);
+        return (uint32_t)profile->objects.count - 1;
+    }
+    struct profile_object *same = &profile->objects.items[known - 1];
+    same->blocks += object.blocks;
+    if (object.size > same->size)
+        same->size = object.size;
+    return (uint32_t)known - 1;
+}
+
+static uint32_t object_of(struct objects *objects, uint32_t index) {
+    if (!objects->indices[index])
+        objects->indices[index] = merge_object(objects, name_object(objects, index)) + 1;
+    return objects->indices[index] - 1;
+}
+
+static void add_use(struct objects *objects, const struct sim_data_row *row) {
+    const struct builder *builder = objects->builder;
+    struct profile_use use = {
+        .tally = builder_tally(builder, row->counts),
+        .stride = row->stride < 0 ? -(uint64_t)row->stride : (uint64_t)row->stride,
+        .backwards = row->stride < 0,
+        .stride_misses = row->stride_misses,
+        .fetched_bytes = row->fetched_bytes,
+        .used_bytes = row->used_bytes,
+        .evictor_count = row->evictor_count,
+        .evicted_count = row->evicted_count,
+    };
+    if (!use.tally)
+        return;
+    use.site = builder_site(builder, row->site);
+    use.object = object_of(objects, row->object);
+    use.evictor = object_of(objects, row->evictor);
+    vector_push(&builder->profile->uses, use);
+}
+
+static void add_shared_line(struct objects *objects, const struct sim_shared_line *line) {
+    struct profile *profile = objects->builder->profile;
+    vector_each (raw, &line->sharers) {
+        struct profile_sharer sharer = {.shared_line = (uint32_t)profile->shared_lines.count,
+                                        .thread = raw->thread,
+                                        .offset = raw->object_offset,
+                                        .accesses = raw->accesses,
+                                        .stores = raw->stores};
+        sharer.site = builder_site(objects->builder, raw->site);
+        sharer.object = object_of(objects, raw->object);
+        vector_push(&profile->sharers, sharer);
+    }
+    vector_push(&profile->shared_lines, (struct profile_shared_line){line->address, line->falsely,
+                                                 line->accesses, line->invalidations});
+}
+
+static void add_sets(struct profile *profile, const struct sim_result *result) {
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+        const uint64_t *misses = result->set_misses[level];
+        uint32_t count = misses ? machine_cache_sets(&result->machine.caches[level]) : 0;
+        for (uint32_t set = 0; set < count; set++)
+            if (misses[set])
+                vector_push(&profile->sets, (struct profile_set){level, set, misses[set]});
+    }
+}
+
+void builder_add_data(const struct builder *builder) {
+    const struct sim_result *result = builder->result;
+    struct objects objects = {.builder = builder,
+                              .indices = memory_new(result->objects.count, sizeof(uint32_t))};
+    vector_each (row, &result->data_rows)
+        add_use(&objects, row);
+    vector_each (line, &result->shared_lines)
+        add_shared_line(&objects, line);
+    add_sets(builder->profile, result);
+    vector_each (source, &objects.sources)
+        source_free(source);
+    vector_free(&objects.sources);
+    map_free(&objects.by_name);
+    free(objects.indices);
+}
