@@ -48,7 +48,7 @@ static struct trace_reader *open_trace(const struct simulation_options *options,
         exit(fail(&error));
     const struct trace_origin *origin = trace_reader_origin(reader);
     if (options->call_stacks && !origin->calls)
-        refuse("this trace has no calls; record it with 'cachecheck trace -g'");
+        refuse("this trace has no calls; record a native one with 'cachecheck trace'");
     return reader;
 }
 

@@ -67,7 +67,8 @@ static void add_name(struct printer *printer, const struct view_row *row) {
     size_t room = TEXT_COLUMNS - printer->width;
     char *shorter = symbol_shorten(label.name, room), *name = text_fit(shorter, room);
     char *function = symbol_shorten(label.function, 0);
-    table_format(&printer->table, "%s%s%s%s", name, *function || *label.remark ? " " : "", function, label.remark);
+    table_format(&printer->table, "%s%s%s%s", name, *function || *label.remark ? " " : "", function,
+                 label.remark);
     free(shorter);
     free(name);
     free(function);

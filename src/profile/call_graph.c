@@ -10,7 +10,7 @@ struct walk {
     const struct profile *profile;
     struct call_graph *graph;
     uint32_t *first_child, *next_sibling;
-    struct map edges;   // by site and callee; an index plus one
+    struct map edges; // by site and callee; an index plus one
     VECTOR(struct visit) path;
 };
 

@@ -12,11 +12,11 @@ struct counts counts_from_metrics(const struct metrics *metrics) {
     return counts;
 }
 
-static size_t start_of(const struct tallies *tallies, uint32_t tally) {
+static size_t start_of(const struct tally_store *tallies, uint32_t tally) {
     return tally ? tallies->ends.items[tally - 1] : 0;
 }
 
-static size_t end_of(const struct tallies *tallies, uint32_t tally) {
+static size_t end_of(const struct tally_store *tallies, uint32_t tally) {
     return tally ? tallies->ends.items[tally] : 0;
 }
 
@@ -28,7 +28,7 @@ static size_t pack(const struct counts *counts, uint64_t entries[QUANTITY_COUNT]
     return count;
 }
 
-static uint32_t append(struct tallies *tallies, const uint64_t *entries, size_t count) {
+static uint32_t append(struct tally_store *tallies, const uint64_t *entries, size_t count) {
     vector_reach(&tallies->ends, 0);
     for (size_t i = 0; i < count; i++)
         vector_push(&tallies->entries, entries[i]);
@@ -36,12 +36,12 @@ static uint32_t append(struct tallies *tallies, const uint64_t *entries, size_t 
     return (uint32_t)tallies->ends.count - 1;
 }
 
-uint32_t tally_append(struct tallies *tallies, const struct counts *counts) {
+uint32_t tally_append(struct tally_store *tallies, const struct counts *counts) {
     uint64_t entries[QUANTITY_COUNT];
     return append(tallies, entries, pack(counts, entries));
 }
 
-uint32_t tally_intern(struct tallies *tallies, const struct counts *counts) {
+uint32_t tally_intern(struct tally_store *tallies, const struct counts *counts) {
     uint64_t entries[QUANTITY_COUNT], hash = 0;
     size_t count = pack(counts, entries);
     if (count == 0)
@@ -58,29 +58,29 @@ uint32_t tally_intern(struct tallies *tallies, const struct counts *counts) {
     return tally;
 }
 
-uint64_t tally_get(const struct tallies *tallies, uint32_t tally, unsigned quantity) {
+uint64_t tally_get(const struct tally_store *tallies, uint32_t tally, unsigned quantity) {
     for (size_t i = start_of(tallies, tally); i < end_of(tallies, tally); i++)
         if ((tallies->entries.items[i] & 0xff) == quantity)
             return tallies->entries.items[i] >> 8;
     return 0;
 }
 
-void tally_add_to(const struct tallies *tallies, uint32_t tally, struct counts *sum) {
+void tally_add_to(const struct tally_store *tallies, uint32_t tally, struct counts *sum) {
     for (size_t i = start_of(tallies, tally); i < end_of(tallies, tally); i++)
         sum->of[tallies->entries.items[i] & 0xff] += tallies->entries.items[i] >> 8;
 }
 
-uint32_t tally_plus(struct tallies *tallies, uint32_t tally, const struct counts *more) {
+uint32_t tally_plus(struct tally_store *tallies, uint32_t tally, const struct counts *more) {
     struct counts sum = *more;
     tally_add_to(tallies, tally, &sum);
     return tally_intern(tallies, &sum);
 }
 
-size_t tallies_count(const struct tallies *tallies) {
+size_t tally_store_count(const struct tally_store *tallies) {
     return tallies->ends.count ? tallies->ends.count : 1;
 }
 
-void tallies_free(struct tallies *tallies) {
+void tally_store_free(struct tally_store *tallies) {
     vector_free(&tallies->entries);
     vector_free(&tallies->ends);
     map_free(&tallies->by_hash);

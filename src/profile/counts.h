@@ -26,7 +26,7 @@ struct counts {
 };
 
 // All zeroes is an empty one. Tally 0 is always the one with no counts.
-struct tallies {
+struct tally_store {
     VECTOR(uint64_t) entries; // a value shifted left by 8, and its quantity
     VECTOR(size_t) ends;      // tally N is the entries from ends[N - 1] to ends[N]
     struct map by_hash;
@@ -35,13 +35,13 @@ struct tallies {
 struct counts counts_from_metrics(const struct metrics *metrics);
 
 // The number of the tally with these counts, which is added if it is new.
-uint32_t tally_intern(struct tallies *tallies, const struct counts *counts);
+uint32_t tally_intern(struct tally_store *tallies, const struct counts *counts);
 // Adds a tally without looking for an equal one.
-uint32_t tally_append(struct tallies *tallies, const struct counts *counts);
-uint64_t tally_get(const struct tallies *tallies, uint32_t tally, unsigned quantity);
-void tally_add_to(const struct tallies *tallies, uint32_t tally, struct counts *sum);
+uint32_t tally_append(struct tally_store *tallies, const struct counts *counts);
+uint64_t tally_get(const struct tally_store *tallies, uint32_t tally, unsigned quantity);
+void tally_add_to(const struct tally_store *tallies, uint32_t tally, struct counts *sum);
 // The tally that is `tally` plus `more`.
-uint32_t tally_plus(struct tallies *tallies, uint32_t tally, const struct counts *more);
+uint32_t tally_plus(struct tally_store *tallies, uint32_t tally, const struct counts *more);
 // Including tally 0.
-size_t tallies_count(const struct tallies *tallies);
-void tallies_free(struct tallies *tallies);
+size_t tally_store_count(const struct tally_store *tallies);
+void tally_store_free(struct tally_store *tallies);

@@ -87,7 +87,7 @@ void crossings_build(struct crossings *crossings, const struct profile *profile)
 
 void crossings_free(struct crossings *crossings) {
     vector_free(&crossings->all);
-    tallies_free(&crossings->tallies);
+    tally_store_free(&crossings->tallies);
 }
 
 size_t crossings_hot(const struct crossings *crossings, size_t limit) {
@@ -108,7 +108,7 @@ static struct numeral main_class(const struct crossings *crossings,
                                  const struct crossing *crossing) {
     struct numeral text = {"-"};
     uint64_t most = 0;
-    for (unsigned class = 0; crossing->misses && class < MISS_CLASSES; class++) {
+    for (unsigned class = 0; crossing->misses && class < MISS_CLASSES; class ++) {
         uint64_t count =
             crossing_count(crossings, crossing, METRIC_CACHE(crossings->level, CACHE_COLD + class));
         if (count > most) {
@@ -133,7 +133,7 @@ struct crossing_text crossing_text(const struct profile *profile, const struct c
     if (crossing->evictor == crossing->object)
         text.evictor = "itself";
     if (crossing->stride)
-        snprintf(text.stride.text, sizeof text.stride.text, "%s%.30s", crossing->backwards ? "-" : "",
-                 text_count(crossing->stride).text);
+        snprintf(text.stride.text, sizeof text.stride.text, "%s%.30s",
+                 crossing->backwards ? "-" : "", text_count(crossing->stride).text);
     return text;
 }

@@ -1,4 +1,5 @@
-// Data objects crossed with source lines: what each line did to each object in the first data cache.
+// Data objects crossed with source lines: what each line did to each object in the first data
+// cache.
 #pragma once
 
 #include "base/text.h"
@@ -19,7 +20,7 @@ struct crossing {
 struct crossings {
     enum cache_level level;
     VECTOR(struct crossing) all; // the most misses first
-    struct tallies tallies;
+    struct tally_store tallies;
 };
 
 // There are none without --why.

@@ -8,7 +8,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { STATEMENT_ROOM = 60 };
+enum {
+    STATEMENT_ROOM = 60
+};
 
 struct objects {
     const struct builder *builder;
@@ -135,8 +137,9 @@ static void add_shared_line(struct objects *objects, const struct sim_shared_lin
         sharer.object = object_of(objects, raw->object);
         vector_push(&profile->sharers, sharer);
     }
-    vector_push(&profile->shared_lines, (struct profile_shared_line){line->address, line->falsely,
-                                                 line->accesses, line->invalidations});
+    vector_push(&profile->shared_lines,
+                (struct profile_shared_line){line->address, line->falsely, line->accesses,
+                                             line->invalidations});
 }
 
 static void add_sets(struct profile *profile, const struct sim_result *result) {

@@ -98,7 +98,8 @@ static void add_leaves(const struct builder *builder, const struct leaf *leaves,
         const struct leaf *first = &leaves[end];
         struct metrics sum = {{0}}, more;
         for (; end < count && leaves[end].parent == first->parent &&
-               leaves[end].function == first->function; end++) {
+               leaves[end].function == first->function;
+             end++) {
             sim_result_counts(builder->result, leaves[end].counts, &more);
             metrics_add(&sum, &more);
         }
@@ -146,7 +147,7 @@ static void add_totals(struct profile *profile, const struct sim_result *result)
 void profile_add_simulation(struct profile *profile, const struct sim_result *result,
                             const struct naming *naming) {
     struct builder builder = {profile, result, namer_new(profile, naming),
- memory_new(result->site_count, sizeof(uint32_t))};
+                              memory_new(result->site_count, sizeof(uint32_t))};
     add_totals(profile, result);
     add_sites(&builder);
     add_stacks(&builder);

@@ -24,7 +24,7 @@ void profile_delete(struct profile *profile) {
         free(*name);
     vector_free(&profile->names);
     map_free(&profile->name_index);
-    tallies_free(&profile->tallies);
+    tally_store_free(&profile->tallies);
     vector_free(&profile->modules);
     vector_free(&profile->files);
     vector_free(&profile->functions);

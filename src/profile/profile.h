@@ -60,7 +60,7 @@ struct profile {
 
     VECTOR(char *) names;
     struct map name_index;
-    struct tallies tallies;
+    struct tally_store tallies;
     VECTOR(struct profile_module) modules;
     VECTOR(struct profile_file) files;
     VECTOR(struct profile_function) functions;

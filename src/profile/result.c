@@ -44,7 +44,7 @@ static json_t *count_to_json(uint64_t count) {
     return json_integer((json_int_t)count);
 }
 
-static json_t *machine_to_json(const struct machine *machine) {
+json_t *machine_to_json(const struct machine *machine) {
     json_t *json = json_pack("{so}", "name", result_string(machine->name));
     for (size_t key = 0; key < machine_key_count(); key++)
         json_object_set_new(json, machine_key_name(key).text,

@@ -25,3 +25,4 @@ char *result_command(const json_t *result);
 
 // A JSON string from any bytes: those that are not UTF-8 are spelled \xNN. NULL gives null.
 json_t *result_string(const char *text);
+json_t *machine_to_json(const struct machine *machine);

@@ -29,12 +29,25 @@ const struct schema_table schema[TABLE_COUNT] = {
                           INDEX(site, inlined, NAMES), INDEX(site, file, FILES), NUMBER(site, line),
                           INDEX(site, tally, TALLIES)),
     [TABLE_THREADS] = TABLE(threads, 0, NUMBER(thread, process), INDEX(thread, tally, TALLIES)),
-    [TABLE_FRAMES] = TABLE(frames, 1, INDEX(frame, parent, FRAMES), INDEX(frame, site, SITES), INDEX(frame, tally, TALLIES)),
-    [TABLE_OBJECTS] = TABLE(objects, 0, NUMBER(object, kind), INDEX(object, name, NAMES), INDEX(object, module, NAMES), INDEX(object, file, FILES), INDEX(object, statement, NAMES), NUMBER(object, size), NUMBER(object, blocks)),
-    [TABLE_USES] = TABLE(uses, 0, INDEX(use, site, SITES), INDEX(use, object, OBJECTS), INDEX(use, tally, TALLIES), NUMBER(use, stride), NUMBER(use, backwards), NUMBER(use, stride_misses), NUMBER(use, fetched_bytes), NUMBER(use, used_bytes), INDEX(use, evictor, OBJECTS), NUMBER(use, evictor_count), NUMBER(use, evicted_count)),
+    [TABLE_FRAMES] = TABLE(frames, 1, INDEX(frame, parent, FRAMES), INDEX(frame, site, SITES),
+                           INDEX(frame, tally, TALLIES)),
+    [TABLE_OBJECTS] =
+        TABLE(objects, 0, NUMBER(object, kind), INDEX(object, name, NAMES),
+              INDEX(object, module, NAMES), INDEX(object, file, FILES),
+              INDEX(object, statement, NAMES), NUMBER(object, size), NUMBER(object, blocks)),
+    [TABLE_USES] =
+        TABLE(uses, 0, INDEX(use, site, SITES), INDEX(use, object, OBJECTS),
+              INDEX(use, tally, TALLIES), NUMBER(use, stride), NUMBER(use, backwards),
+              NUMBER(use, stride_misses), NUMBER(use, fetched_bytes), NUMBER(use, used_bytes),
+              INDEX(use, evictor, OBJECTS), NUMBER(use, evictor_count), NUMBER(use, evicted_count)),
     [TABLE_SETS] = TABLE(sets, 0, NUMBER(set, level), NUMBER(set, set), NUMBER(set, misses)),
-    [TABLE_SHARED_LINES] = TABLE(shared_lines, 0, HEX(shared_line, address), NUMBER(shared_line, falsely), NUMBER(shared_line, accesses), NUMBER(shared_line, invalidations)),
-    [TABLE_SHARERS] = TABLE(sharers, 0, INDEX(sharer, shared_line, SHARED_LINES), NUMBER(sharer, thread), INDEX(sharer, site, SITES), INDEX(sharer, object, OBJECTS), NUMBER(sharer, offset), NUMBER(sharer, accesses), NUMBER(sharer, stores)),
+    [TABLE_SHARED_LINES] =
+        TABLE(shared_lines, 0, HEX(shared_line, address), NUMBER(shared_line, falsely),
+              NUMBER(shared_line, accesses), NUMBER(shared_line, invalidations)),
+    [TABLE_SHARERS] =
+        TABLE(sharers, 0, INDEX(sharer, shared_line, SHARED_LINES), NUMBER(sharer, thread),
+              INDEX(sharer, site, SITES), INDEX(sharer, object, OBJECTS), NUMBER(sharer, offset),
+              NUMBER(sharer, accesses), NUMBER(sharer, stores)),
 };
 
 // Every vector is laid out like this one.
@@ -50,7 +63,7 @@ size_t schema_row_count(const struct profile *profile, enum table_id table) {
     if (table == TABLE_NAMES)
         return profile->names.count;
     if (table == TABLE_TALLIES)
-        return tallies_count(&profile->tallies);
+        return tally_store_count(&profile->tallies);
     return vector_of(profile, table).count;
 }
 

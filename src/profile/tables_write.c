@@ -53,7 +53,7 @@ static json_t *tallies_to_json(const struct profile *profile) {
             json_array_append_new(columns, result_string(profile_quantity_name(profile, quantity)));
         }
     }
-    for (uint32_t tally = 1; tally < tallies_count(&profile->tallies); tally++) {
+    for (uint32_t tally = 1; tally < tally_store_count(&profile->tallies); tally++) {
         struct counts counts = {{0}};
         tally_add_to(&profile->tallies, tally, &counts);
         char text[QUANTITY_COUNT * 2 * NUMBER_ROOM], *end = text;

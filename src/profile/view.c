@@ -5,7 +5,7 @@
 
 const char *const view_key_names[VIEW_KEYS + 1] = {
     [VIEW_FUNCTION] = "function",       [VIEW_INLINED] = "inlined", [VIEW_LINE] = "line",
-    [VIEW_INSTRUCTION] = "instruction", [VIEW_DATA] = "data", [VIEW_THREAD] = "thread",
+    [VIEW_INSTRUCTION] = "instruction", [VIEW_DATA] = "data",       [VIEW_THREAD] = "thread",
 };
 
 static bool is_code(enum view_key key) {
@@ -17,7 +17,8 @@ bool view_has(const struct profile *profile, enum view_key key, unsigned quantit
         return profile->has[quantity];
     if (quantity >= METRIC_COUNT)
         return false;
-    return key == VIEW_THREAD || (profile->why && sim_metric_has_object(quantity, &profile->machine));
+    return key == VIEW_THREAD ||
+           (profile->why && sim_metric_has_object(quantity, &profile->machine));
 }
 
 bool view_check(const struct profile *profile, enum view_key key, unsigned quantity,
@@ -153,10 +154,9 @@ static struct view_label code_label(const struct view *view, const struct profil
 
 static struct view_label data_label(const struct profile *profile, const struct profile_use *use) {
     const struct profile_object *object = &profile->objects.items[use->object];
-    return (struct view_label){string_copy(profile_name(profile, object->name)),
-                               profile_name(profile, object->module),
-                               profile_file_path(profile, object->file), "",
-                               profile_name(profile, object->statement)};
+    return (struct view_label){
+        string_copy(profile_name(profile, object->name)), profile_name(profile, object->module),
+        profile_file_path(profile, object->file), "", profile_name(profile, object->statement)};
 }
 
 struct view_label view_label(const struct view *view, const struct view_row *row) {

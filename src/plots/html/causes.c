@@ -3,7 +3,9 @@
 #include "profile/crossing.h"
 #include "profile/findings/findings.h"
 
-enum { MOST_CELLS = 512 };
+enum {
+    MOST_CELLS = 512
+};
 
 void html_findings(FILE *out, const struct page *page) {
     if (!page->profile->simulated)
@@ -12,7 +14,8 @@ void html_findings(FILE *out, const struct page *page) {
     findings_build(&findings, page->profile);
     fputs("<h2>Findings</h2>\n", out);
     if (!page->profile->why)
-        html_element(out, "p class=note", "Run with --why for findings, data objects and misses by set.");
+        html_element(out, "p class=note",
+                     "Run with --why for findings, data objects and misses by set.");
     else if (findings.all.count == 0)
         html_element(out, "p", "No findings.");
     fputs("<ul class=findings>\n", out);
@@ -72,10 +75,11 @@ static void write_heat_map(FILE *out, const struct profile *profile, enum cache_
     if (!worst.misses)
         return;
     html_element(out, "h3", "%s", cache_level_names[level]);
-    html_element(out, "p class=note", "%s sets%s. The darkest is set %u, with %s misses; the mean is %s.",
-                 text_count(sets).text, per_cell > 1 ? ", each cell showing the worst of several" : "",
-                 worst.set, text_count(worst.misses).text,
-                 text_count(profile->totals.of[METRIC_CACHE(level, CACHE_MISSES)] / sets).text);
+    html_element(
+        out, "p class=note", "%s sets%s. The darkest is set %u, with %s misses; the mean is %s.",
+        text_count(sets).text, per_cell > 1 ? ", each cell showing the worst of several" : "",
+        worst.set, text_count(worst.misses).text,
+        text_count(profile->totals.of[METRIC_CACHE(level, CACHE_MISSES)] / sets).text);
     fputs("<div class=sets>\n", out);
     for (uint32_t i = 0; i * per_cell < sets; i++)
         fprintf(out, "<div style='--heat:%.0f%%' title='set %u: %s misses'></div>\n",

@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-enum { NAME_ROOM = 60 };
+enum {
+    NAME_ROOM = 60
+};
 
 void findings_build(struct findings *findings, const struct profile *profile) {
     *findings = (struct findings){0};

@@ -3,7 +3,9 @@
 #include "profile/crossing.h"
 #include "profile/findings/writing.h"
 
-enum { SMALLEST_SHARE = 20 };
+enum {
+    SMALLEST_SHARE = 20
+};
 
 #define DTLB_MISSES METRIC_TLB(LEVEL_DTLB, TLB_MISSES)
 
@@ -135,8 +137,10 @@ static void explain_waste(FILE *out, const struct search *search, const struct c
             text_percent(crossing->used_bytes, crossing->fetched_bytes).text,
             cache_of(search)->line);
     if (crossing->stride)
-        fprintf(out, ", at a stride of %s bytes. Store the fields that are used together, apart "
-                     "from the rest.", text_count(crossing->stride).text);
+        fprintf(out,
+                ", at a stride of %s bytes. Store the fields that are used together, apart "
+                "from the rest.",
+                text_count(crossing->stride).text);
     else
         fputs(", with no regular stride. Pack it tighter, or visit neighbours together.", out);
 }

@@ -29,7 +29,8 @@ static void write_sharer(FILE *out, const struct profile *profile, const struct 
     }
     fputs(" at ", out);
     write_place(out, profile, &profile->sites.items[sharer->site]);
-    fprintf(out, " (%s times)", text_count(sharer->stores ? sharer->stores : sharer->accesses).text);
+    fprintf(out, " (%s times)",
+            text_count(sharer->stores ? sharer->stores : sharer->accesses).text);
 }
 
 // A thread that only sets the line up, or reads the result, is left out.
@@ -54,7 +55,8 @@ static void write_group(FILE *out, const struct profile *profile, const struct g
     write_object(out, profile, &profile->objects.items[group->object]);
     write_sharers(out, profile, group);
     if (group->line_count > 1)
-        fprintf(out, ". %s of its lines are shared in this way", text_count(group->line_count).text);
+        fprintf(out, ". %s of its lines are shared in this way",
+                text_count(group->line_count).text);
     fprintf(out, ". The model's interleaving gives %s invalidations. ",
             text_count(group->invalidations).text);
     if (group->falsely)
@@ -66,7 +68,8 @@ static void write_group(FILE *out, const struct profile *profile, const struct g
 
 // For each line, its busiest sharer, or NULL.
 static const struct profile_sharer **find_busiest(const struct profile *profile) {
-    const struct profile_sharer **busiest = memory_new(profile->shared_lines.count, sizeof *busiest);
+    const struct profile_sharer **busiest =
+        memory_new(profile->shared_lines.count, sizeof *busiest);
     vector_each (sharer, &profile->sharers)
         if (!busiest[sharer->shared_line] || sharer->stores > busiest[sharer->shared_line]->stores)
             busiest[sharer->shared_line] = sharer;
@@ -83,7 +86,8 @@ static void seek(struct findings *findings, const struct profile *profile,
             continue;
         uint32_t object = busiest[i]->object;
         if (!map_get(&by_object, object)) {
-            vector_push(&groups, (struct group){.first_line = i, .object = object, .falsely = falsely});
+            vector_push(&groups,
+                        (struct group){.first_line = i, .object = object, .falsely = falsely});
             map_set(&by_object, object, groups.count);
         }
         struct group *group = vector_reach(&groups, map_get(&by_object, object) - 1);

@@ -4,7 +4,9 @@
 #include "profile/view.h"
 
 // Of all loads and stores.
-enum { SMALLEST_SHARE = 100 };
+enum {
+    SMALLEST_SHARE = 100
+};
 
 static void write_splits(FILE *out, const struct view *view, const struct view_row *row) {
     const struct profile *profile = view->profile;
