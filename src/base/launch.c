@@ -2,11 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,9 +47,26 @@ static bool install_stdio(const int *stdio) {
     return true;
 }
 
+// SPEC_ALLOW keeps older kernels from turning on mitigations that would slow the program.
+static void refuse_rseq(void) {
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rseq, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter);
+}
+
 static _Noreturn void become_program(const struct launch *launch, int channel) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     drop_signal_handlers();
+    if (launch->small_pages)
+        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    if (launch->without_rseq)
+        refuse_rseq();
     send_number(channel, !turn_randomisation_off());
     int released;
     if (!receive_number(channel, &released))

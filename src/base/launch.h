@@ -12,6 +12,9 @@
 struct launch {
     char *const *argv; // argv[0] is looked for on PATH, as a shell would
     const int *stdio;  // the three standard descriptors, or NULL for our own
+    // These two make a native run like a simulated one. Children inherit both.
+    bool small_pages;  // no transparent huge pages
+    bool without_rseq; // rseq fails with ENOSYS, as it does under the tracer
 };
 
 struct child {

@@ -43,8 +43,8 @@ void comparison_row_explain(struct comparison_row *row, const char *format, ...)
 
 size_t comparison_count(const struct comparison *comparison, enum verdict verdict) {
     size_t count = 0;
-    for (size_t i = 0; i < comparison->rows.count; i++)
-        count += comparison->rows.items[i].verdict == verdict;
+    vector_each (row, &comparison->rows)
+        count += row->verdict == verdict;
     return count;
 }
 

@@ -23,10 +23,17 @@ struct measured_event *measurement_add(struct measurement *measurement, const ch
 
 const struct measured_event *measurement_find(const struct measurement *measurement,
                                               const char *name) {
-    for (size_t i = 0; i < measurement->events.count; i++)
-        if (strcmp(measurement->events.items[i].name, name) == 0)
-            return &measurement->events.items[i];
+    vector_each (event, &measurement->events)
+        if (strcmp(event->name, name) == 0)
+            return event;
     return NULL;
+}
+
+void sampled_event_free(struct sampled_event *event) {
+    free(event->name);
+    vector_each (stack, &event->stacks)
+        free(stack->frames);
+    vector_free(&event->stacks);
 }
 
 void measurement_free(struct measurement *measurement) {
@@ -35,12 +42,8 @@ void measurement_free(struct measurement *measurement) {
         free(event->reason);
         vector_free(&event->readings);
     }
-    vector_each (event, &measurement->sampled) {
-        free(event->name);
-        vector_each (stack, &event->stacks)
-            free(stack->frames);
-        vector_free(&event->stacks);
-    }
+    vector_each (event, &measurement->sampled)
+        sampled_event_free(event);
     vector_each (module, &measurement->modules)
         free(*module);
     vector_free(&measurement->events);

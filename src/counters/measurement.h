@@ -74,14 +74,16 @@ struct measurement {
     char *region; // the function that counting was confined to, or NULL
     uint64_t region_entries;
     double region_seconds;
-    unsigned runs;        // how often the program was executed
-    struct ending ending; // of the first run
+    bool region_left_unseen; // by a jump or an exception, so that too much was counted
+    bool attached;           // to a running process, so that only part of its run was counted
+    unsigned runs;           // how often the program was executed
+    struct ending ending;    // of the first run
     bool endings_differ;
     bool interrupted;
-    struct estimate seconds; // from exec to exit
+    struct estimate seconds; // from exec to exit, or inside the region
     VECTOR(struct measured_event) events;
     VECTOR(struct sampled_event) sampled;
-    VECTOR(char *) modules; // paths, or "[vdso]", or "[generated]"
+    VECTOR(char *) modules; // paths, "[vdso]", "[generated]" or "[kernel]"
 };
 
 // The names that reports and result files use.
@@ -95,6 +97,7 @@ struct measured_event *measurement_add(struct measurement *measurement, const ch
 const struct measured_event *measurement_find(const struct measurement *measurement,
                                               const char *name);
 void measurement_free(struct measurement *measurement);
+void sampled_event_free(struct sampled_event *event);
 
 static inline bool measured_event_has_value(const struct measured_event *event) {
     return event->status == STATUS_COUNTED || event->status == STATUS_SCALED;

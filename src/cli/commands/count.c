@@ -1,0 +1,194 @@
+#include "base/layout.h"
+#include "cli/measuring.h"
+#include "cli/message.h"
+#include "cli/options.h"
+#include "cli/progress.h"
+#include "cli/summary.h"
+#include "cli/verdicts.h"
+#include "counters/attach.h"
+#include "counters/interrupt.h"
+#include "counters/measurement_json.h"
+#include "profile/result.h"
+
+#include <math.h>
+
+enum {
+    KEY_IN = 256,
+    KEY_HUGE_PAGES,
+    KEY_FIXED_LAYOUT,
+    KEY_SECONDS,
+    SAMPLED_ROWS = 10,
+};
+
+struct count_options {
+    struct measure_plan plan;
+    struct output_options output;
+    const char *region;
+    bool huge_pages, fixed_layout;
+    pid_t process;
+    double seconds;
+};
+
+static error_t parse(int key, char *argument, struct argp_state *state) {
+    struct count_options *options = state->input;
+    char *end;
+    switch (key) {
+    case 'p': {
+        long number = strtol(argument, &end, 10);
+        if (*end || number <= 0 || number > INT32_MAX)
+            refuse("-p takes the number of a process, not '%s'", argument);
+        options->process = (pid_t)number;
+        return 0;
+    }
+    case KEY_SECONDS:
+        options->seconds = strtod(argument, &end);
+        if (*end || !(options->seconds > 0) || isinf(options->seconds))
+            refuse("--seconds takes a number such as 2.5, not '%s'", argument);
+        return 0;
+    case KEY_IN:
+        options->region = argument;
+        return 0;
+    case KEY_HUGE_PAGES:
+        options->huge_pages = true;
+        return 0;
+    case KEY_FIXED_LAYOUT:
+        options->fixed_layout = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option own_options[] = {
+    {"pid", 'p', "PID", 0, "Count a running process, until it ends or Ctrl-C", 0},
+    {"seconds", KEY_SECONDS, "S", 0, "With -p, stop after this long", 0},
+    {"in", KEY_IN, "FUNCTION", 0, "Count only while FUNCTION runs, callees included", 0},
+    {"huge-pages", KEY_HUGE_PAGES, NULL, 0,
+     "Allow transparent huge pages, which the model lacks by default", 0},
+    {"fixed-layout", KEY_FIXED_LAYOUT, NULL, 0, "Place the stack as 'sim --fixed-layout' does", 0},
+    {0},
+};
+static const struct argp own_argp = {.options = own_options, .parser = parse};
+
+static void check_usage(const struct command *command, const struct count_options *options,
+                        char **program) {
+    const struct measure_plan *plan = &options->plan;
+    if (!options->process) {
+        command_expect_program(command, program);
+        if (options->seconds > 0)
+            refuse("--seconds needs -p PID");
+    } else if (program[0]) {
+        refuse("give either -p or a program, not both; --seconds limits the time");
+    } else if (options->region || options->huge_pages || options->fixed_layout || plan->repeats ||
+               plan->frequency || plan->period || plan->call_graph) {
+        refuse("with -p, events can only be counted, and once; use no option but -e, --seconds, -o "
+               "and -q");
+    }
+}
+
+static bool count_program(const struct count_options *options, char **program,
+                          struct measurement *measurement, struct error *error) {
+    if (options->fixed_layout)
+        layout_fix(program);
+    keep_to_performance_cores(options->output.quiet);
+    struct measure_options how = {.launch = {.argv = program, .small_pages = !options->huge_pages},
+                                  .replay = replay_new(NULL),
+                                  .region = options->region,
+                                  .progress = options->output.quiet ? NULL : progress_native};
+    struct measurer *measurer = measurer_new(&how, measurement);
+    bool done = plan_measure(&options->plan, options->plan.repeats ? options->plan.repeats : 1,
+                             false, measurer, measurement, error);
+    measurer_delete(measurer);
+    replay_delete(how.replay);
+    progress_clear();
+    return done;
+}
+
+static bool count_process(const struct count_options *options, struct measurement *measurement,
+                          struct error *error) {
+    struct events events = plan_events(&options->plan);
+    bool done = attach_and_count(options->process, &events, options->seconds, measurement, error);
+    vector_free(&events.list);
+    return done;
+}
+
+static void print_subject(const json_t *result, const struct count_options *options,
+                          const struct measurement *measurement) {
+    char *command = result_command(result);
+    if (options->process)
+        paragraph(stderr, "", "Measured process %d on this CPU (%s)", options->process,
+                  measurement->cpu);
+    else
+        paragraph(stderr, "", "Measured %.160s on this CPU (%s), in %u run%s%s", command,
+                  measurement->cpu, measurement->runs, measurement->runs == 1 ? "" : "s",
+                  options->huge_pages ? "" : " without huge pages");
+    free(command);
+    if (measurement->region)
+        paragraph(stderr, "", "Counted only in %s, which was entered %llu time%s",
+                  measurement->region, (unsigned long long)measurement->region_entries,
+                  measurement->region_entries == 1 ? "" : "s");
+    if (measurement->endings_differ)
+        paragraph(stderr, "",
+                  "The runs ended differently, so they may not have done the same work.");
+}
+
+static void print_samples(const struct profile *profile) {
+    for (unsigned i = 0; i < profile->sampled.count; i++) {
+        if (!profile->totals.of[QUANTITY_FIRST_SAMPLED + i])
+            continue;
+        struct view view;
+        view_build(&view, profile, VIEW_FUNCTION, QUANTITY_FIRST_SAMPLED + i);
+        putc('\n', stderr);
+        print_view(stderr, &view, SAMPLED_ROWS);
+        view_free(&view);
+    }
+}
+
+static bool deliver(const struct count_options *options, char **program,
+                    const struct measurement *measurement, struct error *error) {
+    const char *path = options->output.path;
+    struct profile *profile = profile_new();
+    profile_add_samples(profile, measurement, &(struct naming){.all_lines = path != NULL});
+    bool complete = !measurement->attached && !measurement->interrupted;
+    json_t *result = result_new(program, measurement->ending, complete);
+    json_object_set_new(result, "measured", measurement_to_json(measurement));
+    result_set_profile(result, profile);
+    bool saved = !path || result_save(result, path, error);
+    if (!options->output.quiet) {
+        print_subject(result, options, measurement);
+        print_measurement(stderr, measurement);
+        print_samples(profile);
+    }
+    json_decref(result);
+    profile_delete(profile);
+    return saved;
+}
+
+static int run_count(const struct command *command, int argc, char **argv) {
+    struct count_options options = {0};
+    char **program = command_parse(command, argc, argv, {&measuring_argp, &options.plan},
+                                   {&own_argp, &options}, {&output_argp, &options.output});
+    check_usage(command, &options, program);
+    struct measurement measurement = {0};
+    struct error error;
+    bool done = perf_check_allowed(&error) &&
+                (options.process ? count_process(&options, &measurement, &error)
+                                 : count_program(&options, program, &measurement, &error)) &&
+                deliver(&options, program, &measurement, &error);
+    bool cut_in_repeat = measurement.interrupted && measurement.runs > 1;
+    int status = cut_in_repeat ? 128 + interrupt_signal() : measurement.ending.status;
+    measurement_free(&measurement);
+    vector_free(&options.plan.events.list);
+    return done ? status : fail(&error);
+}
+
+COMMAND(count, .rank = 30, .run = run_count, .runs_program = true,
+        .summary = "Measure a program with the real machine's counters",
+        .operands = "-- PROGRAM [ARG...]\n-p PID",
+        .description = "Counts events in user mode, in threads and children too. Events that do "
+                       "not fit the hardware together are counted in further runs, with the same "
+                       "standard input and without output. -F, -c and -g also sample them. The "
+                       "report goes to standard error, and the exit status is the program's.",
+        .examples = "cachecheck count -r 5 -o measured.json -- ./program\n"
+                    "cachecheck count -e cpu-clock -F 999 -g -o samples.json -- ./program\n"
+                    "cachecheck count -e page-faults,cycles -p 1234 --seconds 2");

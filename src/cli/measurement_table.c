@@ -1,0 +1,101 @@
+// A measurement by itself, as text.
+#include "cli/verdicts.h"
+
+#include "base/text.h"
+#include "cli/message.h"
+#include "cli/table.h"
+#include "counters/event_name.h"
+#include "counters/perf.h"
+
+#include <math.h>
+#include <string.h>
+
+static void add_reach(struct table *table, struct estimate estimate) {
+    if (estimate.high > estimate.low && estimate.value > 0)
+        table_format(table, "+-%.1f%%", 100 * (estimate.high - estimate.value) / estimate.value);
+    else
+        table_text(table, "");
+}
+
+static void add_event(struct table *table, const struct measured_event *event,
+                      enum cpu_family family) {
+    const struct meaning *meaning = meaning_find(event_name_split(event->name).base, family);
+    if (!measured_event_has_value(event))
+        table_text(table, count_status_name(event->status));
+    else if (event_name_is_clock(event->name))
+        table_format(table, "%.2f ms", event->count.value / 1e6);
+    else
+        table_count(table, (uint64_t)llround(event->count.value));
+    add_reach(table, event->count);
+    table_text(table, event->name);
+    if (event->reason && strcmp(event->reason, perf_no_pmu) != 0)
+        table_note(table, "%s", event->reason);
+    if (event->status == STATUS_SCALED)
+        table_note(table, "scaled up from %.0f%% of the run", 100 * event->running_share);
+    if (meaning && meaning->effects + meaning->code && measured_event_has_value(event))
+        table_note(table, "counts %s", meaning->counts);
+}
+
+static double value_of(const struct measurement *measurement, const char *base) {
+    vector_each (event, &measurement->events)
+        if (strcasecmp(event_name_split(event->name).base, base) == 0)
+            return event->count.value;
+    return NAN;
+}
+
+void print_measurement(FILE *out, const struct measurement *measurement) {
+    struct error unknown;
+    const struct cpu *cpu = measurement->cpu ? cpu_find(measurement->cpu, &unknown) : NULL;
+    struct table table = {0};
+    table_column(&table, "", COLUMN_NUMBER);
+    table_column(&table, "", COLUMN_NUMBER);
+    table_column(&table, "", COLUMN_NAME);
+    bool no_pmu = false;
+    vector_each (event, &measurement->events) {
+        no_pmu |= event->reason && strcmp(event->reason, perf_no_pmu) == 0;
+        add_event(&table, event, cpu ? cpu->family : CPU_UNKNOWN);
+    }
+    double per_cycle = value_of(measurement, "instructions") / value_of(measurement, "cycles");
+    if (isfinite(per_cycle)) {
+        table_format(&table, "%.2f", per_cycle);
+        table_text(&table, "");
+        table_text(&table, "instructions per cycle");
+    }
+    if (isfinite(measurement->seconds.value)) {
+        table_format(&table, "%.4f s", measurement->seconds.value);
+        add_reach(&table, measurement->seconds);
+        table_text(&table, "elapsed");
+    }
+    putc('\n', out);
+    table_print(&table, out);
+    if (no_pmu)
+        fputs("\nNo PMU (hardware counters) on this machine; 'cachecheck doctor' says more.\n",
+              out);
+    if (measurement->region_left_unseen)
+        paragraph(out, "",
+                  "A jump or an exception left the function. The counters notice that too "
+                  "late, so the counts are too high.");
+    if (measurement->sampled.count)
+        putc('\n', out);
+    print_sampling(out, measurement);
+}
+
+static void print_sampled(FILE *out, const struct sampled_event *event) {
+    static const char *const precisions[] = {"", ", with constant skid", ", without skid"};
+    char asked[64], achieved[64] = "", losses[96] = "";
+    snprintf(asked, sizeof asked, event->frequency ? "%s a second" : "one in %s",
+             text_count(event->frequency ? event->frequency : event->period).text);
+    if (event->achieved_rate > 0)
+        snprintf(achieved, sizeof achieved, ", achieved %.0f a second", event->achieved_rate);
+    if (event->lost || event->throttled)
+        snprintf(losses, sizeof losses, "; %s lost, throttled %s times",
+                 text_count(event->lost).text, text_count(event->throttled).text);
+    paragraph(out, "", "%s: %s samples%s; asked for %s%s%s.", event->name,
+              text_count(event->samples).text,
+              precisions[event->precision < 2 ? event->precision : 2], asked, achieved, losses);
+}
+
+void print_sampling(FILE *out, const struct measurement *measurement) {
+    vector_each (event, &measurement->sampled)
+        print_sampled(out, event);
+}

@@ -1,0 +1,118 @@
+#include "cli/measuring.h"
+
+#include "cli/message.h"
+#include "cli/progress.h"
+#include "plots/gnuplot.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    KEY_CALL_GRAPH = 256,
+    KEY_WHAT_IF,
+    KEY_PLOT,
+    MOST_REPEATS = 10000,
+    MOST_EVENTS = 200,
+};
+
+static uint64_t parse_count(const char *option, const char *text, uint64_t most) {
+    char *end;
+    uint64_t value = strtoull(text, &end, 10);
+    if (*end || value < 1 || value > most)
+        refuse("%s takes a whole number from 1 to %" PRIu64 ", not '%s'", option, most, text);
+    return value;
+}
+
+static uint64_t parse_frequency(const char *text) {
+    uint64_t limit = (uint64_t)perf_setting("perf_event_max_sample_rate", 1000);
+    uint64_t frequency = strcasecmp(text, "max") == 0 ? limit : parse_count("-F", text, INT32_MAX);
+    if (frequency > limit)
+        notice("the kernel samples at most %" PRIu64 " times a second, so that rate is used; "
+               "kernel.perf_event_max_sample_rate sets it",
+               limit);
+    return frequency;
+}
+
+static error_t parse_measuring(int key, char *argument, struct argp_state *state) {
+    static const char *const call_graphs[] = {"fp", "dwarf", NULL};
+    struct measure_plan *plan = state->input;
+    struct error error;
+    switch (key) {
+    case 'e':
+        if (!events_parse(&plan->events, argument, cpu_host(), &error))
+            exit(fail(&error));
+        if (plan->events.list.count > MOST_EVENTS)
+            refuse("at most %d events can be counted", MOST_EVENTS);
+        return 0;
+    case 'r':
+        plan->repeats = (unsigned)parse_count("-r", argument, MOST_REPEATS);
+        return 0;
+    case 'F':
+        plan->frequency = parse_frequency(argument);
+        return 0;
+    case 'c':
+        plan->period = parse_count("-c", argument, INT64_MAX);
+        return 0;
+    case 'g':
+        plan->call_graph = plan->call_graph ? plan->call_graph : CALL_GRAPH_FP;
+        return 0;
+    case KEY_CALL_GRAPH:
+        plan->call_graph =
+            option_choice("--call-graph", argument, call_graphs) ? CALL_GRAPH_DWARF : CALL_GRAPH_FP;
+        return 0;
+    case ARGP_KEY_FINI:
+        if (plan->frequency && plan->period)
+            refuse("give either a frequency (-F) or a period (-c), not both");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option measuring_options[] = {
+    {"event", 'e', "EVENT,...", 0, "What to count; 'cachecheck events' lists the names", 0},
+    {"repeat", 'r', "N", 0, "Count each event in N runs, for an interval", 0},
+    {"freq", 'F', "HZ", 0, "Sample this many times a second", 0},
+    {"count", 'c', "N", 0, "Sample once in N events", 0},
+    {NULL, 'g', NULL, 0, "Keep call stacks", 0},
+    {"call-graph", KEY_CALL_GRAPH, "fp|dwarf", 0,
+     "Like -g; find samples' callers by frame pointer (the default) or unwinding tables", 0},
+    {0},
+};
+const struct argp measuring_argp = {.options = measuring_options, .parser = parse_measuring};
+
+static error_t parse_comparing(int key, char *argument, struct argp_state *state) {
+    struct error error;
+    if (key == KEY_WHAT_IF)
+        *(bool *)state->input = true;
+    else if (key != KEY_PLOT)
+        return ARGP_ERR_UNKNOWN;
+    else if (plot_check(argument, &error))
+        *(const char **)state->input = argument;
+    else
+        exit(fail(&error));
+    return 0;
+}
+
+static const struct argp_option what_if_options[] = {
+    {"what-if", KEY_WHAT_IF, NULL, 0, "Also simulate the effects that can explain a divergence", 0},
+    {0},
+};
+const struct argp what_if_argp = {.options = what_if_options, .parser = parse_comparing};
+
+static const struct argp_option plot_options[] = {
+    {"plot", KEY_PLOT, "FILE", 0, "Plot measured against simulated, as .svg, .png, .pdf or .txt",
+     0},
+    {0},
+};
+const struct argp plot_argp = {.options = plot_options, .parser = parse_comparing};
+
+void progress_native(unsigned run) {
+    if (run > 1)
+        progress_show("measuring: native run %u", run);
+}
+
+void keep_to_performance_cores(bool quiet) {
+    if (perf_keep_to_performance_cores() && !quiet)
+        notice("this CPU has two kinds of core; the program runs on the performance cores only");
+}

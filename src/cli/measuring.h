@@ -1,0 +1,14 @@
+// The options of the commands that measure and compare, for command_parse.
+#pragma once
+
+#include "cli/command.h"
+#include "counters/plan.h"
+
+extern const struct argp measuring_argp; // -e, -r, -F, -c, -g, --call-graph: a struct measure_plan
+extern const struct argp what_if_argp;   // --what-if: a bool
+extern const struct argp plot_argp;      // --plot FILE: a const char *
+
+// Shows which native run is under way.
+void progress_native(unsigned run);
+// Confines this process to a hybrid CPU's performance cores, and says so unless `quiet`.
+void keep_to_performance_cores(bool quiet);

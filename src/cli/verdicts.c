@@ -1,0 +1,228 @@
+#include "cli/verdicts.h"
+
+#include "cli/message.h"
+#include "cli/table.h"
+#include "counters/event_name.h"
+#include "counters/perf.h"
+#include "plots/comparison_plot.h"
+
+#include <math.h>
+#include <string.h>
+
+enum section {
+    SECTION_COUNTERS,
+    SECTION_BREAKPOINTS,
+    SECTION_KERNEL,
+    SECTION_SAMPLES, // one for each event, as are the shares
+    SECTION_SHARES,
+    SECTIONS,
+};
+
+static enum section section_of(const struct comparison_row *row) {
+    if (row->is_share)
+        return SECTION_SHARES;
+    if (row->place == PLACE_INSTRUCTION || row->place == PLACE_DATA ||
+        row->evidence == EVIDENCE_BREAKPOINT)
+        return SECTION_BREAKPOINTS;
+    if (row->place != PLACE_TOTAL)
+        return SECTION_SAMPLES;
+    return row->evidence == EVIDENCE_SOFTWARE ? SECTION_KERNEL : SECTION_COUNTERS;
+}
+
+static bool same_section(const struct comparison_row *a, const struct comparison_row *b) {
+    return section_of(a) == section_of(b) &&
+           (section_of(a) < SECTION_SAMPLES || strcmp(a->event, b->event) == 0);
+}
+
+static bool lacks_pmu(const struct comparison_row *row) {
+    return row->verdict == VERDICT_UNAVAILABLE && row->reason &&
+           strcmp(row->reason, perf_no_pmu) == 0;
+}
+
+static void print_title(FILE *out, const struct comparison_row *row) {
+    putc('\n', out);
+    switch (section_of(row)) {
+    case SECTION_COUNTERS:
+        paragraph(out, "",
+                  row->evidence == EVIDENCE_IMPORTED ? "Counts from perf stat (imported)"
+                                                     : "The CPU's counters (pmu)");
+        break;
+    case SECTION_BREAKPOINTS:
+        paragraph(out, "", "Exact counts from the CPU's debug registers (breakpoint)");
+        break;
+    case SECTION_KERNEL:
+        paragraph(out, "", "The kernel's counts (software)");
+        break;
+    case SECTION_SAMPLES:
+        paragraph(out, "", "Samples of %s beside %s, the largest gap first (%s)", row->event,
+                  row->metric ? row->metric : "the model", evidence_name(row->evidence));
+        break;
+    default:
+        paragraph(out, "", "%s (%s samples; measured-only)",
+                  event_name_is_clock(row->event) ? "Where the time goes" : "Where the events are",
+                  row->event);
+    }
+}
+
+static void add_number(struct table *table, const struct comparison_row *row, double value) {
+    if (!(value >= 0))
+        table_text(table, "-");
+    else if (event_name_is_clock(row->event))
+        table_format(table, "%.1f ms", value / 1e6);
+    else
+        table_count(table, (uint64_t)llround(value));
+}
+
+static void add_label(struct table *table, const struct comparison_row *row) {
+    if (row->place == PLACE_INSTRUCTION)
+        table_format(table, "runs of %s", row->name);
+    else if (row->place == PLACE_DATA)
+        table_format(table, "accesses to %s", row->name);
+    else
+        table_text(table, row->name ? row->name : row->event);
+}
+
+static void add_remark(struct table *table, const struct comparison_row *row) {
+    bool names_metric =
+        section_of(row) == SECTION_COUNTERS && row->metric && !isnan(row->tolerance);
+    if (!row->reason || (row->verdict == VERDICT_MEASURED_ONLY && !row->metric && !row->cpu &&
+                         strncmp(row->reason, "counts ", 7) == 0))
+        return;
+    char *cpu = row->cpu ? string_format("on %s: ", row->cpu) : string_copy("");
+    if (names_metric)
+        table_note(table, "%s%s within %g%%; %s", cpu, row->metric, 100 * row->tolerance,
+                   row->reason);
+    else
+        table_note(table, "%s%s", cpu, row->reason);
+    free(cpu);
+}
+
+static void add_counts(struct table *table, const struct comparison_row *row) {
+    double reach = (row->measured.high - row->measured.low) / 2;
+    add_label(table, row);
+    add_number(table, row, row->simulated);
+    add_number(table, row, row->measured.value);
+    if (reach > 0 && row->measured.value > 0)
+        table_format(table, reach < row->measured.value / 10 ? "%.1f%%" : "%.0f%%",
+                     100 * reach / row->measured.value);
+    else
+        table_text(table, "");
+    table_text(table, verdict_name(row->verdict));
+    add_remark(table, row);
+}
+
+static void add_share(struct table *table, const struct comparison_row *row) {
+    add_label(table, row);
+    table_format(table, "%.1f%%", 100 * row->measured.value);
+    table_format(table, "%.1f to %.1f%%", 100 * row->measured.low, 100 * row->measured.high);
+    add_remark(table, row);
+}
+
+static void add_columns(struct table *table, const struct comparison_row *first,
+                        bool any_interval) {
+    table_column(table, "", COLUMN_NAME);
+    if (first->is_share) {
+        table_column(table, "share", COLUMN_NUMBER);
+        table_column(table, "95% interval", COLUMN_NUMBER);
+        return;
+    }
+    table_column(table, "simulated", COLUMN_NUMBER);
+    table_column(table, "measured", COLUMN_NUMBER);
+    table_column(table, any_interval ? "+-" : "", COLUMN_NUMBER);
+    table_column(table, "verdict", COLUMN_WORD);
+}
+
+// Prints the rows of `first`'s section, and marks them in `shown`.
+static void print_section(FILE *out, const struct comparison *comparison,
+                          const struct comparison_row *first, bool *shown) {
+    bool any_interval = false;
+    vector_each (row, &comparison->rows)
+        any_interval |= same_section(row, first) && row->measured.low < row->measured.high;
+    struct table table = {0};
+    add_columns(&table, first, any_interval);
+    for (size_t i = 0; i < comparison->rows.count; i++) {
+        const struct comparison_row *row = &comparison->rows.items[i];
+        if (shown[i] || !same_section(row, first))
+            continue;
+        shown[i] = true;
+        (row->is_share ? add_share : add_counts)(&table, row);
+    }
+    print_title(out, first);
+    table_print(&table, out);
+}
+
+static void print_tally(FILE *out, const struct comparison *comparison) {
+    size_t agrees = comparison_count(comparison, VERDICT_AGREES);
+    size_t diverges = comparison_count(comparison, VERDICT_DIVERGES);
+    size_t explained = comparison_count(comparison, VERDICT_EXPLAINED);
+    size_t open = comparison_count(comparison, VERDICT_INCONCLUSIVE);
+    size_t all = agrees + diverges + explained + open;
+    putc('\n', out);
+    if (!all)
+        paragraph(out, "", "Nothing could be compared.");
+    else if (agrees == all)
+        paragraph(out, "", "Every check agrees with the simulation: %zu of %zu.", all, all);
+    else
+        paragraph(
+            out, "",
+            "Checks: %zu in all, %zu in agreement, %zu explained, %zu divergent, %zu undecided.",
+            all, agrees, explained, diverges, open);
+}
+
+void print_comparison(FILE *out, const struct comparison *comparison) {
+    size_t count = comparison->rows.count;
+    bool *shown = memory_new(count, sizeof *shown), no_pmu = false;
+    for (size_t i = 0; i < count; i++)
+        no_pmu |= shown[i] = lacks_pmu(&comparison->rows.items[i]);
+    if (no_pmu)
+        fputs("\nNo PMU (hardware counters) on this machine: misses are simulated, not measured.\n",
+              out);
+    for (enum section section = 0; section < SECTIONS; section++)
+        for (size_t i = 0; i < count; i++)
+            if (!shown[i] && section_of(&comparison->rows.items[i]) == section)
+                print_section(out, comparison, &comparison->rows.items[i], shown);
+    print_tally(out, comparison);
+    free(shown);
+}
+
+static void add_misses(struct table *table, const struct profile *profile,
+                       const enum metric *metrics, size_t count, const char *name,
+                       const uint64_t *totals) {
+    table_text(table, name);
+    for (size_t i = 0; i < count; i++)
+        if (profile->has[metrics[i]])
+            table_count(table, totals[metrics[i]]);
+}
+
+void print_what_if(FILE *out, const struct profile *profile, const struct what_if *what_if) {
+    static const enum metric metrics[] = {
+        METRIC_CACHE(LEVEL_L1D, CACHE_MISSES), METRIC_CACHE(LEVEL_L2, CACHE_MISSES),
+        METRIC_CACHE(LEVEL_L3, CACHE_MISSES), METRIC_TLB(LEVEL_DTLB, TLB_MISSES)};
+    if (!what_if->tried)
+        return;
+    struct table table = {0};
+    table_column(&table, "what if", COLUMN_NAME);
+    for (size_t i = 0; i < COUNT_OF(metrics); i++)
+        if (profile->has[metrics[i]])
+            table_column(&table, metric_name(metrics[i]), COLUMN_NUMBER);
+    add_misses(&table, profile, metrics, COUNT_OF(metrics), "as it is", profile->totals.of);
+    for (enum effect effect = 0; effect < EFFECT_COUNT; effect++)
+        if (what_if->tried >> effect & 1)
+            add_misses(&table, profile, metrics, COUNT_OF(metrics), effect_name(effect),
+                       what_if->totals[effect].count);
+    fputs("\nSimulated again, each time with one effect of real hardware\n", out);
+    table_print(&table, out);
+}
+
+void save_comparison_plot(const struct comparison *comparison, const char *path) {
+    if (!path)
+        return;
+    struct plot plot;
+    struct error error;
+    plot_begin(&plot);
+    if (!plot_comparison(&plot, comparison))
+        notice("no row has both a simulated and a measured count, so '%s' was not drawn", path);
+    else if (!plot_save(&plot, path, &error))
+        notice("%s", error.message);
+    plot_free(&plot);
+}

@@ -1,0 +1,20 @@
+// Measurements and comparisons as text.
+#pragma once
+
+#include "compare/comparison.h"
+#include "compare/what_if.h"
+
+#include <stdio.h>
+
+// A section for each kind of evidence, then a count of the verdicts.
+void print_comparison(FILE *out, const struct comparison *comparison);
+// The misses of each level with each effect. Prints nothing if none was tried.
+void print_what_if(FILE *out, const struct profile *profile, const struct what_if *what_if);
+
+// The counted events, the time, and print_sampling.
+void print_measurement(FILE *out, const struct measurement *measurement);
+// A sentence for each sampled event: its samples, its achieved rate and its losses.
+void print_sampling(FILE *out, const struct measurement *measurement);
+
+// Draws the comparison into `path`, if that is not NULL. A failure is only a notice.
+void save_comparison_plot(const struct comparison *comparison, const char *path);

@@ -1,0 +1,24 @@
+// Matches the kernel's page faults with the first touches that the model predicts, page by page.
+#pragma once
+
+#include "compare/comparison.h"
+#include "counters/spaces.h"
+#include "sim/result.h"
+
+// The faults of a native run. Processes are not told apart, since their order may differ.
+struct fault_log {
+    struct sample_sink sink;
+    struct spaces spaces;
+    struct map anonymous, elsewhere; // from a page's number to its faults
+};
+
+struct sampling fault_sampling(void);
+// It must not be moved afterwards.
+void fault_log_begin(struct fault_log *log);
+void fault_log_free(struct fault_log *log);
+
+// Fills in a row's numbers and verdict. `lost` is the number of faults that the log lacks.
+void compare_faults(const struct sim_result *result, const struct fault_log *log, uint64_t lost,
+                    struct comparison_row *row);
+// Whether two simulations predict the same faults.
+bool faults_equal(const struct sim_result *a, const struct sim_result *b);

@@ -1,0 +1,204 @@
+#include "compare/saved.h"
+
+#include "compare/breakpoints.h"
+#include "compare/comparison_json.h"
+#include "compare/judge.h"
+#include "compare/samples.h"
+#include "counters/measurement_json.h"
+#include "counters/perf_stat.h"
+#include "profile/result.h"
+
+#include <string.h>
+
+// Reads one byte more than the limit, to tell when a file is past it.
+static char *read_text(const char *path, size_t *size, struct error *error) {
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (!file) {
+        error_format_errno(error, "cannot read '%s'", path);
+        return NULL;
+    }
+    char *text = memory_new(PERF_STAT_MOST_BYTES + 2, 1);
+    *size = fread(text, 1, PERF_STAT_MOST_BYTES + 1, file);
+    if (ferror(file)) {
+        error_format_errno(error, "cannot read '%s'", path);
+        free(text);
+        text = NULL;
+    }
+    if (file != stdin)
+        fclose(file);
+    return text;
+}
+
+// `perf stat -j` writes objects too, but none with these keys.
+static bool is_result(const char *text) {
+    text += strspn(text, "\xef\xbb\xbf \t\r\n");
+    return *text == '{' && !strstr(text, "\"counter-value\"") &&
+           (strstr(text, "\"format\"") || strstr(text, "\"measured\""));
+}
+
+static const char *word_of(const json_t *result, size_t index) {
+    const char *word = json_string_value(json_array_get(json_object_get(result, "command"), index));
+    return word && index == 0 ? basename(word) : word;
+}
+
+// The program may lie in another folder on each side. A text trace and `count -p` name none.
+static bool same_command(const json_t *a, const json_t *b) {
+    for (size_t i = 0;; i++) {
+        const char *first = word_of(a, i), *second = word_of(b, i);
+        if (!first || !second)
+            return i == 0 || first == second;
+        if (strcmp(first, second) != 0)
+            return false;
+    }
+}
+
+static bool check_programs(const json_t *simulated, const json_t *measured, struct error *error) {
+    if (same_command(simulated, measured))
+        return true;
+    char *first = result_command(simulated), *second = result_command(measured);
+    error_format(error,
+                 "these are results of different programs: '%.300s' was simulated and '%.300s' "
+                 "was measured; give both the same command",
+                 first, second);
+    free(first);
+    free(second);
+    return false;
+}
+
+static bool take_result(struct saved_comparison *saved, const json_t *measured, const char *path,
+                        struct error *error) {
+    const json_t *part = json_object_get(measured, "measured");
+    if (!json_is_object(part))
+        return error_set(error, "'%s' has no measurement; save one with 'cachecheck count -o FILE'",
+                         path);
+    if (!measurement_from_json(part, &saved->measurement, error))
+        return error_prefix(error, "'%s' is damaged", path);
+    saved->measurement.ending.status = (int)json_integer_value(json_object_get(measured, "exit"));
+    saved->measurement.runs += !saved->measurement.runs;
+    saved->measurement.attached |= json_is_false(json_object_get(measured, "complete"));
+    return check_programs(saved->result, measured, error);
+}
+
+static bool take_perf_stat(struct saved_comparison *saved, const char *text, size_t size,
+                           const char *path, struct error *error) {
+    if (size > PERF_STAT_MOST_BYTES)
+        return error_set(error, "'%s' is over %d MB, too large for the output of perf stat", path,
+                         PERF_STAT_MOST_BYTES >> 20);
+    if (!perf_stat_parse(text, size, path, &saved->measurement, &saved->other_command, error))
+        return false;
+    char *own = result_command(saved->result), *other = saved->other_command;
+    const char *name = word_of(saved->result, 0), *tail = name ? strstr(own, name) : NULL;
+    size_t extra = other && tail ? strlen(other) - strlen(tail) : 0;
+    if (other && (!tail || (extra <= strlen(other) && strcmp(other + extra, tail) == 0 &&
+                            (extra == 0 || other[extra - 1] == '/')))) {
+        free(other);
+        saved->other_command = NULL;
+    }
+    free(own);
+    return true;
+}
+
+static bool load_measured(struct saved_comparison *saved, const char *path, struct error *error) {
+    size_t size;
+    char *text = read_text(path, &size, error);
+    if (!text)
+        return false;
+    bool done;
+    if (is_result(text)) {
+        json_t *measured = result_load(path, error);
+        done = measured && take_result(saved, measured, path, error);
+        json_decref(measured);
+    } else {
+        done = take_perf_stat(saved, text, size, path, error);
+    }
+    free(text);
+    return done;
+}
+
+static bool load_simulated(struct saved_comparison *saved, const char *path, struct error *error) {
+    if (!(saved->result = result_load(path, error)) ||
+        !(saved->profile = result_profile(saved->result, path, error)))
+        return false;
+    what_if_load(&saved->what_if, saved->result);
+    return saved->profile->simulated ||
+           error_set(error,
+                     "'%s' has no simulation; give the result of 'sim' or 'run' first, and "
+                     "the measurement second",
+                     path);
+}
+
+static bool check_regions(const char *simulated, const char *measured, struct error *error) {
+    if (simulated && measured ? strcmp(simulated, measured) == 0 : simulated == measured)
+        return true;
+    return error_set(error,
+                     "these are results of different regions: %s was simulated and %s was "
+                     "measured; give both the same --in",
+                     simulated ? simulated : "the whole program",
+                     measured ? measured : "the whole program");
+}
+
+// A `run` keeps the simulated counts of its breakpoints in its rows, with what it knew of their
+// repeatability.
+static void rejudge_breakpoints(struct saved_comparison *saved) {
+    struct comparison earlier;
+    struct error ignored;
+    bool usable =
+        comparison_from_json(json_object_get(saved->result, "comparison"), &earlier, &ignored);
+    vector_each (old, &earlier.rows) {
+        const struct measured_event *event =
+            usable ? measurement_find(&saved->measurement, old->event) : NULL;
+        if (!event || old->evidence != EVIDENCE_BREAKPOINT || !old->name || !(old->simulated >= 0))
+            continue;
+        struct target target = {old->place, old->name, old->address, (uint64_t)old->simulated};
+        struct comparison_row *row = compare_target(&target, event, &saved->comparison);
+        if (old->verdict == VERDICT_INCONCLUSIVE && old->reason)
+            judge_doubt(row, old->reason);
+    }
+    comparison_free(&earlier);
+}
+
+// Samples join the profile only if it has none, which would take their places.
+static void judge_saved(struct saved_comparison *saved) {
+    struct sides sides = {saved->profile, &saved->what_if, &saved->measurement, saved->cpu};
+    compare_totals(&sides, &saved->comparison);
+    if (saved->measurement.sampled.count && !saved->profile->sampled.count) {
+        profile_add_samples(saved->profile, &saved->measurement, &(struct naming){0});
+        result_set_profile(saved->result, saved->profile);
+        compare_samples(&sides, &saved->comparison);
+    }
+    rejudge_breakpoints(saved);
+    compare_other_breakpoints(saved->profile, &saved->measurement, &saved->comparison);
+    struct ending ending = {(int)json_integer_value(json_object_get(saved->result, "exit")), 0};
+    compare_endings(&sides, ending, !json_is_false(json_object_get(saved->result, "complete")),
+                    &saved->comparison);
+}
+
+bool compare_saved(const char *simulated_path, const char *measured_path, const struct cpu *cpu,
+                   struct saved_comparison *saved, struct error *error) {
+    *saved = (struct saved_comparison){.cpu = cpu};
+    struct measurement *measurement = &saved->measurement;
+    if (!load_simulated(saved, simulated_path, error) ||
+        !load_measured(saved, measured_path, error) ||
+        !check_regions(saved->profile->region, measurement->region, error))
+        return false;
+    struct error from_a_later_release;
+    if (!cpu && measurement->cpu)
+        saved->cpu = cpu_find(measurement->cpu, &from_a_later_release);
+    if (cpu) {
+        free(measurement->cpu);
+        measurement->cpu = string_copy(cpu->name);
+    }
+    judge_saved(saved);
+    json_object_set_new(saved->result, "measured", measurement_to_json(measurement));
+    json_object_set_new(saved->result, "comparison", comparison_to_json(&saved->comparison));
+    return true;
+}
+
+void saved_comparison_free(struct saved_comparison *saved) {
+    json_decref(saved->result);
+    if (saved->profile)
+        profile_delete(saved->profile);
+    measurement_free(&saved->measurement);
+    comparison_free(&saved->comparison);
+    free(saved->other_command);
+}

@@ -1,0 +1,20 @@
+// Compares a saved simulation with a saved measurement, or with the output of `perf stat`.
+#pragma once
+
+#include "compare/totals.h"
+
+// All zeroes is an empty one.
+struct saved_comparison {
+    json_t *result; // the simulation's, with the measurement and the comparison in it
+    struct profile *profile;
+    struct what_if what_if;
+    struct measurement measurement;
+    struct comparison comparison;
+    const struct cpu *cpu; // whose meanings were used; NULL for each known meaning
+    char *other_command;   // what perf says that it ran, if that seems to be something else
+};
+
+// `cpu` may be NULL. The caller frees `saved`, even after a failure.
+bool compare_saved(const char *simulated_path, const char *measured_path, const struct cpu *cpu,
+                   struct saved_comparison *saved, struct error *error);
+void saved_comparison_free(struct saved_comparison *saved);

@@ -1,0 +1,24 @@
+// Sets each counted event beside the total of what it counts on the measured CPU.
+#pragma once
+
+#include "compare/comparison.h"
+#include "compare/what_if.h"
+
+struct sides {
+    const struct profile *profile;
+    const struct what_if *what_if;
+    const struct measurement *measurement;
+    const struct cpu *cpu; // NULL shows each meaning that is known
+};
+
+// Adds a row for each event but breakpoints, and explains those that a tried effect explains.
+// Gives the effects that could move the rows that still diverge.
+unsigned compare_totals(const struct sides *sides, struct comparison *comparison);
+
+// Makes every row inconclusive if the two sides did not do the same work. `ending` and `complete`
+// are the simulated run's.
+void compare_endings(const struct sides *sides, struct ending ending, bool complete,
+                     struct comparison *comparison);
+
+// The value of a metric, or of a sum such as "loads+stores". NAN if the profile lacks a part.
+double metric_sum(const char *names, const struct profile *profile, const uint64_t *counts);

@@ -1,0 +1,107 @@
+// Each effect's parameters are fixed here, before anything is measured: a search would fit
+// anything.
+#include "compare/what_if.h"
+
+#include "counters/json_fields.h"
+
+#include <string.h>
+
+const char *effect_name(enum effect effect) {
+    static const char *const names[] = {"prefetch", "replacement", "placement", "huge-pages",
+                                        "zero-page"};
+    return names[effect];
+}
+
+const char *effect_story(enum effect effect) {
+    static const char *const stories[] = {
+        "prefetching, which turns misses into hits and adds fills of its own",
+        "the CPU's replacement policy, which is not true LRU",
+        "the physical placement of pages, which changes conflicts below L1",
+        "huge pages, which widen the TLB's reach",
+        "the zero page, which backs all memory that was never written",
+    };
+    return stories[effect];
+}
+
+static enum policy tree_or_bits(uint32_t ways) {
+    return number_is_power_of_two(ways) ? POLICY_PLRU : POLICY_NRU;
+}
+
+static void use_real_policies(struct machine *machine) {
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+        struct machine_cache *cache = &machine->caches[level];
+        cache->policy = level < LEVEL_L2 ? tree_or_bits(machine_cache_ways(cache)) : POLICY_SRRIP;
+    }
+    for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
+        machine->tlbs[level].policy = tree_or_bits(machine_tlb_ways(&machine->tlbs[level]));
+}
+
+static struct machine with_effect(struct machine machine, enum effect effect) {
+    if (effect == EFFECT_PREFETCH)
+        machine.caches[LEVEL_L1D].prefetch = machine.caches[LEVEL_L2].prefetch = PREFETCH_STREAM;
+    if (effect == EFFECT_REPLACEMENT)
+        use_real_policies(&machine);
+    if (effect == EFFECT_HUGE_PAGES)
+        machine.page = 2 << 20;
+    machine.random_placement |= effect == EFFECT_PLACEMENT;
+    machine.zero_page |= effect == EFFECT_ZERO_PAGE;
+    return machine;
+}
+
+static bool same_machine(const struct machine *a, const struct machine *b) {
+    for (size_t key = 0; key < machine_key_count(); key++)
+        if (strcmp(machine_get(a, key).text, machine_get(b, key).text) != 0)
+            return false;
+    return true;
+}
+
+void what_if_request(struct what_if *what_if, unsigned effects,
+                     struct simulation_request *request) {
+    what_if->tried = 0;
+    request->others = what_if->machines;
+    request->other_count = 0;
+    for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
+        struct machine machine = with_effect(request->machine, effect);
+        struct error ignored;
+        if (!(effects >> effect & 1) || same_machine(&machine, &request->machine) ||
+            !machine_validate(&machine, &ignored))
+            continue;
+        what_if->tried |= 1U << effect;
+        what_if->machines[request->other_count++] = machine;
+    }
+}
+
+void what_if_collect(struct what_if *what_if, const struct simulation *simulation) {
+    size_t next = 0;
+    for (enum effect effect = 0; effect < EFFECT_COUNT; effect++)
+        if (what_if->tried >> effect & 1)
+            what_if->totals[effect] = simulation->others.items[next++]->totals;
+}
+
+void what_if_save(const struct what_if *what_if, json_t *result) {
+    if (!what_if->tried)
+        return;
+    json_t *effects = json_object();
+    for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
+        if (!(what_if->tried >> effect & 1))
+            continue;
+        json_t *totals = json_object();
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            if (what_if->totals[effect].count[metric])
+                field_set_count(totals, metric_name(metric),
+                                (double)what_if->totals[effect].count[metric]);
+        json_object_set_new(effects, effect_name(effect), totals);
+    }
+    json_object_set_new(result, "what_if", effects);
+}
+
+void what_if_load(struct what_if *what_if, const json_t *result) {
+    what_if->tried = 0;
+    for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
+        const json_t *totals =
+            json_object_get(json_object_get(result, "what_if"), effect_name(effect));
+        what_if->tried |= (unsigned)json_is_object(totals) << effect;
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            what_if->totals[effect].count[metric] = field_count(totals, metric_name(metric));
+    }
+}

@@ -1,0 +1,165 @@
+#include "counters/diagnosis.h"
+
+#include "counters/counter.h"
+#include "counters/kernel_file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+#define CPU_FOLDER "/sys/devices/system/cpu"
+
+void diagnosis_add(struct diagnosis *diagnosis, const char *subject, const char *state,
+                   const char *remedy) {
+    vector_push(&diagnosis->items, (struct diagnosis_item){subject, string_copy(state),
+                                                           remedy ? string_copy(remedy) : NULL});
+}
+
+static void add_number(struct diagnosis *diagnosis, const char *subject, const char *setting,
+                       long value, const char *remedy) {
+    char state[96];
+    snprintf(state, sizeof state, "kernel.%s is %ld", setting, value);
+    diagnosis_add(diagnosis, subject, state, remedy);
+}
+
+static void check_counters(struct diagnosis *diagnosis) {
+    const struct cpu *cpu = cpu_host();
+    diagnosis_add(diagnosis, "CPU", cpu->name,
+                  cpu->family == CPU_UNKNOWN ? "generic events are taken at their word; if it is "
+                                               "like a known CPU, give that to 'compare --cpu'"
+                                             : NULL);
+    struct error refusal;
+    bool allowed = perf_check_allowed(&refusal);
+    diagnosis_add(diagnosis, "perf_event_open",
+                  allowed ? "works: page faults and timer samples" : "refused",
+                  allowed ? NULL : refusal.message);
+    if (!allowed)
+        diagnosis_add(diagnosis, "PMU", "unknown", "allow perf_event_open first");
+    else if (perf_has_pmu())
+        diagnosis_add(diagnosis, "PMU",
+                      perf_device_type("cpu_atom") >= 0 ? "hybrid: the performance cores are used"
+                                                        : "works: misses can be measured",
+                      NULL);
+    else
+        diagnosis_add(diagnosis, "PMU", "none: misses cannot be measured here",
+                      "use bare metal or pass the PMU to this guest (QEMU: -cpu host), or give "
+                      "another machine's 'perf stat' output to 'cachecheck compare'");
+}
+
+static void check_breakpoints(struct diagnosis *diagnosis) {
+    struct event event = event_execution((uintptr_t)diagnose_machine);
+    struct counter counter;
+    int cause = counter_open(&counter, &event, 0, COUNT_ON_REQUEST);
+    counter_finish(&counter, &(struct reading){0});
+    char *remedy = cause ? perf_explain(&event.attr, cause) : NULL;
+    diagnosis_add(diagnosis, "breakpoints",
+                  cause ? "unavailable" : "work: exact counts check the trace", remedy);
+    free(remedy);
+}
+
+static void check_settings(struct diagnosis *diagnosis) {
+    long paranoia = perf_setting("perf_event_paranoid", 2);
+    add_number(diagnosis, "paranoia level", "perf_event_paranoid", paranoia,
+               paranoia > 2
+                   ? "only root may measure; run 'sudo sysctl kernel.perf_event_paranoid=2'"
+                   : NULL);
+    long rate = perf_setting("perf_event_max_sample_rate", 0);
+    add_number(diagnosis, "sample rate", "perf_event_max_sample_rate", rate,
+               rate < 50000 ? "the kernel lowers this limit by itself; run 'sudo sysctl "
+                              "kernel.perf_event_max_sample_rate=100000'"
+                            : NULL);
+    if (perf_setting("nmi_watchdog", 0))
+        add_number(diagnosis, "NMI watchdog", "nmi_watchdog", 1,
+                   "it holds a counter, which may cost extra runs; run 'sudo sysctl "
+                   "kernel.nmi_watchdog=0'");
+}
+
+static void check_container(struct diagnosis *diagnosis) {
+    const char *kind = access("/.dockerenv", F_OK) == 0          ? "Docker"
+                       : access("/run/.containerenv", F_OK) == 0 ? "Podman"
+                       : getenv("KUBERNETES_SERVICE_HOST")       ? "Kubernetes"
+                       : getenv("container")                     ? getenv("container")
+                                                                 : NULL;
+    struct error refusal;
+    diagnosis_add(diagnosis, "container", kind ? kind : "none detected",
+                  kind && !perf_check_allowed(&refusal)
+                      ? "start it with '--cap-add PERFMON --security-opt seccomp=unconfined'"
+                      : NULL);
+}
+
+// The child is never released, so it runs no program.
+static void check_tracing(struct diagnosis *diagnosis) {
+    struct child child;
+    struct error error;
+    if (!child_start(&child, &(struct launch){.argv = (char *[]){"true", NULL}}, &error)) {
+        diagnosis_add(diagnosis, "ptrace", "unknown", error.message);
+        return;
+    }
+    int cause = ptrace(PTRACE_SEIZE, child.pid, 0, 0) == 0 ? 0 : errno;
+    child_kill(&child);
+    child_close(&child);
+    const char *remedy =
+        perf_setting("yama/ptrace_scope", 0) > 1
+            ? "run 'sudo sysctl kernel.yama.ptrace_scope=1'; level 3 needs a reboot"
+            : "leave the debugger, or start the container with '--cap-add SYS_PTRACE'";
+    diagnosis_add(diagnosis, "ptrace",
+                  cause ? "refused: only saved traces can be simulated"
+                        : "works: programs can be traced",
+                  cause ? remedy : NULL);
+    diagnosis_add(
+        diagnosis, "addresses",
+        child.randomised ? "randomised: they differ between runs" : "the same in every run",
+        child.randomised ? "start the container with '--security-opt seccomp=unconfined'" : NULL);
+}
+
+static void check_frequency(struct diagnosis *diagnosis) {
+    const char *hidden = "not visible here, as in most guests";
+    struct kernel_text governor = kernel_file(CPU_FOLDER "/cpu0/cpufreq/scaling_governor");
+    bool steady = !governor.text[0] || strcmp(governor.text, "performance") == 0;
+    diagnosis_add(diagnosis, "governor", governor.text[0] ? governor.text : hidden,
+                  steady ? NULL
+                         : "times will vary; run 'sudo cpupower frequency-set -g performance'");
+    char no_turbo = kernel_file(CPU_FOLDER "/intel_pstate/no_turbo").text[0];
+    char boost = kernel_file(CPU_FOLDER "/cpufreq/boost").text[0];
+    const char *remedy = no_turbo == '0' ? "times will vary; as root, write 1 to " CPU_FOLDER
+                                           "/intel_pstate/no_turbo"
+                         : boost == '1' ? "times will vary; as root, write 0 to " CPU_FOLDER
+                                          "/cpufreq/boost"
+                                        : NULL;
+    diagnosis_add(diagnosis, "turbo", remedy ? "on" : no_turbo || boost ? "off" : hidden, remedy);
+}
+
+// The file lists the modes, with the chosen one in brackets.
+static void check_huge_pages(struct diagnosis *diagnosis) {
+    struct kernel_text modes = kernel_file("/sys/kernel/mm/transparent_hugepage/enabled");
+    const char *state =
+        strstr(modes.text, "[always]")    ? "always; off in measured runs unless asked for"
+        : strstr(modes.text, "[madvise]") ? "madvise; off in measured runs unless asked for"
+                                          : NULL;
+    diagnosis_add(diagnosis, "huge pages", state ? state : "never",
+                  state ? NULL
+                        : "to measure 2M pages, as root write madvise to "
+                          "/sys/kernel/mm/transparent_hugepage/enabled");
+}
+
+struct diagnosis diagnose_machine(void) {
+    struct diagnosis diagnosis = {0};
+    check_counters(&diagnosis);
+    check_breakpoints(&diagnosis);
+    check_settings(&diagnosis);
+    check_container(&diagnosis);
+    check_tracing(&diagnosis);
+    check_frequency(&diagnosis);
+    check_huge_pages(&diagnosis);
+    return diagnosis;
+}
+
+void diagnosis_free(struct diagnosis *diagnosis) {
+    vector_each (item, &diagnosis->items) {
+        free(item->state);
+        free(item->remedy);
+    }
+    vector_free(&diagnosis->items);
+}

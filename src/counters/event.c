@@ -1,0 +1,243 @@
+#include "counters/event.h"
+
+#include "counters/event_name.h"
+#include "counters/kernel_file.h"
+#include "counters/meanings.h"
+#include "counters/vendor.h"
+
+#include <inttypes.h>
+#include <linux/hw_breakpoint.h>
+#include <stdio.h>
+#include <string.h>
+
+// Both are in the order of the kernel's numbers.
+static const char *const hardware_names[] = {"cycles",
+                                             "instructions",
+                                             "cache-references",
+                                             "cache-misses",
+                                             "branches",
+                                             "branch-misses",
+                                             "bus-cycles",
+                                             "stalled-cycles-frontend",
+                                             "stalled-cycles-backend",
+                                             "ref-cycles"};
+static const char *const software_names[] = {
+    "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
+    "minor-faults", "major-faults", "alignment-faults", "emulation-faults"};
+
+static bool select_event(struct perf_event_attr *attr, uint32_t type, uint64_t config) {
+    attr->type = type;
+    attr->config = config;
+    return true;
+}
+
+static bool parse_generic(const char *name, struct perf_event_attr *attr) {
+    for (size_t i = 0; i < COUNT_OF(hardware_names); i++)
+        if (strcasecmp(name, hardware_names[i]) == 0)
+            return select_event(attr, PERF_TYPE_HARDWARE, i);
+    for (size_t i = 0; i < COUNT_OF(software_names); i++)
+        if (strcasecmp(name, software_names[i]) == 0)
+            return select_event(attr, PERF_TYPE_SOFTWARE, i);
+    return false;
+}
+
+static bool parse_cache(const char *name, struct perf_event_attr *attr) {
+    static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
+                                         "iTLB",      "branch",    "node"};
+    static const char *const endings[] = {"-loads",        "-load-misses", "-stores",
+                                          "-store-misses", "-prefetches",  "-prefetch-misses"};
+    for (size_t cache = 0; cache < COUNT_OF(caches); cache++) {
+        size_t length = strlen(caches[cache]);
+        if (strncasecmp(name, caches[cache], length) != 0)
+            continue;
+        for (size_t i = 0; i < COUNT_OF(endings); i++)
+            if (strcasecmp(name + length, endings[i]) == 0)
+                return select_event(attr, PERF_TYPE_HW_CACHE, cache | i / 2 << 8 | i % 2 << 16);
+    }
+    return false;
+}
+
+static bool parse_raw(const char *name, const struct cpu *cpu, struct perf_event_attr *attr) {
+    const struct meaning *meaning = meaning_find(name, cpu->family);
+    if (meaning && meaning->code)
+        return select_event(attr, PERF_TYPE_RAW, meaning->code);
+    if (name[0] != 'r' || !name[1] || strlen(name) > 19)
+        return false;
+    char *end;
+    uint64_t code = strtoull(name + 1, &end, 16);
+    return !*end && select_event(attr, PERF_TYPE_RAW, code);
+}
+
+// "0xADDRESS[/LENGTH][:ACCESS]"
+static bool parse_breakpoint(const char *text, struct perf_event_attr *attr) {
+    char *rest;
+    attr->type = PERF_TYPE_BREAKPOINT;
+    attr->bp_addr = strtoull(text, &rest, 0);
+    if (rest == text)
+        return false;
+    if (*rest == '/')
+        attr->bp_len = strtoul(rest + 1, &rest, 10);
+    const char *access = *rest == ':' ? rest + 1 : *rest ? "" : "rw";
+    if (!*access || access[strspn(access, "rwx")])
+        return false;
+    attr->bp_type = (strchr(access, 'r') ? HW_BREAKPOINT_R : 0U) |
+                    (strchr(access, 'w') ? HW_BREAKPOINT_W : 0U) |
+                    (strchr(access, 'x') ? HW_BREAKPOINT_X : 0U);
+    if (!attr->bp_len)
+        attr->bp_len = attr->bp_type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
+    return true;
+}
+
+// Spreads a term's value over the bits that sysfs gives for it, as in "config:0-7,32-35".
+static bool apply_term(const char *pmu, const char *term, struct perf_event_attr *attr) {
+    int length = (int)strcspn(term, "=,");
+    uint64_t value = term[length] == '=' ? strtoull(term + length + 1, NULL, 0) : 1;
+    struct kernel_text format =
+        kernel_file("%s/%s/format/%.*s", perf_seam.devices, pmu, length, term);
+    char *bits = strchr(format.text, ':');
+    if (!bits)
+        return false;
+    __u64 *field = bits[-1] == '1'   ? &attr->config1
+                   : bits[-1] == '2' ? &attr->config2
+                                     : &attr->config;
+    while (*bits) {
+        unsigned long first = strtoul(bits + 1, &bits, 10);
+        unsigned long last = *bits == '-' ? strtoul(bits + 1, &bits, 10) : first;
+        for (unsigned long bit = first; bit <= last && bit < 64; bit++, value >>= 1)
+            *field |= (value & 1) << bit;
+    }
+    return value == 0;
+}
+
+// "event=0xd0,umask=0x81"
+static bool parse_terms(const struct event_name *name, struct perf_event_attr *attr) {
+    long type = name->pmu[0] ? perf_device_type(name->pmu) : -1;
+    if (type < 0)
+        return false;
+    for (const char *term = name->base; *term; term += *term == ',') {
+        if (!apply_term(name->pmu, term, attr))
+            return false;
+        term += strcspn(term, ",");
+    }
+    attr->type = (uint32_t)type;
+    return true;
+}
+
+static bool parse_base(const struct event_name *name, const struct cpu *cpu,
+                       struct perf_event_attr *attr) {
+    if (strncmp(name->base, "mem:", 4) == 0)
+        return parse_breakpoint(name->base + 4, attr);
+    return parse_generic(name->base, attr) || parse_cache(name->base, attr) ||
+           parse_raw(name->base, cpu, attr) || parse_terms(name, attr) ||
+           vendor_encode(name->base, attr);
+}
+
+// On a hybrid CPU, "cpu_core/cycles/" counts on one kind of core only.
+static void confine_to_pmu(const char *pmu, struct perf_event_attr *attr) {
+    long type = strncmp(pmu, "cpu_", 4) == 0 ? perf_device_type(pmu) : -1;
+    if (type >= 0 && (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE))
+        attr->config |= (uint64_t)type << 32;
+    else if (type >= 0 && attr->type == PERF_TYPE_RAW)
+        attr->type = (uint32_t)type;
+}
+
+static bool happens_in_kernel(const struct perf_event_attr *attr) {
+    return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                                attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+static void set_modes(struct event *event, const char *text, const struct event_name *name) {
+    bool stated = name->user || name->kernel;
+    bool implied = !stated && !happens_in_kernel(&event->attr);
+    event->attr.exclude_user = stated && !name->user;
+    event->attr.exclude_kernel = implied || (stated && !name->kernel);
+    event->attr.exclude_hv = event->attr.exclude_kernel;
+    event->attr.precise_ip = name->precision & 3;
+    // A counted clock runs on in the kernel whatever it is told, so ":u" would be untrue of it.
+    bool says_user =
+        implied && !event_name_is_clock(text) && event->evidence != EVIDENCE_BREAKPOINT;
+    const char *suffix = name->precision || name->pmu[0] ? "u" : ":u";
+    snprintf(event->name, sizeof event->name, "%s%s", text, says_user ? suffix : "");
+}
+
+bool event_parse(const char *text, const struct cpu *cpu, struct event *event,
+                 struct error *error) {
+    *event = (struct event){0};
+    struct event_name name = event_name_split(text);
+    if (strlen(text) >= sizeof name.base || !parse_base(&name, cpu, &event->attr))
+        return error_set(error,
+                         "there is no event '%.80s' on this CPU; 'cachecheck events WORD' finds "
+                         "names, a raw code is written r81d0, and a breakpoint mem:0x401000:x",
+                         text);
+    confine_to_pmu(name.pmu, &event->attr);
+    event->evidence = event->attr.type == PERF_TYPE_SOFTWARE     ? EVIDENCE_SOFTWARE
+                      : event->attr.type == PERF_TYPE_BREAKPOINT ? EVIDENCE_BREAKPOINT
+                                                                 : EVIDENCE_PMU;
+    set_modes(event, text, &name);
+    return true;
+}
+
+struct event event_known(const char *text, const struct cpu *cpu) {
+    struct event event;
+    struct error error;
+    if (!event_parse(text, cpu, &event, &error))
+        abort();
+    return event;
+}
+
+static void add_once(struct events *events, const struct event *event) {
+    vector_each (other, &events->list)
+        if (strcmp(other->name, event->name) == 0)
+            return;
+    vector_push(&events->list, *event);
+}
+
+// The commas between the slashes of "cpu/event=1,umask=2/" do not end a name.
+static size_t name_length(const char *text) {
+    bool has_terms = strncmp(text, "mem:", 4) != 0, between = false;
+    size_t length = 0;
+    for (; text[length] && (between || !strchr(",} ", text[length])); length++)
+        between ^= has_terms && text[length] == '/';
+    return length;
+}
+
+bool events_parse(struct events *events, const char *text, const struct cpu *cpu,
+                  struct error *error) {
+    const char *separators = ",{} ";
+    if (!text[strspn(text, separators)])
+        return error_set(error, "the list of events is empty; 'cachecheck events' shows names");
+    while (*(text += strspn(text, separators))) {
+        size_t length = name_length(text);
+        char *name = string_format("%.*s", (int)length, text);
+        struct event event;
+        bool parsed = event_parse(name, cpu, &event, error);
+        free(name);
+        if (!parsed)
+            return false;
+        add_once(events, &event);
+        text += length;
+    }
+    return true;
+}
+
+void events_add_flagged(struct events *events, const struct cpu *cpu, unsigned flags) {
+    size_t count;
+    const struct meaning *meanings = meaning_list(&count);
+    for (size_t i = 0; i < count; i++)
+        if ((meanings[i].families & cpu->family) && (meanings[i].flags & flags)) {
+            struct event event = event_known(meanings[i].name, cpu);
+            add_once(events, &event);
+        }
+}
+
+struct event event_execution(uint64_t address) {
+    char name[64];
+    snprintf(name, sizeof name, "mem:0x%" PRIx64 ":x", address);
+    return event_known(name, cpu_unknown());
+}
+
+struct event event_watch(uint64_t address, unsigned length) {
+    char name[64];
+    snprintf(name, sizeof name, "mem:0x%" PRIx64 "/%u:rw", address, length);
+    return event_known(name, cpu_unknown());
+}

@@ -1,0 +1,258 @@
+#include "counters/measure.h"
+
+#include "counters/code_samples.h"
+#include "counters/counter.h"
+#include "counters/debug_registers.h"
+#include "counters/estimate.h"
+#include "counters/event_name.h"
+#include "counters/interrupt.h"
+#include "counters/meanings.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+struct measurer {
+    struct measure_options options;
+    struct measurement *measurement;
+    VECTOR(double) seconds; // of the runs that nothing slowed down
+};
+
+struct group {
+    VECTOR(const struct event *) events;
+};
+
+struct groups {
+    VECTOR(struct group) list;
+};
+
+struct measurer *measurer_new(const struct measure_options *options,
+                              struct measurement *measurement) {
+    struct measurer *measurer = memory_new(1, sizeof *measurer);
+    *measurer = (struct measurer){.options = *options, .measurement = measurement};
+    *measurement = (struct measurement){
+        .cpu = string_copy(cpu_host()->name),
+        .region = options->region ? string_copy(options->region) : NULL,
+        .ending = options->ending,
+        .seconds = {NAN, NAN, NAN},
+    };
+    interrupt_catch();
+    return measurer;
+}
+
+void measurer_delete(struct measurer *measurer) {
+    interrupt_release();
+    vector_free(&measurer->seconds);
+    free(measurer);
+}
+
+static struct measured_event *record_of(struct measurer *measurer, const struct event *event) {
+    const struct measured_event *found = measurement_find(measurer->measurement, event->name);
+    return found ? (struct measured_event *)found
+                 : measurement_add(measurer->measurement, event->name, event->evidence);
+}
+
+static void record_refusal(struct measured_event *record, char *reason) {
+    free(record->reason);
+    record->reason = reason;
+    record->status = STATUS_NOT_SUPPORTED;
+    record->count = (struct estimate){NAN, NAN, NAN};
+}
+
+static bool is_supported(struct measurer *measurer, const struct event *event) {
+    struct measured_event *record = record_of(measurer, event);
+    struct counter counter;
+    int cause = counter_open(&counter, event, 0, COUNT_ON_REQUEST);
+    counter_finish(&counter, &(struct reading){0});
+    if (cause)
+        record_refusal(record, perf_explain(&event->attr, cause));
+    return !cause;
+}
+
+static size_t breakpoints_in(const struct group *group) {
+    size_t count = 0;
+    vector_each (event, &group->events)
+        count += (*event)->evidence == EVIDENCE_BREAKPOINT;
+    return count;
+}
+
+// A breakpoint's traps would disturb the PMU's counts, so the two never share a run. A region
+// keeps half of the debug registers for itself.
+static bool try_to_join(const struct measurer *measurer, struct group *group,
+                        const struct event *event) {
+    size_t breakpoints = breakpoints_in(group);
+    if ((event->evidence == EVIDENCE_BREAKPOINT) != (breakpoints > 0) ||
+        (measurer->options.region && breakpoints == DEBUG_REGISTERS / 2))
+        return false;
+    vector_push(&group->events, event);
+    if (counters_fit(group->events.items, group->events.count))
+        return true;
+    group->events.count--;
+    return false;
+}
+
+// There is always one group, even if it is empty.
+static struct groups make_groups(struct measurer *measurer, const struct events *events) {
+    struct groups groups = {0};
+    vector_each (event, &events->list) {
+        if (!is_supported(measurer, event))
+            continue;
+        size_t i = 0;
+        while (i < groups.list.count && !try_to_join(measurer, &groups.list.items[i], event))
+            i++;
+        if (i == groups.list.count) {
+            struct group *group = vector_push(&groups.list, (struct group){0});
+            vector_push(&group->events, event);
+        }
+    }
+    vector_reach(&groups.list, 0);
+    return groups;
+}
+
+static void record_count(struct measurer *measurer, const struct native_count *count) {
+    struct measured_event *record = record_of(measurer, count->event);
+    vector_push(&record->readings, count->reading);
+    if (count->failure)
+        record_refusal(record, perf_explain(&count->event->attr, count->failure));
+    if (record->status == STATUS_NOT_SUPPORTED)
+        return;
+    estimate_event(record);
+    free(record->reason);
+    record->reason = record->runs ? NULL
+                                  : string_copy("it never got a counter; if the NMI watchdog holds "
+                                                "one, run 'sudo sysctl kernel.nmi_watchdog=0'");
+}
+
+static void record_run(struct measurer *measurer, const struct native_run *run, bool slowed) {
+    struct measurement *measurement = measurer->measurement;
+    if (!run->is_repeat)
+        measurement->ending = run->ending;
+    measurement->endings_differ |= run->ending.status != measurement->ending.status;
+    for (size_t i = 0; i < run->count; i++)
+        record_count(measurer, &run->counts[i]);
+    if (slowed)
+        return;
+    measurement->region_entries = run->region_totals.entries;
+    measurement->region_seconds = run->region_totals.seconds;
+    vector_push(&measurer->seconds, run->region ? run->region_totals.seconds : run->seconds);
+    measurement->seconds = estimate_mean(measurer->seconds.items, measurer->seconds.count);
+}
+
+static bool check_region(const struct native_run *run, struct error *error) {
+    if (!run->region || run->region_totals.entries || interrupt_count())
+        return true;
+    if (run->region_totals.found)
+        return error_set(error,
+                         "the function '%s' was never entered; if it was inlined, mark it "
+                         "__attribute__((noinline))",
+                         run->region);
+    return error_set(error,
+                     "there is no function '%s' in the program or its libraries; check the "
+                     "name, and that the program is not stripped",
+                     run->region);
+}
+
+static bool execute(struct measurer *measurer, struct native_run *run, struct error *error) {
+    const struct measure_options *options = &measurer->options;
+    run->launch = options->launch;
+    run->region = options->region;
+    run->is_repeat = options->all_are_repeats || measurer->measurement->runs > 0;
+    if (options->replay && !(run->launch.stdio = replay_begin(options->replay, error)))
+        return false;
+    measurer->measurement->runs++;
+    if (options->progress)
+        options->progress(measurer->measurement->runs);
+    bool done = native_execute(run, error);
+    struct error later;
+    if (options->replay && !replay_end(options->replay, done ? error : &later))
+        return false;
+    return done && check_region(run, error);
+}
+
+static bool run_group(struct measurer *measurer, const struct group *group,
+                      struct passenger *passenger, struct error *error) {
+    struct native_run run = {.counts = memory_new(group->events.count, sizeof *run.counts),
+                             .count = group->events.count,
+                             .sampling = passenger ? passenger->sampling : NULL,
+                             .sink = passenger ? passenger->sink : NULL};
+    for (size_t i = 0; i < run.count; i++)
+        run.counts[i].event = group->events.items[i];
+    bool done = execute(measurer, &run, error);
+    // A first run that was cut short is all that there is. A repeat would only spoil the means.
+    if (done && !(run.is_repeat && interrupt_count())) {
+        bool alone = passenger && !run.count && measurer->seconds.count;
+        record_run(measurer, &run, breakpoints_in(group) || alone);
+        measurer->measurement->region_left_unseen |= run.region_totals.left_unseen;
+        if (passenger)
+            *passenger = (struct passenger){
+                passenger->sampling,  passenger->sink,    run.sampled,
+                run.sampling_failure, run.sampler_totals, run.region ? NAN : run.user_seconds};
+    }
+    free(run.counts);
+    return done;
+}
+
+bool measurer_count(struct measurer *measurer, const struct events *events, unsigned repeats,
+                    struct passenger *passenger, struct error *error) {
+    struct groups groups = make_groups(measurer, events);
+    bool done = true;
+    for (size_t i = 0; done && !interrupt_count() && i < repeats * groups.list.count; i++)
+        done = run_group(measurer, &groups.list.items[i % groups.list.count],
+                         i == 0 ? passenger : NULL, error);
+    measurer->measurement->interrupted = interrupt_count();
+    vector_each (group, &groups.list)
+        vector_free(&group->events);
+    vector_free(&groups.list);
+    return done;
+}
+
+bool measurer_count_and_sample(struct measurer *measurer, const struct events *events,
+                               unsigned repeats, const struct sampling *sampling,
+                               struct error *error) {
+    struct code_samples samples;
+    code_samples_begin(&samples, sampling, measurer->measurement);
+    struct passenger passenger = {.sampling = sampling, .sink = &samples.sink};
+    bool done = measurer_count(measurer, events, repeats, &passenger, error);
+    code_samples_end(&samples, passenger.sampled ? &passenger.totals : NULL,
+                     passenger.user_seconds);
+    if (passenger.failure.message[0]) {
+        char *name = string_format("%s samples", sampling->event.name);
+        record_refusal(measurement_add(measurer->measurement, name, sampling->event.evidence),
+                       string_copy(passenger.failure.message));
+        free(name);
+    }
+    return done;
+}
+
+bool measure_command(char *const *argv, unsigned repeats, bool huge_pages,
+                     struct measurement *measurement, struct error *error) {
+    *measurement = (struct measurement){0};
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing < 0)
+        return error_set_errno(error, "cannot open /dev/null");
+    const int stdio[] = {nothing, nothing, nothing};
+    struct measure_options options = {.launch = {argv, stdio, .small_pages = !huge_pages}};
+    struct events events = {0};
+    events_add_flagged(&events, cpu_host(), MEANING_DEFAULT);
+    struct measurer *measurer = measurer_new(&options, measurement);
+    bool done = measurer_count(measurer, &events, repeats, NULL, error);
+    measurer_delete(measurer);
+    vector_free(&events.list);
+    close(nothing);
+    return done;
+}
+
+const struct measured_event *measurement_of_metric(const struct measurement *measurement,
+                                                   const char *metric) {
+    struct error unknown;
+    const struct cpu *cpu = measurement->cpu ? cpu_find(measurement->cpu, &unknown) : NULL;
+    vector_each (event, &measurement->events) {
+        struct event_name name = event_name_split(event->name);
+        const struct meaning *meaning = meaning_find(name.base, cpu ? cpu->family : CPU_UNKNOWN);
+        if (measured_event_has_value(event) && meaning && meaning->metric &&
+            strcmp(meaning->metric, metric) == 0)
+            return event;
+    }
+    return NULL;
+}

@@ -1,0 +1,53 @@
+// Measures a program over as many native runs as it takes. Events that do not fit the hardware
+// together get runs of their own, so nothing is multiplexed.
+#pragma once
+
+#include "base/replay.h"
+#include "counters/native.h"
+
+struct measure_options {
+    struct launch launch; // its descriptors are replaced by the replay's
+    struct replay *replay;
+    const char *region;
+    bool all_are_repeats; // the user has seen a run already, which ended like this:
+    struct ending ending;
+    void (*progress)(unsigned run); // before each run, if not NULL
+};
+
+// A sampler to go along with counting.
+struct passenger {
+    const struct sampling *sampling;
+    struct sample_sink *sink;
+    bool sampled; // if not, and the measurement was not interrupted, `failure` says why
+    struct error failure;
+    struct sampler_totals totals;
+    double user_seconds;
+};
+
+struct measurer;
+
+// Ctrl-C is caught until measurer_delete. After it, calls do nothing and succeed, and the
+// measurement is marked as interrupted.
+struct measurer *measurer_new(const struct measure_options *options,
+                              struct measurement *measurement);
+void measurer_delete(struct measurer *measurer);
+
+// Counts each event `repeats` more times. An event that the kernel refuses is recorded with the
+// reason, and is no failure. `passenger`, if not NULL, rides on the first run.
+bool measurer_count(struct measurer *measurer, const struct events *events, unsigned repeats,
+                    struct passenger *passenger, struct error *error);
+// The same, and the passenger's samples are recorded by their place in the code. If it is refused,
+// that is recorded as an event that is not supported.
+bool measurer_count_and_sample(struct measurer *measurer, const struct events *events,
+                               unsigned repeats, const struct sampling *sampling,
+                               struct error *error);
+
+// The simple way: the time and this CPU's default events, over `repeats` runs with /dev/null for
+// input and output. Without counters it still measures the time. With `huge_pages` the program may
+// get transparent huge pages. Check `ending` and `interrupted`, and free the measurement always.
+bool measure_command(char *const *argv, unsigned repeats, bool huge_pages,
+                     struct measurement *measurement, struct error *error);
+// An event with a value that is compared with a metric such as "l1d.misses" on the measured CPU.
+// NULL if there is none, as on a machine without a PMU.
+const struct measured_event *measurement_of_metric(const struct measurement *measurement,
+                                                   const char *metric);

@@ -1,0 +1,142 @@
+#include "counters/perf.h"
+
+#include "counters/kernel_file.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static int open_in_kernel(struct perf_event_attr *attr, pid_t pid, int cpu, int group) {
+    attr->size = sizeof *attr;
+    return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+}
+
+struct perf_seam perf_seam = {open_in_kernel, "/sys/bus/event_source/devices", "/proc/sys/kernel"};
+
+const char perf_no_pmu[] = "this machine has no PMU; measure on one that has, and give its "
+                           "'perf stat' output to 'cachecheck compare'";
+
+bool perf_add_reading(int descriptor, struct reading *sum) {
+    uint64_t words[3];
+    if (read(descriptor, words, sizeof words) != sizeof words)
+        return false;
+    sum->raw += words[0];
+    sum->enabled += words[1];
+    sum->running += words[2];
+    return true;
+}
+
+long perf_setting(const char *name, long otherwise) {
+    struct kernel_text value = kernel_file("%s/%s", perf_seam.settings, name);
+    return value.text[0] ? strtol(value.text, NULL, 10) : otherwise;
+}
+
+long perf_device_type(const char *name) {
+    struct kernel_text value = kernel_file("%s/%s/type", perf_seam.devices, name);
+    return value.text[0] ? strtol(value.text, NULL, 10) : -1;
+}
+
+// Gives 0 or the errno.
+static int try_on_self(uint32_t type, uint64_t config) {
+    struct perf_event_attr attr = {
+        .type = type, .config = config, .disabled = 1, .exclude_kernel = 1, .exclude_hv = 1};
+    int descriptor = perf_seam.open(&attr, 0, -1, -1);
+    if (descriptor < 0)
+        return errno;
+    close(descriptor);
+    return 0;
+}
+
+bool perf_check_allowed(struct error *error) {
+    int cause = try_on_self(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+    if (!cause)
+        return true;
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1};
+    char *reason = perf_explain(&attr, cause);
+    error_format(error, "%s", reason);
+    free(reason);
+    return false;
+}
+
+bool perf_has_pmu(void) {
+    return try_on_self(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS) == 0 ||
+           try_on_self(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) == 0;
+}
+
+static char *explain_denial(const struct perf_event_attr *attr) {
+    long level = perf_setting("perf_event_paranoid", 2);
+    long needed = attr->exclude_kernel ? 2 : 1;
+    if (level > needed)
+        return string_format("perf_event_open is refused%s because kernel.perf_event_paranoid is "
+                             "%ld; run 'sudo sysctl kernel.perf_event_paranoid=%ld'",
+                             attr->exclude_kernel ? "" : " for kernel mode", level, needed);
+    return string_format("perf_event_open is refused although kernel.perf_event_paranoid is %ld; "
+                         "the process must be your own, and a container or security module "
+                         "must grant CAP_PERFMON",
+                         level);
+}
+
+static char *explain_absence(const struct perf_event_attr *attr, int cause) {
+    if (attr->type == PERF_TYPE_BREAKPOINT)
+        return string_copy(cause == EINVAL ? "the debug registers cannot watch this: the address "
+                                             "must be a multiple of the length, and x86 cannot "
+                                             "watch reads alone"
+                                           : "this kernel offers no hardware breakpoints");
+    if (attr->type == PERF_TYPE_SOFTWARE)
+        return string_format("perf_event_open lacks this event (%s); use a full Linux kernel",
+                             strerror(cause));
+    if (!perf_has_pmu())
+        return string_copy(perf_no_pmu);
+    return string_format("this CPU cannot %s this event; 'cachecheck events' lists those it has",
+                         attr->sample_period ? "sample" : "count");
+}
+
+char *perf_explain(const struct perf_event_attr *attr, int cause) {
+    switch (cause) {
+    case EACCES:
+        return explain_denial(attr);
+    case EPERM:
+        return string_copy("perf_event_open is refused by a seccomp filter, as in a container; "
+                           "start Docker with '--cap-add PERFMON'");
+    case ENOSYS:
+        return string_copy("this kernel or sandbox has no perf_event_open; use a Linux kernel "
+                           "built with CONFIG_PERF_EVENTS");
+    case ENOSPC:
+        return string_copy("all debug registers are in use; ask for fewer breakpoints, or close "
+                           "the debugger that holds them");
+    case EMFILE:
+        return string_copy("too many open files for these counters; raise 'ulimit -n'");
+    case ENOENT:
+    case ENODEV:
+    case EOPNOTSUPP:
+    case EINVAL:
+        return explain_absence(attr, cause);
+    default:
+        return string_format("perf_event_open failed: %s; see 'cachecheck doctor'",
+                             strerror(cause));
+    }
+}
+
+// Reads a list such as "0-7,16".
+static void parse_cpu_list(char *text, cpu_set_t *set) {
+    CPU_ZERO(set);
+    while (*text >= '0' && *text <= '9') {
+        size_t first = strtoul(text, &text, 10);
+        size_t last = *text == '-' ? strtoul(text + 1, &text, 10) : first;
+        for (size_t cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
+            CPU_SET(cpu, set);
+        text += *text == ',';
+    }
+}
+
+bool perf_keep_to_performance_cores(void) {
+    cpu_set_t cores, allowed;
+    if (perf_device_type("cpu_atom") < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return false;
+    struct kernel_text list = kernel_file("%s/cpu_core/cpus", perf_seam.devices);
+    parse_cpu_list(list.text, &cores);
+    CPU_AND(&cores, &cores, &allowed);
+    return CPU_COUNT(&cores) && sched_setaffinity(0, sizeof cores, &cores) == 0;
+}

@@ -1,0 +1,41 @@
+// The kernel's side of counting: perf_event_open, its settings, and what its refusals mean.
+#pragma once
+
+#include "counters/measurement.h"
+
+#include <linux/perf_event.h>
+
+// Everything that tests replace to stand in for a PMU or for another kernel.
+struct perf_seam {
+    // Gives a descriptor, or -1 with errno set.
+    int (*open)(struct perf_event_attr *attr, pid_t pid, int cpu, int group);
+    const char *devices;  // /sys/bus/event_source/devices
+    const char *settings; // /proc/sys/kernel
+};
+
+extern struct perf_seam perf_seam;
+
+enum {
+    PERF_READ_TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING
+};
+
+// Adds the reading of a counter that was opened with PERF_READ_TIMES.
+bool perf_add_reading(int descriptor, struct reading *sum);
+
+// A number such as "perf_event_paranoid", or `otherwise` if this kernel lacks it.
+long perf_setting(const char *name, long otherwise);
+// The type of a PMU such as "cpu_core", or -1 if there is none.
+long perf_device_type(const char *name);
+
+// Whether this process may count anything at all. If not, the error says what to do.
+bool perf_check_allowed(struct error *error);
+bool perf_has_pmu(void);
+// Why the kernel refused an event with this errno, and what to do. The caller frees it.
+char *perf_explain(const struct perf_event_attr *attr, int cause);
+
+// The reason given for every hardware event on a machine without a PMU.
+extern const char perf_no_pmu[];
+
+// On a hybrid CPU, keeps this process and its children on the performance cores, which are the
+// ones that the model and the event meanings describe. False on any other CPU.
+bool perf_keep_to_performance_cores(void);

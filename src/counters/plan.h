@@ -1,0 +1,21 @@
+// What to count and what to sample, from what the user asked for.
+#pragma once
+
+#include "counters/measure.h"
+
+// All zeroes asks for this CPU's default events.
+struct measure_plan {
+    struct events events;
+    unsigned repeats;
+    uint64_t frequency, period;
+    enum call_graph call_graph;
+};
+
+// The plan's events, or the default ones if it has none. The caller frees the list.
+struct events plan_events(const struct measure_plan *plan);
+
+// Counts the events `repeats` times. With -F, -c or a precise event it samples them too.
+// `always_sample` adds the timer, and a miss event where there is a PMU.
+bool plan_measure(const struct measure_plan *plan, unsigned repeats, bool always_sample,
+                  struct measurer *measurer, const struct measurement *measurement,
+                  struct error *error);

@@ -1,0 +1,17 @@
+// Measures the first-level cache and TLB with nothing but a clock.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+// Each is 0 if the times showed no clear step.
+struct probe_result {
+    uint64_t l1_size, l1_ways, tlb_entries;
+};
+
+// Takes about a second.
+struct probe_result probe_machine(void);
+
+// How many of the times, which are for growing footprints, come before the lasting rise. 0 if they
+// never rise.
+size_t probe_plateau(const double *times, size_t count);

@@ -1,0 +1,76 @@
+// Counts span many orders of magnitude, and 5% would be invisible on axes that held them all. So
+// each row has a line of its own, on which the simulated count is 1.
+#include "plots/comparison_plot.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+enum {
+    MOST_ROWS = 24,
+    LONGEST_LABEL = 34,
+};
+
+static const char script[] =
+    "set title 'Measured against simulated'\n"
+    "set xlabel 'measured / simulated, with its 95% interval'\n"
+    "set logscale x\n"
+    "set format x '%g'\n"
+    "set ytics scale 0\n"
+    "set key below\n"
+    "if (!on_terminal) { set grid ytics noxtics }\n"
+    "set arrow from 1, graph 0 to 1, graph 1 nohead back linecolor 'gray40'\n"
+    "only(verdict, x) = strcol(7) eq verdict ? x : NaN\n"
+    "plot data using (on_terminal ? NaN : 1):0:5:6:($0-0.3):($0+0.3):ytic(1) with boxxyerror \\\n"
+    "         fillstyle solid noborder linecolor 'gray85' title (on_terminal ? '' : 'tolerance'), "
+    "\\\n"
+    "     data using 2:0:3:4:ytic(1) with xerrorbars pointtype -1 linecolor 'black' notitle, \\\n"
+    "     for [i=1:4] data using (only(word(verdicts, i), $2)):0 with points \\\n"
+    "         pointtype word(shapes, i) + 0 pointsize 1.4 linecolor rgb word(colours, i) \\\n"
+    "         title word(verdicts, i)\n";
+
+static void write_row(struct plot *plot, const struct comparison_row *row, double least) {
+    char *whole = row->cpu ? string_format("%s (%s)", row->event, row->cpu)
+                           : string_copy(row->name ? row->name : row->event);
+    char *label = text_fit(whole, LONGEST_LABEL);
+    double tolerance = isnan(row->tolerance) ? 0 : row->tolerance;
+    plot_write_label(plot, label);
+    fprintf(plot->data, " %g %g %g %g %g %s\n", row->measured.value / row->simulated,
+            fmax(least, row->measured.low / row->simulated), row->measured.high / row->simulated,
+            1 - tolerance, 1 + tolerance, verdict_name(row->verdict));
+    free(label);
+    free(whole);
+}
+
+// Ticks that read well whether the ratios span a few percent or a thousandfold.
+static void write_axis(struct plot *plot, double reach) {
+    fprintf(plot->script, "set xrange [%g:%g]\n", 1 / reach, reach);
+    fputs(reach < 1.6  ? "set xtics (0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4)\n"
+          : reach < 15 ? "set xtics (0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 5, 10)\n"
+                       : "set xtics 10\n",
+          plot->script);
+}
+
+bool plot_comparison(struct plot *plot, const struct comparison *comparison) {
+    const struct comparison_row *rows[MOST_ROWS];
+    size_t count = 0;
+    double reach = 1.1;
+    vector_each (row, &comparison->rows)
+        if (count < MOST_ROWS && row->simulated > 0 && row->measured.value > 0) {
+            rows[count++] = row;
+            reach = fmax(reach, fmax(row->measured.high / row->simulated,
+                                     row->simulated / row->measured.value));
+        }
+    reach = pow(reach, 1.15) * 1.05;
+    fputs("# row ratio low high tolerated-from tolerated-to verdict\n", plot->data);
+    for (size_t i = 0; i < count; i++)
+        write_row(plot, rows[i], 1 / reach);
+    write_axis(plot, reach);
+    fprintf(plot->script,
+            "set yrange [%zu - 0.4:-0.6]\n"
+            "verdicts = 'agrees explained diverges inconclusive'\n"
+            "shapes = '7 13 5 6'\n"
+            "colours = '#009e73 #0072b2 #d55e00 #555555'\n%s",
+            count, script);
+    return count > 0;
+}
