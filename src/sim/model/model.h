@@ -101,6 +101,8 @@ struct layout {
     bool plain;
     bool translated;    // caches see other addresses than the program does
     bool merge_fetches; // fetching the line that was fetched last changes nothing
+    // Nor does fetching a line that is the latest of its set, in a page that is the latest of its.
+    bool merge_fetches_by_set;
     enum cache_level first_level[SIDES], below[CACHE_LEVELS];
     unsigned line_shift[CACHE_LEVELS], first_shift[SIDES], page_shift;
     size_t first_slots; // in a core's `first`
@@ -133,8 +135,12 @@ struct sim {
     struct call_tree *call_tree;
 };
 
+static inline size_t hint_index(enum side side, uint64_t line) {
+    return side * HINTS + ((uint32_t)line * HINT_MULTIPLIER >> (32 - HINT_BITS));
+}
+
 static inline struct hint *hint_of(const struct core *core, enum side side, uint64_t line) {
-    return &core->hints[side * HINTS + ((uint32_t)line * HINT_MULTIPLIER >> (32 - HINT_BITS))];
+    return &core->hints[hint_index(side, line)];
 }
 
 // How many of the `size` bytes at `address` lie in its line or page.

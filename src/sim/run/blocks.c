@@ -62,8 +62,10 @@ struct builder {
     uint32_t number, instruction;
     uint64_t fetched_line;
     struct run_counts counts;
-    uint32_t op_count;
+    uint32_t l1i_sets, itlb_sets; // 1 where sets are no help
+    uint32_t op_count, fetch_count;
     struct op ops[MAX_OPS];
+    uint64_t fetches[MAX_OPS];
 };
 
 static void add_op(struct builder *builder, uint64_t offset, uint8_t slot, uint16_t size,
@@ -78,28 +80,55 @@ static void add_op(struct builder *builder, uint64_t offset, uint8_t slot, uint1
     builder->op_count++;
 }
 
-// Where fetches can be merged, an instruction only looks up the lines that the last one did not.
-static void add_fetch(struct builder *builder, uint64_t address, uint32_t length) {
+// Whether the block's last fetch to fall in the same set as `address` was to the same line or page.
+static bool is_latest_of_set(const struct builder *builder, uint64_t address, unsigned shift,
+                             uint32_t sets) {
+    uint32_t set = set_of_line(address >> shift, sets);
+    for (uint32_t i = builder->fetch_count; i--;)
+        if (set_of_line(builder->fetches[i] >> shift, sets) == set)
+            return builder->fetches[i] >> shift == address >> shift;
+    return false;
+}
+
+static void add_line_fetch(struct builder *builder, uint64_t address) {
     const struct layout *layout = builder->layout;
-    unsigned shift = layout->first_shift[SIDE_FETCH];
+    if (is_latest_of_set(builder, address, layout->first_shift[SIDE_FETCH], builder->l1i_sets) &&
+        is_latest_of_set(builder, address, layout->page_shift, builder->itlb_sets))
+        return;
+    builder->fetches[builder->fetch_count++] = address;
+    add_op(builder, address, 0, 1, ORIGIN_FETCH);
+}
+
+// Leaves out the fetches that are sure to change nothing, which is most.
+static void add_fetch(struct builder *builder, uint64_t address, uint32_t length) {
+    unsigned shift = builder->layout->first_shift[SIDE_FETCH];
     uint32_t further_lines = further_pieces(address, length, shift);
-    if (!layout->merge_fetches || further_lines > 1) {
+    if (!builder->layout->merge_fetches || further_lines > 1) {
         add_op(builder, address, 0, (uint16_t)length, ORIGIN_FETCH);
+        builder->fetch_count = 0;
     } else {
         if (address >> shift != builder->fetched_line)
-            add_op(builder, address, 0, 1, ORIGIN_FETCH);
+            add_line_fetch(builder, address);
         if (further_lines)
-            add_op(builder, address + length - 1, 0, 1, ORIGIN_FETCH);
+            add_line_fetch(builder, address + length - 1);
     }
     builder->fetched_line = (address + length - 1) >> shift;
 }
 
+static void builder_init(struct builder *builder, const struct sim *sim, uint32_t number) {
+    const struct machine_tlb *itlb = &sim->machine.tlbs[LEVEL_ITLB];
+    bool by_set = sim->layout.merge_fetches_by_set;
+    memset(builder, 0, offsetof(struct builder, ops));
+    builder->layout = &sim->layout;
+    builder->number = number;
+    builder->fetched_line = NO_LINE;
+    builder->l1i_sets = by_set ? machine_cache_sets(&sim->machine.caches[LEVEL_L1I]) : 1;
+    builder->itlb_sets = by_set ? itlb->entries / machine_tlb_ways(itlb) : 1;
+}
+
 static struct block *usual_block(const struct sim *sim, const struct stream_block *definition) {
     struct builder builder;
-    memset(&builder, 0, offsetof(struct builder, ops));
-    builder.layout = &sim->layout;
-    builder.number = definition->number;
-    builder.fetched_line = NO_LINE;
+    builder_init(&builder, sim, definition->number);
     struct compact_instruction instructions[MAX_OPS / 2];
     uint64_t address = definition->instructions[0].address;
     const struct block_access *access = definition->accesses;
