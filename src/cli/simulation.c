@@ -81,7 +81,7 @@ struct simulation_request request_from_options(const struct command *command,
     struct simulation_request request = {
         .subject = subject_from_options(command, options, operands),
         .options = {.why = options->why, .call_stacks = options->call_stacks},
-        .all_lines = output->path != NULL,
+        .all_lines = output->path || options->why,
         .progress = output->quiet ? NULL : progress_instructions,
     };
     request.machine = machine_from_options(options, output->quiet);

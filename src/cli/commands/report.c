@@ -1,7 +1,10 @@
 #include "base/output.h"
 #include "cli/message.h"
 #include "cli/summary.h"
+#include "cli/verdicts.h"
 #include "cli/viewing.h"
+#include "compare/comparison_json.h"
+#include "counters/measurement_json.h"
 #include "plots/html/page.h"
 #include "profile/call_tree.h"
 #include "profile/export.h"
@@ -33,6 +36,7 @@ struct report {
     const char *path;
 
     struct saved saved;
+    struct measurement measurement;
     struct comparison comparison;
     unsigned quantity;
 };
@@ -98,6 +102,18 @@ static void write_table(FILE *out, const struct report *report) {
     view_free(&view);
 }
 
+static void write_measured(FILE *out, const struct report *report) {
+    struct what_if what_if = {0};
+    what_if_load(&what_if, report->saved.result);
+    print_what_if(out, report->saved.profile, &what_if);
+    if (report->comparison.rows.count) {
+        print_comparison(out, &report->comparison);
+        print_sampling(out, &report->measurement);
+    } else if (report->measurement.events.count || report->measurement.sampled.count) {
+        print_measurement(out, &report->measurement);
+    }
+}
+
 static void write_text(FILE *out, const struct report *report) {
     const struct profile *profile = report->saved.profile;
     bool overview = !report->view.has_key && !report->annotate;
@@ -107,6 +123,8 @@ static void write_text(FILE *out, const struct report *report) {
         print_heading(out, profile, report->saved.command);
     if (profile->has[report->quantity] && (report->view.has_key || overview))
         write_table(out, report);
+    if (overview)
+        write_measured(out, report);
     if (report->annotate)
         print_annotation(out, profile, report->quantity, rows_or(report, ANNOTATED_PLACES));
 }
@@ -149,6 +167,19 @@ static bool deliver(const struct report *report, struct error *error) {
     return output_close(&output, error);
 }
 
+static void load(struct report *report, const char *path) {
+    report->saved = saved_load(path);
+    report->quantity = saved_quantity(&report->saved, &report->view);
+    const json_t *measured = json_object_get(report->saved.result, "measured");
+    const json_t *comparison = json_object_get(report->saved.result, "comparison");
+    struct error error;
+    if ((measured && !measurement_from_json(measured, &report->measurement, &error)) ||
+        (comparison && !comparison_from_json(comparison, &report->comparison, &error)))
+        refuse("'%s' is damaged: %s", path, error.message);
+    if (!report->saved.complete)
+        notice("%s is of a run that was cut short, so its counts are incomplete", path);
+}
+
 static int run_report(const struct command *command, int argc, char **argv) {
     struct report report = {0};
     char **paths =
@@ -157,12 +188,10 @@ static int run_report(const struct command *command, int argc, char **argv) {
     settle_format(&report);
     if (report.path && output_would_replace(report.path, paths[0]))
         refuse("'%s' is the result being read; write the report to another file", report.path);
-    report.saved = saved_load(paths[0]);
-    report.quantity = saved_quantity(&report.saved, &report.view);
-    if (!report.saved.complete)
-        notice("%s is of a run that was cut short, so its counts are incomplete", paths[0]);
+    load(&report, paths[0]);
     struct error error;
     bool delivered = deliver(&report, &error);
+    measurement_free(&report.measurement);
     comparison_free(&report.comparison);
     saved_free(&report.saved);
     return delivered ? 0 : fail(&error);

@@ -1,5 +1,6 @@
 // The table of simulated against measured.
 #include "base/text.h"
+#include "plots/comparison_plot.h"
 #include "plots/html/parts.h"
 
 #include <math.h>
@@ -58,4 +59,10 @@ void html_verdicts(FILE *out, const struct page *page) {
     vector_each (row, &page->comparison->rows)
         write_row(out, row);
     fputs("</table>\n", out);
+    struct plot plot;
+    plot_begin(&plot);
+    if (plot_comparison(&plot, page->comparison))
+        html_plot(out, &plot);
+    else
+        plot_free(&plot);
 }
