@@ -22,7 +22,7 @@ ifeq ($(ARCH),x86_64)
 FOREIGN := other
 LIBRARIES += -lZydis
 else
-FOREIGN := x86_64 translate
+FOREIGN := x86_64 translate follow step
 endif
 files = $(sort $(shell find $(1) $(foreach name,$(FOREIGN),-name $(name) -prune -o) \
                             -name '$(2)' -print 2>/dev/null))

@@ -1,0 +1,87 @@
+#include "trace/follow/allocators.h"
+
+#include <string.h>
+
+enum allocator allocator_named(const char *symbol) {
+    static const struct {
+        const char *name;
+        enum allocator allocator;
+    } functions[] = {
+        {"malloc", ALLOCATOR_MALLOC},
+        {"valloc", ALLOCATOR_MALLOC},
+        {"pvalloc", ALLOCATOR_MALLOC},
+        {"calloc", ALLOCATOR_CALLOC},
+        {"realloc", ALLOCATOR_REALLOC},
+        {"reallocarray", ALLOCATOR_REALLOCARRAY},
+        {"memalign", ALLOCATOR_MEMALIGN},
+        {"aligned_alloc", ALLOCATOR_MEMALIGN},
+        {"posix_memalign", ALLOCATOR_POSIX_MEMALIGN},
+        {"mmap", ALLOCATOR_MMAP},
+        {"mmap64", ALLOCATOR_MMAP},
+        {"free", ALLOCATOR_FREE},
+        // C++'s new and new[]: plain, nothrow and aligned. Placement new allocates nothing.
+        {"_Znwm", ALLOCATOR_MALLOC},
+        {"_Znam", ALLOCATOR_MALLOC},
+        {"_ZnwmRKSt9nothrow_t", ALLOCATOR_MALLOC},
+        {"_ZnamRKSt9nothrow_t", ALLOCATOR_MALLOC},
+        {"_ZnwmSt11align_val_t", ALLOCATOR_MALLOC},
+        {"_ZnamSt11align_val_t", ALLOCATOR_MALLOC},
+        {"_ZnwmSt11align_val_tRKSt9nothrow_t", ALLOCATOR_MALLOC},
+        {"_ZnamSt11align_val_tRKSt9nothrow_t", ALLOCATOR_MALLOC},
+        {"_ZdlPv", ALLOCATOR_FREE},
+        {"_ZdaPv", ALLOCATOR_FREE},
+        {"_ZdlPvm", ALLOCATOR_FREE},
+        {"_ZdaPvm", ALLOCATOR_FREE},
+    };
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        if (strcmp(symbol, functions[i].name) == 0)
+            return functions[i].allocator;
+    }
+    return ALLOCATOR_NONE;
+}
+
+void heap_block_made(struct thread *thread, uint64_t start, uint64_t length,
+                     struct stream_site site) {
+    if (start && length)
+        thread_tell(thread, (struct stream_event){STREAM_OBJECT, .start = start, .length = length,
+                                                  .object = OBJECT_HEAP, .site = site});
+}
+
+void heap_block_freed(struct thread *thread, uint64_t start) {
+    if (start)
+        thread_tell(thread, (struct stream_event){STREAM_OBJECT_END, .start = start});
+}
+
+static void resized(struct thread *thread, uint64_t before, uint64_t after, uint64_t length,
+                    struct stream_site site) {
+    if (after || !length)
+        heap_block_freed(thread, before);
+    heap_block_made(thread, after, length, site);
+}
+
+void allocator_returned(struct thread *thread, enum allocator allocator, const uint64_t *arguments,
+                        uint64_t result, struct stream_site site) {
+    switch (allocator) {
+    case ALLOCATOR_MALLOC:
+        heap_block_made(thread, result, arguments[0], site);
+        break;
+    case ALLOCATOR_CALLOC:
+        heap_block_made(thread, result, arguments[0] * arguments[1], site);
+        break;
+    case ALLOCATOR_REALLOC:
+        resized(thread, arguments[0], result, arguments[1], site);
+        break;
+    case ALLOCATOR_REALLOCARRAY:
+        resized(thread, arguments[0], result, arguments[1] * arguments[2], site);
+        break;
+    case ALLOCATOR_MEMALIGN:
+        heap_block_made(thread, result, arguments[1], site);
+        break;
+    case ALLOCATOR_POSIX_MEMALIGN:
+        if ((int)result == 0)
+            heap_block_made(thread, thread_read_word(thread, arguments[0]), arguments[2], site);
+        break;
+    default:
+        break;
+    }
+}

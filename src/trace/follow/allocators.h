@@ -1,0 +1,25 @@
+// The functions that give out and take back heap blocks, and what their arguments mean.
+#pragma once
+
+#include "trace/follow/watch.h"
+
+enum allocator {
+    ALLOCATOR_NONE,
+    ALLOCATOR_MALLOC,
+    ALLOCATOR_CALLOC,
+    ALLOCATOR_REALLOC,
+    ALLOCATOR_REALLOCARRAY,
+    ALLOCATOR_MEMALIGN,
+    ALLOCATOR_POSIX_MEMALIGN, // its result is in memory
+    ALLOCATOR_MMAP,           // its block comes from the system call
+    ALLOCATOR_FREE,
+};
+
+enum allocator allocator_named(const char *symbol);
+
+// Tells the sink of the blocks that a call from `site` has made and ended.
+void allocator_returned(struct thread *thread, enum allocator allocator, const uint64_t *arguments,
+                        uint64_t result, struct stream_site site);
+void heap_block_made(struct thread *thread, uint64_t start, uint64_t length,
+                     struct stream_site site);
+void heap_block_freed(struct thread *thread, uint64_t start);

@@ -1,0 +1,53 @@
+// What the supervisor and the stepper ask of an architecture. Every thread here is stopped, with
+// its registers loaded.
+#pragma once
+
+#include "trace/follow/watch.h"
+
+uint64_t cpu_pc(const struct thread *thread);
+uint64_t cpu_sp(const struct thread *thread);
+// For a thread at the first instruction of a function.
+struct function_entry cpu_function_entry(struct thread *thread);
+uint64_t cpu_return_value(const struct thread *thread);
+
+// At a system call's entry: its number and arguments. At its exit: its result.
+struct system_call cpu_syscall_entry(const struct thread *thread);
+int64_t cpu_syscall_result(const struct thread *thread);
+// At its entry: makes it fail with ENOSYS.
+void cpu_syscall_refuse(struct thread *thread);
+// The number of the system call that has just failed with EINTR, or -1.
+int64_t cpu_syscall_interrupted(const struct thread *thread);
+// Makes the kernel repeat that call, unless a signal handler runs first.
+void cpu_syscall_restart(struct thread *thread);
+bool cpu_syscall_restart_pending(const struct thread *thread);
+
+// Raises SIGTRAP when the thread gets there. An address of 0 removes the breakpoint.
+bool cpu_set_breakpoint(const struct thread *thread, uint64_t address);
+
+// One instruction, from before it runs until it retires.
+struct cpu_step;
+
+enum cpu_step_kind {
+    CPU_STEP_SINGLE,
+    CPU_STEP_SYSCALL,
+    CPU_STEP_EMULATED, // the registers already show its result
+};
+
+enum cpu_step_progress {
+    CPU_STEP_UNFINISHED, // step it again
+    CPU_STEP_RETIRED,
+    CPU_STEP_TRAPPED, // it retired, and the program is due this SIGTRAP
+    CPU_STEP_FOREIGN, // this SIGTRAP did not come from the step
+};
+
+struct cpu_step *cpu_step_new(void);
+bool cpu_step_begin(struct cpu_step *step, struct thread *thread, enum cpu_step_kind *kind,
+                    struct error *error);
+enum cpu_step_progress cpu_step_trap(struct cpu_step *step, struct thread *thread,
+                                     const siginfo_t *info);
+// What a retired instruction did, but for its site. It lasts until the next call.
+struct stream_step *cpu_step_retire(struct cpu_step *step, struct thread *thread,
+                                    struct error *error);
+// What an instruction had done when a signal interrupted it, or NULL for nothing.
+struct stream_step *cpu_step_abandon(struct cpu_step *step, struct thread *thread);
+enum frame_change cpu_step_frame_change(const struct cpu_step *step);

@@ -1,0 +1,12 @@
+// How threads and processes begin, change their program, and end.
+#pragma once
+
+#include "trace/follow/tracee.h"
+
+struct thread *family_add_root(struct tracer *tracer);
+// For a thread that is stopped in a fork or clone. Returns the new thread, or NULL if it is gone.
+struct thread *family_add_child(struct thread *parent);
+// For the stop at the end of an exec, which is reported under the process's own id.
+bool family_exec(struct tracer *tracer, pid_t pid, struct error *error);
+// The thread has ended, or was let go. It is freed, even after a failure.
+bool family_remove(struct thread *thread, struct error *error);

@@ -1,0 +1,28 @@
+// The files that code comes from, numbered as the stream announces them.
+#pragma once
+
+#include "symbols/symbols.h"
+#include "trace/follow/maps.h"
+#include "trace/follow/tracee.h"
+
+enum module_kind {
+    MODULE_FILE, // an ELF file
+    MODULE_VDSO,
+    MODULE_GENERATED, // all other code
+};
+
+struct module {
+    uint32_t number;
+    enum module_kind kind;
+    char *path;
+    uint64_t inode;
+    // Only if something is watched:
+    struct image *image;
+    struct map probes;                    // file offset to struct probe, packed
+    VECTOR(struct symbol) waiting_probes; // functions whose returns must be seen at once, by offset
+};
+
+struct modules *modules_new(void);
+void modules_delete(struct modules *modules);
+// Announces the module if it is new.
+const struct module *modules_find(struct tracer *tracer, const struct mapping *mapping);

@@ -1,0 +1,106 @@
+// The part of watch.h that reads a module's symbols and a process's mappings.
+#include "trace/follow/allocators.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+static const uint64_t largest_stack = 1ull << 30;
+
+static struct probe unpack(uint64_t value) {
+    return (struct probe){value & 1, (uint8_t)(value >> 1)};
+}
+
+static void place_probe(struct tracer *tracer, struct module *module, const struct symbol *symbol) {
+    const struct trace_options *options = tracer->options;
+    uint64_t offset;
+    if (symbol->indirect || !image_offset_of(module->image, symbol->address, &offset))
+        return;
+    bool region = options->region && symbol_matches(symbol->name, options->region);
+    enum allocator allocator = options->objects ? allocator_named(symbol->name) : ALLOCATOR_NONE;
+    struct probe alias = unpack(map_get(&module->probes, offset));
+    if (region || allocator)
+        map_set(&module->probes, offset,
+                (region || alias.region) | (uint64_t)(allocator ? allocator : alias.allocator)
+                                               << 1);
+    if (allocator == ALLOCATOR_POSIX_MEMALIGN)
+        vector_push(&module->waiting_probes, (struct symbol){.address = offset, symbol->size});
+    tracer->region_known |= region;
+}
+
+void watch_place_probes(struct tracer *tracer, struct module *module) {
+    if (module->kind == MODULE_GENERATED || !(tracer->options->region || tracer->options->objects))
+        return;
+    struct error unreadable; // such a file has no names to offer
+    module->image = image_open(module->path, &unreadable);
+    if (!module->image)
+        return;
+    struct symbol_list functions = image_functions(module->image);
+    for (size_t i = 0; i < functions.count; i++)
+        place_probe(tracer, module, &functions.items[i]);
+}
+
+struct probe watch_probe_at(const struct code_range *code, uint64_t address) {
+    const struct map *probes = &code->module->probes;
+    return unpack(probes->count ? map_get(probes, address - code->bias) : 0);
+}
+
+bool watch_waits_at(const struct code_range *code, uint64_t address) {
+    vector_each (function, &code->module->waiting_probes) {
+        if (address - code->bias - function->address < function->size)
+            return true;
+    }
+    return false;
+}
+
+void watch_module_loaded(struct thread *thread, const struct module *module, uint64_t address,
+                         uint64_t offset) {
+    uint64_t in_file;
+    if (!thread->tracer->options->objects || !module->image ||
+        !image_address_of(module->image, offset, &in_file))
+        return;
+    struct symbol_list variables = image_variables(module->image);
+    for (size_t i = 0; i < variables.count; i++) {
+        const struct symbol *variable = &variables.items[i];
+        bool is_alias = i > 0 && variable[-1].address == variable->address && variable[-1].size;
+        if (variable->size && !is_alias)
+            thread_tell(thread, (struct stream_event){
+                                    STREAM_OBJECT, .module = module->number, .path = variable->name,
+                                    .start = variable->address + (address - in_file),
+                                    .length = variable->size, .object = OBJECT_VARIABLE});
+    }
+}
+
+void watch_stack(struct thread *thread, uint64_t sp) {
+    if (!thread->tracer->options->objects)
+        return;
+    mapping_list maps = maps_read(thread->tid);
+    const struct mapping *mapping = maps_find(&maps, sp - 1);
+    // A stack that was carved from the heap or a variable stays that object.
+    if (mapping && !*mapping->path) {
+        thread_tell(thread,
+                    (struct stream_event){STREAM_OBJECT, .start = mapping->start,
+                                          .length = sp - mapping->start, .object = OBJECT_STACK});
+    } else if (mapping && strcmp(mapping->path, "[stack]") == 0) {
+        struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+        prlimit(thread->pid, RLIMIT_STACK, NULL, &limit);
+        uint64_t length = limit.rlim_cur < largest_stack ? limit.rlim_cur : largest_stack;
+        thread_tell(thread, (struct stream_event){STREAM_OBJECT, .start = mapping->end - length,
+                                                  .length = length, .object = OBJECT_STACK});
+    }
+    maps_free(&maps);
+}
+
+bool watch_check_region(const struct tracer *tracer, struct error *error) {
+    const char *name = tracer->options->region;
+    if (!name || tracer->region_entered)
+        return true;
+    if (tracer->region_known)
+        return error_set(error,
+                         "the function '%s' was never entered; if its calls were inlined, mark it "
+                         "__attribute__((noinline))",
+                         name);
+    return error_set(error,
+                     "no function is called '%s' in the program or its libraries; check the name, "
+                     "and that it was neither inlined nor stripped",
+                     name);
+}

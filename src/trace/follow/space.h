@@ -1,0 +1,39 @@
+// An address space, which threads and the children of a vfork share, and where its code is.
+#pragma once
+
+#include "trace/follow/modules.h"
+
+struct code_range {
+    uint64_t start, end;
+    uint64_t bias; // an address minus its offset in the module
+    const struct module *module;
+    bool changeable; // it can be written without a system call that we see
+};
+
+struct space {
+    unsigned users;
+    VECTOR(struct code_range) code; // the executable mappings that have been asked about
+    uint64_t heap_end;              // 0 until the first brk
+    struct map segments;            // attached System V segments: address to length
+
+    // The translator's:
+    VECTOR(struct cache *) caches;
+    uint64_t syscall_instruction; // the address of one, or 0
+    uint64_t bell;                // where it is mapped, or 0
+};
+
+struct space *space_new(void);
+struct space *space_fork(const struct space *parent);
+// Takes the thread out of its space, which ends with its last user.
+void space_leave(struct thread *thread);
+
+// NULL if the address cannot be executed. The result lasts until the next call.
+const struct code_range *space_find_code(struct thread *thread, uint64_t address);
+// Any address has a site: one that is not in a module counts as generated code.
+struct stream_site space_site(struct thread *thread, uint64_t address);
+// The mappings in the range may have changed. True if code was known there.
+bool space_forget_code(struct space *space, uint64_t start, uint64_t end);
+
+static inline struct stream_site code_site(const struct code_range *code, uint64_t address) {
+    return (struct stream_site){address, address - code->bias, code->module->number};
+}

@@ -1,0 +1,191 @@
+#include "trace/follow/stops.h"
+
+#include "trace/follow/cpu.h"
+#include "trace/follow/family.h"
+#include "trace/follow/signals.h"
+#include "trace/follow/syscalls.h"
+#include "trace/follow/translator.h"
+#include "trace/step/stepper.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+enum {
+    SYSCALL_STOP = SIGTRAP | 0x80
+};
+
+static bool let_go(struct thread *thread, struct error *error) {
+    stepper_pause(thread);
+    signals_release_all(thread);
+    thread_resume(thread, thread->state, PTRACE_DETACH, 0);
+    return family_remove(thread, error);
+}
+
+// For a native thread between two instructions.
+static bool go_on(struct thread *thread, struct error *error) {
+    syscall_hide_interruption(thread);
+    if (thread->tracer->releasing)
+        return let_go(thread, error);
+    if (cpu_syscall_restart_pending(thread)) {
+        thread->restarting = true;
+        thread_resume(thread, THREAD_ENTERING, PTRACE_SYSCALL, 0);
+        return true;
+    }
+    for (bool resumed = false; !resumed;) {
+        if (thread->tracer->translator && !translator_enter(thread, &resumed, error))
+            return false;
+        if (!resumed && !stepper_resume(thread, &resumed, error))
+            return false;
+    }
+    return true;
+}
+
+static bool on_syscall_entry(struct thread *thread, struct error *error) {
+    if (!stepper_on_syscall(thread, error))
+        return false;
+    if (syscall_is_refused(&thread->call))
+        cpu_syscall_refuse(thread);
+    signals_release_all(thread);
+    thread_resume(thread, THREAD_IN_SYSCALL, PTRACE_SYSCALL, 0);
+    return true;
+}
+
+static bool on_syscall_exit(struct thread *thread, struct error *error) {
+    thread->call.result = cpu_syscall_result(thread);
+    if (thread->call.number == SYS_rt_sigreturn) {
+        thread->resumed_pc = cpu_pc(thread);
+        watch_handler_returned(thread, cpu_sp(thread));
+    }
+    return syscall_finished(thread, &thread->call, error) && go_on(thread, error);
+}
+
+static bool on_syscall(struct thread *thread, struct error *error) {
+    if (thread->state == THREAD_ENTERING)
+        return on_syscall_entry(thread, error);
+    if (thread->state == THREAD_IN_SYSCALL)
+        return on_syscall_exit(thread, error);
+    bool finished;
+    return translator_injection_stop(thread, &finished, error) &&
+           (!finished || go_on(thread, error));
+}
+
+// Some signals name the instruction that raised them.
+static void rename_instruction(siginfo_t *info, uint64_t from, uint64_t to) {
+    int number = info->si_signo;
+    bool has_address = number == SIGILL || number == SIGFPE || number == SIGTRAP ||
+                       number == SIGSYS || number == SIGSEGV || number == SIGBUS;
+    if (has_address && info->si_code > 0 && (uintptr_t)info->si_addr == from)
+        info->si_addr = (void *)to;
+}
+
+static bool on_signal(struct thread *thread, struct error *error) {
+    siginfo_t info;
+    if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) != 0)
+        return true;
+    enum step_result result = STEP_SIGNAL;
+    if (thread->state == THREAD_STEPPING || thread->state == THREAD_UNSTEPPED) {
+        if (!stepper_on_signal(thread, &info, &result, error))
+            return false;
+    } else if (thread->state == THREAD_TRANSLATED) {
+        uint64_t stopped_at = cpu_pc(thread);
+        if (!translator_leave(thread, error))
+            return false;
+        rename_instruction(&info, stopped_at, cpu_pc(thread));
+        // The program has just begun to single-step itself, and has trapped on code of ours.
+        if (info.si_signo == SIGTRAP && info.si_code == TRAP_TRACE)
+            result = STEP_DONE;
+    }
+    if (result == STEP_RESUMED || (result == STEP_SIGNAL && signal_deliver(thread, &info)))
+        return true;
+    return go_on(thread, error);
+}
+
+// A stop that we asked for, a thread's first, or the end of a stop by job control.
+static bool on_pause(struct thread *thread, struct error *error) {
+    switch (thread->state) {
+    case THREAD_TRANSLATED:
+        return translator_leave(thread, error) && go_on(thread, error);
+    case THREAD_NEW:
+        if (thread->tid != thread->pid)
+            watch_stack(thread, cpu_sp(thread));
+        return go_on(thread, error);
+    case THREAD_DELIVERING:
+        if (cpu_sp(thread) != thread->signal_sp)
+            watch_handler_entered(thread, thread->signal_pc, cpu_sp(thread));
+        return go_on(thread, error);
+    case THREAD_ENTERING:
+        if (thread->tracer->releasing)
+            return let_go(thread, error);
+        // fall through
+    default:
+        ptrace(thread->resumed_with, thread->tid, NULL, NULL);
+        return true;
+    }
+}
+
+static bool on_job_stop(struct thread *thread, struct error *error) {
+    if (!thread->tracer->releasing) {
+        ptrace(PTRACE_LISTEN, thread->tid, NULL, NULL);
+        return true;
+    }
+    thread->registers_changed |= thread->state == THREAD_INJECTING;
+    return (thread->state != THREAD_TRANSLATED || translator_leave(thread, error)) &&
+           let_go(thread, error);
+}
+
+static bool on_clone(struct thread *parent, struct error *error) {
+    struct tracer *tracer = parent->tracer;
+    struct thread *child = family_add_child(parent);
+    thread_resume(parent, THREAD_IN_SYSCALL, PTRACE_SYSCALL, 0);
+    uint64_t early = child ? map_get(&tracer->early_stops, (uint64_t)child->tid) : 0;
+    if (!early)
+        return true;
+    map_set(&tracer->early_stops, (uint64_t)child->tid, 0);
+    return stop_handle(tracer, child->tid, (int)(early - 1), error);
+}
+
+static bool on_end(struct thread *thread, int status, struct error *error) {
+    struct tracer *tracer = thread->tracer;
+    if (thread->tid == tracer->root.pid && !tracer->root_ended) {
+        tracer->root_ended = true;
+        tracer->outcome->ending = ending_from_wait(status);
+    }
+    return family_remove(thread, error);
+}
+
+static bool on_stop(struct thread *thread, int status, struct error *error) {
+    int event = status >> 16, signal = WSTOPSIG(status);
+    bool by_job_control = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+    if (thread->pid == thread->tracer->root.pid && event == PTRACE_EVENT_STOP)
+        thread->tracer->root_stopped = by_job_control;
+    // While it makes a call of ours, the registers that we hold are the ones to go back to.
+    if (thread->state != THREAD_INJECTING && !thread_load_registers(thread))
+        return errno == ESRCH ||
+               error_set(error, "the program has switched to 32-bit code, which cannot be traced");
+    if (by_job_control)
+        return on_job_stop(thread, error);
+    if (event == PTRACE_EVENT_STOP)
+        return on_pause(thread, error);
+    if (event)
+        return on_clone(thread, error);
+    if (thread->state == THREAD_LAUNCHING) {
+        thread_resume(thread, THREAD_LAUNCHING, PTRACE_CONT, signal);
+        return true;
+    }
+    if (signal == SYSCALL_STOP)
+        return on_syscall(thread, error);
+    thread->registers_changed |= thread->state == THREAD_INJECTING;
+    return on_signal(thread, error);
+}
+
+bool stop_handle(struct tracer *tracer, pid_t tid, int status, struct error *error) {
+    if (status >> 16 == PTRACE_EVENT_EXEC)
+        return family_exec(tracer, tid, error);
+    struct thread *thread = map_get_pointer(&tracer->threads_by_tid, (uint64_t)tid);
+    if (!thread) {
+        map_set(&tracer->early_stops, (uint64_t)tid, (uint64_t)status + 1);
+        return true;
+    }
+    return WIFSTOPPED(status) ? on_stop(thread, status, error) : on_end(thread, status, error);
+}

@@ -1,0 +1,206 @@
+// Starts the program under ptrace, and attends to it until it has ended.
+#include "base/clock.h"
+#include "trace/follow/bell.h"
+#include "trace/follow/family.h"
+#include "trace/follow/signals.h"
+#include "trace/follow/stops.h"
+#include "trace/follow/terminal.h"
+#include "trace/follow/translator.h"
+#include "trace/follow/watch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/wait.h>
+
+enum {
+    WAIT_FOR_ALL = __WALL | __WNOTHREAD
+};
+
+static const double tick_interval = 0.2, longest_sleep = 0.025, shortest_sleep = 0.0005;
+
+// Children that outlive the program are followed while they do this much work in this time.
+enum {
+    SURVIVOR_WORK = 2000
+};
+static const double survivor_patience = 1;
+
+struct report {
+    pid_t tid;
+    int status;
+};
+
+struct supervisor {
+    struct tracer tracer;
+    VECTOR(struct report) reports;
+    double next_tick;
+    double survivors_checked;
+    uint64_t survivors_work;
+};
+
+static bool attach(pid_t pid, struct error *error) {
+    long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC |
+                   PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+    if (ptrace(PTRACE_SEIZE, pid, NULL, options) == 0)
+        return true;
+    return error_set(error,
+                     "ptrace was refused (%s), and tracing needs it; set the sysctl "
+                     "kernel.yama.ptrace_scope to 1, start a container with --cap-add SYS_PTRACE, "
+                     "and do not run cachecheck under strace -f or a debugger",
+                     strerror(errno));
+}
+
+static bool is_any_stepping(const struct tracer *tracer) {
+    vector_each (thread, &tracer->threads) {
+        if ((*thread)->state == THREAD_STEPPING && !tracer->root_stopped)
+            return true;
+    }
+    return false;
+}
+
+static void add_report(struct supervisor *supervisor, struct report report) {
+    // After an exec the id is another thread's, and an earlier stop under it is void.
+    if (report.status >> 16 == PTRACE_EVENT_EXEC) {
+        vector_each (earlier, &supervisor->reports) {
+            if (earlier->tid == report.tid)
+                earlier->tid = 0;
+        }
+    }
+    vector_push(&supervisor->reports, report);
+}
+
+// Takes every report before answering any, since waitpid favours the same threads each time.
+static void collect_reports(struct supervisor *supervisor) {
+    const struct tracer *tracer = &supervisor->tracer;
+    supervisor->reports.count = 0;
+    bool stepping = !tracer->translator && is_any_stepping(tracer);
+    if (!stepping && !terminal_take_child_news())
+        return;
+    struct report report;
+    int flags = stepping && tracer->threads.count == 1 ? 0 : WNOHANG;
+    while ((report.tid = waitpid(-1, &report.status, WAIT_FOR_ALL | flags)) > 0) {
+        add_report(supervisor, report);
+        if (flags == 0)
+            break;
+    }
+}
+
+static void check_survivors(struct supervisor *supervisor, double now) {
+    struct tracer *tracer = &supervisor->tracer;
+    if (supervisor->survivors_checked == 0 ||
+        tracer->work - supervisor->survivors_work >= SURVIVOR_WORK) {
+        supervisor->survivors_checked = now;
+        supervisor->survivors_work = tracer->work;
+    }
+    if (now - supervisor->survivors_checked > survivor_patience)
+        tracer->releasing = tracer->outcome->notices[TRACE_SURVIVORS] = true;
+    tracer->releasing |= tracer->outcome->interrupted;
+    if (tracer->releasing)
+        vector_each (thread, &tracer->threads)
+            thread_interrupt(*thread);
+}
+
+static void kill_all(const struct tracer *tracer) {
+    vector_each (thread, &tracer->threads)
+        kill((*thread)->pid, SIGKILL);
+}
+
+static void keep_house(struct supervisor *supervisor) {
+    struct tracer *tracer = &supervisor->tracer;
+    double now = clock_seconds();
+    if (terminal_attend(tracer, now))
+        kill_all(tracer);
+    if (tracer->holding)
+        vector_each (thread, &tracer->threads)
+            signals_release_due(*thread, now);
+    if (tracer->root_ended)
+        check_survivors(supervisor, now);
+    if (tracer->options->tick && now >= supervisor->next_tick) {
+        supervisor->next_tick = now + tick_interval;
+        tracer->options->tick(tracer->options->context);
+    }
+}
+
+static bool supervise(struct supervisor *supervisor, struct error *error) {
+    struct tracer *tracer = &supervisor->tracer;
+    while (tracer->threads.count) {
+        bell_silence();
+        collect_reports(supervisor);
+        vector_each (report, &supervisor->reports) {
+            if (report->tid && !stop_handle(tracer, report->tid, report->status, error))
+                return false;
+        }
+        bool worked = supervisor->reports.count > 0;
+        if (tracer->translator && !translator_work(tracer->translator, &worked, error))
+            return false;
+        keep_house(supervisor);
+        if (!worked && !(tracer->translator && translator_await(tracer->translator)))
+            bell_sleep(tracer->holding ? shortest_sleep : longest_sleep);
+    }
+    return true;
+}
+
+// After a failure, kills what is left. Also ends any thread whose creator died before reporting it.
+static void clean_up(struct tracer *tracer) {
+    kill_all(tracer);
+    map_each (entry, &tracer->early_stops) {
+        if (WIFSTOPPED(entry->value - 1))
+            kill((pid_t)entry->key, SIGKILL);
+    }
+    // After a failure, the report that a thread has ended may already have been taken.
+    int status;
+    for (pid_t tid; tracer->threads.count && (tid = waitpid(-1, &status, WAIT_FOR_ALL)) > 0;) {
+        if (WIFSTOPPED(status))
+            kill(tid, SIGKILL);
+    }
+    struct error ignored;
+    while (tracer->threads.count)
+        family_remove(tracer->threads.items[0], &ignored);
+}
+
+static bool follow(struct supervisor *supervisor, struct error *error) {
+    struct tracer *tracer = &supervisor->tracer;
+    if (!attach(tracer->root.pid, error)) {
+        child_kill(&tracer->root);
+        return false;
+    }
+    tracer->outcome->pid = tracer->root.pid;
+    tracer->outcome->notices[TRACE_RANDOMISED] = tracer->root.randomised;
+    if (tracer->options->region) {
+        struct stream_event event = {STREAM_REGION, .path = tracer->options->region};
+        tracer->sink->event(tracer->sink, &event);
+    }
+    family_add_root(tracer);
+    terminal_open();
+    child_release(&tracer->root);
+    bool followed = supervise(supervisor, error);
+    clean_up(tracer);
+    terminal_close();
+    struct trace_outcome *outcome = tracer->outcome;
+    outcome->complete = followed && !outcome->ending.signal && !outcome->interrupted;
+    return followed && (tracer->root_started || child_check_exec(&tracer->root, error)) &&
+           (outcome->interrupted || watch_check_region(tracer, error));
+}
+
+bool trace_program(const struct launch *launch, const struct trace_options *options,
+                   struct stream_sink *sink, struct trace_outcome *outcome, struct error *error) {
+    *outcome = (struct trace_outcome){0};
+    struct supervisor supervisor = {.tracer = {options, sink, .outcome = outcome}};
+    struct tracer *tracer = &supervisor.tracer;
+    if (options->engine == ENGINE_TRANSLATE &&
+        !(tracer->translator = translator_new(tracer, error)))
+        return false;
+    tracer->modules = modules_new();
+    bool traced = child_start(&tracer->root, launch, error);
+    if (traced) {
+        traced = follow(&supervisor, error);
+        child_close(&tracer->root);
+    }
+    if (tracer->translator)
+        translator_delete(tracer->translator);
+    modules_delete(tracer->modules);
+    map_free(&tracer->threads_by_tid);
+    map_free(&tracer->early_stops);
+    vector_free(&tracer->threads);
+    vector_free(&supervisor.reports);
+    return traced;
+}

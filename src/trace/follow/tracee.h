@@ -1,0 +1,102 @@
+// The traced threads, the tracer that they belong to, and the ptrace requests made of them.
+//
+// A thread can be killed at any moment. Requests about it then fail, and that is ignored, since
+// its end is reported like any other.
+#pragma once
+
+#include "base/map.h"
+#include "base/vector.h"
+#include "trace/trace.h"
+
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+
+// What a thread was last resumed to do.
+enum thread_state {
+    THREAD_LAUNCHING,  // it is still a copy of cachecheck, before its exec
+    THREAD_NEW,        // it has not stopped yet
+    THREAD_STEPPING,   // one instruction
+    THREAD_UNSTEPPED,  // the rest of a call to the vDSO
+    THREAD_ENTERING,   // a system call, made from the program's own code
+    THREAD_IN_SYSCALL, // the rest of that call
+    THREAD_DELIVERING, // taking a signal; it stops again before any instruction
+    THREAD_INJECTING,  // a system call of ours
+    THREAD_TRANSLATED, // running from its code cache
+};
+
+struct system_call {
+    int64_t number; // -1 for one whose meaning we do not know
+    uint64_t arguments[6];
+    int64_t result;
+};
+
+struct held_signal {
+    siginfo_t info;
+    double until; // 0 for "until the next system call"
+    bool resent;
+};
+
+struct thread {
+    struct tracer *tracer;
+    struct space *space;
+    pid_t tid, pid;
+    uint32_t number, process; // in the stream
+    enum thread_state state;
+    enum __ptrace_request resumed_with;
+    struct user_regs_struct registers; // at its last stop
+    bool registers_changed;
+
+    struct system_call call; // the last one that it made from its own code
+    bool restarting;         // the kernel is about to repeat it, and it is already counted
+
+    VECTOR(struct held_signal) held;
+    uint64_t signal_pc, signal_sp; // where the last signal found it
+    uint64_t resumed_pc;           // where its last handler returned to
+    unsigned starved;              // timer signals in a row that left it no time to run
+    double starved_since;
+
+    struct stepper *stepper;
+    struct cache *cache; // NULL until it needs one
+    struct frames *frames;
+};
+
+struct tracer {
+    const struct trace_options *options;
+    struct stream_sink *sink;
+    struct trace_outcome *outcome;
+    struct child root;
+    bool root_started, root_stopped, root_ended;
+    bool releasing; // every thread is let go at its next stop
+
+    VECTOR(struct thread *) threads;
+    struct map threads_by_tid;
+    struct map early_stops; // of new threads, seen before their creator's report: tid to status
+    uint32_t thread_count, process_count;
+    size_t holding; // how many signals are held
+    uint64_t work;  // grows whenever the program gets anything done
+
+    struct modules *modules;
+    struct translator *translator; // NULL under the step engine
+    bool region_known, region_entered;
+
+    const struct space *open_space; // whose memory `memory_fd` reads
+    int memory_fd;
+};
+
+// False if the thread has been killed, with errno ESRCH, or runs 32-bit code.
+bool thread_load_registers(struct thread *thread);
+void thread_write_registers(const struct thread *thread, const struct user_regs_struct *registers);
+void thread_resume(struct thread *thread, enum thread_state state, enum __ptrace_request request,
+                   int signal);
+void thread_interrupt(const struct thread *thread);
+
+// Returns how many bytes could be read. The thread may be running.
+size_t thread_read(struct thread *thread, uint64_t address, void *bytes, size_t size);
+// 0 if it cannot be read.
+uint64_t thread_read_word(struct thread *thread, uint64_t address);
+void thread_write_word(const struct thread *thread, uint64_t address, uint64_t value);
+void tracer_close_memory(struct tracer *tracer);
+
+// Fills in the thread and its process, and gives the event to the sink.
+void thread_tell(const struct thread *thread, struct stream_event event);

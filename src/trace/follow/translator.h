@@ -1,0 +1,34 @@
+// What the supervisor asks of the translate engine. A thread is either *in its cache*, running
+// translated code, or *native*, with the registers that it would have without us.
+#pragma once
+
+#include "trace/follow/space.h"
+
+struct translator *translator_new(struct tracer *tracer, struct error *error);
+// After every thread and space is gone.
+void translator_delete(struct translator *translator);
+
+// Resumes a stopped, native thread in its cache, or in a system call that prepares the cache. It
+// stays stopped, with `resumed` false, if its next instruction has to be stepped.
+bool translator_enter(struct thread *thread, bool *resumed, struct error *error);
+// For each system-call stop of a thread in THREAD_INJECTING. It is native again once `finished`.
+bool translator_injection_stop(struct thread *thread, bool *finished, struct error *error);
+// Makes a thread native that has stopped in its cache, and tells the sink all that it retired.
+bool translator_leave(struct thread *thread, struct error *error);
+
+// Answers waiting threads and gives a bounded amount of their records to the sink. Sets `worked`
+// if there was anything to do.
+bool translator_work(struct translator *translator, bool *worked, struct error *error);
+// Spins for a moment if the bell is likely to ring soon, and says whether it did.
+bool translator_await(struct translator *translator);
+// Gives the sink every record that the threads of a space have finished so far.
+bool translator_drain(struct space *space, struct error *error);
+
+// The code in the range may have changed.
+void translator_forget_code(struct space *space, uint64_t start, uint64_t end);
+// Fails if the program has changed a range that holds memory of ours.
+bool translator_check_range(const struct space *space, uint64_t start, uint64_t end,
+                            struct error *error);
+// The thread has ended or left its space. Its cache is kept for the space's next thread.
+bool translator_release(struct thread *thread, struct error *error);
+void translator_close_space(struct space *space);

@@ -1,0 +1,171 @@
+// The part of watch.h that keeps a shadow of each thread's stack.
+#include "trace/follow/allocators.h"
+
+#include <string.h>
+
+enum frame_kind {
+    FRAME_OF_CALL,
+    FRAME_OF_REGION,
+    FRAME_OF_ALLOCATOR,
+    FRAME_OF_HANDLER
+};
+
+// It ends when the stack pointer rises above `sp`.
+struct frame {
+    uint64_t sp;
+    enum frame_kind kind;
+    struct stream_site site;
+};
+
+struct frames {
+    VECTOR(struct frame) stack;
+    bool in_region;
+    enum allocator allocator; // the outermost one that is running; those that it calls are ignored
+    uint64_t arguments[3];
+    struct stream_site allocation_site;
+};
+
+// A stack pointer this far below a handler's frame is on another stack.
+static const uint64_t stack_distance = 1 << 20;
+
+static struct frames *frames_of(struct thread *thread) {
+    if (!thread->frames)
+        thread->frames = memory_new(1, sizeof *thread->frames);
+    return thread->frames;
+}
+
+static bool is_call(const struct thread *thread, enum frame_kind kind) {
+    return thread->tracer->options->calls && (kind == FRAME_OF_CALL || kind == FRAME_OF_HANDLER);
+}
+
+static void push(struct thread *thread, struct frame frame) {
+    struct frames *frames = frames_of(thread);
+    vector_push(&frames->stack, frame);
+    if (is_call(thread, frame.kind))
+        thread_tell(thread, (struct stream_event){STREAM_CALL, .site = frame.site});
+    if (frame.kind == FRAME_OF_REGION) {
+        frames->in_region = thread->tracer->region_entered = true;
+        thread_tell(thread, (struct stream_event){.kind = STREAM_REGION_ENTER});
+    }
+}
+
+// `result` is NULL unless the frame ends by returning.
+static void pop(struct thread *thread, const uint64_t *result) {
+    struct frames *frames = thread->frames;
+    struct frame frame = vector_pop(&frames->stack);
+    if (is_call(thread, frame.kind))
+        thread_tell(thread, (struct stream_event){.kind = STREAM_RETURN});
+    if (frame.kind == FRAME_OF_REGION) {
+        frames->in_region = false;
+        thread_tell(thread, (struct stream_event){.kind = STREAM_REGION_LEAVE});
+    } else if (frame.kind == FRAME_OF_ALLOCATOR) {
+        if (result)
+            allocator_returned(thread, frames->allocator, frames->arguments, *result, frame.site);
+        frames->allocator = ALLOCATOR_NONE;
+    }
+}
+
+static void unwind(struct thread *thread, uint64_t sp, const uint64_t *result) {
+    struct frames *frames = frames_of(thread);
+    while (frames->stack.count && frames->stack.items[frames->stack.count - 1].sp < sp)
+        pop(thread, result);
+}
+
+// A handler may run on a stack above the one that it interrupted, so that leaving it lowers the
+// stack pointer. Ends the innermost handler's frames if that one lies at or above `lowest`.
+static void leave_handler(struct thread *thread, uint64_t lowest) {
+    struct frames *frames = frames_of(thread);
+    size_t depth = frames->stack.count;
+    while (depth && frames->stack.items[depth - 1].kind != FRAME_OF_HANDLER)
+        depth--;
+    if (depth && frames->stack.items[depth - 1].sp >= lowest) {
+        while (frames->stack.count >= depth)
+            pop(thread, NULL);
+    }
+}
+
+bool watch_wants(const struct tracer *tracer, enum frame_change change) {
+    const struct trace_options *options = tracer->options;
+    if (change == FRAME_SAME)
+        return false;
+    return options->calls || (change != FRAME_CALL && (options->region || options->objects));
+}
+
+void watch_enter(struct thread *thread, struct probe probe, const struct function_entry *entry) {
+    struct frames *frames = frames_of(thread);
+    if (probe.region && !frames->in_region)
+        push(thread, (struct frame){entry->sp, .kind = FRAME_OF_REGION});
+    if (!probe.allocator || frames->allocator)
+        return;
+    if (probe.allocator == ALLOCATOR_FREE) {
+        heap_block_freed(thread, entry->arguments[0]);
+        return;
+    }
+    frames->allocator = probe.allocator;
+    frames->allocation_site = space_site(thread, entry->return_address - 1);
+    memcpy(frames->arguments, entry->arguments, sizeof frames->arguments);
+    push(thread, (struct frame){entry->sp, FRAME_OF_ALLOCATOR, frames->allocation_site});
+}
+
+void watch_frame(struct thread *thread, enum frame_change change, struct stream_site site,
+                 uint64_t sp, uint64_t return_value) {
+    if (change == FRAME_CALL) {
+        unwind(thread, sp + 1, NULL);
+        push(thread, (struct frame){sp, FRAME_OF_CALL, site});
+    } else if (change == FRAME_RETURN) {
+        unwind(thread, sp, &return_value);
+    } else {
+        leave_handler(thread, sp + stack_distance);
+        unwind(thread, sp, NULL);
+    }
+}
+
+// The frame outlasts the handler's own return, which only leads to the call of sigreturn.
+void watch_handler_entered(struct thread *thread, uint64_t interrupted_pc, uint64_t sp) {
+    if (watch_wants(thread->tracer, FRAME_RETURN))
+        push(thread,
+             (struct frame){sp + sizeof sp, FRAME_OF_HANDLER, space_site(thread, interrupted_pc)});
+}
+
+void watch_handler_returned(struct thread *thread, uint64_t sp) {
+    if (!thread->frames)
+        return;
+    leave_handler(thread, 0);
+    unwind(thread, sp, NULL);
+}
+
+void watch_forked(struct thread *child, const struct thread *parent) {
+    if (!parent->frames)
+        return;
+    vector_each (frame, &parent->frames->stack) {
+        if (frame->kind != FRAME_OF_ALLOCATOR)
+            push(child, *frame);
+    }
+}
+
+void watch_forget_frames(struct thread *thread) {
+    if (!thread->frames)
+        return;
+    while (thread->frames->stack.count)
+        pop(thread, NULL);
+    vector_free(&thread->frames->stack);
+    free(thread->frames);
+    thread->frames = NULL;
+}
+
+void watch_mapped(struct thread *thread, uint64_t start, uint64_t length, bool from_file) {
+    if (!thread->tracer->options->objects)
+        return;
+    if (!from_file) {
+        if (frames_of(thread)->allocator == ALLOCATOR_MMAP)
+            heap_block_made(thread, start, length, thread->frames->allocation_site);
+        return;
+    }
+    mapping_list maps = maps_read(thread->tid);
+    const struct mapping *mapping = maps_find(&maps, start);
+    if (mapping)
+        thread_tell(thread,
+                    (struct stream_event){STREAM_OBJECT, .path = mapping->path, .start = start,
+                                          .length = length, .object = OBJECT_FILE});
+    maps_free(&maps);
+}

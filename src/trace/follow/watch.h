@@ -1,0 +1,56 @@
+// Follows a thread's stack frames, for the events that are produced on request: a region's entries
+// and exits, calls and returns, and data objects. Both engines report to it in stream order.
+#pragma once
+
+#include "trace/follow/space.h"
+
+// Why a function's first instruction is of interest. All zeroes means that it is not.
+struct probe {
+    bool region;
+    uint8_t allocator;
+};
+
+struct function_entry {
+    uint64_t sp, return_address;
+    uint64_t arguments[3];
+};
+
+enum frame_change {
+    FRAME_SAME,
+    FRAME_CALL,
+    FRAME_RETURN,
+    FRAME_SWITCH, // the stack pointer was loaded, as by longjmp or an exception
+};
+
+void watch_place_probes(struct tracer *tracer, struct module *module);
+struct probe watch_probe_at(const struct code_range *code, uint64_t address);
+// Whether watch_frame needs to hear of this kind of instruction.
+bool watch_wants(const struct tracer *tracer, enum frame_change change);
+// Whether the thread must wait for watch_frame after a return from here.
+bool watch_waits_at(const struct code_range *code, uint64_t address);
+
+static inline bool probe_is_set(struct probe probe) {
+    return probe.region || probe.allocator;
+}
+
+// Before a probed instruction runs. Hearing of it twice does no harm.
+void watch_enter(struct thread *thread, struct probe probe, const struct function_entry *entry);
+// After the instruction at `site` has retired.
+void watch_frame(struct thread *thread, enum frame_change change, struct stream_site site,
+                 uint64_t sp, uint64_t return_value);
+void watch_handler_entered(struct thread *thread, uint64_t interrupted_pc, uint64_t sp);
+void watch_handler_returned(struct thread *thread, uint64_t sp);
+
+// A forked child goes on in its parent's frames.
+void watch_forked(struct thread *child, const struct thread *parent);
+// At an exec, and at the thread's end.
+void watch_forget_frames(struct thread *thread);
+// At the first stop of a new thread or program.
+void watch_stack(struct thread *thread, uint64_t sp);
+// Some `address` of the module has been found at `offset` in its file.
+void watch_module_loaded(struct thread *thread, const struct module *module, uint64_t address,
+                         uint64_t offset);
+void watch_mapped(struct thread *thread, uint64_t start, uint64_t length, bool from_file);
+
+// Fails if there is a region that was never entered.
+bool watch_check_region(const struct tracer *tracer, struct error *error);

@@ -1,0 +1,160 @@
+#include "trace/translate/attach.h"
+
+#include "trace/step/stepper.h"
+#include "trace/x86_64/registers.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+
+// Far below the libraries and far above the heap, so that the kernel places everything else as it
+// would without us. The sanitizers also regard it as the program's own memory.
+static const uint64_t lowest_address = 0x7e8000000000, highest_address = 0x7f0000000000;
+
+static uint64_t next_free_address(const struct space *space, uint64_t after) {
+    uint64_t address = after ? after : lowest_address;
+    vector_each (cache, &space->caches) {
+        address = (*cache)->address > address ? (*cache)->address : address;
+    }
+    return (space->bell > address ? space->bell : address) + CACHE_SPACING;
+}
+
+static struct cache *find_idle(const struct space *space) {
+    vector_each (cache, &space->caches) {
+        if (!(*cache)->thread)
+            return *cache;
+    }
+    return NULL;
+}
+
+bool attach_cache(struct thread *thread, struct error *error) {
+    struct translator *translator = thread->tracer->translator;
+    struct space *space = thread->space;
+    struct cache *cache = find_idle(space);
+    if (!cache) {
+        if (!(cache = cache_new(translator, !space->caches.count, error)))
+            return false;
+        cache->address = next_free_address(space, 0);
+        vector_push(&space->caches, cache);
+    }
+    cache->thread = thread;
+    thread->cache = cache;
+    vector_push(&translator->running, cache);
+    return true;
+}
+
+static uint64_t find_in_mapping(struct thread *thread, const struct mapping *mapping) {
+    uint8_t bytes[PAGE_SIZE];
+    for (uint64_t page = mapping->start; page < mapping->end; page += sizeof bytes) {
+        const uint8_t *found =
+            memmem(bytes, thread_read(thread, page, bytes, sizeof bytes), "\x0f\x05", 2);
+        if (found)
+            return page + (uint64_t)(found - bytes);
+    }
+    return 0;
+}
+
+// The vDSO has one, and comes last.
+static uint64_t find_syscall_instruction(struct thread *thread) {
+    mapping_list maps = maps_read(thread->tid);
+    uint64_t address = 0;
+    for (size_t i = maps.count; i-- > 0 && !address;) {
+        if (maps.items[i].executable && !maps.items[i].writable)
+            address = find_in_mapping(thread, &maps.items[i]);
+    }
+    maps_free(&maps);
+    // If it is known as code, we hear when it goes away.
+    return address && space_find_code(thread, address) ? address : 0;
+}
+
+static const struct shared_segment *segment_to_attach(const struct cache *cache) {
+    return cache->stage == STAGE_BELL ? &cache->translator->bell : &cache->memory;
+}
+
+void attach_continue(struct thread *thread, bool *resumed) {
+    struct space *space = thread->space;
+    struct cache *cache = thread->cache;
+    if (!space->syscall_instruction)
+        space->syscall_instruction = find_syscall_instruction(thread);
+    if (!(*resumed = space->syscall_instruction))
+        return;
+    if (cache->stage == STAGE_BELL && space->bell)
+        cache->stage = STAGE_ATTACH;
+    struct user_regs_struct call = thread->registers;
+    call.rip = space->syscall_instruction;
+    call.orig_rax = UINT64_MAX;
+    if (cache->stage == STAGE_DONT_FORK) {
+        call.rax = SYS_madvise;
+        call.rdi = cache->address;
+        call.rsi = cache->memory.size;
+        call.rdx = MADV_DONTFORK;
+    } else {
+        call.rax = SYS_shmat;
+        call.rdi = (unsigned)segment_to_attach(cache)->id;
+        call.rsi = cache->address;
+        call.rdx = cache->stage == STAGE_ATTACH ? SHM_EXEC : 0;
+    }
+    stepper_pause(thread);
+    thread_write_registers(thread, &call);
+    thread->registers_changed = cache->in_injected_call = false;
+    thread_resume(thread, THREAD_INJECTING, PTRACE_SYSCALL, 0);
+}
+
+static bool retry(struct thread *thread, int cause, struct error *error) {
+    struct cache *cache = thread->cache;
+    if (cache->stage != STAGE_DONT_FORK) {
+        if (cause == EACCES && segment_give_to(segment_to_attach(cache), thread->tid))
+            return true;
+        // The program has something there.
+        cache->address = next_free_address(thread->space, cache->address);
+        if (cause == EINVAL && cache->address < highest_address)
+            return true;
+    }
+    return error_set(error,
+                     "cannot map cachecheck's shared memory into the program (%s); its sandbox or "
+                     "its memory limit may forbid that, and --engine step does without",
+                     strerror(cause));
+}
+
+static bool advance(struct thread *thread, int64_t result, struct error *error) {
+    struct cache *cache = thread->cache;
+    if (result < 0)
+        return retry(thread, (int)-result, error);
+    if (cache->stage == STAGE_BELL) {
+        thread->space->bell = cache->address;
+        cache->address = next_free_address(thread->space, cache->address);
+    }
+    if (++cache->stage == STAGE_READY)
+        cache_prepare(cache, thread->space->bell);
+    return true;
+}
+
+bool translator_injection_stop(struct thread *thread, bool *finished, struct error *error) {
+    *finished = thread->cache->in_injected_call;
+    thread->cache->in_injected_call = !*finished;
+    if (!*finished) {
+        thread_resume(thread, THREAD_INJECTING, PTRACE_SYSCALL, 0);
+        return true;
+    }
+    errno = 0;
+    long result = ptrace(PTRACE_PEEKUSER, thread->tid, offsetof(struct user, regs.rax), NULL);
+    *finished = errno == 0;
+    thread->registers_changed = true;
+    return !*finished || advance(thread, result, error);
+}
+
+bool translator_check_range(const struct space *space, uint64_t start, uint64_t end,
+                            struct error *error) {
+    if (end <= lowest_address || start >= highest_address)
+        return true;
+    bool hit = space->bell && start <= space->bell && space->bell < end;
+    vector_each (item, &space->caches) {
+        const struct cache *cache = *item;
+        hit |= cache->stage > STAGE_ATTACH && start < cache->address + cache->memory.size &&
+               cache->address < end;
+    }
+    return !hit || error_set(error, "the program has remapped the memory that cachecheck shares "
+                                    "with it; --engine step does without that memory");
+}

@@ -1,0 +1,102 @@
+// One thread's translations and ring of records, as our side sees them, and what all caches share.
+#pragma once
+
+#include "trace/follow/translator.h"
+#include "trace/translate/numbers.h"
+#include "trace/translate/routines.h"
+#include "trace/translate/segment.h"
+
+struct translator {
+    struct tracer *tracer;
+    struct shared_segment bell;
+    struct planner *planner;
+    struct numbers numbers;
+    struct assembler assembler;
+    VECTOR(struct cache *) running; // the caches that have a thread
+    VECTOR(struct cache *) turns;   // those of them that have records waiting
+    unsigned processors;
+    int spin_credit;
+    unsigned waits;
+};
+
+enum piece_kind {
+    PIECE_ROUTINES,
+    PIECE_BLOCK,
+    PIECE_COMPARISON,
+    PIECE_STUB
+};
+
+// A stretch of code that was written in one go.
+struct piece {
+    uint32_t offset;
+    enum piece_kind kind;
+    union {
+        struct block *block;
+        uint64_t address; // in the program
+    };
+};
+
+struct live_block {
+    uint64_t start, end; // all its instructions lie in between
+    struct block *block;
+};
+
+struct module_blocks {
+    uint64_t start, end;
+    VECTOR(struct live_block) live;
+};
+
+// The system calls that put a cache into the program, in order.
+enum cache_stage {
+    STAGE_BELL,
+    STAGE_ATTACH,
+    STAGE_DONT_FORK,
+    STAGE_READY
+};
+
+struct cache {
+    struct translator *translator;
+    struct thread *thread; // NULL while it waits for the next one
+    struct shared_segment memory;
+    struct control *control;
+    uint64_t address; // in the program
+    enum cache_stage stage;
+    bool in_injected_call;
+    bool steps_every_syscall;
+    bool interrupted; // its thread has been told to stop
+
+    struct routines routines;
+    uint32_t used;               // where the next piece goes
+    VECTOR(struct piece) pieces; // by offset
+    struct map blocks;           // the program's address to its newest block
+    VECTOR(struct module_blocks) by_module;
+    struct number_supply numbers;
+    unsigned dead_blocks, flushes;
+
+    unsigned chunks;
+    uint32_t position;  // of the next record to be read
+    uint32_t committed; // how far records are known to reach
+};
+
+struct cache *cache_new(struct translator *translator, bool is_first, struct error *error);
+void cache_delete(struct cache *cache);
+// Once it has an address.
+void cache_prepare(struct cache *cache, uint64_t bell);
+void cache_step_every_syscall(struct cache *cache, bool every);
+
+// These need the cache's thread to be stopped or waiting.
+// Finds or makes the translation of an address. `door` is 0 if the instruction has to be stepped.
+bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, struct error *error);
+void cache_link(struct cache *cache, uint32_t exit, uint32_t door);
+void cache_add_lookup(struct cache *cache, uint64_t address, uint32_t door);
+
+// The thread may be running.
+void cache_forget_code(struct cache *cache, uint64_t start, uint64_t end);
+void cache_forget_block(struct cache *cache, uint64_t address);
+
+// Where the program's state is when the thread stands at `offset`, and in which block, if any.
+bool cache_locate(struct cache *cache, uint64_t offset, struct whereabouts *whereabouts,
+                  const struct block **block);
+
+// The error for anything impossible that is read from a cache. It returns false.
+bool cache_damaged(struct error *error);

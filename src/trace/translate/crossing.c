@@ -1,0 +1,135 @@
+#include "trace/translate/crossing.h"
+
+#include "trace/follow/signals.h"
+#include "trace/follow/syscalls.h"
+#include "trace/step/stepper.h"
+#include "trace/translate/attach.h"
+#include "trace/translate/recording.h"
+#include "trace/translate/ring.h"
+#include "trace/translate/turns.h"
+#include "trace/x86_64/registers.h"
+
+// The cache would send it straight back.
+static bool is_at_native_syscall(const struct thread *thread) {
+    const struct cache *cache = thread->cache;
+    const struct block *block = map_get_pointer(&cache->blocks, thread->registers.rip);
+    const struct plan *plan = planner_recall(cache->translator->planner, block);
+    return plan->steps[0].instruction.flow == FLOW_SYSCALL &&
+           cache->memory.bytes[SYSCALL_TABLE + (uint16_t)thread->registers.rax] > SYSCALL_MAPPING;
+}
+
+bool translator_enter(struct thread *thread, bool *resumed, struct error *error) {
+    struct user_regs_struct *registers = &thread->registers;
+    *resumed = false;
+    if (registers->eflags & TRAP_FLAG)
+        return true;
+    if (!thread->cache && !attach_cache(thread, error))
+        return false;
+    struct cache *cache = thread->cache;
+    if (cache->stage != STAGE_READY) {
+        attach_continue(thread, resumed);
+        return true;
+    }
+    if (cache->steps_every_syscall != signals_are_held(thread))
+        cache_step_every_syscall(cache, signals_are_held(thread));
+    uint32_t door;
+    if (!cache_translate(cache, registers->rip, &door, error))
+        return false;
+    if (!door || is_at_native_syscall(thread))
+        return true;
+    struct control *control = cache->control;
+    control->parked[R10] = registers->r10;
+    control->parked[R11] = registers->r11;
+    control->segment_bases[SEGMENT_FS] = registers->fs_base;
+    control->segment_bases[SEGMENT_GS] = registers->gs_base;
+    control->asking = control->sleeping = 0;
+    control->call_pending = false;
+    cache->interrupted = false;
+    registers->r11 = control->cursor;
+    registers->rip = cache->address + door;
+    thread->registers_changed = *resumed = true;
+    stepper_pause(thread);
+    thread_resume(thread, THREAD_TRANSLATED, PTRACE_CONT, 0);
+    return true;
+}
+
+static void restore_registers(struct thread *thread, const struct whereabouts *where) {
+    const struct control *control = thread->cache->control;
+    const struct user_regs_struct found = thread->registers;
+    struct user_regs_struct *registers = &thread->registers;
+    for (enum gpr reg = RAX; reg < NO_GPR; reg++) {
+        if (where->parked & gpr_bit(reg))
+            register_set(registers, reg, control->parked[reg]);
+    }
+    if (where->borrowed != NO_GPR)
+        register_set(registers, where->borrowed, register_get(&found, where->holder));
+    registers->rip = where->pc_place == PC_CONSTANT     ? where->pc
+                     : where->pc_place == PC_IN_CONTROL ? control->pc
+                                                        : register_get(&found, where->pc_place);
+    if (where->in_syscall)
+        registers->rcx = registers->rip;
+    else
+        registers->orig_rax = UINT64_MAX; // a call of ours must not be restarted
+    thread->registers_changed = true;
+}
+
+static void tell_special(struct thread *thread, const struct block *block, const struct plan *plan,
+                         bool retired) {
+    const struct instruction *instruction = &plan->steps[0].instruction;
+    struct facts facts, now;
+    facts_from_record(&facts, instruction, ring_unfinished_record(thread->cache),
+                      plan->steps[0].words);
+    struct execution execution;
+    if (retired) {
+        facts_read_after(&facts, instruction, thread);
+        execution_describe(&execution, instruction, &facts);
+    } else {
+        facts_read_before(&now, instruction, thread);
+        if (!execution_describe_part(&execution, instruction, &facts, &now))
+            return;
+    }
+    ring_tell_step(thread->cache, block, &execution.step);
+}
+
+static void tell_unfinished_record(struct thread *thread, const struct block *block,
+                                   const struct whereabouts *where) {
+    const struct plan *plan = planner_recall(thread->tracer->translator->planner, block);
+    if (plan_is_special(plan)) {
+        tell_special(thread, block, plan, where->retired);
+    } else {
+        struct block_instruction instructions[PLAN_MAX_INSTRUCTIONS];
+        struct stream_block part = plan_describe(plan, where->retired, instructions);
+        stream_block_expand(&part, ring_unfinished_record(thread->cache), thread->tracer->sink,
+                            thread->number);
+    }
+    const struct instruction *last = &plan_last(plan)->instruction;
+    if (plan->traits.marked && where->retired == plan->count)
+        watch_frame(thread, instruction_frame_change(last), block_site(block, last->address),
+                    thread->registers.rsp, thread->registers.rax);
+}
+
+bool crossing_report_syscall(struct thread *thread, const struct user_regs_struct *registers,
+                             struct error *error) {
+    struct control *control = thread->cache->control;
+    if (!control->call_pending)
+        return true;
+    control->call_pending = false;
+    struct system_call call = syscall_from_registers(registers, control->call_number);
+    return syscall_finished(thread, &call, error);
+}
+
+bool translator_leave(struct thread *thread, struct error *error) {
+    struct cache *cache = thread->cache;
+    struct whereabouts where;
+    const struct block *block;
+    if (!cache_locate(cache, thread->registers.rip - cache->address, &where, &block))
+        return cache_damaged(error);
+    restore_registers(thread, &where);
+    cache->control->asking = 0;
+    if (!turns_catch_up(cache, error))
+        return false;
+    if (where.retired || where.facts_recorded)
+        tell_unfinished_record(thread, block, &where);
+    bool before_its_call = block && thread->registers.rip == block->traits.address;
+    return before_its_call || crossing_report_syscall(thread, &thread->registers, error);
+}

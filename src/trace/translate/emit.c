@@ -1,0 +1,356 @@
+#include "trace/translate/emit.h"
+
+#include "trace/follow/syscalls.h"
+#include "trace/translate/recording.h"
+
+#include <string.h>
+
+struct emitter {
+    struct assembler *as;
+    const struct routines *routines;
+    const struct plan *plan;
+    struct tools tools;
+    uint32_t first_number;
+};
+
+// A jump to code that comes after the block's main path.
+struct pending_jump {
+    uint32_t label;
+    struct whereabouts whereabouts;
+};
+
+static void put_borrow(struct assembler *as, enum gpr reg, enum gpr holder) {
+    put_move(as, holder, reg);
+    as->now.borrowed = (uint8_t)reg;
+    as->now.holder = (uint8_t)holder;
+}
+
+static void put_give_back(struct assembler *as) {
+    put_move(as, as->now.borrowed, as->now.holder);
+    as->now.borrowed = NO_GPR;
+}
+
+// The entry, which tests for the end of a chunk. jrcxz is the only branch that leaves the flags
+// alone, and its reach is short, so what it jumps to comes first.
+static uint32_t put_entry(const struct emitter *emitter) {
+    struct assembler *as = emitter->as;
+    uint32_t chunk_ended = as->at;
+    as->now.borrowed = RCX;
+    as->now.holder = R10;
+    struct whereabouts testing = as->now;
+    put_give_back(as);
+    put_constant(as, R10, as->now.pc);
+    put_jump(as, emitter->routines->next_chunk);
+    put_padding(as, as->at % 8 > 8 - JUMP_LENGTH ? -as->at % 8 : 0);
+
+    uint32_t entry = as->at;
+    PUT(as, 0x4c, 0x8d, 0x54, 0x21, 0x00); // lea r10, [rcx], as long as a jump
+    as->now = testing;
+    PUT(as, 0x44, 0x89, 0xd9); // mov ecx, r11d
+    PUT(as, 0x0f, 0xb6, 0xcd); // movzx ecx, ch
+    put_near_jump_if_no_rcx(as, chunk_ended);
+    put_give_back(as);
+    return entry;
+}
+
+// Compares the program's code with what was translated: by words, which may overlap, or by bytes.
+static void put_check(const struct emitter *emitter) {
+    struct assembler *as = emitter->as;
+    const struct plan *plan = emitter->plan;
+    uint8_t code[PLAN_MAX_INSTRUCTIONS * INSTRUCTION_MAX_LENGTH];
+    int32_t length = 0;
+    for (unsigned i = 0; i < plan->count; i++) {
+        memcpy(code + length, plan->steps[i].instruction.bytes, plan->steps[i].instruction.length);
+        length += plan->steps[i].instruction.length;
+    }
+    put_park(as, RCX);
+    struct whereabouts comparing = as->now;
+    uint32_t start = put_near_jump(as, 0), stale = as->at;
+    put_unpark(as, RCX);
+    put_request(as, emitter->routines, REQUEST_STALE);
+    land_near(as, start);
+    as->now = comparing;
+    put_constant(as, R11, plan->traits.address);
+    int32_t size = length < 8 ? 1 : 8;
+    for (int32_t done = 0; done < length; done += size) {
+        int32_t offset = done + size > length ? length - size : done;
+        uint64_t expected = 0;
+        memcpy(&expected, code + offset, (size_t)size);
+        put_operation(as, size == 8 ? LOAD : LOAD_BYTE, RCX, at_register(R11, offset));
+        put_constant(as, R10, -expected);
+        put_operation(as, LEA, RCX, at_sum(RCX, R10, 1));
+        uint32_t same = put_near_jump_if_no_rcx(as, 0);
+        put_jump(as, stale);
+        land_near(as, same);
+    }
+    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+    put_unpark(as, RCX);
+}
+
+static void put_header(const struct emitter *emitter, enum gpr cursor, unsigned word,
+                       unsigned number) {
+    put_store_constant(emitter->as, at_register(cursor, 8 * (int32_t)word),
+                       (int32_t)(emitter->first_number + number));
+}
+
+static void put_commit(struct assembler *as, enum gpr cursor, unsigned words) {
+    put_operation(as, LEA, cursor, at_register(cursor, 8 * (int32_t)words));
+    put_operation(as, STORE, cursor, in_cache(CONTROL(cursor)));
+    as->now.retired = 0;
+}
+
+static void put_probe(const struct emitter *emitter) {
+    static const enum gpr fields[] = {RSP, R10, RDI, RSI, RDX}; // struct function_entry
+    put_operation(emitter->as, LOAD, R10, at_register(RSP, 0));
+    for (int32_t i = 0; i < PROBE_WORDS - 1; i++)
+        put_operation(emitter->as, STORE, fields[i], at_register(R11, 8 + 8 * i));
+    put_header(emitter, R11, 0, plan_probe_number(emitter->plan));
+    put_commit(emitter->as, R11, PROBE_WORDS);
+}
+
+// A block that uses r10 or r11 gets them back, and gives up other registers instead.
+static void put_take_tools(struct assembler *as, struct tools tools) {
+    if (tools.scratch != R10) {
+        put_park(as, tools.scratch);
+        put_unpark(as, R10);
+    }
+    if (tools.cursor != R11) {
+        put_park(as, tools.cursor);
+        put_move(as, tools.cursor, R11);
+        put_unpark(as, R11);
+    }
+}
+
+static void put_return_tools(struct assembler *as, struct tools tools) {
+    if (tools.cursor != R11) {
+        put_park(as, R11);
+        put_move(as, R11, tools.cursor);
+        put_unpark(as, tools.cursor);
+    }
+    if (tools.scratch != R10) {
+        put_park(as, R10);
+        if (as->now.pc_place == tools.scratch) {
+            put_move(as, R10, tools.scratch);
+            as->now.pc_place = R10;
+        }
+        put_unpark(as, tools.scratch);
+    }
+}
+
+static void put_end_of_record(const struct emitter *emitter, unsigned number) {
+    struct assembler *as = emitter->as;
+    const struct plan *plan = emitter->plan;
+    enum gpr cursor = emitter->tools.cursor;
+    unsigned words = plan->steps[as->now.retired - 1].words;
+    put_header(emitter, cursor, 0, number);
+    if (plan->traits.marked && as->now.retired == plan->count) {
+        put_header(emitter, cursor, words, plan_mark_number(plan));
+        put_operation(as, STORE, RSP, at_register(cursor, 8 * (int32_t)(words + 1)));
+        put_operation(as, STORE, RAX, at_register(cursor, 8 * (int32_t)(words + 2)));
+        words += MARK_WORDS;
+    }
+    put_commit(as, cursor, words);
+    put_return_tools(as, emitter->tools);
+}
+
+static void put_exit(const struct emitter *emitter, unsigned number) {
+    struct assembler *as = emitter->as;
+    put_end_of_record(emitter, number);
+    if (as->now.pc_place == PC_CONSTANT)
+        put_request(as, emitter->routines, REQUEST_LINK | as->at << REQUEST_BITS);
+    else if (emitter->plan->traits.waits)
+        put_request(as, emitter->routines, REQUEST_DRAIN);
+    else
+        put_lookup(as, emitter->routines);
+}
+
+static void retire(struct assembler *as, uint64_t next) {
+    as->now.retired++;
+    as->now.pc = next;
+}
+
+// The cache is too far from the program for an address relative to rip. So a register is borrowed
+// to hold rip's value, and the instruction is changed to use that.
+static void put_relocated(const struct emitter *emitter, const struct instruction *instruction) {
+    static const enum gpr candidates[] = {RBP, RSI, RDI, RBX, RDX, RCX, RAX};
+    struct assembler *as = emitter->as;
+    uint16_t taken =
+        instruction->used | gpr_bit(emitter->tools.scratch) | gpr_bit(emitter->tools.cursor);
+    const enum gpr *base = candidates;
+    while (taken & gpr_bit(*base))
+        base++;
+    uint8_t bytes[INSTRUCTION_MAX_LENGTH];
+    memcpy(bytes, instruction->bytes, sizeof bytes);
+    uint8_t *modrm = &bytes[instruction->relative_modrm];
+    *modrm = (uint8_t)(0x80 | (*modrm & 0x38) | *base);
+    if (instruction->extension_inverted)
+        bytes[instruction->extension_offset] |= 0x20;
+    else if (instruction->has_extension)
+        bytes[instruction->extension_offset] &= 0xfe;
+    put_borrow(as, *base, emitter->tools.scratch);
+    put_constant(as, *base, instruction_end(instruction));
+    put_raw(as, bytes, instruction->length);
+    retire(as, instruction_end(instruction));
+    put_give_back(as);
+}
+
+static void put_ordinary(const struct emitter *emitter, const struct instruction *instruction) {
+    if (instruction->relative && !instruction->is_constant) {
+        put_relocated(emitter, instruction);
+        return;
+    }
+    if (instruction->is_constant)
+        put_constant(emitter->as, instruction->value_register, instruction->target);
+    else
+        put_raw(emitter->as, instruction->bytes, instruction->length);
+    retire(emitter->as, instruction_end(instruction));
+}
+
+static void put_call(const struct emitter *emitter, const struct instruction *instruction) {
+    uint64_t return_address = instruction_end(instruction);
+    if (return_address <= INT32_MAX) {
+        put_push_constant(emitter->as, (int32_t)return_address);
+    } else {
+        put_constant(emitter->as, emitter->tools.scratch, return_address);
+        put_push(emitter->as, emitter->tools.scratch);
+    }
+    retire(emitter->as, instruction->target);
+}
+
+// Leaves the target in the scratch register. Only the last instruction changes the program's state.
+static void put_indirect(const struct emitter *emitter, const struct instruction *instruction) {
+    struct assembler *as = emitter->as;
+    enum gpr scratch = emitter->tools.scratch;
+    if (instruction->flow == FLOW_CALL_INDIRECT) {
+        put_constant(as, scratch, instruction_end(instruction));
+        put_operation(as, STORE, scratch, in_cache(CONTROL(return_address)));
+    }
+    if (instruction->flow == FLOW_RETURN && instruction->bump == 8) {
+        put_pop(as, scratch);
+    } else if (instruction->flow == FLOW_RETURN) {
+        put_operation(as, LOAD, scratch, at_register(RSP, 0));
+        put_operation(as, LEA, RSP, at_register(RSP, instruction->bump));
+    } else if (instruction->value_register != NO_GPR) {
+        put_move(as, scratch, instruction->value_register);
+    } else {
+        put_operand_load(as, scratch, &instruction->operands[0], 0);
+    }
+    if (instruction->flow == FLOW_CALL_INDIRECT)
+        put_push_from(as, in_cache(CONTROL(return_address)));
+    retire(as, 0);
+    as->now.pc_place = (uint8_t)scratch;
+}
+
+static struct pending_jump put_side_exit(struct assembler *as, const struct planned *step) {
+    const struct instruction *instruction = &step->instruction;
+    struct pending_jump jump = {.whereabouts = as->now};
+    jump.whereabouts.retired++;
+    jump.whereabouts.pc = step->taken ? instruction_end(instruction) : instruction->target;
+    if (instruction->flow == FLOW_BRANCH) {
+        jump.label = put_branch(as, instruction->condition ^ step->taken);
+        retire(as, planned_next(step));
+        return jump;
+    }
+    // These have only a short form.
+    put_raw(as, instruction->bytes, instruction->length);
+    uint32_t taken = as->at;
+    retire(as, planned_next(step));
+    struct whereabouts on_path = as->now;
+    uint32_t not_taken = put_near_jump(as, 0);
+    land_near(as, taken);
+    as->now = jump.whereabouts;
+    jump.label = put_jump(as, 0);
+    land_near(as, not_taken);
+    as->now = on_path;
+    return jump;
+}
+
+static void put_path(const struct emitter *emitter) {
+    struct assembler *as = emitter->as;
+    const struct plan *plan = emitter->plan;
+    struct pending_jump exits[PLAN_MAX_INSTRUCTIONS];
+    unsigned exit_count = 0;
+    put_take_tools(as, emitter->tools);
+    for (const struct planned *step = plan->steps; step <= plan_last(plan); step++) {
+        const struct instruction *instruction = &step->instruction;
+        put_recording_before(as, emitter->tools, step);
+        if (instruction->flow == FLOW_NEXT)
+            put_ordinary(emitter, instruction);
+        else if (planned_has_side_exit(step))
+            exits[exit_count++] = put_side_exit(as, step);
+        else if (instruction->flow == FLOW_JUMP)
+            retire(as, instruction->target);
+        else if (instruction->flow == FLOW_CALL)
+            put_call(emitter, instruction);
+        else
+            put_indirect(emitter, instruction);
+        put_recording_after(as, emitter->tools, step);
+    }
+    put_exit(emitter, exit_count);
+    for (unsigned i = 0; i < exit_count; i++) {
+        land(as, exits[i].label);
+        as->now = exits[i].whereabouts;
+        put_exit(emitter, i);
+    }
+}
+
+// rcx and r11 stay parked until the call overwrites them.
+static void put_syscall(struct assembler *as, const struct instruction *instruction) {
+    put_unpark(as, R10);
+    put_raw(as, instruction->bytes, instruction->length);
+    retire(as, instruction_end(instruction));
+    as->now.parked = 0;
+    as->now.in_syscall = true;
+    put_constant(as, RCX, instruction_end(instruction));
+    as->now.in_syscall = false;
+    put_park(as, R10);
+    put_park(as, R11);
+    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+}
+
+static void put_syscall_block(const struct emitter *emitter) {
+    _Static_assert(SYSCALL_ORDINARY == 0 && SYSCALL_MAPPING == 1, "the code counts down");
+    struct assembler *as = emitter->as;
+    const struct instruction *instruction = &emitter->plan->steps[0].instruction;
+    put_park(as, RCX);
+    struct whereabouts choosing = as->now;
+    PUT(as, 0x0f, 0xb7, 0xc8); // movzx ecx, ax
+    put_operation(as, LEA, R10, in_cache(SYSCALL_TABLE));
+    put_operation(as, LOAD_BYTE, RCX, at_sum(R10, RCX, 1));
+    uint32_t near_ordinary = put_near_jump_if_no_rcx(as, 0);
+    put_operation(as, LEA_32, RCX, at_register(RCX, -1));
+    uint32_t mapping = put_near_jump_if_no_rcx(as, 0);
+    put_unpark(as, RCX);
+    put_request(as, emitter->routines, REQUEST_STEP);
+
+    as->now = choosing;
+    land_near(as, near_ordinary);
+    uint32_t ordinary = put_jump(as, 0);
+    land_near(as, mapping);
+    put_operation(as, STORE, RAX, in_cache(CONTROL(call_number)));
+    put_store_constant(as, in_cache(CONTROL(call_pending)), 1);
+    put_syscall(as, instruction);
+    put_end_of_record(emitter, 0);
+    put_request(as, emitter->routines, REQUEST_DRAIN);
+
+    as->now = choosing;
+    land(as, ordinary);
+    put_syscall(as, instruction);
+    put_exit(emitter, 0);
+}
+
+uint32_t put_block(struct assembler *as, const struct routines *routines, const struct plan *plan,
+                   uint32_t first_number) {
+    struct emitter emitter = {as, routines, plan, .first_number = first_number};
+    plan_spare_registers(plan, &emitter.tools.scratch, &emitter.tools.cursor);
+    uint32_t entry = put_entry(&emitter);
+    if (plan->traits.checked)
+        put_check(&emitter);
+    if (probe_is_set(plan->traits.probe))
+        put_probe(&emitter);
+    if (plan->steps[0].instruction.flow == FLOW_SYSCALL)
+        put_syscall_block(&emitter);
+    else
+        put_path(&emitter);
+    return entry;
+}

@@ -1,0 +1,62 @@
+// The memory that one thread shares with us: its *cache*. Places in it are offsets from its start.
+//
+// Between blocks, the program's r10 and r11 are parked in the control page. r11 is the *cursor*,
+// where the next record goes, and r10 is free. No added instruction changes the flags.
+#pragma once
+
+#include "trace/x86_64/instruction.h"
+
+#include <stdatomic.h>
+
+enum {
+    SYSCALL_TABLE = 0x10000, // an enum syscall_class for each low half of a call's number
+    LOOKUP_TABLE = 0x20000,  // for each low half of a jump's target, a chain of comparisons
+    LOOKUP_ENTRIES = 0x10000,
+    RING = 0x100000,
+    CODE = 0x400000,
+    CACHE_SPACING = 0x8000000,
+};
+
+// The ring is made of chunks. A block begins by testing bits 8 to 15 of the cursor, and if they are
+// zero it writes CHUNK_END and moves to the next chunk. No block writes more than CHUNK_SLACK
+// bytes, so none steps over that window, and chunk i spans [i * CHUNK, (i + 1) * CHUNK) + slack.
+enum {
+    CHUNK = 0x10000,
+    CHUNK_SLACK = 0x100,
+    MAX_CHUNKS = 32
+};
+#define CHUNK_END UINT64_MAX
+
+// What a thread waits for. It passes the program's next address with each.
+enum request {
+    REQUEST_ROOM,   // the ring is full
+    REQUEST_LINK,   // the rest of the word is where to put a jump to the translation, or 0
+    REQUEST_LOOKUP, // an indirect jump has a new target
+    REQUEST_STALE,  // the block's code has been overwritten
+    REQUEST_DRAIN,  // we must catch up before it goes on
+    REQUEST_STEP,   // the next instruction must run natively
+    REQUEST_BITS = 3,
+};
+
+// The program can overwrite all of this, so nothing read from it is trusted.
+struct control {
+    // Used by the thread in every block.
+    uint64_t parked[NO_GPR];
+    _Atomic uint64_t cursor; // the end of its last whole record
+    uint64_t segment_bases[3];
+    uint64_t return_address;
+    uint64_t call_number, call_pending; // a SYSCALL_MAPPING that we have yet to hear of
+
+    // Polled by us, so in a line of their own.
+    _Alignas(128) _Atomic uint32_t asking;
+    _Atomic uint32_t sleeping;
+    uint32_t request;
+    uint32_t spins; // how long it polls for an answer before sleeping
+    uint64_t pc;
+    uint64_t resume;
+
+    _Alignas(128) _Atomic uint64_t negated_limit;       // of the chunk that it may not enter
+    uint64_t next_chunk[RING / CHUNK + MAX_CHUNKS + 1]; // by bits 16 to 23 of the cursor
+};
+
+#define CONTROL(field) ((uint32_t)offsetof(struct control, field))

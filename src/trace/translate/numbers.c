@@ -1,0 +1,70 @@
+#include "trace/translate/numbers.h"
+
+#include "trace/translate/emit.h"
+#include "trace/x86_64/registers.h"
+
+enum {
+    SLAB = 512
+};
+
+static bool take_slab(struct numbers *numbers, struct number_supply *supply) {
+    if (numbers->free_slabs.count) {
+        supply->next = vector_pop(&numbers->free_slabs);
+    } else if (numbers->types.count < STREAM_MAX_BLOCKS) {
+        supply->next = (uint32_t)numbers->types.count;
+        vector_reach(&numbers->types, supply->next + SLAB - 1);
+    } else {
+        return false;
+    }
+    supply->end = supply->next + SLAB;
+    vector_push(&supply->slabs, supply->next);
+    return true;
+}
+
+static struct record_type exit_type(const struct plan *plan, const struct block *block,
+                                    unsigned count) {
+    return (struct record_type){block, plan_is_special(plan) ? RECORD_SPECIAL : RECORD_UNDEFINED,
+                                plan->steps[count - 1].words, .instructions = (uint8_t)count};
+}
+
+bool numbers_assign(struct numbers *numbers, struct number_supply *supply, const struct plan *plan,
+                    struct block *block) {
+    if (supply->next + plan_number_count(plan) > supply->end && !take_slab(numbers, supply))
+        return false;
+    block->first_number = supply->next;
+    supply->next += plan_number_count(plan);
+    struct record_type *type = &numbers->types.items[block->first_number];
+    for (unsigned i = 0; i < plan->count; i++) {
+        if (planned_has_side_exit(&plan->steps[i]))
+            *type++ = exit_type(plan, block, i + 1);
+    }
+    *type++ = exit_type(plan, block, plan->count);
+    const struct instruction *last = &plan_last(plan)->instruction;
+    if (plan->traits.marked)
+        *type++ = (struct record_type){block, RECORD_MARK, MARK_WORDS,
+                                       .change = (uint8_t)instruction_frame_change(last),
+                                       .site = (int32_t)(last->address - plan->traits.address)};
+    if (probe_is_set(plan->traits.probe))
+        *type = (struct record_type){block, RECORD_PROBE, .words = PROBE_WORDS};
+    return true;
+}
+
+void numbers_take_back(struct numbers *numbers, struct number_supply *supply,
+                       struct stream_sink *sink) {
+    while (supply->slabs.count) {
+        uint32_t first = vector_pop(&supply->slabs);
+        for (uint32_t number = first; number < first + SLAB; number++) {
+            if (numbers->types.items[number].kind == RECORD_DEFINED)
+                sink->forget(sink, number);
+            numbers->types.items[number].kind = RECORD_NONE;
+        }
+        vector_push(&numbers->free_slabs, first);
+    }
+    vector_free(&supply->slabs);
+    supply->next = supply->end = 0;
+}
+
+void numbers_free(struct numbers *numbers) {
+    vector_free(&numbers->types);
+    vector_free(&numbers->free_slabs);
+}

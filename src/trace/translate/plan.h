@@ -1,0 +1,88 @@
+// A *block* is a path through the program's code that is translated as one. It follows jumps and
+// calls, goes round small loops several times, and has an exit wherever a branch leaves the path.
+// Its plan says which registers are recorded, and how every address follows from them.
+#pragma once
+
+#include "trace/follow/watch.h"
+#include "trace/x86_64/accesses.h"
+
+enum {
+    PLAN_MAX_INSTRUCTIONS = 64
+};
+
+// What a block's translation depends on, besides its instructions.
+struct block_traits {
+    uint64_t address;
+    uint64_t bias;
+    uint32_t module;
+    struct probe probe; // a record of the function's entry comes first
+    bool checked;       // it compares the program's code with what was translated
+    bool marked;        // a record of the stack frame's change comes last
+    bool waits;         // and the thread waits until that has been read
+};
+
+// The records that are ours, not the sink's. Each follows a word with its number.
+struct mark {
+    uint64_t sp, return_value;
+};
+enum {
+    MARK_WORDS = 1 + sizeof(struct mark) / 8,
+    PROBE_WORDS = 1 + sizeof(struct function_entry) / 8,
+};
+
+struct planned {
+    struct instruction instruction;
+    bool taken;           // the path follows its jump
+    uint8_t new_slots[2]; // where each operand's registers are recorded, or 0 if they need not be
+    uint8_t words;        // the record's length once it has run
+    uint8_t access_count; // likewise, of the block
+};
+
+// segment + base + index * scale is now the word in `slot` plus `delta`.
+struct known_sum {
+    uint8_t segment, base, index, scale, slot;
+    int64_t delta;
+};
+
+struct plan {
+    struct block_traits traits;
+    unsigned count, side_exits;
+    uint16_t used; // registers
+    struct planned steps[PLAN_MAX_INSTRUCTIONS];
+    struct block_access accesses[4 * PLAN_MAX_INSTRUCTIONS];
+    struct known_sum known[STREAM_MAX_RECORD_WORDS];
+    unsigned known_count;
+};
+
+void plan_start(struct plan *plan, const struct block_traits *traits);
+// False if the instruction does not fit.
+bool plan_add(struct plan *plan, const struct instruction *instruction, bool taken);
+
+static inline const struct planned *plan_last(const struct plan *plan) {
+    return &plan->steps[plan->count - 1];
+}
+
+// An instruction that is not plain has a block to itself, whose record holds its facts.
+static inline bool plan_is_special(const struct plan *plan) {
+    return plan->steps[0].instruction.shape != SHAPE_PLAIN;
+}
+
+static inline bool planned_has_side_exit(const struct planned *step) {
+    return step->instruction.flow == FLOW_BRANCH || step->instruction.flow == FLOW_LOOP;
+}
+
+// Where the path goes next, unless that is known only at run time.
+static inline uint64_t planned_next(const struct planned *step) {
+    return step->taken ? step->instruction.target : instruction_end(&step->instruction);
+}
+
+// An operand's address is a recorded part, if it has one, plus a constant.
+bool operand_is_recorded(const struct operand *operand);
+uint64_t operand_constant(const struct operand *operand);
+
+// The registers that stand in for r10 and r11 while the block runs.
+void plan_spare_registers(const struct plan *plan, enum gpr *scratch, enum gpr *cursor);
+
+// The first `count` instructions, for the sink. `instructions` is room for them.
+struct stream_block plan_describe(const struct plan *plan, unsigned count,
+                                  struct block_instruction *instructions);

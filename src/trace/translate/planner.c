@@ -1,0 +1,187 @@
+#include "trace/translate/planner.h"
+
+#include "trace/x86_64/registers.h"
+
+#include <string.h>
+
+// Code beyond a branch may never run, so a block takes only a few chances. Going round a loop
+// again is no such chance.
+enum {
+    MAX_GUESSES = 6
+};
+
+enum {
+    DECODED_ENTRIES = 4096,
+    WINDOW = 512
+};
+
+struct planner {
+    struct plan plan;
+    const struct block *planned; // whose plan that is
+    // Blocks overlap, and each exit is described when it is first taken, so most instructions are
+    // needed several times in a short while.
+    struct instruction decoded[DECODED_ENTRIES];
+};
+
+// The program's code around the place that is being read.
+struct window {
+    uint64_t start;
+    size_t length;
+    uint8_t bytes[WINDOW];
+};
+
+struct planner *planner_new(void) {
+    return memory_new(1, sizeof(struct planner));
+}
+
+const struct instruction *planner_decode(struct planner *planner, uint64_t address,
+                                         const uint8_t *bytes, size_t available) {
+    struct instruction *entry = &planner->decoded[(address ^ address >> 12) % DECODED_ENTRIES];
+    if (entry->address == address && entry->length && entry->length <= available &&
+        memcmp(entry->bytes, bytes, entry->length) == 0)
+        return entry;
+    return instruction_decode(entry, address, bytes, available) ? entry : NULL;
+}
+
+static const struct instruction *fetch(struct planner *planner, struct thread *thread,
+                                       const struct code_range *code, struct window *window,
+                                       uint64_t address) {
+    if (address < code->start || address >= code->end)
+        return NULL;
+    if (address < window->start ||
+        address + INSTRUCTION_MAX_LENGTH > window->start + window->length) {
+        uint64_t rest = code->end - address;
+        window->start = address;
+        window->length = thread_read(thread, address, window->bytes, rest < WINDOW ? rest : WINDOW);
+    }
+    size_t skipped = address - window->start;
+    return planner_decode(planner, address, window->bytes + skipped, window->length - skipped);
+}
+
+static bool is_translatable(const struct instruction *instruction) {
+    for (unsigned i = 0; i < instruction->operand_count; i++) {
+        const struct operand *operand = &instruction->operands[i];
+        if (operand->segment && (operand->narrow || instruction->relative))
+            return false;
+    }
+    return instruction->flow <= FLOW_SYSCALL && instruction->lanes.mask_kind != MASK_MMX;
+}
+
+static bool stands_alone(const struct instruction *instruction) {
+    return instruction->shape != SHAPE_PLAIN || instruction->flow == FLOW_SYSCALL;
+}
+
+static bool is_likely_taken(const struct instruction *instruction) {
+    return instruction->flow == FLOW_JUMP || instruction->flow == FLOW_CALL ||
+           (instruction->flow == FLOW_BRANCH && instruction->target <= instruction->address);
+}
+
+static bool stores(const struct instruction *instruction) {
+    return instruction->operands[0].writes || instruction->operands[1].writes;
+}
+
+static bool is_on_path(const struct plan *plan, uint64_t address) {
+    for (unsigned i = 0; i < plan->count; i++) {
+        if (plan->steps[i].instruction.address == address)
+            return true;
+    }
+    return false;
+}
+
+// A loop's block starts at its head and holds whole rounds, so that it leads back to itself.
+static bool has_room_for_a_round(const struct plan *plan, unsigned rounds) {
+    unsigned slots = plan_last(plan)->words - 1u;
+    return plan->count + plan->count / rounds <= PLAN_MAX_INSTRUCTIONS &&
+           1 + slots + slots / rounds + 2 + MARK_WORDS <= STREAM_MAX_RECORD_WORDS;
+}
+
+static bool goes_on(const struct plan *plan, unsigned *rounds) {
+    const struct planned *last = plan_last(plan);
+    const struct instruction *instruction = &last->instruction;
+    if (instruction->flow > FLOW_CALL || stands_alone(instruction) || instruction->loads_flags)
+        return false;
+    // What is checked must be in one piece, and a store may change the very next instruction.
+    if (plan->traits.checked && (last->taken || stores(instruction)))
+        return false;
+    if (last->taken && instruction->target == plan->traits.address)
+        return has_room_for_a_round(plan, ++*rounds);
+    if (*rounds)
+        return true;
+    if (last->taken && (instruction->flow == FLOW_BRANCH || is_on_path(plan, instruction->target)))
+        return false;
+    return plan->side_exits < MAX_GUESSES;
+}
+
+static void follow_path(struct planner *planner, struct thread *thread,
+                        const struct code_range *code) {
+    struct plan *plan = &planner->plan;
+    struct window window;
+    window.start = window.length = 0;
+    unsigned rounds = 0;
+    for (uint64_t address = plan->traits.address;; address = planned_next(plan_last(plan))) {
+        const struct instruction *next = fetch(planner, thread, code, &window, address);
+        if (!next || !is_translatable(next))
+            return;
+        if (plan->count && (stands_alone(next) || probe_is_set(watch_probe_at(code, address))))
+            return;
+        if (!plan_add(plan, next, is_likely_taken(next)))
+            return;
+        if (watch_wants(thread->tracer, instruction_frame_change(next))) {
+            plan->traits.marked = true;
+            plan->traits.waits = next->flow == FLOW_RETURN && watch_waits_at(code, address);
+            return;
+        }
+        if (!goes_on(plan, &rounds))
+            return;
+    }
+}
+
+static struct block *remember(const struct plan *plan) {
+    size_t size = 0;
+    for (unsigned i = 0; i < plan->count; i++)
+        size += plan->steps[i].instruction.length;
+    // The decoder is told that a whole instruction's worth of bytes can always be read.
+    struct block *block = memory_new(1, sizeof *block + size + INSTRUCTION_MAX_LENGTH);
+    block->traits = plan->traits;
+    block->count = (uint8_t)plan->count;
+    uint8_t *bytes = block->bytes;
+    for (unsigned i = 0; i < plan->count; i++) {
+        const struct planned *step = &plan->steps[i];
+        bytes = mempcpy(bytes, step->instruction.bytes, step->instruction.length);
+        block->taken |= (uint64_t)step->taken << i;
+    }
+    return block;
+}
+
+const struct plan *planner_choose(struct planner *planner, struct thread *thread, uint64_t address,
+                                  struct block **block) {
+    const struct code_range *code = space_find_code(thread, address);
+    if (!code)
+        return NULL;
+    struct block_traits traits = {address, code->bias, code->module->number,
+                                  watch_probe_at(code, address), .checked = code->changeable};
+    planner->planned = NULL;
+    plan_start(&planner->plan, &traits);
+    follow_path(planner, thread, code);
+    if (!planner->plan.count)
+        return NULL;
+    planner->planned = *block = remember(&planner->plan);
+    return &planner->plan;
+}
+
+const struct plan *planner_recall(struct planner *planner, const struct block *block) {
+    struct plan *plan = &planner->plan;
+    if (planner->planned == block)
+        return plan;
+    planner->planned = block;
+    plan_start(plan, &block->traits);
+    const uint8_t *bytes = block->bytes;
+    for (uint64_t address = block->traits.address; plan->count < block->count;
+         address = planned_next(plan_last(plan))) {
+        const struct instruction *next =
+            planner_decode(planner, address, bytes, INSTRUCTION_MAX_LENGTH);
+        plan_add(plan, next, block->taken >> plan->count & 1);
+        bytes += next->length;
+    }
+    return plan;
+}

@@ -1,0 +1,33 @@
+// Chooses the path that a block takes, and recalls the plans of earlier blocks.
+#pragma once
+
+#include "trace/translate/plan.h"
+
+// All that is kept of a translation. Its plan and code can be made again from this.
+struct block {
+    struct block_traits traits;
+    uint64_t taken; // a bit for each instruction
+    uint32_t first_number;
+    // Every jump to this address goes to the entry of its first translation, the *door*. When the
+    // code changes, only the door has to be pointed elsewhere.
+    uint32_t door;
+    bool dead;
+    uint8_t count;
+    uint8_t bytes[]; // of its instructions, along the path
+};
+
+static inline struct stream_site block_site(const struct block *block, uint64_t address) {
+    return (struct stream_site){address, address - block->traits.bias, block->traits.module};
+}
+
+struct planner *planner_new(void);
+
+// The plans last until the next call of either function.
+// NULL if the instruction at `address` has to be stepped. The caller frees `*block`.
+const struct plan *planner_choose(struct planner *planner, struct thread *thread, uint64_t address,
+                                  struct block **block);
+const struct plan *planner_recall(struct planner *planner, const struct block *block);
+
+// NULL if there is no valid instruction. It lasts until the planner's next use.
+const struct instruction *planner_decode(struct planner *planner, uint64_t address,
+                                         const uint8_t *bytes, size_t available);

@@ -1,0 +1,153 @@
+#include "trace/translate/ring.h"
+
+#include "trace/translate/recording.h"
+
+#include <string.h>
+
+_Static_assert(STREAM_MAX_RECORD_WORDS * 8 <= CHUNK_SLACK, "a record could miss a chunk's end");
+
+// More than fits in the address space.
+static const uint64_t impossible_repeats = 1ull << 47;
+
+static uint32_t chunk_of(uint32_t offset) {
+    return (offset - RING - CHUNK_SLACK) / CHUNK;
+}
+
+static uint32_t chunk_start(uint32_t chunk) {
+    return RING + chunk * CHUNK + CHUNK_SLACK;
+}
+
+static void enter_chunk(struct cache *cache, uint32_t chunk) {
+    cache->position = chunk_start(chunk);
+    atomic_store_explicit(&cache->control->negated_limit, -(cache->address + cache->position),
+                          memory_order_release);
+}
+
+void ring_prepare(struct cache *cache) {
+    for (uint32_t chunk = 1; chunk <= cache->chunks; chunk++)
+        cache->control->next_chunk[RING / CHUNK + chunk] =
+            cache->address + chunk_start(chunk % cache->chunks);
+    enter_chunk(cache, 0);
+    cache->committed = cache->position;
+    cache->control->cursor = cache->address + cache->position;
+}
+
+bool ring_look(struct cache *cache, struct error *error) {
+    uint64_t offset = cache->control->cursor - cache->address;
+    if (offset < chunk_start(0) || offset >= chunk_start(cache->chunks) || offset % 8)
+        return cache_damaged(error);
+    cache->committed = (uint32_t)offset;
+    return true;
+}
+
+bool ring_is_half_free(const struct cache *cache) {
+    uint32_t ahead = chunk_of(cache->committed) + cache->chunks - chunk_of(cache->position);
+    return ahead % cache->chunks < cache->chunks / 2;
+}
+
+void ring_tell_step(const struct cache *cache, const struct block *block,
+                    struct stream_step *step) {
+    struct stream_sink *sink = cache->translator->tracer->sink;
+    step->site = block_site(block, block->traits.address);
+    sink->step(sink, cache->thread->number, step);
+}
+
+static void define(struct translator *translator, uint32_t number) {
+    struct record_type *type = &translator->numbers.types.items[number];
+    struct block_instruction instructions[PLAN_MAX_INSTRUCTIONS];
+    struct stream_block block = plan_describe(planner_recall(translator->planner, type->block),
+                                              type->instructions, instructions);
+    block.number = number;
+    type->kind = RECORD_DEFINED;
+    translator->tracer->sink->define(translator->tracer->sink, &block);
+}
+
+static bool read_special(struct cache *cache, const struct record_type *type,
+                         const uint64_t *record, struct error *error) {
+    const struct block *block = type->block;
+    const struct instruction *instruction = planner_decode(
+        cache->translator->planner, block->traits.address, block->bytes, INSTRUCTION_MAX_LENGTH);
+    struct facts facts;
+    facts_from_record(&facts, instruction, record, type->words);
+    struct execution execution;
+    execution_describe(&execution, instruction, &facts);
+    if (execution.step.repeats >= impossible_repeats)
+        return cache_damaged(error);
+    ring_tell_step(cache, block, &execution.step);
+    return true;
+}
+
+static void read_mark(struct cache *cache, const struct record_type *type, const uint64_t *record) {
+    struct mark mark;
+    memcpy(&mark, record + 1, sizeof mark);
+    uint64_t address = type->block->traits.address + (uint64_t)(int64_t)type->site;
+    watch_frame(cache->thread, type->change, block_site(type->block, address), mark.sp,
+                mark.return_value);
+}
+
+static void read_probe(struct cache *cache, const struct record_type *type,
+                       const uint64_t *record) {
+    struct function_entry entry;
+    memcpy(&entry, record + 1, sizeof entry);
+    watch_enter(cache->thread, type->block->traits.probe, &entry);
+}
+
+// Reads from `*next` until CHUNK_END, or until the next record would pass `end`.
+static bool read_records(struct cache *cache, const uint64_t **next, const uint64_t *end,
+                         struct error *error) {
+    struct translator *translator = cache->translator;
+    struct stream_sink *sink = translator->tracer->sink;
+    while (*next < end) {
+        const uint64_t *record = *next;
+        uint64_t number = *(const volatile uint64_t *)record;
+        if (number == CHUNK_END)
+            break;
+        if (number >= translator->numbers.types.count)
+            return cache_damaged(error);
+        const struct record_type *type = &translator->numbers.types.items[number];
+        if (type->kind != RECORD_NONE && record + type->words > end)
+            break;
+        *next = record + type->words;
+        switch ((enum record_kind)type->kind) {
+        case RECORD_UNDEFINED:
+            define(translator, (uint32_t)number);
+            // fall through
+        case RECORD_DEFINED:
+            *next = sink->records(sink, cache->thread->number, record, end);
+            break;
+        case RECORD_SPECIAL:
+            if (!read_special(cache, type, record, error))
+                return false;
+            break;
+        case RECORD_MARK:
+            read_mark(cache, type, record);
+            break;
+        case RECORD_PROBE:
+            read_probe(cache, type, record);
+            break;
+        case RECORD_NONE:
+            return cache_damaged(error);
+        }
+    }
+    return true;
+}
+
+bool ring_read(struct cache *cache, size_t words, struct error *error) {
+    const uint64_t *all = (const uint64_t *)cache->memory.bytes;
+    while (ring_has_records(cache) && words >= STREAM_MAX_RECORD_WORDS) {
+        uint32_t chunk = chunk_of(cache->position);
+        bool is_last = chunk_of(cache->committed) == chunk;
+        const uint64_t *start = all + cache->position / 8, *next = start;
+        const uint64_t *end = all + (is_last ? cache->committed : chunk_start(chunk + 1)) / 8;
+        if (!read_records(cache, &next, (size_t)(end - start) > words ? start + words : end, error))
+            return false;
+        words -= (size_t)(next - start);
+        cache->translator->tracer->work += (size_t)(next - start);
+        cache->position = (uint32_t)(next - all) * 8;
+        if (!is_last && (next == end || *next == CHUNK_END))
+            enter_chunk(cache, (chunk + 1) % cache->chunks);
+        else if (next == start)
+            return cache_damaged(error);
+    }
+    return true;
+}

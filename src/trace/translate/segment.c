@@ -1,0 +1,38 @@
+#include "trace/translate/segment.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+
+bool segment_create(struct shared_segment *segment, size_t size, struct error *error) {
+    int id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | S_IRWXU);
+    void *bytes = id < 0 ? (void *)-1 : shmat(id, NULL, 0);
+    int cause = errno;
+    if (id >= 0)
+        shmctl(id, IPC_RMID, NULL); // Linux still lets it be attached
+    if (bytes == (void *)-1)
+        return error_set(error,
+                         "cannot create %zu bytes of shared memory (%s); raise the sysctls "
+                         "kernel.shmmax, shmall and shmmni, or use --engine step",
+                         size, strerror(cause));
+    *segment = (struct shared_segment){id, bytes, size};
+    return true;
+}
+
+bool segment_give_to(const struct shared_segment *segment, pid_t tid) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d", tid);
+    struct stat process;
+    struct shmid_ds state;
+    if (stat(path, &process) != 0 || shmctl(segment->id, IPC_STAT, &state) != 0 ||
+        state.shm_perm.uid == process.st_uid)
+        return false;
+    state.shm_perm.uid = process.st_uid;
+    return shmctl(segment->id, IPC_SET, &state) == 0;
+}
+
+void segment_close(struct shared_segment *segment) {
+    shmdt(segment->bytes);
+}

@@ -1,0 +1,144 @@
+// Answers the threads that run in their caches.
+#include "trace/follow/bell.h"
+#include "trace/translate/crossing.h"
+#include "trace/translate/ring.h"
+#include "trace/translate/turns.h"
+#include "trace/x86_64/registers.h"
+
+#include <sched.h>
+
+// A thread meets a new block every few microseconds while a program starts, and waking a sleeper
+// takes longer than that. So both sides spin, for as long as that pays: it does not when they share
+// a core, with each other or with other work.
+enum {
+    THREAD_SPINS = 2000,
+    MOST_CREDIT = 16,
+    FAILURE_COST = 4,
+    RETRY_EVERY = 64
+};
+static const double spin_time = 100e-6;
+
+struct translator *translator_new(struct tracer *tracer, struct error *error) {
+    struct shared_segment bell;
+    if (!segment_create(&bell, PAGE_SIZE, error))
+        return NULL;
+    bell_place((struct bell *)bell.bytes);
+    struct translator *translator = memory_new(1, sizeof *translator);
+    translator->tracer = tracer;
+    translator->bell = bell;
+    translator->planner = planner_new();
+    cpu_set_t allowed;
+    translator->processors =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+    translator->spin_credit = MOST_CREDIT;
+    return translator;
+}
+
+void translator_delete(struct translator *translator) {
+    bell_place(NULL);
+    segment_close(&translator->bell);
+    numbers_free(&translator->numbers);
+    vector_free(&translator->running);
+    vector_free(&translator->turns);
+    free(translator->planner);
+    free(translator);
+}
+
+static bool should_spin(const struct translator *translator) {
+    return translator->processors > 1 &&
+           (translator->spin_credit > 0 || translator->waits % RETRY_EVERY < 2);
+}
+
+bool translator_await(struct translator *translator) {
+    translator->waits++;
+    if (!should_spin(translator))
+        return false;
+    bool rung = bell_spin(spin_time);
+    int credit = translator->spin_credit + (rung ? 1 : -FAILURE_COST);
+    translator->spin_credit = credit < 0 ? 0 : credit > MOST_CREDIT ? MOST_CREDIT : credit;
+    return rung;
+}
+
+static void answer(struct cache *cache, uint32_t door) {
+    struct control *control = cache->control;
+    control->resume = cache->address + door;
+    control->spins = should_spin(cache->translator) ? THREAD_SPINS : 0;
+    control->asking = 0;
+    if (control->sleeping)
+        futex_wake(&control->asking);
+}
+
+static bool catch_up(struct cache *cache, struct error *error) {
+    struct user_regs_struct registers = {0};
+    for (enum gpr reg = RAX; reg < NO_GPR; reg++)
+        register_set(&registers, reg, cache->control->parked[reg]);
+    return turns_catch_up(cache, error) &&
+           crossing_report_syscall(cache->thread, &registers, error);
+}
+
+static bool serve(struct cache *cache, struct error *error) {
+    uint32_t word = cache->control->request;
+    enum request request = word & ((1 << REQUEST_BITS) - 1);
+    uint64_t pc = cache->control->pc;
+    if (request == REQUEST_ROOM && !ring_look(cache, error))
+        return false;
+    if (request == REQUEST_ROOM && !ring_is_half_free(cache))
+        return true;
+    if (request == REQUEST_DRAIN && !catch_up(cache, error))
+        return false;
+    if (request == REQUEST_STALE)
+        cache_forget_block(cache, pc);
+    uint32_t door = 0;
+    unsigned flushes = cache->flushes;
+    if (request != REQUEST_STEP && !cache_translate(cache, pc, &door, error))
+        return false;
+    if (!door) {
+        cache->interrupted = true;
+        thread_interrupt(cache->thread);
+        return true;
+    }
+    if (request == REQUEST_LINK && cache->flushes == flushes)
+        cache_link(cache, word >> REQUEST_BITS, door);
+    if (request == REQUEST_LOOKUP)
+        cache_add_lookup(cache, pc, door);
+    answer(cache, door);
+    return true;
+}
+
+bool translator_work(struct translator *translator, bool *worked, struct error *error) {
+    vector_each (item, &translator->running) {
+        struct cache *cache = *item;
+        if (cache->thread->state == THREAD_TRANSLATED && cache->control->asking &&
+            !cache->interrupted && !serve(cache, error))
+            return false;
+    }
+    return turns_take_round(translator, worked, error);
+}
+
+void translator_forget_code(struct space *space, uint64_t start, uint64_t end) {
+    if (start <= space->syscall_instruction && space->syscall_instruction < end)
+        space->syscall_instruction = 0;
+    vector_each (cache, &space->caches)
+        cache_forget_code(*cache, start, end);
+}
+
+bool translator_release(struct thread *thread, struct error *error) {
+    struct cache *cache = thread->cache;
+    if (!cache)
+        return true;
+    bool drained = turns_catch_up(cache, error);
+    struct translator *translator = cache->translator;
+    size_t index = 0;
+    while (translator->running.items[index] != cache)
+        index++;
+    translator->running.items[index] = vector_pop(&translator->running);
+    cache->thread = NULL;
+    thread->cache = NULL;
+    return drained;
+}
+
+void translator_close_space(struct space *space) {
+    vector_each (cache, &space->caches)
+        cache_delete(*cache);
+    vector_free(&space->caches);
+}

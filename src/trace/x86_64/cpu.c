@@ -1,0 +1,79 @@
+// The part of cpu.h that is about registers and system calls.
+#include "trace/follow/cpu.h"
+
+#include "trace/x86_64/registers.h"
+
+#include <errno.h>
+
+// The kernel's own error numbers, which a program never sees.
+enum {
+    RESTART_SYS = 512,
+    RESTART_NO_INTR,
+    RESTART_NO_HANDLER,
+    RESTART_BLOCK = 516
+};
+
+uint64_t cpu_pc(const struct thread *thread) {
+    return thread->registers.rip;
+}
+
+uint64_t cpu_sp(const struct thread *thread) {
+    return thread->registers.rsp;
+}
+
+struct function_entry cpu_function_entry(struct thread *thread) {
+    const struct user_regs_struct *registers = &thread->registers;
+    return (struct function_entry){registers->rsp,
+                                   thread_read_word(thread, registers->rsp),
+                                   {registers->rdi, registers->rsi, registers->rdx}};
+}
+
+uint64_t cpu_return_value(const struct thread *thread) {
+    return thread->registers.rax;
+}
+
+struct system_call cpu_syscall_entry(const struct thread *thread) {
+    const struct user_regs_struct *registers = &thread->registers;
+    // `syscall` leaves its return address in rcx. `int 0x80` does not, and has other numbers.
+    bool is_legacy = registers->rcx != registers->rip;
+    return syscall_from_registers(registers, is_legacy ? UINT64_MAX : registers->orig_rax);
+}
+
+int64_t cpu_syscall_result(const struct thread *thread) {
+    return (int64_t)thread->registers.rax;
+}
+
+void cpu_syscall_refuse(struct thread *thread) {
+    thread->registers.orig_rax = UINT64_MAX;
+    thread->registers_changed = true;
+}
+
+int64_t cpu_syscall_interrupted(const struct thread *thread) {
+    return cpu_syscall_result(thread) == -EINTR ? (int32_t)thread->registers.orig_rax : -1;
+}
+
+void cpu_syscall_restart(struct thread *thread) {
+    thread->registers.rax = (uint64_t)-RESTART_NO_HANDLER;
+    thread->registers_changed = true;
+}
+
+bool cpu_syscall_restart_pending(const struct thread *thread) {
+    int64_t result = cpu_syscall_result(thread);
+    return (int32_t)thread->registers.orig_rax != -1 &&
+           (result == -RESTART_SYS || result == -RESTART_NO_INTR || result == -RESTART_NO_HANDLER ||
+            result == -RESTART_BLOCK);
+}
+
+static bool set_debug_register(const struct thread *thread, size_t number, uint64_t value) {
+    size_t offset = offsetof(struct user, u_debugreg) + number * sizeof value;
+    return ptrace(PTRACE_POKEUSER, thread->tid, offset, value) == 0;
+}
+
+bool cpu_set_breakpoint(const struct thread *thread, uint64_t address) {
+    enum {
+        ADDRESS = 0,
+        CONTROL = 7
+    };
+    return (!address || set_debug_register(thread, ADDRESS, address)) &&
+           set_debug_register(thread, CONTROL, address != 0);
+}

@@ -1,0 +1,136 @@
+// What the engines need to know about one x86-64 instruction.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// General registers, numbered as the CPU encodes them.
+enum gpr {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15,
+    NO_GPR
+};
+
+static inline uint16_t gpr_bit(enum gpr reg) {
+    return (uint16_t)(1u << reg); // 0 for NO_GPR
+}
+
+enum segment {
+    SEGMENT_NONE,
+    SEGMENT_FS,
+    SEGMENT_GS
+};
+
+// Memory at segment + base + index * scale + displacement, with the registers as they are before
+// the instruction runs. An address relative to rip has become a displacement.
+struct operand {
+    uint64_t displacement;
+    uint16_t size;
+    uint8_t base, index; // enum gpr
+    uint8_t scale;
+    uint8_t segment;
+    bool narrow : 1; // the sum, without the segment, is cut to 32 bits
+    bool reads : 1, writes : 1, flushes : 1;
+};
+
+enum flow {
+    FLOW_NEXT,
+    FLOW_JUMP,
+    FLOW_BRANCH, // on the flags
+    FLOW_LOOP,   // on rcx
+    FLOW_CALL,
+    FLOW_JUMP_INDIRECT, // to the value of `value_register`, or else of the first operand
+    FLOW_CALL_INDIRECT,
+    FLOW_RETURN,
+    FLOW_SYSCALL,
+    FLOW_LEGACY_SYSCALL, // int 0x80
+    FLOW_TRAP,           // retires, and then raises a signal
+    FLOW_TRANSACTION,    // xbegin
+    FLOW_RARE,           // can be stepped, but is not worth translating
+    FLOW_UNSUPPORTED,    // cannot be followed exactly
+};
+
+// How the accesses follow from the operands. All but the first depend on more than addresses.
+enum shape {
+    SHAPE_PLAIN,
+    SHAPE_REPEATED,
+    SHAPE_MASKED,   // lane i covers element i % elements of the operand
+    SHAPE_PACKED,   // compress and expand: one element for each active lane, from the start
+    SHAPE_GATHERED, // gathers and scatters
+    SHAPE_BIT,      // bt and its kin, with the bit's number in `value_register`
+    SHAPE_TABLE,    // xlat
+    SHAPE_LINE,     // clzero
+    SHAPE_ENTER,    // with a nesting level
+    SHAPE_XSAVE,
+    SHAPE_XSAVE_COMPACT,
+    SHAPE_XRSTOR,
+};
+
+static inline bool shape_is_xsave(enum shape shape) {
+    return shape >= SHAPE_XSAVE;
+}
+
+enum mask_kind {
+    MASK_NONE,
+    MASK_OPMASK,
+    MASK_VECTOR,
+    MASK_MMX
+};
+
+struct lanes {
+    uint8_t count, elements, element_size;
+    uint8_t mask_kind, mask_register; // a vector's lane is active if its top bit is set
+    uint8_t index_register, index_size;
+};
+
+enum {
+    INSTRUCTION_MAX_LENGTH = 15
+};
+
+struct instruction {
+    uint64_t address;
+    uint64_t target;            // of a direct jump or call
+    struct operand operands[2]; // in the order of their accesses
+    uint8_t bytes[INSTRUCTION_MAX_LENGTH];
+    uint8_t length;
+    uint8_t operand_count;
+    uint8_t flow, shape;
+    uint8_t value_register;
+    struct lanes lanes;
+    uint8_t condition; // of FLOW_BRANCH, as encoded
+    uint8_t level;     // of SHAPE_ENTER
+
+    uint16_t used, written; // general registers
+    uint8_t bumped;         // a written register that only has `bump` added to it, or NO_GPR
+    int32_t bump;
+
+    // If the encoding is relative to rip: where its ModRM byte is, and where the bit is that
+    // extends the base register, if there is one.
+    uint8_t relative_modrm, extension_offset;
+    bool relative : 1, extension_inverted : 1, has_extension : 1;
+    bool is_constant : 1; // a lea that only puts `target` into `value_register`
+    bool pushes_flags : 1, loads_flags : 1;
+};
+
+// False if the bytes are not a whole, valid instruction.
+bool instruction_decode(struct instruction *instruction, uint64_t address, const uint8_t *bytes,
+                        size_t available);
+
+static inline uint64_t instruction_end(const struct instruction *instruction) {
+    return instruction->address + instruction->length;
+}
