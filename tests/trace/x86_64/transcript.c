@@ -1,0 +1,184 @@
+#include "trace/x86_64/transcript.h"
+
+#include "support/tool.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <unistd.h>
+
+static void write_down(struct transcript *transcript, struct line line) {
+    if (transcript->keeps_lines)
+        vector_push(&transcript->lines, line);
+}
+
+static void on_event(struct stream_sink *sink, const struct stream_event *event) {
+    struct transcript *transcript = (struct transcript *)sink;
+    transcript->events[event->kind]++;
+    // The translator meets a module, and so its variables, a little before the program does.
+    if (event->kind != STREAM_MODULE &&
+        !(event->kind == STREAM_OBJECT && event->object == OBJECT_VARIABLE))
+        write_down(transcript, (struct line){LINE_EVENT, event->thread, event->kind, event->start,
+                                             event->length, event->site.address});
+}
+
+static void on_step(struct stream_sink *sink, uint32_t thread, const struct stream_step *step) {
+    struct transcript *transcript = (struct transcript *)sink;
+    if (step->length) {
+        transcript->instructions++;
+        write_down(transcript, (struct line){LINE_INSTRUCTION, thread, step->site.offset,
+                                             step->site.address, step->length});
+    }
+    for (uint64_t round = 0; round < (step->repeated ? step->repeats : 1); round++) {
+        for (uint32_t i = 0; i < step->access_count; i++) {
+            const struct access *access = &step->accesses[i];
+            transcript->loads += access->kind == ACCESS_LOAD;
+            transcript->stores += access->kind == ACCESS_STORE;
+            write_down(transcript,
+                       (struct line){LINE_ACCESS, thread, access->kind,
+                                     access->address + round * step->stride, access->size});
+        }
+    }
+}
+
+static void on_define(struct stream_sink *sink, const struct stream_block *block) {
+    struct stream_block *copy = vector_reach(&((struct transcript *)sink)->blocks, block->number);
+    assert_null(copy->instructions);
+    assert_in_range(block->record_words, 1, STREAM_MAX_RECORD_WORDS);
+    *copy = *block;
+    copy->instructions =
+        memory_copy(block->instructions, block->instruction_count, sizeof *block->instructions);
+    copy->accesses = memory_copy(block->accesses, block->access_count, sizeof *block->accesses);
+}
+
+static void on_forget(struct stream_sink *sink, uint32_t number) {
+    struct stream_block *block = &((struct transcript *)sink)->blocks.items[number];
+    free((void *)block->instructions);
+    free((void *)block->accesses);
+    block->instructions = NULL;
+}
+
+static const uint64_t *on_records(struct stream_sink *sink, uint32_t thread, const uint64_t *words,
+                                  const uint64_t *end) {
+    struct transcript *transcript = (struct transcript *)sink;
+    while (words < end && *words < transcript->blocks.count) {
+        const struct stream_block *block = &transcript->blocks.items[*words];
+        if (!block->instructions || words + block->record_words > end)
+            break;
+        stream_block_expand(block, words, sink, thread);
+        words += block->record_words;
+    }
+    return words;
+}
+
+bool transcribe(struct transcript *transcript, char *const *argv, struct trace_options options,
+                bool keep_lines, struct error *error) {
+    *transcript = (struct transcript){{on_event, on_step, on_define, on_forget, on_records},
+                                      .keeps_lines = keep_lines};
+    const char *path = scratch_file("traced-output", "");
+    int stdio[] = {open("/dev/null", O_RDONLY | O_CLOEXEC), open(path, O_WRONLY | O_CLOEXEC), 2};
+    bool traced = trace_program(&(struct launch){.argv = argv, .stdio = stdio}, &options,
+                                &transcript->sink, &transcript->outcome, error);
+    close(stdio[0]);
+    close(stdio[1]);
+    transcript->output = file_content(path);
+    return traced;
+}
+
+struct transcript transcript_of(char *const *argv, struct trace_options options, bool keep_lines) {
+    struct transcript transcript;
+    struct error error;
+    assert_succeeds(transcribe(&transcript, argv, options, keep_lines, &error), &error);
+    if (transcript.outcome.ending.status == CANNOT_RUN_HERE) {
+        transcript_free(&transcript);
+        skip_because("this CPU lacks instructions that %s uses", argv[0]);
+    }
+    return transcript;
+}
+
+void transcript_free(struct transcript *transcript) {
+    vector_free(&transcript->lines);
+    vector_free(&transcript->blocks);
+}
+
+static void print_lines(const char *title, const struct transcript *transcript, size_t around) {
+    print_error("%s:\n", title);
+    for (size_t i = around < 6 ? 0 : around - 6; i < transcript->lines.count && i < around + 3;
+         i++) {
+        const struct line *line = &transcript->lines.items[i];
+        print_error("%c %c thread %u: %" PRIx64 " at %" PRIx64 ", size %" PRIu64 "\n",
+                    i == around ? '>' : ' ', "IAE"[line->kind], line -> thread, line -> detail,
+                    line -> address, line -> size);
+    }
+}
+
+// On one CPU the program reads the same CPUID each time, and stepping is several times as fast.
+static struct transcript transcript_on_cpu(int cpu, char *const *argv,
+                                           struct trace_options options) {
+    cpu_set_t before, one;
+    sched_getaffinity(0, sizeof before, &before);
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    sched_setaffinity(0, sizeof one, &one);
+    struct transcript transcript;
+    struct error error;
+    bool traced = transcribe(&transcript, argv, options, true, &error);
+    sched_setaffinity(0, sizeof before, &before);
+    assert_succeeds(traced, &error);
+    return transcript;
+}
+
+struct transcript assert_engines_agree(char *const *argv, struct trace_options options) {
+    int cpu = sched_getcpu();
+    options.fixed_random = true;
+    options.engine = ENGINE_STEP;
+    struct transcript stepped = transcript_on_cpu(cpu, argv, options);
+    options.engine = ENGINE_TRANSLATE;
+    struct transcript translated = transcript_on_cpu(cpu, argv, options);
+    if (stepped.outcome.ending.status == CANNOT_RUN_HERE ||
+        stepped.outcome.notices[TRACE_RANDOMISED]) {
+        transcript_free(&stepped);
+        transcript_free(&translated);
+        skip_because("%s", stepped.outcome.notices[TRACE_RANDOMISED]
+                               ? "address randomisation cannot be turned off here"
+                               : "this CPU lacks instructions that the program uses");
+    }
+    size_t same = 0;
+    while (same < stepped.lines.count && same < translated.lines.count &&
+           !memcmp(&stepped.lines.items[same], &translated.lines.items[same], sizeof(struct line)))
+        same++;
+    if (same != stepped.lines.count || same != translated.lines.count) {
+        print_lines("step", &stepped, same);
+        print_lines("translate", &translated, same);
+        fail_because("the streams of %s differ at line %zu", argv[0], same);
+    }
+    assert_true(same > 0);
+    assert_int_equal(stepped.outcome.ending.status, translated.outcome.ending.status);
+    assert_string_equal(stepped.output, translated.output);
+    transcript_free(&stepped);
+    return translated;
+}
+
+char *program_built_from(const char *source) {
+    char *path = string_format(BUILD_DIR "%s", source + strlen(SOURCE_DIR));
+    *strrchr(path, '.') = '\0';
+    return path;
+}
+
+int run_for_each_program(const char *folder, void (*test)(void **state)) {
+    char *pattern = string_format(X86_SOURCES "%s/*.[cS]*", folder);
+    glob_t found;
+    int failed = glob(pattern, 0, NULL, &found) != 0;
+    free(pattern);
+    if (failed)
+        return failed;
+    struct CMUnitTest *tests = memory_new(found.gl_pathc, sizeof *tests);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        tests[i] = (struct CMUnitTest){strrchr(found.gl_pathv[i], '/') + 1, test,
+                                       .initial_state = found.gl_pathv[i]};
+    failed = _cmocka_run_group_tests(folder, tests, found.gl_pathc, NULL, NULL);
+    free(tests);
+    globfree(&found);
+    return failed;
+}

@@ -1,0 +1,39 @@
+// A traced program has the output and the status of a native run. The programs in hard/ are small
+// enough to be stepped as well. REPEATS=20 in the environment runs each that often, and
+// STEP_ALL=1 steps those in transparency/ too, which takes hours.
+#include "support/tool.h"
+#include "trace/x86_64/transcript.h"
+
+static void assert_behaves_natively(const char *source, enum engine engine) {
+    char *program = program_built_from(source);
+    struct run native = run_program((const char *[]){program, NULL});
+    const char *repeats = getenv("REPEATS");
+    for (long left = repeats ? strtol(repeats, NULL, 10) : 1; left > 0; left--) {
+        struct transcript traced =
+            transcript_of((char *[]){program, NULL}, (struct trace_options){engine}, false);
+        assert_string_equal(traced.output, native.out);
+        assert_int_equal(traced.outcome.ending.status, native.status);
+        assert_int_equal(traced.outcome.complete, !traced.outcome.ending.signal);
+        assert_int_equal(traced.events[STREAM_THREAD_START], traced.events[STREAM_THREAD_END]);
+        transcript_free(&traced);
+    }
+    const char *expected = strstr(file_content(source), "// expect: ");
+    assert_non_null(expected);
+    long number = strtol(strchr(expected, '=') + 1, NULL, 10);
+    assert_int_equal(native.status, strncmp(expected + 11, "signal", 6) ? number : 128 + number);
+    free(program);
+}
+
+static void when_translated(void **state) {
+    assert_behaves_natively(*state, ENGINE_TRANSLATE);
+}
+
+static void under_both_engines(void **state) {
+    assert_behaves_natively(*state, ENGINE_TRANSLATE);
+    assert_behaves_natively(*state, ENGINE_STEP);
+}
+
+int main(void) {
+    return run_for_each_program("transparency",
+                                getenv("STEP_ALL") ? under_both_engines : when_translated);
+}
