@@ -53,6 +53,8 @@ static uint32_t choose_way(struct ref_cache *cache, struct ref_way *set) {
     for (uint32_t i = 0; i < cache->ways; i++)
         if (!set[i].valid)
             return i;
+    if (cache->ways <= 1)
+        return 0;
     if (cache->policy == POLICY_RANDOM)
         return test_random(&cache->seed) % cache->ways;
     if (cache->policy == POLICY_NRU || cache->policy == POLICY_SRRIP)
