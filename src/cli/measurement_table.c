@@ -10,6 +10,14 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    MOST_LISTED_WITHOUT_PMU = 4
+}; // a longer list says no more than the one line below it
+
+static bool lacks_pmu(const struct measured_event *event) {
+    return event->reason && strcmp(event->reason, perf_no_pmu) == 0;
+}
+
 static void add_reach(struct table *table, struct estimate estimate) {
     if (estimate.high > estimate.low && estimate.value > 0)
         table_format(table, "+-%.1f%%", 100 * (estimate.high - estimate.value) / estimate.value);
@@ -28,7 +36,7 @@ static void add_event(struct table *table, const struct measured_event *event,
         table_count(table, (uint64_t)llround(event->count.value));
     add_reach(table, event->count);
     table_text(table, event->name);
-    if (event->reason && strcmp(event->reason, perf_no_pmu) != 0)
+    if (event->reason && !lacks_pmu(event))
         table_note(table, "%s", event->reason);
     if (event->status == STATUS_SCALED)
         table_note(table, "scaled up from %.0f%% of the run", 100 * event->running_share);
@@ -50,11 +58,12 @@ void print_measurement(FILE *out, const struct measurement *measurement) {
     table_column(&table, "", COLUMN_NUMBER);
     table_column(&table, "", COLUMN_NUMBER);
     table_column(&table, "", COLUMN_NAME);
-    bool no_pmu = false;
-    vector_each (event, &measurement->events) {
-        no_pmu |= event->reason && strcmp(event->reason, perf_no_pmu) == 0;
-        add_event(&table, event, cpu ? cpu->family : CPU_UNKNOWN);
-    }
+    size_t no_pmu = 0;
+    vector_each (event, &measurement->events)
+        no_pmu += lacks_pmu(event);
+    vector_each (event, &measurement->events)
+        if (!lacks_pmu(event) || no_pmu <= MOST_LISTED_WITHOUT_PMU)
+            add_event(&table, event, cpu ? cpu->family : CPU_UNKNOWN);
     double per_cycle = value_of(measurement, "instructions") / value_of(measurement, "cycles");
     if (isfinite(per_cycle)) {
         table_format(&table, "%.2f", per_cycle);

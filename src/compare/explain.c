@@ -21,8 +21,8 @@ double meaning_predict(const struct meaning *meaning, const struct profile *prof
     char name[64];
     snprintf(name, sizeof name, "%.*s.prefetches", (int)strcspn(meaning->metric, "."),
              meaning->metric);
-    double prefetches = metric_sum(name, profile, counts);
-    return predicted + (isnan(prefetches) ? 0 : prefetches);
+    enum metric prefetches;
+    return predicted + (metric_find(name, &prefetches) ? (double)counts[prefetches] : 0);
 }
 
 static struct comparison_row *row_of(const struct trial *trial, const struct judged_row *judged) {
@@ -106,10 +106,11 @@ static void list_suspects(struct comparison_row *row, const struct meaning *mean
         suspects &= ~(1U << EFFECT_HUGE_PAGES | 1U << EFFECT_ZERO_PAGE);
     if (fewer == !!(meaning->flags & MEANING_PREFETCHES))
         suspects &= ~(1U << EFFECT_PREFETCH);
-    for (enum effect effect = 0; effect < EFFECT_COUNT; effect++)
+    if (suspects >> EFFECT_PREFETCH & 1)
+        comparison_row_explain(row, "likely cause: %s", effect_story(EFFECT_PREFETCH));
+    for (enum effect effect = EFFECT_PREFETCH + 1; effect < EFFECT_COUNT; effect++)
         if (suspects >> effect & 1)
-            comparison_row_explain(row, "%s %s", suspects & ((1U << effect) - 1) ? "or" : "likely",
-                                   effect_story(effect));
+            comparison_row_explain(row, "possibly %s", effect_title(effect));
     comparison_row_explain(row, "no effect was tried: simulate with --what-if");
 }
 

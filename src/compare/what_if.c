@@ -12,6 +12,12 @@ const char *effect_name(enum effect effect) {
     return names[effect];
 }
 
+const char *effect_title(enum effect effect) {
+    static const char *const titles[] = {"prefetching", "the replacement policy", "page placement",
+                                         "huge pages", "the zero page"};
+    return titles[effect];
+}
+
 const char *effect_story(enum effect effect) {
     static const char *const stories[] = {
         "prefetching, which turns misses into hits and adds fills of its own",

@@ -19,7 +19,8 @@ struct what_if {
 
 // Such as "prefetch".
 const char *effect_name(enum effect effect);
-// What it does to a count, in a few words.
+// For a sentence: by itself, and with what it does to a count.
+const char *effect_title(enum effect effect);
 const char *effect_story(enum effect effect);
 
 // Adds a machine to the request for each of these effects that its own machine lacks.

@@ -1,7 +1,9 @@
 #include "counters/host.h"
 
+#include "counters/cpu.h"
 #include "counters/kernel_file.h"
 #include "counters/tlb_geometry.h"
+#include "sim/machine_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,6 +80,16 @@ void host_read_caches(const char *folder, struct machine *machine,
     }
 }
 
+// Hypervisors often hide the TLBs, and then this CPU's preset is the best guess.
+static void start_from_preset(struct machine *machine) {
+    const char *cpu = cpu_host()->name;
+    struct machine_file file;
+    struct error ignored;
+    for (const struct machine_preset *preset = machine_presets; preset->name; preset++)
+        if (strcmp(preset->name, cpu) == 0 && machine_file_load(cpu, &file, &ignored))
+            memcpy(machine->tlbs, file.machine.tlbs, sizeof machine->tlbs);
+}
+
 static void read_tlbs(struct machine *machine, struct host_assumptions *assumed) {
     struct tlb_geometry found[TLB_LEVELS] = {0};
     tlb_geometry_read(found);
@@ -101,5 +113,6 @@ void host_machine(struct machine *machine, struct host_assumptions *assumed) {
     *assumed = (struct host_assumptions){""};
     snprintf(machine->name, sizeof machine->name, "host");
     host_read_caches("/sys/devices/system/cpu/cpu0/cache", machine, assumed);
+    start_from_preset(machine);
     read_tlbs(machine, assumed);
 }

@@ -3,7 +3,7 @@
 
 #include "sim/machine.h"
 
-// What could not be read and was taken from the generic machine or a data sheet instead, as a list
+// What could not be read and was taken from the generic machine or a preset instead, as a list
 // for people: "dtlb ways, stlb". Empty if everything was read.
 struct host_assumptions {
     char text[256];

@@ -17,8 +17,12 @@ static const char script[] =
     "set logscale x\n"
     "set format x '%g'\n"
     "set ytics scale 0\n"
-    "set key below\n"
-    "if (!on_terminal) { set grid ytics noxtics }\n"
+    "if (on_terminal) { set key below; set errorbars small } else {\n"
+    "    set grid ytics noxtics\n"
+    "    set bmargin 6\n"
+    "    set key at screen 0.5, screen 0.01 center bottom horizontal maxrows 1 samplen 2 reverse "
+    "Left\n"
+    "}\n"
     "set arrow from 1, graph 0 to 1, graph 1 nohead back linecolor 'gray40'\n"
     "only(verdict, x) = strcol(7) eq verdict ? x : NaN\n"
     "plot data using (on_terminal ? NaN : 1):0:5:6:($0-0.3):($0+0.3):ytic(1) with boxxyerror \\\n"
@@ -26,7 +30,7 @@ static const char script[] =
     "\\\n"
     "     data using 2:0:3:4:ytic(1) with xerrorbars pointtype -1 linecolor 'black' notitle, \\\n"
     "     for [i=1:4] data using (only(word(verdicts, i), $2)):0 with points \\\n"
-    "         pointtype word(shapes, i) + 0 pointsize 1.4 linecolor rgb word(colours, i) \\\n"
+    "         pointtype int(word(shapes, i)) pointsize 1.4 linecolor rgb word(colours, i) \\\n"
     "         title word(verdicts, i)\n";
 
 static void write_row(struct plot *plot, const struct comparison_row *row, double least) {
@@ -43,8 +47,9 @@ static void write_row(struct plot *plot, const struct comparison_row *row, doubl
 }
 
 // Ticks that read well whether the ratios span a few percent or a thousandfold.
-static void write_axis(struct plot *plot, double reach) {
-    fprintf(plot->script, "set xrange [%g:%g]\n", 1 / reach, reach);
+static void write_axis(struct plot *plot, double least, double most) {
+    double reach = fmax(1 / least, most);
+    fprintf(plot->script, "set xrange [%g:%g]\n", least, most);
     fputs(reach < 1.6  ? "set xtics (0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4)\n"
           : reach < 15 ? "set xtics (0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 5, 10)\n"
                        : "set xtics 10\n",
@@ -54,18 +59,18 @@ static void write_axis(struct plot *plot, double reach) {
 bool plot_comparison(struct plot *plot, const struct comparison *comparison) {
     const struct comparison_row *rows[MOST_ROWS];
     size_t count = 0;
-    double reach = 1.1;
+    double least = 0.9, most = 1.1;
     vector_each (row, &comparison->rows)
         if (count < MOST_ROWS && row->simulated > 0 && row->measured.value > 0) {
             rows[count++] = row;
-            reach = fmax(reach, fmax(row->measured.high / row->simulated,
-                                     row->simulated / row->measured.value));
+            least = fmin(least, fmax(row->measured.low, row->measured.value / 10) / row->simulated);
+            most = fmax(most, row->measured.high / row->simulated);
         }
-    reach = pow(reach, 1.15) * 1.05;
+    double margin = pow(most / least, 0.1);
     fputs("# row ratio low high tolerated-from tolerated-to verdict\n", plot->data);
     for (size_t i = 0; i < count; i++)
-        write_row(plot, rows[i], 1 / reach);
-    write_axis(plot, reach);
+        write_row(plot, rows[i], least);
+    write_axis(plot, least / margin, most * margin);
     fprintf(plot->script,
             "set yrange [%zu - 0.4:-0.6]\n"
             "verdicts = 'agrees explained diverges inconclusive'\n"

@@ -51,6 +51,13 @@ static void print_report(const struct saved_comparison *saved) {
                   "The measured CPU is unknown, so the generic events are taken at their word.");
     else
         paragraph(stdout, "", "Events mean what they count on %s.", saved->cpu->name);
+    const char *machine = saved->profile->machine.name;
+    if (saved->cpu && saved->measurement.events.count &&
+        saved->measurement.events.items->evidence == EVIDENCE_IMPORTED &&
+        strcmp(machine, "host") == 0 && saved->cpu != cpu_host())
+        paragraph(
+            stdout, "",
+            "Misses depend on the caches, so simulate that machine's, with --machine or --set.");
     print_sampling(stdout, &saved->measurement);
     print_what_if(stdout, saved->profile, &saved->what_if);
     print_comparison(stdout, &saved->comparison);

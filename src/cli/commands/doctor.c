@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/table.h"
-#include "compare/comparison.h"
+#include "compare/judge.h"
 #include "counters/diagnosis.h"
 #include "counters/host.h"
 #include "counters/probe.h"
@@ -10,6 +10,9 @@
 enum {
     KEY_PROBE = 256
 };
+
+// A structure that is exactly full already misses a little, so a probe may be off by one step.
+static const double probe_tolerance = 0.125;
 
 static error_t parse(int key, char *argument, struct argp_state *state) {
     (void)argument;
@@ -54,23 +57,25 @@ static void print_diagnosis(const struct diagnosis *diagnosis) {
 
 // Whatever shares the core can make a structure look smaller, but nothing makes it look larger.
 static void add_probe(struct table *table, const char *name, uint64_t modelled, uint64_t timed) {
+    struct estimate measured = {(double)timed, (double)timed, (double)timed};
+    enum verdict verdict = judge((double)modelled, measured, probe_tolerance);
+    if (verdict == VERDICT_DIVERGES && timed < modelled)
+        verdict = VERDICT_INCONCLUSIVE;
     table_text(table, name);
     table_text(table, number_format_size(modelled).text);
     table_text(table, timed ? number_format_size(timed).text : "-");
-    table_text(table, verdict_name(timed == modelled  ? VERDICT_AGREES
-                                   : timed > modelled ? VERDICT_DIVERGES
-                                                      : VERDICT_INCONCLUSIVE));
+    table_text(table, verdict_name(verdict));
     if (!timed)
         table_note(table, "the times showed no clear step; try again on a quieter machine");
-    else if (timed < modelled)
+    else if (verdict == VERDICT_INCONCLUSIVE)
         table_note(table, "a busy sibling thread or other guests can make it look smaller");
-    else if (timed > modelled)
+    else if (verdict == VERDICT_DIVERGES)
         table_note(table, "to simulate what was timed, add --set %s=%s", name,
                    number_format_size(timed).text);
 }
 
 static void print_probes(const struct machine *machine) {
-    puts("\nMeasured by chasing pointers (timing)");
+    puts("\nMeasured by chasing pointers (timing), within an eighth");
     fflush(stdout);
     struct probe_result timed = probe_machine();
     struct table table = {0};

@@ -1,0 +1,85 @@
+#include "counters/fake_pmu.h"
+
+#include "support/tool.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static struct perf_seam real;
+static struct fake_pmu *fake;
+static unsigned group_size, in_this_run;
+static pid_t this_run;
+
+static int refuse(int cause) {
+    errno = cause;
+    return -1;
+}
+
+static void set_reading(int descriptor, double count, double share) {
+    const uint64_t words[] = {(uint64_t)(count * share), FAKE_RUN_NANOSECONDS,
+                              (uint64_t)(FAKE_RUN_NANOSECONDS * share)};
+    assert_int_equal(pwrite(descriptor, words, sizeof words, 0), sizeof words);
+}
+
+static int open_sampling(struct perf_event_attr attr, pid_t pid, int cpu) {
+    if (attr.precise_ip > fake->precision)
+        return refuse(EOPNOTSUPP);
+    attr.type = PERF_TYPE_SOFTWARE;
+    attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+    return real.open(&attr, pid, cpu, -1);
+}
+
+static int open_counting(const struct perf_event_attr *attr, double count, pid_t pid, int group) {
+    bool on_atom = attr->config >> 32 == FAKE_ATOM_TYPE;
+    group_size = group < 0 ? 1 : group_size + 1;
+    if (attr->precise_ip || group_size > fake->counters)
+        return refuse(EINVAL);
+    if (pid) {
+        in_this_run = (pid == this_run ? in_this_run : 0) + !on_atom;
+        this_run = pid;
+        fake->busiest_run = in_this_run > fake->busiest_run ? in_this_run : fake->busiest_run;
+    }
+    int descriptor = memfd_create("counter", MFD_CLOEXEC);
+    set_reading(descriptor, count, !fake->hybrid ? 1 : on_atom ? 0.25 : 0.75);
+    if (group_size + fake->taken > fake->counters)
+        set_reading(group < 0 ? descriptor : group, count, 0);
+    return descriptor;
+}
+
+static int open_fake(struct perf_event_attr *attr, pid_t pid, int cpu, int group) {
+    if (fake->refusal)
+        return refuse(fake->refusal);
+    if (fake->lacks_format_lost && attr->read_format & PERF_FORMAT_LOST)
+        return refuse(EINVAL);
+    if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_BREAKPOINT)
+        return real.open(attr, pid, cpu, group);
+    double count = fake->count ? fake->count(attr) : 1e6;
+    if (count < 0 || !fake->counters ||
+        (fake->hybrid && attr->type != PERF_TYPE_RAW && !(attr->config >> 32)))
+        return refuse(ENOENT);
+    return attr->sample_period ? open_sampling(*attr, pid, cpu)
+                               : open_counting(attr, count, pid, group);
+}
+
+void fake_pmu_install(struct fake_pmu *pmu) {
+    if (!fake)
+        real = perf_seam;
+    fake = pmu;
+    perf_seam.open = open_fake;
+    perf_seam.devices = scratch_path(pmu->hybrid ? "hybrid" : "no-devices");
+    if (pmu->hybrid)
+        run_shell("mkdir -p %s && cd %s && mkdir -p cpu_core/format cpu_atom && echo %d > "
+                  "cpu_core/type && "
+                  "echo %d > cpu_atom/type && echo config:0-7,32-35 > cpu_core/format/event && "
+                  "echo config:8-15 > cpu_core/format/umask",
+                  perf_seam.devices, perf_seam.devices, FAKE_CORE_TYPE, FAKE_ATOM_TYPE);
+}
+
+int fake_pmu_remove(void **state) {
+    (void)state;
+    if (fake)
+        perf_seam = real;
+    fake = NULL;
+    return 0;
+}

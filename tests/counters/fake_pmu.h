@@ -1,0 +1,29 @@
+// A PMU that exists only behind the seam at perf_event_open. Software events and breakpoints still
+// go to the real kernel.
+#pragma once
+
+#include "counters/perf.h"
+
+enum {
+    FAKE_RUN_NANOSECONDS = 1000000,
+    FAKE_CORE_TYPE = 4,
+    FAKE_ATOM_TYPE = 10,
+};
+
+struct fake_pmu {
+    unsigned counters;      // a larger group is refused
+    unsigned taken;         // by a watchdog: a group that needs these opens, and never runs
+    unsigned precision;     // the most that sampling allows
+    bool hybrid;            // a run spends 3/4 of its time on cpu_core, and 1/4 on cpu_atom
+    int refusal;            // an errno for every event, hardware or not
+    bool lacks_format_lost; // as before Linux 6.0
+    // What an event counts in a whole run. NULL gives 1,000,000; a negative number, ENOENT.
+    double (*count)(const struct perf_event_attr *attr);
+
+    unsigned busiest_run; // the outcome: the most hardware events that one process had
+};
+
+// Hardware samples are really the kernel's samples of page faults. `pmu` must outlive its use.
+void fake_pmu_install(struct fake_pmu *pmu);
+// A cmocka teardown.
+int fake_pmu_remove(void **state);
