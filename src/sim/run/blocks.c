@@ -75,7 +75,7 @@ static void add_op(struct builder *builder, uint64_t offset, uint8_t slot, uint1
         .tally = OP_UNRESOLVED | builder->op_count << INDEX_BITS | builder->instruction,
         .size = size,
         .slot = slot,
-        .origin = (uint8_t)origin,
+        .origin = origin & 3,
     };
     builder->op_count++;
 }
@@ -140,6 +140,7 @@ static struct block *usual_block(const struct sim *sim, const struct stream_bloc
             stores = (uint8_t)(stores + (access->kind == ACCESS_STORE));
             add_op(&builder, access->offset, access->slot, access->size,
                    access->kind == ACCESS_STORE ? ORIGIN_WRITE : ORIGIN_READ);
+            builder.ops[builder.op_count - 1].follows = n;
         }
         instructions[builder.instruction] =
             (struct compact_instruction){(int32_t)(given->address - address), given->length,
@@ -268,18 +269,13 @@ void blocks_end(struct sim *sim) {
     free(blocks);
 }
 
-// An instruction hits a word once. Its fetch, or another instruction's op, always comes before its
-// first access, and an earlier access to the same word was slow too, so it is resolved.
+// An instruction hits a word once.
 static void count_watch_hits(struct core *core, const struct op *op, const uint64_t *record) {
     uint64_t words = watch_touched(core, op_address(op, record), op->size);
     if (!words)
         return;
-    for (const struct op *earlier = op - 1;
-         earlier->origin != ORIGIN_FETCH &&
-         (earlier->tally == op->tally || earlier->tally & OP_UNRESOLVED);
-         earlier--)
-        if (earlier->tally == op->tally)
-            words &= ~watch_touched(core, op_address(earlier, record), earlier->size);
+    for (const struct op *later = op; later->follows; later--)
+        words &= ~watch_touched(core, op_address(later - 1, record), later[-1].size);
     struct stream_site place = site_place(sites_of_tally(core->sim->sites, op->tally));
     watch_hit(core, words, &place);
 }

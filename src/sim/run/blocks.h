@@ -12,7 +12,8 @@ struct op {
     uint32_t tally;
     uint16_t size;
     uint8_t slot;
-    uint8_t origin;
+    uint8_t origin : 2;
+    bool follows : 1; // an access of the same instruction
 };
 
 // Until it is first needed, an op's tally holds this bit, the op's index and its instruction's.
