@@ -24,7 +24,7 @@ static void add_line(struct table *table, const struct listing_line *line, const
     if (line->after_gap)
         for (size_t i = 0; i < table->columns.count; i++)
             table_text(table, i + 2 == table->columns.count ? "..." : "");
-    for (size_t i = 0; i + 2 < table->columns.count; i++) {
+    for (size_t i = 0; i < (shown[1] == shown[0] ? 1 : 2); i++) {
         uint64_t count = line->counts.of[shown[i]];
         table_text(table, count ? text_count(count).text : ".");
     }

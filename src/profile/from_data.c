@@ -84,9 +84,10 @@ static struct profile_object name_object(struct objects *objects, uint32_t index
 // Calls on one line make one object, and so does a variable that several processes have.
 static uint32_t merge_object(struct objects *objects, struct profile_object object) {
     struct profile *profile = objects->builder->profile;
-    uint64_t identity[] = {object.kind, object.name, object.module, object.file,
-                           object.kind == DATA_VARIABLE ? object.size : 0};
-    uint64_t key = hash_bytes(identity, sizeof identity), known = map_get(&objects->by_name, key);
+    char identity[96];
+    snprintf(identity, sizeof identity, "%u %u %u %u %" PRIu64, object.kind, object.name,
+             object.module, object.file, object.kind == DATA_VARIABLE ? object.size : 0);
+    uint64_t key = hash_text(identity), known = map_get(&objects->by_name, key);
     if (!known) {
         vector_push(&profile->objects, object);
         map_set(&objects->by_name, key, profile->objects.count);

@@ -33,7 +33,7 @@ static void split_lines(struct source *source, char *at, const char *end) {
 }
 
 bool source_read(struct source *source, const char *path) {
-    size_t size;
+    size_t size = 0;
     *source = (struct source){.text = read_file(path, &size)};
     if (!source->text) { // a result file spells out a path's bytes that are not UTF-8
         char *raw = text_raw(path);

@@ -78,8 +78,8 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
 
 static uint64_t sets_reached(const struct machine_cache *cache, uint64_t stride) {
     uint64_t sets = machine_cache_sets(cache), way = sets * cache->line;
-    uint64_t positions = way / greatest_common_divisor(way, stride);
-    return stride && positions < sets ? positions : sets;
+    uint64_t step = greatest_common_divisor(way, stride);
+    return stride && step > cache->line ? way / step : sets;
 }
 
 // Says whether the stride leaves sets out, and so whether it wrote anything.
