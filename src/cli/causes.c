@@ -23,9 +23,9 @@ static void add_crossing(struct table *table, const struct profile *profile,
     table_text(table, text.class.text);
     table_text(table, text.stride.text);
     table_text(table, text.used.text);
-    table_format(table, "%s at %s", text.object, text.line);
-    if (crossing->evictor)
-        table_note(table, "mostly evicted by %s", text.evictor);
+    table_text(table, text.object);
+    table_note(table, "at %s%s%s", text.line, crossing->evictor ? ", mostly evicted by " : "",
+               crossing->evictor ? text.evictor : "");
     free(text.line);
 }
 
@@ -39,7 +39,7 @@ void print_crossings(FILE *out, const struct profile *profile, size_t row_limit)
         table_column(&table, "mostly", COLUMN_WORD);
         table_column(&table, "stride", COLUMN_NUMBER);
         table_column(&table, "used", COLUMN_NUMBER);
-        table_column(&table, "data at line", COLUMN_NAME);
+        table_column(&table, "data, by the line that uses it", COLUMN_NAME);
         for (size_t i = 0; i < crossings_hot(&crossings, row_limit); i++)
             add_crossing(&table, profile, &crossings, &crossings.all.items[i]);
         putc('\n', out);

@@ -81,7 +81,7 @@ static bool play(struct models *models, struct trace_outcome *outcome, struct er
 
 static void make_profile(const struct simulation_request *request, struct simulation *simulation) {
     struct profile *profile = simulation->profile = profile_new();
-    simulation->naming = (struct naming){request->all_lines, 0};
+    simulation->naming = (struct naming){request->all_lines, simulation->outcome.pid};
     profile_add_simulation(profile, simulation->result, &simulation->naming);
     profile->engine = string_copy(engine_name(&request->subject));
     profile->has_page_faults = request->options.page_faults;

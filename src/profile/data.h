@@ -15,7 +15,7 @@ enum data_kind {
 
 struct profile_object {
     uint32_t kind;
-    uint32_t name;      // a variable's, "stack", a file's, or the allocating FILE:LINE
+    uint32_t name;      // a variable's, "stack", a file's path, or the allocating FILE:LINE
     uint32_t module;    // the name of the file that defines, allocates or holds it
     uint32_t file;      // the source that allocates it
     uint32_t statement; // a name: the text of the allocating line, if the source was there

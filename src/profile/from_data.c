@@ -75,8 +75,7 @@ static struct profile_object name_object(struct objects *objects, uint32_t index
         object.name = profile_intern(profile, "stack");
     } else {
         object.kind = DATA_FILE;
-        object.name = profile_intern(profile, basename(name));
-        object.module = profile_intern(profile, name);
+        object.name = object.module = profile_intern(profile, name);
     }
     return object;
 }

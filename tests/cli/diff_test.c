@@ -1,0 +1,92 @@
+#include "support/results.h"
+
+#include <stdio.h>
+
+// A result in which `lines` reads each miss once.
+static const char *misses(const char *name, int lines, const char *options) {
+    FILE *trace = fopen(scratch_path("reads.lackey"), "w");
+    assert_non_null(trace);
+    for (int i = 0; i < lines; i++)
+        fprintf(trace, " L %x,1\n", 64 * i);
+    fclose(trace);
+    return simulated(name, "%s --trace reads.lackey", options);
+}
+
+TEST(a_gate_fails_only_above_its_limit) {
+    const char *old = misses("old.json", 1000, ""), *new = misses("new.json", 1001, "");
+    const struct {
+        const char *gate;
+        int status;
+    } cases[] = {
+        {"l1d.misses>0.1%", 0},
+        {"l1d.misses>0.099%", 1},
+        {"l1d.misses>0%", 1},
+        {"L1D.Misses > 0,1 %", 0},
+        {"stores>0%", 0},
+        {"l1d.misses>2", 125},
+        {"l1d.misses>-1%", 125},
+        {"l1d.misses>nan%", 125},
+        {"l1d.mises>2%", 125},
+        {"l1d.conflict>2%", 125},
+        {"loads>1%,stores>1%", 125},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct run run = cachecheck("diff", "--fail", cases[i].gate, old, new);
+        assert_status(run, cases[i].status);
+    }
+    struct run fall = cachecheck("diff", "--fail", "l1d.misses>0%", new, old);
+    assert_status(fall, 0);
+    struct run both = cachecheck("diff", "--fail=loads>0%", "--fail=loads>50%", old, new);
+    assert_status(both, 1);
+    assert_contains(both.out, "FAILED: loads went from 1,000 to 1,001 (+0.10%)");
+}
+
+TEST(any_rise_from_zero_fails) {
+    scratch_file("store.lackey", " S 0,1\n");
+    const char *new = simulated("store.json", "--trace store.lackey");
+    struct run run = cachecheck("diff", "--fail=stores>1000%", misses("old.json", 1, ""), new);
+    assert_status(run, 1);
+}
+
+TEST(different_machines_are_refused_by_name) {
+    const char *old = misses("old.json", 1, "");
+    struct run run = cachecheck("diff", old, misses("new.json", 1, "--set l2.ways=8"));
+    assert_status(run, 125);
+    assert_contains(run.err, "l2.ways is 16, then 8");
+    old = misses("old.json", 1, "--set l2.size=0");
+    checked_output(cachecheck("diff", old, misses("new.json", 1, "--set l2.ways=8,l2.size=0")));
+}
+
+TEST(an_incomplete_run_cannot_pass_a_gate) {
+    const char *old = misses("old.json", 10, ""), *cut = scratch_path("cut.json");
+    checked_output(
+        run_shell("sed 's/\"complete\": true/\"complete\": false/' '%s' >'%s'", old, cut));
+    struct run run = cachecheck("diff", "--fail=loads>1%", old, cut);
+    assert_status(run, 125);
+    assert_contains(run.err, "incomplete");
+}
+
+// By rows, one access in 8 misses; by columns, at this size, every one.
+TEST(changes_are_shown_by_function_line_and_data) {
+    const char *old = simulated("rows.json", "--why %s rows 256", WORKLOAD("rows_columns"));
+    const char *new = simulated("columns.json", "--why %s columns 256", WORKLOAD("rows_columns"));
+    const char *text = checked_output(cachecheck("diff", old, new));
+    assert_fits_80_columns(text);
+    assert_contains(text, "l1d.misses by line");
+    assert_contains(text, "l1d.misses by data");
+    const char *csv = checked_output(cachecheck("diff", "--format=csv", old, new));
+    assert_contains(csv, "name,old,new,change\nsum_columns,0,");
+    assert_in_range(csv_sum(csv, "sum_rows,", "old"), 8192 - 10, 8192 + 10);
+    assert_int_equal(csv_sum(csv, "", "new"), total_in(new, "l1d.misses"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_gate_fails_only_above_its_limit),
+        cmocka_unit_test(any_rise_from_zero_fails),
+        cmocka_unit_test(different_machines_are_refused_by_name),
+        cmocka_unit_test(an_incomplete_run_cannot_pass_a_gate),
+        cmocka_unit_test(changes_are_shown_by_function_line_and_data),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,157 @@
+// Views and annotation. tests/programs/naming/grid.c derives the counts.
+#include "support/results.h"
+
+#include <unistd.h>
+
+enum {
+    WALK = 65536,
+    SLACK = 20 /* for the stack, and what start-up left in the cache */
+};
+
+static const char *grid_result(void) {
+    static const char *path;
+    if (!path)
+        path = simulated("grid.json", "--why -g %s", TEST_PROGRAM("naming/grid"));
+    return path;
+}
+
+static const char *csv_by(const char *path, const char *key) {
+    return report_of("--format", "csv", "--by", key, path);
+}
+
+static void assert_three_walks(const char *csv, const char *name) {
+    assert_in_range(csv_sum(csv, name, "l1d.misses"), 3 * WALK - SLACK, 3 * WALK + SLACK);
+}
+
+TEST(every_view_adds_up_to_the_totals) {
+    const char *const keys[] = {"function", "inlined", "line", "instruction", "data", "thread"};
+    const char *const paths[] = {
+        grid_result(), simulated("family.json", "--why sh -c '/bin/true; %s 8 1; /bin/true'",
+                                 WORKLOAD("false_sharing"))};
+    for (size_t i = 0; i < COUNT_OF(paths) * COUNT_OF(keys); i++) {
+        const char *path = paths[i / COUNT_OF(keys)], *key = keys[i % COUNT_OF(keys)];
+        const char *csv = csv_by(path, key);
+        assert_memory_equal(csv, "name,module,file,", 17);
+        char *header = strndup(csv + 17, strcspn(csv + 17, "\n")), *rest = header;
+        for (const char *metric; (metric = strsep(&rest, ","));)
+            assert_int_equal(csv_sum(csv, "", metric), total_in(path, metric));
+        free(header);
+        assert_fits_80_columns(report_of("--by", key, path));
+    }
+}
+
+TEST(each_key_names_the_hot_spot) {
+    assert_three_walks(csv_by(grid_result(), "function"), "walk,");
+    assert_three_walks(csv_by(grid_result(), "inlined"), "element,");
+    assert_three_walks(csv_by(grid_result(), "line"), "grid.c:9,");
+    assert_three_walks(csv_by(grid_result(), "data"), "grid,");
+    assert_int_equal(csv_sum(csv_by(grid_result(), "line"), "grid.c:9,", "loads"), 3 * WALK);
+}
+
+TEST(the_sort_key_orders_the_rows) {
+    const char *top = report_of("--format=csv", "--top=1", "--sort=L1D.Misses", grid_result());
+    assert_int_equal(occurrences(top, "\n"), 2);
+    assert_contains(top, "\nwalk,");
+    top = report_of("--format=csv", "--top=1", "--sort=stores", grid_result());
+    assert_null(strstr(top, "\nwalk,"));
+}
+
+TEST(what_was_not_counted_is_refused_with_the_remedy) {
+    scratch_file("one.lackey", " L 0,1\n");
+    const char *path = simulated("plain.json", "--trace one.lackey");
+    struct run data = cachecheck("report", "--by", "data", path);
+    assert_status(data, 125);
+    assert_contains(data.err, "--why");
+    struct run class = cachecheck("report", "--sort", "l1d.conflict", path);
+    assert_status(class, 125);
+    assert_contains(class.err, "--why");
+    struct run over = cachecheck("report", "-o", path, path);
+    assert_status(over, 125);
+    assert_int_equal(total_in(path, "loads"), 1);
+}
+
+static uint64_t inclusive_loads(const char *function) {
+    const char *table =
+        strstr(report_of("--by=function", "--sort=loads", grid_result()), "callees");
+    assert_non_null(table);
+    char *ending = string_format("  %s\n", function);
+    const char *row = strstr(table, ending);
+    free(ending);
+    assert_non_null(row);
+    while (*row != '%')
+        row--;
+    uint64_t count = 0;
+    for (row += 1 + strspn(row + 1, " "); *row != ' '; row++)
+        count = *row == ',' ? count : 10 * count + (uint64_t)(*row - '0');
+    return count;
+}
+
+TEST(callers_get_their_callees_counts_and_recursion_counts_once) {
+    assert_in_range(inclusive_loads("once"), WALK, WALK + SLACK);
+    assert_in_range(inclusive_loads("recurse"), 2 * WALK, 2 * WALK + SLACK);
+    assert_in_range(inclusive_loads("main"), 3 * WALK, 3 * WALK + 2 * SLACK);
+}
+
+TEST(cpp_names_are_demangled_and_containers_go_by_their_own_line) {
+    const char *path = simulated("cpp.json", "--why %s", TEST_PROGRAM("naming/containers"));
+    // 1 MB is 16,384 lines, written once and read once.
+    assert_in_range(csv_sum(csv_by(path, "function"), "long shapes::total<long>(", "l1d.misses"),
+                    16384, 16384 + SLACK);
+    assert_in_range(csv_sum(csv_by(path, "data"), "containers.cpp:15,", "l1d.misses"),
+                    2 * 16384 - SLACK, 2 * 16384 + SLACK);
+}
+
+TEST(unloaded_and_generated_code_is_named) {
+    const char *path = simulated("gone.json", "%s >map-path", TEST_PROGRAM("naming/transient"));
+    unlink(file_content(scratch_path("map-path")));
+    const char *csv = csv_by(path, "function");
+    assert_true(csv_sum(csv, "fegetround,", "instructions") > 0);
+    assert_int_equal(csv_sum(csv, "jit::count down,", "instructions"), 2002);
+}
+
+TEST(a_stripped_program_has_a_row_for_each_function) {
+    checked_output(
+        run_shell("strip -o '%s' %s", scratch_path("bare"), TEST_PROGRAM("naming/grid")));
+    const char *csv = csv_by(simulated("bare.json", "./bare"), "function");
+    assert_true(occurrences(csv, "\nbare+0x") >= 4);
+    assert_contains(report_of("--annotate", scratch_path("bare.json")), "-- bare+0x");
+}
+
+TEST(annotation_survives_its_source_and_its_program) {
+    need_translator();
+    checked_output(run_shell("cd '%s' && cp '%s' copy.c && cc -O1 -g -Wl,--build-id -o copy copy.c",
+                             scratch_path(""), SOURCE_DIR "/tests/programs/naming/grid.c"));
+    const char *path = simulated("copy.json", "./copy");
+    const char *text = report_of("--annotate", "--sort=loads", path);
+    assert_fits_80_columns(text);
+    assert_contains(unwrapped(text), " 9 return grid[row][column];");
+    assert_contains(text, "qword ptr");
+
+    scratch_file("copy.c", "something else\n");
+    checked_output(run_shell("cp /bin/true '%s'", scratch_path("copy")));
+    text = unwrapped(report_of("--annotate", "--sort=loads", path));
+    assert_int_equal(occurrences(text, "has changed"), 1);
+    assert_int_equal(occurrences(text, "has been rebuilt"), 1);
+    assert_contains(text, "196,608");
+    assert_null(strstr(text, "something else"));
+
+    unlink(scratch_path("copy.c"));
+    text = unwrapped(report_of("--annotate", "--sort=loads", "--top=1", path));
+    assert_int_equal(occurrences(text, "is missing"), 1);
+    assert_contains(text, "196,608");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_view_adds_up_to_the_totals),
+        cmocka_unit_test(each_key_names_the_hot_spot),
+        cmocka_unit_test(the_sort_key_orders_the_rows),
+        cmocka_unit_test(what_was_not_counted_is_refused_with_the_remedy),
+        cmocka_unit_test(callers_get_their_callees_counts_and_recursion_counts_once),
+        cmocka_unit_test(cpp_names_are_demangled_and_containers_go_by_their_own_line),
+        cmocka_unit_test(unloaded_and_generated_code_is_named),
+        cmocka_unit_test(a_stripped_program_has_a_row_for_each_function),
+        cmocka_unit_test(annotation_survives_its_source_and_its_program),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,70 @@
+#include "support/results.h"
+
+#include <stdio.h>
+
+TEST(every_command_has_help_with_an_example) {
+    struct run overview = cachecheck("--help");
+    assert_status(overview, 0);
+    assert_fits_80_columns(overview.out);
+    const char *manual = file_content(SOURCE_DIR "/docs/commands.md");
+    size_t commands = 0;
+    for (const char *line = strstr(overview.out, "Commands:"); line; commands++) {
+        char name[32], example[64];
+        line = strchr(line + 1, '\n');
+        if (!line || line[1] != ' ' || sscanf(line, "%31s", name) != 1)
+            break;
+        struct run help = cachecheck(name, "--help");
+        assert_status(help, 0);
+        assert_fits_80_columns(help.out);
+        snprintf(example, sizeof example, "Examples:\n  cachecheck %s", name);
+        assert_contains(help.out, example);
+        snprintf(example, sizeof example, "| `%s", name);
+        assert_contains(manual, example);
+    }
+    assert_true(commands >= 3);
+}
+
+TEST(the_version_is_printed) {
+    assert_contains(checked_output(cachecheck("--version")), "cachecheck 0.");
+}
+
+TEST(bad_usage_gets_one_message_and_125) {
+    const char *const cases[][2] = {
+        {"simulate", "no command 'simulate'"},
+        {"./program", "a command must come before"},
+        {"sim", "name the program"},
+        {"sim --bogus true", "--bogus"},
+        {"sim --engine fast true", "choose translate or step"},
+        {"sim --set l1d.sise=4K true", "l1d.size"},
+        {"sim --machine generic --set l1d.size=1000 true", "l1d"},
+        {"sim --trace - true", "not both"},
+        {"report", "an argument is missing"},
+        {"report a b", "'b' is one argument too many"},
+        {"report --by colour a", "choose function"},
+        {"report --top -3 a", "--top"},
+        {"report /nonexistent", "No such file"},
+        {"diff --fail l1d.misses a b", "in quotes"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct run run = run_shell("\"$CACHECHECK\" %s", cases[i][0]);
+        assert_status(run, 125);
+        assert_contains(run.err, cases[i][1]);
+        assert_string_equal(run.out, "");
+    }
+}
+
+TEST(a_full_standard_output_is_an_error) {
+    struct run run = run_shell("\"$CACHECHECK\" --help >/dev/full");
+    assert_status(run, 125);
+    assert_contains(run.err, "No space left");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_command_has_help_with_an_example),
+        cmocka_unit_test(the_version_is_printed),
+        cmocka_unit_test(bad_usage_gets_one_message_and_125),
+        cmocka_unit_test(a_full_standard_output_is_an_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
