@@ -18,16 +18,17 @@
 #define HEX(type, member) FIELD(type, member, TABLE_NONE, true)
 #define INDEX(type, member, target) FIELD(type, member, TABLE_##target, false)
 
-// These names are in users' files: add tables and fields, but rename none.
+// These names are in users' files: add tables and fields, but rename none. The fields that change
+// least from row to row come last, where repeats are left out.
 const struct schema_table schema[TABLE_COUNT] = {
     [TABLE_MODULES] = TABLE(modules, 0, INDEX(module, path, NAMES), INDEX(module, build_id, NAMES)),
     [TABLE_FILES] = TABLE(files, 1, INDEX(file, path, NAMES), HEX(file, checksum)),
     [TABLE_FUNCTIONS] =
         TABLE(functions, 0, INDEX(function, name, NAMES), INDEX(function, module, MODULES),
               INDEX(function, file, FILES), HEX(function, address)),
-    [TABLE_SITES] = TABLE(sites, 0, HEX(site, address), INDEX(site, function, FUNCTIONS),
-                          INDEX(site, inlined, NAMES), INDEX(site, file, FILES), NUMBER(site, line),
-                          INDEX(site, tally, TALLIES)),
+    [TABLE_SITES] = TABLE(sites, 0, HEX(site, address), INDEX(site, tally, TALLIES),
+                          NUMBER(site, line), INDEX(site, inlined, NAMES), INDEX(site, file, FILES),
+                          INDEX(site, function, FUNCTIONS)),
     [TABLE_THREADS] = TABLE(threads, 0, NUMBER(thread, process), INDEX(thread, tally, TALLIES)),
     [TABLE_FRAMES] = TABLE(frames, 1, INDEX(frame, parent, FRAMES), INDEX(frame, site, SITES),
                            INDEX(frame, tally, TALLIES)),

@@ -1,5 +1,5 @@
-// The "profile" part of a result file. A row is a string of numbers, which for a large program is
-// several times smaller, and quicker to read, than an array of them.
+// The "profile" part of a result file. Rows are strings of numbers, which for a large program are
+// many times smaller, and quicker to read, than arrays of them.
 #pragma once
 
 #include "profile/profile.h"

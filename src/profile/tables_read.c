@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    MAX_COLUMNS = 1024,
+    MAX_COLUMNS = 256,
     IGNORED = QUANTITY_COUNT, // a column from a later release
 };
 
@@ -86,19 +86,38 @@ static const struct schema_field *field_named(enum table_id table, const char *n
     return NULL;
 }
 
-static bool read_row(const char *text, const struct schema_field **fields, size_t count,
-                     void *row) {
-    for (size_t i = 0; i < count; i++) {
+// A table as it is being read.
+struct reading_table {
+    enum table_id table;
+    size_t column_count;
+    const struct schema_field *fields[MAX_COLUMNS]; // NULL for an unknown column
+    uint64_t values[MAX_COLUMNS];                   // of the latest row
+};
+
+// A row after the first in a string may leave out its last values, or give one as a step.
+static bool take_values(struct reading_table *reading, const char **text, bool first) {
+    size_t count = 0;
+    for (; **text && **text != ';'; count++) {
+        *text += count > 0 && **text == ' ';
+        bool step = !first && **text == '+';
+        *text += step;
         uint64_t value;
-        if (!take_number(&text, &value))
+        if (count == reading->column_count || !take_number(text, &value))
             return false;
-        if (!fields[i])
-            continue;
-        schema_set(row, fields[i], value);
-        if (schema_get(row, fields[i]) != value)
-            return false;
+        reading->values[count] = value + (step ? reading->values[count] : 0);
     }
-    return *text == '\0';
+    return first ? count == reading->column_count : count > 0;
+}
+
+static bool fill_row(const struct reading_table *reading, void *row) {
+    for (size_t i = 0; i < reading->column_count; i++) {
+        const struct schema_field *field = reading->fields[i];
+        if (field && field->size < sizeof(uint64_t) && reading->values[i] > UINT32_MAX)
+            return false;
+        if (field)
+            schema_set(row, field, reading->values[i]);
+    }
+    return true;
 }
 
 // For the newest row of a table.
@@ -111,25 +130,33 @@ static bool indices_hold(const struct profile *profile, enum table_id table, con
     return true;
 }
 
+static bool read_rows(struct reading_table *reading, const char *text, struct profile *profile,
+                      struct error *error) {
+    const struct schema_table *table = &schema[reading->table];
+    for (bool first = true; first || *text++ == ';'; first = false) {
+        void *row = schema_add_row(profile, reading->table);
+        size_t number = schema_row_count(profile, reading->table) - table->fixed_rows;
+        if (!text || !take_values(reading, &text, first) || !fill_row(reading, row))
+            return error_set(error, "row %zu of the %s is malformed", number, table->name);
+        if (!indices_hold(profile, reading->table, row))
+            return error_set(error, "row %zu of the %s refers to a row that is not there", number,
+                             table->name);
+    }
+    return true;
+}
+
 static bool read_table(const json_t *json, enum table_id table, struct profile *profile,
                        struct error *error) {
     const json_t *columns = json_object_get(json, "columns"), *rows = json_object_get(json, "rows");
-    const char *name = schema[table].name;
-    size_t count = json_array_size(columns);
-    if (count > MAX_COLUMNS)
-        return error_set(error, "the %s have more than %d columns", name, MAX_COLUMNS);
-    const struct schema_field *fields[MAX_COLUMNS];
-    for (size_t i = 0; i < count; i++)
-        fields[i] = field_named(table, column_name(columns, i));
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const char *text = json_string_value(json_array_get(rows, i));
-        void *row = schema_add_row(profile, table);
-        if (!text || !read_row(text, fields, count, row))
-            return error_set(error, "row %zu of the %s is malformed", i + 1, name);
-        if (!indices_hold(profile, table, row))
-            return error_set(error, "row %zu of the %s refers to a row that is not there", i + 1,
-                             name);
-    }
+    struct reading_table reading = {.table = table, .column_count = json_array_size(columns)};
+    if (reading.column_count > MAX_COLUMNS)
+        return error_set(error, "the %s have more than %d columns", schema[table].name,
+                         MAX_COLUMNS);
+    for (size_t i = 0; i < reading.column_count; i++)
+        reading.fields[i] = field_named(table, column_name(columns, i));
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (!read_rows(&reading, json_string_value(json_array_get(rows, i)), profile, error))
+            return false;
     return true;
 }
 

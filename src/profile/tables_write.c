@@ -3,7 +3,8 @@
 #include "profile/tables.h"
 
 enum {
-    NUMBER_ROOM = 24
+    NUMBER_ROOM = 24,
+    ROWS_IN_STRING = 32,
 };
 
 // printf would take most of the time of saving a large program's result.
@@ -28,17 +29,45 @@ static void append_row(json_t *rows, const char *text, const char *end) {
                           json_stringn_nocheck(text, end > text ? (size_t)(end - text) - 1 : 0));
 }
 
+static size_t fields_to_write(const struct schema_field *fields, const void *row,
+                              const void *above) {
+    size_t count = 1;
+    for (size_t i = 1; fields[i].name; i++)
+        if (!above || schema_get(row, &fields[i]) != schema_get(above, &fields[i]))
+            count = i + 1;
+    return count;
+}
+
+// `above` is the row before it in the same string, or NULL.
+static char *put_row(char *at, const struct schema_field *fields, const void *row,
+                     const void *above) {
+    for (size_t i = 0, count = fields_to_write(fields, row, above); i < count; i++) {
+        uint64_t value = schema_get(row, &fields[i]);
+        uint64_t step = above ? value - schema_get(above, &fields[i]) : UINT64_MAX;
+        char after = i + 1 < count ? ' ' : ';';
+        if (!fields[i].hex) {
+            at = put_number(at, value, 10, after);
+        } else if (step <= UINT16_MAX) {
+            *at++ = '+';
+            at = put_number(at, step, 10, after);
+        } else {
+            at = put_number(at, value, 16, after);
+        }
+    }
+    return at;
+}
+
 static json_t *table_to_json(const struct profile *profile, enum table_id table) {
     const struct schema_field *fields = schema[table].fields;
     json_t *columns = json_array(), *rows = json_array();
     for (const struct schema_field *field = fields; field->name; field++)
         json_array_append_new(columns, json_string(field->name));
-    for (size_t i = schema[table].fixed_rows; i < schema_row_count(profile, table); i++) {
-        const void *row = schema_row(profile, table, i);
-        char text[SCHEMA_MAX_FIELDS * NUMBER_ROOM], *end = text;
-        for (const struct schema_field *field = fields; field->name; field++)
-            end = field->hex ? put_number(end, schema_get(row, field), 16, ' ')
-                             : put_number(end, schema_get(row, field), 10, ' ');
+    size_t count = schema_row_count(profile, table);
+    for (size_t first = schema[table].fixed_rows; first < count; first += ROWS_IN_STRING) {
+        char text[ROWS_IN_STRING * SCHEMA_MAX_FIELDS * NUMBER_ROOM], *end = text;
+        for (size_t i = first; i < count && i < first + ROWS_IN_STRING; i++)
+            end = put_row(end, fields, schema_row(profile, table, i),
+                          i > first ? schema_row(profile, table, i - 1) : NULL);
         append_row(rows, text, end);
     }
     return json_pack("{so so}", "columns", columns, "rows", rows);

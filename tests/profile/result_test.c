@@ -61,9 +61,9 @@ TEST(damage_is_named) {
         {"20,$d", "-:20: not a whole cachecheck result"},
         {"s/\"loads\": 4000/\"loads\": -1/", "total of loads"},
         {"s/\"l1d.ways\": \"4\"/\"l1d.ways\": \"5\"/", "l1d"},
-        {"s/0x1210 1 6/0x1210 2 6/", "row 2 of the sites refers to a row that is not there"},
-        {"s/\"1 1 2\"/\"2 1 2\"/", "row 2 of the frames refers"},
-        {"s/0x1210 1 6/0x1210 4294967296 6/", "row 2 of the sites is malformed"},
+        {"s/0x1210 1 6/0x1210 2 6/", "row 4 of the sites refers to a row that is not there"},
+        {"s/\"1 3 2\"/\"2 3 2\"/", "row 2 of the frames refers"},
+        {"s/0x1210 1 6/0x1210 4294967296 6/", "row 4 of the sites is malformed"},
         {"s/4:500 5:500\"/9:1\"/", "row 4 of the tallies is malformed"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
