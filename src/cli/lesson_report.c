@@ -1,0 +1,156 @@
+#include "cli/lesson_report.h"
+
+#include "base/text.h"
+#include "cli/message.h"
+#include "cli/table.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static struct number_text x_text(const struct lesson *lesson, const struct lesson_case *each) {
+    struct number_text text = chart_format_x(lesson->axis, each->x);
+    if (each->x_name)
+        snprintf(text.text, sizeof text.text, "%s", each->x_name);
+    return text;
+}
+
+static uint64_t simulated_steps(const struct lesson_case *each) {
+    return each->steps * each->rounds;
+}
+
+static double simulated_rate(const struct lesson_case *each) {
+    return each->has_simulated ? (double)each->simulated / (double)simulated_steps(each) : NAN;
+}
+
+static bool any_counted(const struct lesson_plan *plan) {
+    vector_each (each, &plan->cases)
+        if (!isnan(each->counted.value))
+            return true;
+    return false;
+}
+
+static void add_value(struct table *table, int decimals, double value) {
+    if (isnan(value))
+        table_text(table, "-");
+    else
+        table_format(table, "%.*f", decimals, value);
+}
+
+static void add_row(struct table *table, const struct lesson_report *report,
+                    const struct lesson_case *each) {
+    if (report->lesson->series_title)
+        table_text(table, each->series);
+    table_text(table, x_text(report->lesson, each).text);
+    table_count(table, (uint64_t)llround(each->predicted));
+    table_text(table, each->has_simulated ? text_count(each->simulated).text : "-");
+    add_value(table, 3, simulated_rate(each));
+    if (any_counted(&report->plan))
+        add_value(table, 3, each->counted.value);
+    if (report->measured)
+        add_value(table, 2, each->nanoseconds.value);
+}
+
+static void print_table(FILE *out, const struct lesson_report *report) {
+    const struct lesson *lesson = report->lesson;
+    struct table table = {0};
+    char rate[32];
+    snprintf(rate, sizeof rate, "per %s", lesson->step);
+    if (lesson->series_title)
+        table_column(&table, lesson->series_title, COLUMN_NAME);
+    table_column(&table, lesson->x_title, COLUMN_NUMBER);
+    table_column(&table, "predicted", COLUMN_NUMBER);
+    table_column(&table, "simulated", COLUMN_NUMBER);
+    table_column(&table, rate, COLUMN_NUMBER);
+    if (any_counted(&report->plan))
+        table_column(&table, "measured", COLUMN_NUMBER);
+    if (report->measured)
+        table_column(&table, "measured ns", COLUMN_NUMBER);
+    const char *said = "";
+    vector_each (each, &report->plan.cases) {
+        add_row(&table, report, each);
+        if (each->problem && strcmp(each->problem, said) != 0)
+            table_note(&table, "%s", said = each->problem);
+    }
+    table_print(&table, out);
+}
+
+void lesson_print_findings(FILE *out, const struct lesson_report *report) {
+    const struct lesson *lesson = report->lesson;
+    const struct lesson_plan *plan = &report->plan;
+    paragraph(out, "", "%s: %s", lesson->name, lesson->summary);
+    paragraph(out, "", "Machine %s: L1 of %s, %" PRIu64 " sets x %" PRIu64 " ways x %" PRIu64
+              " bytes", plan->machine.name, number_format_size(plan->size).text, plan->sets,
+              plan->ways, plan->line);
+    putc('\n', out);
+    paragraph(out, "Prediction: ", "%s", lesson->formula);
+    fprintf(out, "\n%s\n", lesson->counted);
+    print_table(out, report);
+    if (!report->measured)
+        return;
+    putc('\n', out);
+    paragraph(out, "", "Measured is for one %s on this computer, over many rounds.%s", lesson->step,
+              any_counted(plan) ? ""
+                                : " It has no counter for these events, so only time is measured.");
+}
+
+bool lesson_deliver_chart(const struct lesson_report *report, const struct figure_options *options,
+                          FILE *terminal) {
+    const struct lesson *lesson = report->lesson;
+    VECTOR(struct chart_point) points = {0};
+    vector_each (each, &report->plan.cases)
+        vector_push(&points, (struct chart_point){each->series, each->x, each->x_name,
+                                                  each->predicted / (double)simulated_steps(each),
+                                                  simulated_rate(each), each->counted,
+                                                  each->nanoseconds});
+    char counts[80], times[80];
+    snprintf(counts, sizeof counts, "%s per %s, simulated", lesson->counted, lesson->step);
+    snprintf(times, sizeof times, "Nanoseconds per %s, measured", lesson->step);
+    struct chart chart = {
+        .title = lesson->summary,
+        .x_title = lesson->axis_title,
+        .y_title = counts,
+        .time_title = times,
+        .axis = lesson->axis,
+        .points = points.items,
+        .point_count = points.count,
+        .marks = report->plan.marks.items,
+        .mark_count = report->plan.marks.count,
+    };
+    bool delivered = deliver_chart(&chart, options, terminal);
+    vector_free(&points);
+    return delivered;
+}
+
+void lesson_write_csv(FILE *out, const void *source) {
+    const struct lesson_report *report = source;
+    fputs("series,x,metric,steps,predicted,simulated,measured_per_step,measured_low,measured_high,"
+          "ns_per_step,ns_low,ns_high\n",
+          out);
+    vector_each (each, &report->plan.cases) {
+        fprintf(out, "%s,%s,%s,%" PRIu64 ",%.0f,", each->series,
+                each->x_name ?: chart_format_x(AXIS_LINEAR, each->x).text,
+                metric_name(each->metric), simulated_steps(each), each->predicted);
+        if (each->has_simulated)
+            fprintf(out, "%" PRIu64, each->simulated);
+        write_estimate_csv(out, each->counted);
+        write_estimate_csv(out, each->nanoseconds);
+        putc('\n', out);
+    }
+}
+
+json_t *lesson_as_json(const struct lesson_report *report) {
+    json_t *cases = json_array();
+    vector_each (each, &report->plan.cases)
+        json_array_append_new(
+            cases,
+            json_pack("{ss so ss sI sI so so so}", "series", each->series, "x",
+                      each->x_name ? json_string(each->x_name) : json_integer((json_int_t)each->x),
+                      "metric", metric_name(each->metric), "steps",
+                      (json_int_t)simulated_steps(each), "predicted", llround(each->predicted),
+                      "simulated",
+                      each->has_simulated ? json_integer((json_int_t)each->simulated) : json_null(),
+                      "measured_per_step", estimate_as_json(each->counted), "ns_per_step",
+                      estimate_as_json(each->nanoseconds)));
+    return json_pack("{ss so}", "name", report->lesson->name, "cases", cases);
+}

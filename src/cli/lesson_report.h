@@ -1,0 +1,19 @@
+// A lesson that has been run, as text, as a chart, as CSV and as a result file.
+#pragma once
+
+#include "cli/figures.h"
+#include "lessons/lesson.h"
+
+struct lesson_report {
+    const struct lesson *lesson;
+    struct lesson_plan plan;
+    bool measured; // an attempt was made
+};
+
+// The prediction and the table.
+void lesson_print_findings(FILE *out, const struct lesson_report *report);
+bool lesson_deliver_chart(const struct lesson_report *report, const struct figure_options *options,
+                          FILE *terminal);
+// `source` is the report.
+void lesson_write_csv(FILE *out, const void *source);
+json_t *lesson_as_json(const struct lesson_report *report);

@@ -1,0 +1,230 @@
+// A simulated count is that of the kernel's own instructions. A measured one is the difference
+// between a run with many rounds and a run with none, which leaves the set-up out.
+#include "lessons/experiment.h"
+
+#include "base/clock.h"
+#include "counters/estimate.h"
+#include "counters/measure.h"
+#include "lessons/workload.h"
+#include "sim/sim.h"
+#include "symbols/symbols.h"
+#include "trace/trace.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    CANNOT_SHOW = 77, // a workload's exit status when the real machine lacks what it needs
+    FIRST_STEPS = 1 << 18,
+    LEAST_PAIRS = 3,
+    MOST_PAIRS = 9,
+};
+
+static const double kernel_nanoseconds = 3e7, seconds_for_pairs = 0.4;
+
+struct command_line {
+    char text[128];
+    char *argv[16];
+};
+
+static void make_command_line(struct command_line *line, const char *program,
+                              const struct lesson_case *each, uint64_t rounds) {
+    snprintf(line->text, sizeof line->text, "%s %" PRIu64, each->arguments, rounds);
+    char **word = line->argv, *rest = line->text;
+    *word = (char *)program;
+    while ((*++word = strsep(&rest, " ")))
+        continue;
+}
+
+static bool refuse_status(const struct lesson_case *each, int status, struct error *error) {
+    if (status == CANNOT_SHOW)
+        return error_set(error, "Linux gave no 2M pages; see 'cachecheck doctor'");
+    return error_set(error, "the workload ended with status %d on '%s'", status, each->arguments);
+}
+
+// Adds up the sites that lie in the kernel.
+static bool count_kernel(const struct sim_result *result, const char *program,
+                         struct lesson_case *each, struct error *error) {
+    struct image *image = image_open(program, error);
+    if (!image)
+        return false;
+    for (size_t i = 0; i < result->site_count; i++) {
+        struct stream_site site;
+        struct metrics metrics;
+        uint64_t address;
+        sim_result_site(result, i, &site, &metrics);
+        if (strcmp(result->modules.items[site.module] ?: "", program) != 0 ||
+            !image_address_of(image, site.offset, &address))
+            continue;
+        struct function function = image_function_at(image, address);
+        if (symbol_matches(function.name, each->kernel)) {
+            each->simulated += metrics.count[each->metric];
+            each->has_simulated = true;
+        }
+        free(function.name);
+    }
+    image_close(image);
+    return each->has_simulated ||
+           error_set(error, "the workload never ran a function called %s", each->kernel);
+}
+
+static struct sim_result *simulate_case(struct experiment *experiment, struct machine machine,
+                                        const struct lesson_case *each, struct error *error) {
+    if (each->changes && !machine_set_list(&machine, each->changes, error))
+        return NULL;
+    struct sim *sim = sim_new(&machine, NULL, error);
+    if (!sim)
+        return NULL;
+    struct command_line line;
+    make_command_line(&line, experiment->program, each, each->rounds);
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    struct launch launch = {.argv = line.argv, .stdio = (int[]){nothing, nothing, STDERR_FILENO}};
+    struct trace_outcome outcome = {0};
+    bool ran = trace_program(&launch, &(struct trace_options){.engine = ENGINE_TRANSLATE},
+                             sim_sink(sim), &outcome, error);
+    close(nothing);
+    experiment->interrupted = outcome.interrupted;
+    int status = outcome.ending.status;
+    if (ran && (!status || status == CANNOT_SHOW || refuse_status(each, status, error)))
+        return sim_finish(sim);
+    sim_delete(sim);
+    return NULL;
+}
+
+// Cases that differ only in their metric share a run.
+static bool is_same_run(const struct lesson_case *a, const struct lesson_case *b) {
+    return strcmp(a->arguments, b->arguments) == 0 && a->changes == b->changes;
+}
+
+static void note_problem(struct lesson_case *each, const char *stage, const struct error *error) {
+    if (!each->problem)
+        each->problem = string_format("not %s: %s", stage, error->message);
+}
+
+static void simulate_alike(struct experiment *experiment, struct lesson_plan *plan,
+                           const struct lesson_case *first) {
+    struct error error;
+    struct sim_result *result = simulate_case(experiment, plan->machine, first, &error);
+    vector_each (each, &plan->cases) {
+        if (is_same_run(each, first) &&
+            !(result && count_kernel(result, experiment->program, each, &error))) {
+            note_problem(each, "simulated", &error);
+            experiment->failed = true;
+        }
+    }
+    if (result)
+        sim_result_delete(result);
+}
+
+struct sample {
+    double nanoseconds, count; // the count is NAN without a counter for it
+};
+
+// The kernels miss only on reads, so a counter of read misses will do.
+static double counted(const struct measurement *measurement, enum metric metric) {
+    const struct measured_event *event = measurement_of_metric(measurement, metric_name(metric));
+    if (!event && metric == METRIC_CACHE(LEVEL_L1D, CACHE_MISSES))
+        event = measurement_of_metric(measurement, "l1d.read_misses");
+    return event ? event->count.value : NAN;
+}
+
+// Time on the CPU suffers less from a busy machine than time on the wall.
+static double nanoseconds_of(const struct measurement *measurement) {
+    vector_each (event, &measurement->events)
+        if (strncmp(event->name, "task-clock", 10) == 0 && measured_event_has_value(event))
+            return event->count.value;
+    return 1e9 * measurement->seconds.value;
+}
+
+static bool take_sample(struct experiment *experiment, const struct lesson_case *each,
+                        uint64_t rounds, struct sample *sample, struct error *error) {
+    struct command_line line;
+    make_command_line(&line, experiment->program, each, rounds);
+    struct measurement measurement;
+    bool taken = measure_command(line.argv, 1, false, &measurement, error);
+    experiment->interrupted = measurement.interrupted;
+    if (taken && measurement.interrupted)
+        taken = error_set(error, "interrupted");
+    if (taken && measurement.ending.status)
+        taken = refuse_status(each, measurement.ending.status, error);
+    *sample = (struct sample){nanoseconds_of(&measurement), counted(&measurement, each->metric)};
+    measurement_free(&measurement);
+    return taken;
+}
+
+// Finds how many rounds make the kernel stand out from its set-up. 0 after a failure.
+static uint64_t choose_rounds(struct experiment *experiment, const struct lesson_case *each,
+                              struct error *error) {
+    struct sample empty, full;
+    if (!take_sample(experiment, each, 0, &empty, error))
+        return 0;
+    double wanted = fmax(kernel_nanoseconds, 2 * empty.nanoseconds);
+    for (uint64_t rounds = 1 + FIRST_STEPS / each->steps;;) {
+        if (!take_sample(experiment, each, rounds, &full, error))
+            return 0;
+        double growth = wanted / fmax(full.nanoseconds - empty.nanoseconds, wanted / 16);
+        rounds = (uint64_t)ceil((double)rounds * fmax(growth, 1));
+        if (growth < 3)
+            return rounds;
+    }
+}
+
+static bool measure_case(struct experiment *experiment, struct lesson_case *each,
+                         struct error *error) {
+    uint64_t rounds = choose_rounds(experiment, each, error);
+    double times[MOST_PAIRS], counts[MOST_PAIRS], steps = (double)(rounds * each->steps);
+    double deadline = clock_seconds() + seconds_for_pairs;
+    size_t pairs = 0;
+    for (; pairs < LEAST_PAIRS || (pairs < MOST_PAIRS && clock_seconds() < deadline); pairs++) {
+        struct sample empty, full;
+        if (!rounds || !take_sample(experiment, each, 0, &empty, error) ||
+            !take_sample(experiment, each, rounds, &full, error))
+            return false;
+        times[pairs] = (full.nanoseconds - empty.nanoseconds) / steps;
+        counts[pairs] = (full.count - empty.count) / steps;
+    }
+    each->nanoseconds = estimate_mean(times, pairs);
+    if (!isnan(counts[0]))
+        each->counted = estimate_mean(counts, pairs);
+    return true;
+}
+
+static void run_cases(struct experiment *experiment, struct lesson_plan *plan) {
+    for (size_t i = 0; i < plan->cases.count && !experiment->interrupted; i++) {
+        if (experiment->progress)
+            experiment->progress("simulating", i, plan->cases.count);
+        if (!plan->cases.items[i].has_simulated && !plan->cases.items[i].problem)
+            simulate_alike(experiment, plan, &plan->cases.items[i]);
+    }
+    for (size_t i = 0; i < plan->cases.count && experiment->measure && !experiment->interrupted;
+         i++) {
+        struct lesson_case *each = &plan->cases.items[i];
+        struct error error;
+        if (experiment->progress)
+            experiment->progress("measuring", i, plan->cases.count);
+        if ((!each->changes || each->workload_makes_changes) &&
+            !measure_case(experiment, each, &error))
+            note_problem(each, "measured", &error);
+    }
+}
+
+bool experiment_run(struct experiment *experiment, const struct lesson *lesson,
+                    struct lesson_plan *plan, struct error *error) {
+    const char *given = experiment->program;
+    char *unpacked = given ? NULL : workload_unpack(&lesson->workload, error);
+    if (!given && !unpacked)
+        return false;
+    char *path = realpath(given ?: unpacked, NULL); // as the tracer will name it
+    bool found = path || error_set_errno(error, "cannot find the workload %s", given ?: unpacked);
+    experiment->program = path;
+    if (found)
+        run_cases(experiment, plan);
+    experiment->program = given;
+    free(path);
+    if (unpacked)
+        workload_remove(unpacked);
+    return found;
+}

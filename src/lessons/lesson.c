@@ -1,0 +1,76 @@
+#include "lessons/lesson.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+EMBED(workload_header_text, "workloads/workload.h");
+const char *const workload_header = workload_header_text;
+
+extern const struct lesson lesson_rows_vs_columns, lesson_stride, lesson_working_set,
+    lesson_conflicts, lesson_matrix_multiply, lesson_tlb, lesson_split_loads, lesson_false_sharing,
+    lesson_struct_layout, lesson_replacement;
+
+const struct lesson *const lessons[] = {
+    &lesson_rows_vs_columns, &lesson_stride, &lesson_working_set, &lesson_conflicts,
+    &lesson_matrix_multiply, &lesson_tlb, &lesson_split_loads, &lesson_false_sharing,
+    &lesson_struct_layout, &lesson_replacement, NULL,
+};
+
+const struct lesson *lesson_find(const char *name) {
+    const struct lesson *const *lesson = lessons;
+    while (*lesson && strcasecmp((*lesson)->name, name) != 0)
+        lesson++;
+    return *lesson;
+}
+
+bool lesson_plan(const struct lesson *lesson, const struct machine *machine,
+                 struct lesson_plan *plan, struct error *error) {
+    const struct machine_cache *l1 = &machine->caches[LEVEL_L1D];
+    *plan = (struct lesson_plan){.machine = *machine, .size = l1->size, .line = l1->line};
+    if (l1->size < 4 << 10 || l1->size > 128 << 10 || l1->line < 16 || l1->line > 256)
+        return error_set(error, "lessons need an l1d of 4K to 128K, with lines of 16 to 256 bytes; "
+                                "for other caches, run a workload under 'cachecheck sweep'");
+    plan->ways = machine_cache_ways(l1);
+    plan->sets = machine_cache_sets(l1);
+    lesson->plan(plan);
+    return plan->cases.count ||
+           error_set(error, "this machine lacks the level that '%s' is about; try --machine generic",
+                     lesson->name);
+}
+
+void lesson_plan_free(struct lesson_plan *plan) {
+    vector_each(each, &plan->cases)
+        free(each->problem);
+    vector_free(&plan->cases);
+    vector_free(&plan->marks);
+}
+
+void lesson_add(struct lesson_plan *plan, struct lesson_case added, const char *arguments, ...) {
+    va_list values;
+    va_start(values, arguments);
+    vsnprintf(added.arguments, sizeof added.arguments, arguments, values);
+    va_end(values);
+    added.metric = added.metric ?: METRIC_CACHE(LEVEL_L1D, CACHE_MISSES);
+    added.rounds = added.rounds ?: 1;
+    added.counted = added.nanoseconds = (struct estimate){NAN, NAN, NAN};
+    vector_push(&plan->cases, added);
+}
+
+static uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
+    return b ? greatest_common_divisor(b, a % b) : a;
+}
+
+uint64_t lines_that_thrash(uint64_t sets, uint64_t ways, uint64_t stride, uint64_t count) {
+    uint64_t reached = sets / greatest_common_divisor(sets, stride);
+    uint64_t each = count / reached, fuller = count % reached;
+    return each > ways ? count : each == ways ? fuller * (each + 1) : 0;
+}
+
+// The columns that share a line miss once in each row, and again for each further column if the
+// line has not lasted.
+uint64_t column_walk_misses(const struct lesson_plan *plan, uint64_t rows, uint64_t width,
+                            uint64_t pitch) {
+    uint64_t lost = lines_that_thrash(plan->sets, plan->ways, pitch, rows);
+    return width * (rows + (plan->line / 8 - 1) * lost);
+}

@@ -1,0 +1,283 @@
+#include "plots/chart.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+// The columns of the data, as gnuplot numbers them.
+enum column {
+    COLUMN_PREDICTED = 3,
+    COLUMN_SIMULATED,
+    COLUMN_MEASURED, // then its low and high
+    COLUMN_TIME = COLUMN_MEASURED + 3,
+};
+
+enum {
+    MOST_TICS = 8,
+    MOST_TICS_BESIDE_TIME = 6,
+};
+
+// Okabe and Ito's colours, which stay apart for colour-blind readers.
+static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73",
+                                      "#cc79a7", "#e69f00", "#555555"};
+static const int filled_marks[] = {7, 5, 9, 11, 13}, hatchings[] = {3, 4, 0, 1, 5};
+
+typedef VECTOR(char *) name_list;
+
+struct drawing {
+    const struct chart *chart;
+    FILE *out;
+    name_list series, names;
+    double least, most; // of x
+    const char *separator;
+};
+
+struct number_text chart_format_x(enum chart_axis axis, double x) {
+    if (axis == AXIS_SIZES)
+        return number_format_size((uint64_t)x);
+    struct number_text number;
+    snprintf(number.text, sizeof number.text, "%.15g", x);
+    return number;
+}
+
+// Adds the name if it is new.
+static size_t place_in(name_list *list, const char *name) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], name) == 0)
+            return i;
+    vector_push(list, string_copy(name));
+    return list->count - 1;
+}
+
+static void free_names(name_list *list) {
+    vector_each(name, list)
+        free(*name);
+    vector_free(list);
+}
+
+static double value_in(const struct chart_point *point, enum column column) {
+    return column == COLUMN_PREDICTED   ? point->predicted
+           : column == COLUMN_SIMULATED ? point->simulated
+           : column == COLUMN_MEASURED  ? point->measured.value
+                                        : point->time.value;
+}
+
+// The largest value in a column, of one series or with NULL of all. NAN if there is none.
+static double largest(const struct chart *chart, const char *series, enum column column) {
+    double most = NAN;
+    for (size_t i = 0; i < chart->point_count; i++)
+        if (!series || strcmp(chart->points[i].series, series) == 0)
+            most = fmax(most, value_in(&chart->points[i], column));
+    return most;
+}
+
+static double bar_width(const struct drawing *drawing) {
+    return 0.75 / (double)drawing->series.count;
+}
+
+static void write_point(struct drawing *drawing, struct plot *plot, size_t series,
+                        const struct chart_point *point) {
+    struct number_text number = chart_format_x(drawing->chart->axis, point->x);
+    const char *name = point->x_name ?: number.text;
+    double x = point->x;
+    if (drawing->chart->axis == AXIS_NAMES)
+        x = (double)place_in(&drawing->names, name) +
+            bar_width(drawing) * ((double)series - (double)(drawing->series.count - 1) / 2);
+    drawing->least = fmin(drawing->least, x);
+    drawing->most = fmax(drawing->most, x);
+    fprintf(plot->data, "%.15g ", x);
+    plot_write_label(plot, name);
+    const double values[] = {point->predicted,    point->simulated,     point->measured.value,
+                             point->measured.low, point->measured.high, point->time.value,
+                             point->time.low,     point->time.high};
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        fprintf(plot->data, isnan(values[i]) ? " NaN" : " %.6g", values[i]);
+    putc('\n', plot->data);
+}
+
+static void write_data(struct drawing *drawing, struct plot *plot) {
+    const struct chart *chart = drawing->chart;
+    fputs("# x, its name, predicted, simulated, measured (low, high), time (low, high)\n",
+          plot->data);
+    for (size_t series = 0; series < drawing->series.count; series++) {
+        fputs(series ? "\n\n# " : "# ", plot->data);
+        plot_write_label(plot, drawing->series.items[series]);
+        putc('\n', plot->data);
+        for (size_t i = 0; i < chart->point_count; i++)
+            if (strcmp(chart->points[i].series, drawing->series.items[series]) == 0)
+                write_point(drawing, plot, series, &chart->points[i]);
+    }
+}
+
+static void write_text(FILE *out, const char *before, const char *text, const char *after) {
+    fputs(before, out);
+    text_write_gnuplot(out, text);
+    fputs(after, out);
+}
+
+static void write_tic(struct drawing *drawing, const char *name, double x) {
+    write_text(drawing->out, drawing->separator, name, "");
+    fprintf(drawing->out, " %.15g", x);
+    drawing->separator = ", ";
+}
+
+static void write_named_axis(struct drawing *drawing) {
+    fprintf(drawing->out, "set xrange [-0.6:%g]\nset boxwidth %g\n",
+            (double)drawing->names.count - 0.4, 0.9 * bar_width(drawing));
+    drawing->separator = "set xtics scale 0 (";
+    for (size_t i = 0; i < drawing->names.count; i++)
+        write_tic(drawing, drawing->names.items[i], (double)i);
+    fputs(drawing->names.count > MOST_TICS ? ") rotate by 45 right\n" : ")\n", drawing->out);
+}
+
+static void write_logarithmic_axis(struct drawing *drawing, int most_tics) {
+    int low = (int)floor(log2(drawing->least)), high = (int)ceil(log2(drawing->most));
+    int step = (high - low) / most_tics + 1;
+    fprintf(drawing->out, "set logscale x 2\nset xrange [%.15g:%.15g]\n", ldexp(0.8, low),
+            ldexp(1.25, high));
+    drawing->separator = "set xtics (";
+    for (int power = low; power <= high; power += step)
+        write_tic(drawing, chart_format_x(drawing->chart->axis, ldexp(1, power)).text,
+                  ldexp(1, power));
+    fputs(")\n", drawing->out);
+}
+
+static void write_marks(const struct drawing *drawing) {
+    for (size_t i = 0; i < drawing->chart->mark_count; i++) {
+        const struct chart_mark *mark = &drawing->chart->marks[i];
+        if (mark->x < drawing->least || mark->x > drawing->most)
+            continue;
+        fprintf(drawing->out,
+                "if (!on_terminal) { set arrow from first %.15g, graph 0 to first %.15g, graph 1 "
+                "nohead dashtype 3 linewidth 1.5 linecolor '#555555' back }\n",
+                mark->x, mark->x);
+        write_text(drawing->out, "if (!on_terminal) { set label ", mark->label, "");
+        fprintf(drawing->out,
+                " at first %.15g, graph 1 center offset 0,0.6 textcolor '#555555' }\n", mark->x);
+    }
+}
+
+static void write_frame(struct drawing *drawing, bool timed) {
+    const struct chart *chart = drawing->chart;
+    fputs("set border 3\nset tics nomirror out\n"
+          "if (on_terminal) { set tics scale 0 } else { set grid ytics linecolor '#bbbbbb' }\n",
+          drawing->out);
+    write_text(drawing->out, "set xlabel ", chart->x_title, "\n");
+    if (chart->axis == AXIS_NAMES)
+        write_named_axis(drawing);
+    else if (chart->axis != AXIS_LINEAR)
+        write_logarithmic_axis(drawing, timed ? MOST_TICS_BESIDE_TIME : MOST_TICS);
+    else if (drawing->least == drawing->most)
+        fprintf(drawing->out, "set xrange [%g:%g]\n", drawing->least - 1, drawing->most + 1);
+    if (chart->axis != AXIS_NAMES)
+        write_marks(drawing);
+}
+
+// Starts one curve of a plot command, unless it would be empty.
+static bool start_curve(struct drawing *drawing, size_t series, enum column column) {
+    if (isnan(largest(drawing->chart, drawing->series.items[series], column)))
+        return false;
+    fprintf(drawing->out, "%sdata index %zu using 1:%d", drawing->separator, series, column);
+    drawing->separator = ", \\\n     ";
+    return true;
+}
+
+static void write_series(struct drawing *drawing, size_t series, enum column column,
+                         const char *title) {
+    if (!start_curve(drawing, series, column))
+        return;
+    if (drawing->chart->axis == AXIS_NAMES)
+        fprintf(drawing->out, " with boxes fill pattern %d linewidth 2",
+                hatchings[series % COUNT_OF(hatchings)]);
+    else if (drawing->chart->unmarked)
+        fprintf(drawing->out, " with lines dashtype %zu linewidth 3", series % 5 + 1);
+    else
+        fprintf(drawing->out,
+                " with linespoints dashtype %zu linewidth 2.5 pointsize 1.1 "
+                "pointtype (on_terminal ? %zu : %d)",
+                series % 5 + 1, series + 1, filled_marks[series % COUNT_OF(filled_marks)]);
+    fprintf(drawing->out, " linecolor '%s'", colours[series % COUNT_OF(colours)]);
+    write_text(drawing->out, " title ", title, "");
+}
+
+// One kind of black mark for all series, with one entry in the key.
+static void write_overlay(struct drawing *drawing, enum column column, const char *style,
+                          const char *title) {
+    for (size_t series = 0; series < drawing->series.count; series++) {
+        if (!start_curve(drawing, series, column))
+            continue;
+        if (column != COLUMN_PREDICTED)
+            fprintf(drawing->out, ":%d:%d", column + 1, column + 2);
+        fprintf(drawing->out, " with %s linecolor 'black' title '%s'", style, title);
+        title = "";
+    }
+}
+
+static void write_range(struct drawing *drawing, double most) {
+    fprintf(drawing->out, "set yrange [0:%.3g]\n", most > 0 ? 1.08 * most : 1);
+}
+
+static void write_counts(struct drawing *drawing, bool overlays) {
+    const struct chart *chart = drawing->chart;
+    drawing->separator = "plot ";
+    for (size_t series = 0; series < drawing->series.count; series++) {
+        const char *name = drawing->series.items[series];
+        write_series(drawing, series, COLUMN_SIMULATED, *name ? name : "simulated");
+    }
+    if (overlays || isnan(largest(chart, NULL, COLUMN_SIMULATED))) {
+        write_overlay(drawing, COLUMN_PREDICTED, "points pointtype 6 pointsize 2.2", "predicted");
+        write_overlay(drawing, COLUMN_MEASURED, "yerrorbars pointtype 2 linewidth 1.5", "measured");
+    }
+    putc('\n', drawing->out);
+}
+
+static void write_times(struct drawing *drawing) {
+    write_range(drawing, 1.1 * largest(drawing->chart, NULL, COLUMN_TIME));
+    write_text(drawing->out, "unset key\nset ylabel ", drawing->chart->time_title, "\n");
+    drawing->separator = "plot ";
+    for (size_t series = 0; series < drawing->series.count; series++)
+        write_series(drawing, series, COLUMN_TIME, "");
+    write_overlay(drawing, COLUMN_TIME, "yerrorbars pointtype 0", "");
+    putc('\n', drawing->out);
+}
+
+static void write_picture(struct drawing *drawing, bool timed) {
+    FILE *out = drawing->out;
+    const struct chart *chart = drawing->chart;
+    write_text(out, "set ylabel ", chart->y_title, "\n");
+    if (timed) {
+        fputs("set multiplot layout 1,2 margins 0.08,0.98,0.22,0.85 spacing 0.1", out);
+        write_text(out, " title ", chart->title, " font ',17'\n");
+        fputs("set key at screen 0.5,0.02 center bottom horizontal Left reverse width 2\n", out);
+    } else {
+        write_text(out, "set title ", chart->title, " offset 0,0.7 font ',17'\n");
+        fputs("set key below Left reverse width 2\n", out);
+    }
+    write_counts(drawing, true);
+    if (timed) {
+        write_times(drawing);
+        fputs("unset multiplot\n", out);
+    }
+}
+
+void chart_draw(const struct chart *chart, struct plot *plot) {
+    struct drawing drawing = {.chart = chart, .out = plot->script, .least = NAN, .most = NAN};
+    for (size_t i = 0; i < chart->point_count; i++)
+        place_in(&drawing.series, chart->points[i].series);
+    bool timed = !isnan(largest(chart, NULL, COLUMN_TIME));
+    if (timed)
+        plot->width = 1200;
+    write_data(&drawing, plot);
+    write_frame(&drawing, timed);
+    write_range(&drawing, fmax(largest(chart, NULL, COLUMN_SIMULATED),
+                               fmax(largest(chart, NULL, COLUMN_PREDICTED),
+                                    largest(chart, NULL, COLUMN_MEASURED))));
+    write_text(drawing.out, "\nif (on_terminal) {\nset key below\nset title ", chart->y_title, "\n");
+    write_counts(&drawing, false);
+    fputs("} else {\n", drawing.out);
+    write_picture(&drawing, timed);
+    fputs("}\n", drawing.out);
+    free_names(&drawing.series);
+    free_names(&drawing.names);
+}
