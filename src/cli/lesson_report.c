@@ -79,9 +79,10 @@ void lesson_print_findings(FILE *out, const struct lesson_report *report) {
     const struct lesson *lesson = report->lesson;
     const struct lesson_plan *plan = &report->plan;
     paragraph(out, "", "%s: %s", lesson->name, lesson->summary);
-    paragraph(out, "", "Machine %s: L1 of %s, %" PRIu64 " sets x %" PRIu64 " ways x %" PRIu64
-              " bytes", plan->machine.name, number_format_size(plan->size).text, plan->sets,
-              plan->ways, plan->line);
+    paragraph(out, "",
+              "Machine %s: L1 of %s, %" PRIu64 " sets x %" PRIu64 " ways x %" PRIu64 " bytes",
+              plan->machine.name, number_format_size(plan->size).text, plan->sets, plan->ways,
+              plan->line);
     putc('\n', out);
     paragraph(out, "Prediction: ", "%s", lesson->formula);
     fprintf(out, "\n%s\n", lesson->counted);
@@ -99,10 +100,10 @@ bool lesson_deliver_chart(const struct lesson_report *report, const struct figur
     const struct lesson *lesson = report->lesson;
     VECTOR(struct chart_point) points = {0};
     vector_each (each, &report->plan.cases)
-        vector_push(&points, (struct chart_point){each->series, each->x, each->x_name,
-                                                  each->predicted / (double)simulated_steps(each),
-                                                  simulated_rate(each), each->counted,
-                                                  each->nanoseconds});
+        vector_push(&points,
+                    (struct chart_point){each->series, each->x, each->x_name,
+                                         each->predicted / (double)simulated_steps(each),
+                                         simulated_rate(each), each->counted, each->nanoseconds});
     char counts[80], times[80];
     snprintf(counts, sizeof counts, "%s per %s, simulated", lesson->counted, lesson->step);
     snprintf(times, sizeof times, "Nanoseconds per %s, measured", lesson->step);

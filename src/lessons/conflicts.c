@@ -29,7 +29,8 @@ static void plan(struct lesson_plan *plan) {
     add_series(plan, "no padding", 0);
     add_series(plan, "padded by a line", 1);
     vector_push(&plan->marks, (struct chart_mark){(double)plan->ways, "ways in a set"});
-    vector_push(&plan->marks, (struct chart_mark){(double)(plan->sets * plan->ways), "lines in L1"});
+    vector_push(&plan->marks,
+                (struct chart_mark){(double)(plan->sets * plan->ways), "lines in L1"});
 }
 
 const struct lesson lesson_conflicts = {

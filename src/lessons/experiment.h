@@ -16,4 +16,3 @@ struct experiment {
 // is left in that case, and is no failure.
 bool experiment_run(struct experiment *experiment, const struct lesson *lesson,
                     struct lesson_plan *plan, struct error *error);
-

@@ -15,7 +15,8 @@ static void plan(struct lesson_plan *plan) {
         lesson_add(plan,
                    (struct lesson_case){"", (double)distances[i], .kernel = "count_up",
                                         .steps = THREADS, .rounds = ROUNDS,
-                                        .predicted = distances[i] < plan->line ? THREADS * ROUNDS : THREADS},
+                                        .predicted =
+                                            distances[i] < plan->line ? THREADS * ROUNDS : THREADS},
                    "%" PRIu64, distances[i]);
     vector_push(&plan->marks, (struct chart_mark){(double)plan->line, "one line"});
 }

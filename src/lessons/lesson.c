@@ -12,9 +12,17 @@ extern const struct lesson lesson_rows_vs_columns, lesson_stride, lesson_working
     lesson_struct_layout, lesson_replacement;
 
 const struct lesson *const lessons[] = {
-    &lesson_rows_vs_columns, &lesson_stride, &lesson_working_set, &lesson_conflicts,
-    &lesson_matrix_multiply, &lesson_tlb, &lesson_split_loads, &lesson_false_sharing,
-    &lesson_struct_layout, &lesson_replacement, NULL,
+    &lesson_rows_vs_columns,
+    &lesson_stride,
+    &lesson_working_set,
+    &lesson_conflicts,
+    &lesson_matrix_multiply,
+    &lesson_tlb,
+    &lesson_split_loads,
+    &lesson_false_sharing,
+    &lesson_struct_layout,
+    &lesson_replacement,
+    NULL,
 };
 
 const struct lesson *lesson_find(const char *name) {
@@ -35,12 +43,13 @@ bool lesson_plan(const struct lesson *lesson, const struct machine *machine,
     plan->sets = machine_cache_sets(l1);
     lesson->plan(plan);
     return plan->cases.count ||
-           error_set(error, "this machine lacks the level that '%s' is about; try --machine generic",
+           error_set(error,
+                     "this machine lacks the level that '%s' is about; try --machine generic",
                      lesson->name);
 }
 
 void lesson_plan_free(struct lesson_plan *plan) {
-    vector_each(each, &plan->cases)
+    vector_each (each, &plan->cases)
         free(each->problem);
     vector_free(&plan->cases);
     vector_free(&plan->marks);

@@ -29,13 +29,12 @@ static void add_case(struct lesson_plan *plan, enum policy policy, bool looping)
     uint64_t steps = count * plan->sets * (looping ? 1 : 2), rounds = STEPS / steps;
     bool own = policy == plan->machine.caches[LEVEL_L1D].policy;
     const char *pattern = looping ? "loop" : "hot";
-    lesson_add(plan,
-               (struct lesson_case){policies[policy].name, !looping, pattern, pattern,
-                                    .steps = steps, .rounds = rounds,
-                                    .predicted = rate * (double)(steps * rounds),
-                                    .changes = own ? NULL : policies[policy].changes},
-               "%s %" PRIu64 " %" PRIu64 " %" PRIu64, pattern, count, plan->sets * plan->line,
-               plan->line);
+    lesson_add(
+        plan,
+        (struct lesson_case){policies[policy].name, !looping, pattern, pattern, .steps = steps,
+                             .rounds = rounds, .predicted = rate * (double)(steps * rounds),
+                             .changes = own ? NULL : policies[policy].changes},
+        "%s %" PRIu64 " %" PRIu64 " %" PRIu64, pattern, count, plan->sets * plan->line, plan->line);
 }
 
 static void plan(struct lesson_plan *plan) {
@@ -57,10 +56,11 @@ const struct lesson lesson_replacement = {
     .axis = AXIS_NAMES,
     .counted = "L1 misses",
     .step = "read",
-    .formula = "\"loop\" goes round W + 1 lines in each set of W ways. LRU and FIFO miss every "
-               "time; a random victim is next needed (W + 1)/2 reads later on average, so 2/(W + 1) "
-               "miss. \"hot\" alternates one hot line with new ones. LRU keeps it: 1/2. The others "
-               "lose it once in W misses: (1 + 1/W)/2.",
+    .formula =
+        "\"loop\" goes round W + 1 lines in each set of W ways. LRU and FIFO miss every "
+        "time; a random victim is next needed (W + 1)/2 reads later on average, so 2/(W + 1) "
+        "miss. \"hot\" alternates one hot line with new ones. LRU keeps it: 1/2. The others "
+        "lose it once in W misses: (1 + 1/W)/2.",
     .explanation = "LRU bets that what was used lately will be used again. That wins for the hot "
                    "line, and is the worst possible bet for a loop slightly too large. Real caches "
                    "only approximate LRU, so what is measured is this processor's own policy, and "

@@ -51,8 +51,9 @@ const struct lesson lesson_working_set = {
     .axis = AXIS_SIZES,
     .counted = "Misses",
     .step = "read",
-    .formula = "Each line is read once a round, for 20 rounds. An array that fits in a level misses "
-               "there only in the first round: 1/20. One that does not fit misses every time.",
+    .formula =
+        "Each line is read once a round, for 20 rounds. An array that fits in a level misses "
+        "there only in the first round: 1/20. One that does not fit misses every time.",
     .explanation = "LRU evicts the line that has waited longest, and in a loop that is the very "
                    "line to be needed next, so the miss rate jumps instead of rising slowly. Each "
                    "read waits for the one before it, and so the time shows each level's latency. "

@@ -56,9 +56,10 @@ static bool is_absent_or_holds(const char *path, const char *text) {
 
 // Frees the path.
 static bool save_text(char *path, const char *text, struct error *error) {
-    bool saved = is_absent_or_holds(path, text)
-                     ? save(path, text, strlen(text), error)
-                     : error_set(error, "%s is there already; move it, or name another folder", path);
+    bool saved =
+        is_absent_or_holds(path, text)
+            ? save(path, text, strlen(text), error)
+            : error_set(error, "%s is there already; move it, or name another folder", path);
     free(path);
     return saved;
 }

@@ -51,7 +51,7 @@ static size_t place_in(name_list *list, const char *name) {
 }
 
 static void free_names(name_list *list) {
-    vector_each(name, list)
+    vector_each (name, list)
         free(*name);
     vector_free(list);
 }
@@ -273,7 +273,8 @@ void chart_draw(const struct chart *chart, struct plot *plot) {
     write_range(&drawing, fmax(largest(chart, NULL, COLUMN_SIMULATED),
                                fmax(largest(chart, NULL, COLUMN_PREDICTED),
                                     largest(chart, NULL, COLUMN_MEASURED))));
-    write_text(drawing.out, "\nif (on_terminal) {\nset key below\nset title ", chart->y_title, "\n");
+    write_text(drawing.out, "\nif (on_terminal) {\nset key below\nset title ", chart->y_title,
+               "\n");
     write_counts(&drawing, false);
     fputs("} else {\n", drawing.out);
     write_picture(&drawing, timed);

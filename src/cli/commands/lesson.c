@@ -90,9 +90,9 @@ static int run_lesson(const struct command *command, int argc, char **argv) {
     struct simulation_options options = {0};
     struct figure_options figures = {0};
     struct output_options output = {0};
-    char **names = command_parse(command, argc, argv, {&lesson_argp, &own},
-                                 {&machine_argp, &options}, {&figure_argp, &figures},
-                                 {&output_argp, &output});
+    char **names =
+        command_parse(command, argc, argv, {&lesson_argp, &own}, {&machine_argp, &options},
+                      {&figure_argp, &figures}, {&output_argp, &output});
     command_expect(command, names, own.source_folder || own.experiment.program, 1);
     if (!names[0])
         return list_lessons();

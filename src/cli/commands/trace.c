@@ -60,9 +60,9 @@ static int run_trace(const struct command *command, int argc, char **argv) {
     struct simulation_options options = {0};
     struct output_options to = {0};
     enum trace_format format = TRACE_FORMAT_NATIVE;
-    char **program = command_parse(command, argc, argv, {&format_argp, &format},
-                                   {&tracing_argp, &options}, {&calls_argp, &options},
-                                   {&replay_argp, &options}, {&output_argp, &to});
+    char **program =
+        command_parse(command, argc, argv, {&format_argp, &format}, {&tracing_argp, &options},
+                      {&calls_argp, &options}, {&replay_argp, &options}, {&output_argp, &to});
     if (!to.path)
         refuse("say where the trace goes, with -o FILE");
     struct subject subject = subject_from_options(command, &options, program);

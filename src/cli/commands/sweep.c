@@ -1,0 +1,258 @@
+#include "base/text.h"
+#include "cli/curve.h"
+#include "cli/message.h"
+#include "cli/progress.h"
+#include "cli/sweep_report.h"
+#include "profile/result.h"
+
+#include <string.h>
+
+enum {
+    KEY_VARY = 256,
+    KEY_METRIC,
+    KEY_CURVE,
+    KEY_MEASURE,
+    USUAL_REPEATS = 5,
+    MOST_REPEATS = 1000,
+    TITLE_COLUMNS = 64,
+};
+
+struct sweep_options {
+    const char *varied[SWEEP_MAX_AXES];
+    bool curve;
+    struct sweep sweep;
+    struct sweep_report report;
+};
+
+static void add_metrics(struct sweep_report *report, const char *list) {
+    char *copy = string_copy(list), *rest = copy;
+    for (const char *name; (name = strsep(&rest, ","));) {
+        enum metric metric;
+        if (!metric_find(name, &metric))
+            refuse("no metric is called '%s'; try l1d.misses, dtlb.misses or instructions", name);
+        vector_push(&report->metrics, metric);
+    }
+    free(copy);
+}
+
+static unsigned parse_repeats(const char *text) {
+    uint64_t repeats;
+    struct error error;
+    if (!number_parse_size(text, &repeats, &error) || repeats < 1 || repeats > MOST_REPEATS)
+        refuse("-r must be a number from 1 to %d, not '%s'", MOST_REPEATS, text);
+    return (unsigned)repeats;
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state) {
+    struct sweep_options *options = state->input;
+    switch (key) {
+    case KEY_VARY:
+        if (options->sweep.axis_count == SWEEP_MAX_AXES)
+            refuse("a sweep varies one key or two, not more");
+        options->varied[options->sweep.axis_count++] = argument;
+        return 0;
+    case KEY_METRIC:
+        add_metrics(&options->report, argument);
+        return 0;
+    case KEY_CURVE:
+        options->curve = true;
+        return 0;
+    case KEY_MEASURE:
+        options->sweep.repeats = options->sweep.repeats ?: USUAL_REPEATS;
+        return 0;
+    case 'r':
+        options->sweep.repeats = parse_repeats(argument);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option own_options[] = {
+    {"vary", KEY_VARY, "KEY=VALUES", 0,
+     "A machine key, or a name that stands as {KEY} in the arguments; VALUES is a,b,c, or 4K..1M, "
+     "which doubles. May be given twice",
+     0},
+    {"metric", KEY_METRIC, "METRIC,...", 0, "The table's metrics; the first is plotted", 0},
+    {"curve", KEY_CURVE, NULL, 0,
+     "In place of --vary: the misses of fully associative data caches of every size", 0},
+    {"measure", KEY_MEASURE, NULL, 0, "Also run the program natively, for time and counters", 0},
+    {"repeat", 'r', "N", 0, "Measure over N runs, not 5", 0},
+    {0},
+};
+static const struct argp sweep_argp = {.options = own_options, .parser = parse};
+
+static void check_options(const struct sweep_options *own, const struct simulation_options *options) {
+    const struct sweep *sweep = &own->sweep;
+    if (own->curve && (sweep->axis_count || sweep->repeats || own->report.metrics.count || options->why))
+        refuse("--curve cannot be combined with --vary, --metric, --measure or --why");
+    if (!own->curve && !sweep->axis_count)
+        refuse("say what to vary, as in --vary l1d.size=4K..1M, or ask for --curve");
+    if (sweep->repeats && options->trace)
+        refuse("a trace cannot be measured; give the program instead");
+}
+
+// The command without its folder, or the trace's name. The caller frees it.
+static char *make_title(const struct subject *subject, const char *trace) {
+    json_t *result = result_new(subject_command(subject), (struct ending){0}, true);
+    char *command = result_command(result);
+    const char *start = command;
+    if (*command)
+        start += basename(subject_command(subject)[0]) - subject_command(subject)[0];
+    else if (trace)
+        start = strcmp(trace, "-") == 0 ? "standard input" : basename(trace);
+    char *title = text_fit(start, TITLE_COLUMNS);
+    free(command);
+    json_decref(result);
+    return title;
+}
+
+// Whether the user has chosen the ways of the level that `axis` is about.
+static bool has_chosen_ways(const struct sweep *sweep, const struct axis *axis,
+                            const struct simulation_options *options) {
+    char key[32];
+    snprintf(key, sizeof key, "%.*s.ways", (int)strcspn(axis->key, "."), axis->key);
+    vector_each (change, &options->changes)
+        if (change->cachegrind_option || strcasestr(change->value, key))
+            return true;
+    for (size_t i = 0; i < sweep->axis_count; i++)
+        if (strcmp(sweep->axes[i].key, key) == 0)
+            return true;
+    return false;
+}
+
+static void plan(struct sweep_options *own, struct simulation_options *options, bool quiet) {
+    struct sweep *sweep = &own->sweep;
+    struct error error;
+    bool chosen[SWEEP_MAX_AXES] = {0};
+    for (size_t i = 0; i < sweep->axis_count; i++)
+        if (!axis_parse(&sweep->axes[i], own->varied[i], sweep->subject.launch.argv, &error))
+            exit(fail(&error));
+    for (size_t i = 0; i < sweep->axis_count; i++)
+        chosen[i] = has_chosen_ways(sweep, &sweep->axes[i], options);
+    sweep->machine = machine_from_options(options, quiet);
+    for (size_t i = 0; i < sweep->axis_count; i++) {
+        uint32_t ways = chosen[i] ? 0 : sweep_fit_ways(&sweep->machine, &sweep->axes[i]);
+        if (ways)
+            notice("the machine's ways do not divide these values of %s, so the sweep uses %u ways",
+                   sweep->axes[i].key, ways);
+    }
+    sweep->why = options->why;
+    if (!sweep_plan(sweep, &error))
+        exit(fail(&error));
+    own->report.sweep = sweep;
+    vector_each (metric, &own->report.metrics)
+        if (!sweep_has_metric(sweep, *metric))
+            refuse("no point counts %s; its level is absent, or it needs --why", metric_name(*metric));
+    if (!own->report.metrics.count)
+        sweep_choose_metrics(&own->report);
+}
+
+static void show_progress(const char *stage, size_t done, size_t total, uint64_t instructions) {
+    if (instructions)
+        progress_instructions(instructions, false);
+    else
+        progress_show("%s: %zu of %zu runs done", stage, done, total);
+}
+
+// A cause that every point shares is said once. Gives the exit status for the failures, or 0.
+static int report_failures(const struct sweep *sweep) {
+    const struct sweep_point *points = sweep->points;
+    bool alike = true;
+    for (size_t i = 0; i < sweep->point_count; i++)
+        alike &= points[i].failed &&
+                 strcmp(points[i].failure.message, points[0].failure.message) == 0;
+    if (alike)
+        return fail(&points[0].failure);
+    int status = 0;
+    for (size_t i = 0; i < sweep->point_count; i++) {
+        if (!points[i].failed)
+            continue;
+        char *name = sweep_point_name(sweep, &points[i]);
+        notice("%s failed: %s", name, points[i].failure.message);
+        free(name);
+        status = status ?: sweep->jobs[points[i].job].outcome.ending.status ?: EXIT_OWN_ERROR;
+    }
+    return status;
+}
+
+// The first failing status, and every job's notices. `complete` is about the points that are shown.
+static struct trace_outcome combine_outcomes(const struct sweep *sweep, bool *any_simulated) {
+    struct trace_outcome all = {.complete = true};
+    for (size_t i = 0; i < sweep->point_count; i++) {
+        const struct trace_outcome *outcome = &sweep->jobs[sweep->points[i].job].outcome;
+        if (!sweep->points[i].simulated)
+            continue;
+        *any_simulated = true;
+        all.ending = all.ending.status ? all.ending : outcome->ending;
+        all.complete &= outcome->complete;
+        for (enum trace_notice kind = 0; kind < TRACE_NOTICE_COUNT; kind++)
+            all.notices[kind] |= outcome->notices[kind];
+    }
+    return all;
+}
+
+static int deliver(struct sweep_options *own, const struct figure_options *figures,
+                   const struct output_options *output) {
+    struct sweep *sweep = &own->sweep;
+    bool any_simulated = false, delivered = true;
+    struct trace_outcome outcome = combine_outcomes(sweep, &any_simulated);
+    int status = report_failures(sweep);
+    if (any_simulated) {
+        json_t *result =
+            result_new(subject_command(&sweep->subject), outcome.ending, outcome.complete && !status);
+        json_object_set_new(result, "sweep", sweep_as_json(sweep));
+        delivered = deliver_result(result, output->path);
+        if (!output->quiet) {
+            paragraph(stderr, "", "%s, simulated on %s\n", own->report.title, sweep->machine.name);
+            sweep_print_table(stderr, &own->report);
+        }
+        delivered &= deliver_csv(figures, sweep_write_csv, sweep);
+        delivered &= sweep_deliver_chart(&own->report, figures, stderr);
+    }
+    if (!status && !sweep->subject.reader && (status = outcome.ending.status) && !outcome.ending.signal)
+        notice("the program exited with status %d", status);
+    subject_finish(&sweep->subject, &outcome);
+    return !delivered ? EXIT_OWN_ERROR : sweep->signal ? 128 + sweep->signal : status;
+}
+
+static int run_sweep(const struct command *command, int argc, char **argv) {
+    struct sweep_options own = {0};
+    struct simulation_options options = {0};
+    struct figure_options figures = {0};
+    struct output_options output = {0};
+    char **program = command_parse(command, argc, argv, {&sweep_argp, &own},
+                                   {&figure_argp, &figures}, {&machine_argp, &options},
+                                   {&tracing_argp, &options}, {&why_argp, &options},
+                                   {&replay_argp, &options}, {&output_argp, &output});
+    check_options(&own, &options);
+    own.sweep.subject = subject_from_options(command, &options, program);
+    char *title = make_title(&own.sweep.subject, options.trace);
+    int status;
+    if (own.curve) {
+        struct machine machine = machine_from_options(&options, true);
+        status = run_curve(&own.sweep.subject, &machine, title, &figures, &output);
+    } else {
+        plan(&own, &options, output.quiet);
+        own.sweep.progress = output.quiet ? NULL : show_progress;
+        own.report.title = title;
+        sweep_run(&own.sweep);
+        progress_clear();
+        status = deliver(&own, &figures, &output);
+    }
+    free(title);
+    vector_free(&own.report.metrics);
+    sweep_free(&own.sweep);
+    return status;
+}
+
+COMMAND(sweep, .rank = 60, .run = run_sweep, .runs_program = true,
+        .summary = "Tabulate and plot misses against machine keys or arguments",
+        .operands = "--vary KEY=VALUES -- PROGRAM [ARG...]\n--vary KEY=VALUES --trace FILE\n"
+                    "--curve -- PROGRAM [ARG...]",
+        .description = "Simulates every combination of the values. All machines share one tracing "
+                       "pass, and different arguments run side by side. The table goes to standard "
+                       "error. A point that fails is reported, and the others are kept.",
+        .examples = "cachecheck sweep --vary l1d.size=4K..1M --plot misses.svg -- ./program\n"
+                    "cachecheck sweep --vary n=64..1024 --vary o=rows,columns -- ./sum {o} {n}\n"
+                    "cachecheck sweep --curve --csv curve.csv --trace run.trace");

@@ -1,0 +1,85 @@
+// A sweep's first metric against one key, with a series for each value of the other.
+#include "cli/sweep_report.h"
+
+#include <math.h>
+#include <string.h>
+
+size_t mark_cache_sizes(const struct machine *machine, struct chart_mark marks[CACHE_LEVELS]) {
+    static const char *const labels[CACHE_LEVELS] = {NULL, "L1", "L2", "L3"};
+    size_t count = 0;
+    for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++)
+        if (machine_has_cache(machine, level))
+            marks[count++] = (struct chart_mark){(double)machine->caches[level].size, labels[level]};
+    return count;
+}
+
+// Numbers go along the bottom, and of two kinds of number, the one with more values.
+static size_t choose_x_axis(const struct sweep *sweep) {
+    if (sweep->axis_count == 1 || axis_scale(&sweep->axes[1]) == AXIS_NAMES)
+        return 0;
+    return axis_scale(&sweep->axes[0]) == AXIS_NAMES ||
+           sweep->axes[1].values.count > sweep->axes[0].values.count;
+}
+
+static struct estimate scaled(struct estimate estimate, double factor) {
+    return (struct estimate){estimate.value * factor, estimate.low * factor, estimate.high * factor};
+}
+
+// A measured rate is the measured misses over the simulated accesses.
+static struct chart_point make_point(const struct sweep *sweep, const struct sweep_point *point,
+                                     enum metric metric, size_t x) {
+    enum metric base = metric_rate_base(metric);
+    double factor = base == METRIC_COUNT ? 1 : 100 / fmax(1, (double)point->totals.count[base]);
+    char *series = sweep->axis_count == 1 ? NULL : axis_label(&sweep->axes[!x], point->values[!x]);
+    struct chart_point made = {
+        .series = series ? string_format("%s = %s", sweep->axes[!x].key, series) : string_copy(""),
+        .x = point->values[x]->number,
+        .x_name = axis_label(&sweep->axes[x], point->values[x]),
+        .predicted = NAN,
+        .simulated = (double)point->totals.count[metric] * factor,
+        .measured = scaled(point->counts[metric], point->measured ? factor : NAN),
+        .time = scaled(point->seconds, point->measured ? 1e3 : NAN),
+    };
+    free(series);
+    return made;
+}
+
+bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_options *options,
+                         FILE *terminal) {
+    const struct sweep *sweep = report->sweep;
+    enum metric metric = report->metrics.items[0], base = metric_rate_base(metric);
+    size_t x = choose_x_axis(sweep);
+    const struct axis *axis = &sweep->axes[x];
+    VECTOR(struct chart_point) points = {0};
+    for (const struct sweep_point *point = sweep->points;
+         point < sweep->points + sweep->point_count; point++)
+        if (point->simulated && metric_exists(metric, &point->machine, sweep->why))
+            vector_push(&points, make_point(sweep, point, metric, x));
+
+    char *x_title = string_format("%s%s", axis->key, axis->in_bytes ? " (bytes)" : "");
+    char *y_title = base == METRIC_COUNT
+                        ? string_format("%s (count), simulated", metric_name(metric))
+                        : string_format("%s (%% of %s), simulated", metric_name(metric),
+                                        strchr(metric_name(base), '.') + 1);
+    struct chart_mark marks[CACHE_LEVELS];
+    struct chart chart = {
+        .title = report->title,
+        .x_title = x_title,
+        .y_title = y_title,
+        .time_title = "Milliseconds, measured",
+        .axis = axis_scale(axis),
+        .points = points.items,
+        .point_count = points.count,
+        .marks = marks,
+        .mark_count = axis->in_bytes ? mark_cache_sizes(&sweep->machine, marks) : 0,
+    };
+    bool delivered = !points.count || deliver_chart(&chart, options, terminal);
+    vector_each (point, &points) {
+        free((char *)point->series);
+        free((char *)point->x_name);
+    }
+    vector_free(&points);
+    free(x_title);
+    free(y_title);
+    return delivered;
+}

@@ -1,0 +1,30 @@
+// A sweep that has been run, as a table, a chart, CSV and a result file.
+#pragma once
+
+#include "cli/figures.h"
+#include "sweep/sweep.h"
+
+struct sweep_report {
+    const struct sweep *sweep;
+    VECTOR(enum metric) metrics; // of the table; the first is plotted
+    const char *title;
+};
+
+// Whether any point counts it.
+bool sweep_has_metric(const struct sweep *sweep, enum metric metric);
+// Chooses the metrics that the varied keys are about.
+void sweep_choose_metrics(struct sweep_report *report);
+// As in "l1d.size=4K n=100". The caller frees it.
+char *sweep_point_name(const struct sweep *sweep, const struct sweep_point *point);
+
+void sweep_print_table(FILE *out, const struct sweep_report *report);
+bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_options *options,
+                         FILE *terminal);
+// `source` is the sweep.
+void sweep_write_csv(FILE *out, const void *source);
+json_t *sweep_as_json(const struct sweep *sweep);
+
+// The accesses that a count of misses is a share of, or METRIC_COUNT for any other metric.
+enum metric metric_rate_base(enum metric metric);
+// A mark for each data cache. Gives their number.
+size_t mark_cache_sizes(const struct machine *machine, struct chart_mark marks[CACHE_LEVELS]);

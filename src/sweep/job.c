@@ -1,0 +1,138 @@
+#include "sweep/job.h"
+
+#include "base/replay.h"
+#include "counters/measure.h"
+#include "sim/fanout.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <unistd.h>
+
+struct model {
+    struct sweep_point *point;
+    struct sim *sim;
+};
+
+struct pass {
+    const struct sweep *sweep;
+    VECTOR(struct model) models;
+};
+
+void job_fail(struct sweep *sweep, size_t job, const struct error *cause) {
+    for (struct sweep_point *point = sweep->points; point < sweep->points + sweep->point_count;
+         point++) {
+        if (point->job == job && !point->failed) {
+            point->failed = true;
+            point->simulated = false;
+            point->failure = *cause;
+        }
+    }
+}
+
+static void report_progress(void *context) {
+    struct pass *pass = context;
+    pass->sweep->progress("simulating", 0, 1, sim_instructions(pass->models.items[0].sim));
+}
+
+static void build_models(struct pass *pass, size_t job) {
+    const struct sweep *sweep = pass->sweep;
+    for (struct sweep_point *point = sweep->points; point < sweep->points + sweep->point_count;
+         point++) {
+        if (point->job != job || point->failed)
+            continue;
+        struct sim *sim =
+            sim_new(&point->machine, &(struct sim_options){.why = sweep->why}, &point->failure);
+        point->failed = !sim;
+        if (sim)
+            vector_push(&pass->models, (struct model){point, sim});
+    }
+}
+
+static bool play(struct pass *pass, struct sweep_job *job, int input, unsigned threads,
+                 struct error *error) {
+    struct subject subject = pass->sweep->subject;
+    const int stdio[] = {input, STDOUT_FILENO, STDERR_FILENO};
+    subject.launch = (struct launch){.argv = job->argv, .stdio = stdio};
+    subject.trace.objects = false; // only totals are kept
+    subject.trace.tick = pass->sweep->progress ? report_progress : NULL;
+    subject.trace.context = pass;
+    VECTOR(struct stream_sink *) sinks = {0};
+    vector_each (model, &pass->models)
+        vector_push(&sinks, sim_sink(model->sim));
+    struct fanout *fanout = fanout_new(sinks.items, sinks.count, threads);
+    bool played = subject_play(&subject, fanout_sink(fanout), &job->outcome, error);
+    fanout_delete(fanout);
+    vector_free(&sinks);
+    return played;
+}
+
+void job_simulate(struct sweep *sweep, size_t job, int input, unsigned threads) {
+    struct pass pass = {.sweep = sweep};
+    struct error error;
+    build_models(&pass, job);
+    if (!pass.models.count)
+        return;
+    bool played = play(&pass, &sweep->jobs[job], input, threads, &error);
+    if (!played)
+        job_fail(sweep, job, &error);
+    vector_each (model, &pass.models) {
+        struct sim_result *result = sim_finish(model->sim);
+        model->point->totals = result->totals;
+        model->point->simulated = played;
+        sim_result_delete(result);
+    }
+    sweep->jobs[job].played = played;
+    vector_free(&pass.models);
+}
+
+static bool measure(const struct sweep *sweep, const struct sweep_job *job, int input,
+                    struct measurement *measurement, struct error *error) {
+    int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    struct measure_options options = {
+        .launch = {.argv = job->argv, .small_pages = sweep->machine.page == 4096},
+        .replay = replay_new((int[]){input, nothing, nothing}),
+        .region = sweep->subject.trace.region,
+    };
+    struct events events = {0};
+    events_add_flagged(&events, cpu_host(), MEANING_DEFAULT);
+    struct measurer *measurer = measurer_new(&options, measurement);
+    bool measured = measurer_count(measurer, &events, sweep->repeats, NULL, error);
+    measurer_delete(measurer);
+    replay_delete(options.replay);
+    vector_free(&events.list);
+    close(nothing);
+    if (measured && measurement->interrupted)
+        return error_set(error, "interrupted");
+    if (measured &&
+        (measurement->endings_differ || measurement->ending.status != job->outcome.ending.status))
+        return error_set(error, "the native runs ended differently from the simulated one");
+    return measured;
+}
+
+static void keep_measurement(struct sweep_point *point, const struct measurement *measurement) {
+    point->measured = true;
+    point->seconds = measurement->seconds;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const struct measured_event *event =
+            measurement_of_metric(measurement, metric_name(metric));
+        point->counts[metric] = event ? event->count : (struct estimate){NAN, NAN, NAN};
+    }
+}
+
+void job_measure(struct sweep *sweep, size_t job, int input) {
+    for (struct sweep_point *point = sweep->points; point < sweep->points + sweep->point_count;
+         point++) {
+        if (point->job != job || !point->simulated || !point->unvaried)
+            continue;
+        struct measurement measurement = {0};
+        if (measure(sweep, &sweep->jobs[job], input, &measurement, &point->failure))
+            keep_measurement(point, &measurement);
+        else
+            point->failed = !error_prefix(&point->failure, "not measured");
+        if (measurement.interrupted)
+            sweep->signal = SIGINT;
+        measurement_free(&measurement);
+        return;
+    }
+}

@@ -1,0 +1,55 @@
+// A sweep simulates every combination of one or two keys' values. Points that give the program the
+// same arguments form a *job*, and share one tracing pass. Jobs run side by side.
+#pragma once
+
+#include "compare/simulate.h"
+#include "sweep/axis.h"
+
+enum {
+    SWEEP_MAX_AXES = 2,
+    SWEEP_MAX_POINTS = 1024,
+};
+
+struct sweep_point {
+    const struct axis_value *values[SWEEP_MAX_AXES];
+    struct machine machine;
+    size_t job;
+    bool unvaried; // its machine is the one that the sweep began with
+    bool failed, simulated;
+    struct error failure;
+    struct metrics totals;
+    bool measured;
+    struct estimate seconds, counts[METRIC_COUNT]; // NAN for a metric that has no counter
+};
+
+struct sweep_job {
+    char **argv;
+    bool played;
+    struct trace_outcome outcome;
+};
+
+struct sweep {
+    struct axis axes[SWEEP_MAX_AXES];
+    size_t axis_count;
+    struct machine machine;
+    struct subject subject;
+    bool why;
+    unsigned repeats; // native runs of each job
+    void (*progress)(const char *stage, size_t done, size_t total, uint64_t instructions);
+
+    // Set by sweep_plan, in memory that is shared with the processes that run the jobs. The first
+    // key changes slowest.
+    struct sweep_point *points;
+    struct sweep_job *jobs;
+    size_t point_count, job_count;
+    int signal; // that interrupted sweep_run, or 0
+};
+
+// A sweep over powers of two cannot be made with 12 ways. If `axis` is such a sweep of a level's
+// size, this lowers that level's ways to a power of two and gives the new number; otherwise 0.
+uint32_t sweep_fit_ways(struct machine *machine, const struct axis *axis);
+// A point whose machine is impossible has failed, but it is a failure of the plan if all have.
+bool sweep_plan(struct sweep *sweep, struct error *error);
+// Afterwards a point is simulated or has failed, or both if only its measurement went wrong.
+void sweep_run(struct sweep *sweep);
+void sweep_free(struct sweep *sweep);
