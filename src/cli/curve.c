@@ -80,9 +80,9 @@ static bool draw_curve(const struct curve *curve, const struct machine *machine,
     const struct estimate unknown = {NAN, NAN, NAN};
     VECTOR(struct chart_point) points = {0};
     vector_each (point, &curve->points)
-        vector_push(&points, (struct chart_point){"fully associative LRU", (double)point->size,
-                                                  NULL, NAN, 100 * ratio_at(curve, point), unknown,
-                                                  unknown});
+        vector_push(&points,
+                    (struct chart_point){"fully associative LRU", (double)point->size, NULL, NAN,
+                                         100 * ratio_at(curve, point), unknown, unknown});
     struct chart_mark marks[CACHE_LEVELS];
     struct chart chart = {
         .title = title,

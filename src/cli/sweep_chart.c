@@ -9,7 +9,8 @@ size_t mark_cache_sizes(const struct machine *machine, struct chart_mark marks[C
     size_t count = 0;
     for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++)
         if (machine_has_cache(machine, level))
-            marks[count++] = (struct chart_mark){(double)machine->caches[level].size, labels[level]};
+            marks[count++] =
+                (struct chart_mark){(double)machine->caches[level].size, labels[level]};
     return count;
 }
 
@@ -22,7 +23,8 @@ static size_t choose_x_axis(const struct sweep *sweep) {
 }
 
 static struct estimate scaled(struct estimate estimate, double factor) {
-    return (struct estimate){estimate.value * factor, estimate.low * factor, estimate.high * factor};
+    return (struct estimate){estimate.value * factor, estimate.low * factor,
+                             estimate.high * factor};
 }
 
 // A measured rate is the measured misses over the simulated accesses.

@@ -194,7 +194,8 @@ static json_t *point_as_json(const struct sweep *sweep, const struct sweep_point
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         const char *name = metric_name(metric);
         if (point_has(sweep, point, metric))
-            json_object_set_new(totals, name, json_integer((json_int_t)point->totals.count[metric]));
+            json_object_set_new(totals, name,
+                                json_integer((json_int_t)point->totals.count[metric]));
         if (point->measured && !isnan(point->counts[metric].value))
             json_object_set_new(measured, name, estimate_as_json(point->counts[metric]));
     }

@@ -69,8 +69,10 @@ static bool add_range(struct axis *axis, char *text, struct error *error) {
     if (!number_parse_size(from, &first, error) || !number_parse_size(to, &last, error))
         return error_prefix(error, "in the range %s..%s", from, to);
     if (!first || first > last)
-        return error_set(error, "the range %s..%s is empty: it doubles from the first value, which "
-                                "must be above 0, up to the second", from, to);
+        return error_set(error,
+                         "the range %s..%s is empty: it doubles from the first value, which "
+                         "must be above 0, up to the second",
+                         from, to);
     if (last / first >> SWEEP_MAX_DOUBLINGS > 1)
         return error_set(error, "the range %s..%s is over the limit of %d doublings", from, to,
                          SWEEP_MAX_DOUBLINGS);

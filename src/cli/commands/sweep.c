@@ -82,9 +82,11 @@ static const struct argp_option own_options[] = {
 };
 static const struct argp sweep_argp = {.options = own_options, .parser = parse};
 
-static void check_options(const struct sweep_options *own, const struct simulation_options *options) {
+static void check_options(const struct sweep_options *own,
+                          const struct simulation_options *options) {
     const struct sweep *sweep = &own->sweep;
-    if (own->curve && (sweep->axis_count || sweep->repeats || own->report.metrics.count || options->why))
+    if (own->curve &&
+        (sweep->axis_count || sweep->repeats || own->report.metrics.count || options->why))
         refuse("--curve cannot be combined with --vary, --metric, --measure or --why");
     if (!own->curve && !sweep->axis_count)
         refuse("say what to vary, as in --vary l1d.size=4K..1M, or ask for --curve");
@@ -143,7 +145,8 @@ static void plan(struct sweep_options *own, struct simulation_options *options, 
     own->report.sweep = sweep;
     vector_each (metric, &own->report.metrics)
         if (!sweep_has_metric(sweep, *metric))
-            refuse("no point counts %s; its level is absent, or it needs --why", metric_name(*metric));
+            refuse("no point counts %s; its level is absent, or it needs --why",
+                   metric_name(*metric));
     if (!own->report.metrics.count)
         sweep_choose_metrics(&own->report);
 }
@@ -160,8 +163,8 @@ static int report_failures(const struct sweep *sweep) {
     const struct sweep_point *points = sweep->points;
     bool alike = true;
     for (size_t i = 0; i < sweep->point_count; i++)
-        alike &= points[i].failed &&
-                 strcmp(points[i].failure.message, points[0].failure.message) == 0;
+        alike &=
+            points[i].failed && strcmp(points[i].failure.message, points[0].failure.message) == 0;
     if (alike)
         return fail(&points[0].failure);
     int status = 0;
@@ -199,8 +202,8 @@ static int deliver(struct sweep_options *own, const struct figure_options *figur
     struct trace_outcome outcome = combine_outcomes(sweep, &any_simulated);
     int status = report_failures(sweep);
     if (any_simulated) {
-        json_t *result =
-            result_new(subject_command(&sweep->subject), outcome.ending, outcome.complete && !status);
+        json_t *result = result_new(subject_command(&sweep->subject), outcome.ending,
+                                    outcome.complete && !status);
         json_object_set_new(result, "sweep", sweep_as_json(sweep));
         delivered = deliver_result(result, output->path);
         if (!output->quiet) {
@@ -210,7 +213,8 @@ static int deliver(struct sweep_options *own, const struct figure_options *figur
         delivered &= deliver_csv(figures, sweep_write_csv, sweep);
         delivered &= sweep_deliver_chart(&own->report, figures, stderr);
     }
-    if (!status && !sweep->subject.reader && (status = outcome.ending.status) && !outcome.ending.signal)
+    if (!status && !sweep->subject.reader && (status = outcome.ending.status) &&
+        !outcome.ending.signal)
         notice("the program exited with status %d", status);
     subject_finish(&sweep->subject, &outcome);
     return !delivered ? EXIT_OWN_ERROR : sweep->signal ? 128 + sweep->signal : status;
@@ -221,10 +225,10 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
     struct simulation_options options = {0};
     struct figure_options figures = {0};
     struct output_options output = {0};
-    char **program = command_parse(command, argc, argv, {&sweep_argp, &own},
-                                   {&figure_argp, &figures}, {&machine_argp, &options},
-                                   {&tracing_argp, &options}, {&why_argp, &options},
-                                   {&replay_argp, &options}, {&output_argp, &output});
+    char **program =
+        command_parse(command, argc, argv, {&sweep_argp, &own}, {&figure_argp, &figures},
+                      {&machine_argp, &options}, {&tracing_argp, &options}, {&why_argp, &options},
+                      {&replay_argp, &options}, {&output_argp, &output});
     check_options(&own, &options);
     own.sweep.subject = subject_from_options(command, &options, program);
     char *title = make_title(&own.sweep.subject, options.trace);

@@ -1,0 +1,46 @@
+#!/bin/bash
+# How fast traces are read, and how much room the native format takes.
+# shellcheck source=tests/bench/library.sh
+. "$(dirname "$0")/../library.sh"
+
+references() {
+    calculate "$(counted instructions) + $(counted loads) + $(counted stores)"
+}
+
+if wanted text; then
+    heading "Text traces of a sum by rows"
+    for format in lackey din xdin; do
+        forget
+        timed record "$cachecheck" trace --format "$format" -o short -- "$workloads/rows_columns" rows 500
+        timed record "$cachecheck" trace --format "$format" -o long -- "$workloads/rows_columns" rows 500 14
+        for _ in $(rounds); do
+            timed short "${simulate[@]}" --trace short
+            timed long "${simulate[@]}" --trace long
+        done
+        target "$format: million references a second" \
+            "$(calculate "$(references) / $(median long cpu) / 1e6")" '>=' 30
+        target "$format: memory, over a much shorter trace's" "$(ratio long short memory)" '<=' 1.05
+    done
+    rm short long
+fi
+
+if wanted native; then
+    heading "Native traces, in bytes an access"
+    for name in rows columns multiply; do
+        load_job "$name"
+        timed record "$cachecheck" trace -o native.trace -- "${job[@]}"
+        timed replay "${simulate[@]}" --trace native.trace
+        target "$name" \
+            "$(calculate "$(wc -c <native.trace) / ($(counted loads) + $(counted stores))")" '<=' 2
+    done
+fi
+
+if wanted curve; then
+    heading "The miss-ratio curve: 20 million scattered reads"
+    curve=("$cachecheck" sweep -q --machine generic --curve -- "$workloads/working_set")
+    for _ in $(rounds); do
+        timed small "${curve[@]}" 65536 64 20480
+        timed large "${curve[@]}" 4194304 64 320
+    done
+    target "time for 64 times the lines (1K: $(median small cpu) s)" "$(ratio large small cpu)" '<=' 4
+fi

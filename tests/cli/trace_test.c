@@ -1,0 +1,119 @@
+#include "support/workloads.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define SUM WORKLOAD_PATH("rows_columns")
+#define SIM "$CACHECHECK sim -q --machine generic "
+
+// Runs a line of shell in the scratch folder, and expects it to succeed.
+static struct run succeed(const char *line) {
+    struct run run = run_shell("cd %s && %s", scratch_path("."), line);
+    assert_status(run, 0);
+    return run;
+}
+
+static uint64_t total(const char *name, const char *metric) {
+    return saved_total(scratch_path(name), metric);
+}
+
+static void assert_replay_is_live(const char *both, const char *analysis, const char *command) {
+    char *line = string_format(
+        "$CACHECHECK trace --fixed-layout %s -o t -- %s && " SIM "--fixed-layout %s %s -o live -- %s"
+        " && " SIM "%s -o replayed --trace t && cmp live replayed",
+        both, command, both, analysis, command, analysis);
+    succeed(line);
+    free(line);
+}
+
+TEST(a_replay_gives_the_live_result_in_two_bytes_an_access) {
+    skip_without_translator();
+    static const char *const commands[] = {SUM " rows 500", SUM " columns 500",
+                                           WORKLOAD_PATH("matrix_multiply") " ijk 64"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        assert_replay_is_live("", "", commands[i]);
+        struct stat file;
+        assert_int_equal(stat(scratch_path("t"), &file), 0);
+        assert_in_range(file.st_size, 1, 2 * (total("live", "loads") + total("live", "stores")));
+    }
+}
+
+TEST(a_replay_has_the_objects_calls_and_region_too) {
+    skip_without_translator();
+    assert_replay_is_live("", "--why -g", SUM " columns 100");
+    assert_replay_is_live("--in sum_columns", "", SUM " columns 100");
+    assert_int_equal(total("replayed", "loads"), 100 * 100 + 1); // and the return address
+}
+
+TEST(text_formats_carry_the_same_references) {
+    skip_without_translator();
+    succeed("$CACHECHECK trace -o t -- " SUM " columns 100 && " SIM "-o native --trace t && "
+            "for format in lackey xdin din; do "
+            "$CACHECHECK trace --format $format -o - --trace t | gzip | " SIM
+            "-o $format --trace - || exit 1; done");
+    static const char *const metrics[] = {"instructions", "loads",      "stores",
+                                          "l1d.misses",   "l1i.misses", "dtlb.misses"};
+    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+        assert_int_equal(total("lackey", metrics[i]), total("native", metrics[i]));
+        assert_int_equal(total("xdin", metrics[i]), total("native", metrics[i]));
+        if (i < 3) // din has no sizes, and so no splits
+            assert_int_equal(total("din", metrics[i]), total("native", metrics[i]));
+    }
+}
+
+// Cachegrind counts an access that spans lines as one miss at most. Each further line can
+// therefore make a difference of one.
+TEST(a_lackey_trace_gives_cachegrind_s_misses) {
+    if (!is_installed("valgrind"))
+        skip_because("valgrind is not installed");
+    struct run run = succeed(
+        "valgrind --tool=lackey --trace-mem=yes --log-file=t " SUM " columns 128 >/dev/null && "
+        "valgrind --tool=cachegrind --cache-sim=yes --D1=32768,8,64 --LL=33554432,16,64 "
+        "--cachegrind-out-file=out " SUM " columns 128 >/dev/null && " SIM "-o ours --trace t && "
+        "awk '/^summary:/ { print $2, $6 + $9 }' out");
+    char *rest;
+    uint64_t instructions = strtoull(run.out, &rest, 10), misses = strtoull(rest, NULL, 10);
+    uint64_t further = total("ours", "l1d.accesses") - total("ours", "loads") - total("ours", "stores");
+    assert_int_equal(total("ours", "instructions"), instructions);
+    assert_in_range(total("ours", "l1d.misses"), misses - further, misses + further);
+    assert_true(misses > 128 * 128 && further < misses / 50);
+}
+
+TEST(dinero_s_cache_controls_are_honoured) {
+    scratch_file("t", "w 0 4\nc 0 0\nr 0 4\nw 0 4\nv 0 40\nr 0 4\n");
+    succeed(SIM "-o result --trace t");
+    assert_int_equal(total("result", "l1d.writebacks"), 1);
+    assert_int_equal(total("result", "l1d.misses"), 2);
+}
+
+TEST(a_rebuilt_program_is_not_misnamed) {
+    skip_without_translator();
+    struct run run = succeed("cp " SUM " p && $CACHECHECK trace -o t -- ./p rows 10 && "
+                             "cp " WORKLOAD_PATH("stride") " p && $CACHECHECK sim --trace t");
+    assert_contains(run.err, "has changed");
+    assert_null(strstr(run.err, "sum_strided"));
+}
+
+TEST(failures_leave_the_old_trace_alone) {
+    const char *old = scratch_file("old", "old"), *bad = scratch_file("bad", " L 10,4\n L zz,4\n");
+    struct run run = cachecheck("trace", "-o", old, "--trace", bad);
+    assert_status(run, 125);
+    assert_contains(run.err, "bad:2:");
+    assert_string_equal(file_content(old), "old");
+    run = cachecheck("trace", "-o", "/dev/full", "--trace", scratch_file("good", " L 10,4\n"));
+    assert_status(run, 125);
+    assert_contains(run.err, "No space");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_replay_gives_the_live_result_in_two_bytes_an_access),
+        cmocka_unit_test(a_replay_has_the_objects_calls_and_region_too),
+        cmocka_unit_test(text_formats_carry_the_same_references),
+        cmocka_unit_test(a_lackey_trace_gives_cachegrind_s_misses),
+        cmocka_unit_test(dinero_s_cache_controls_are_honoured),
+        cmocka_unit_test(a_rebuilt_program_is_not_misnamed),
+        cmocka_unit_test(failures_leave_the_old_trace_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
