@@ -18,10 +18,10 @@ static uint64_t total(const char *name, const char *metric) {
 }
 
 static void assert_replay_is_live(const char *both, const char *analysis, const char *command) {
-    char *line = string_format(
-        "$CACHECHECK trace --fixed-layout %s -o t -- %s && " SIM "--fixed-layout %s %s -o live -- %s"
-        " && " SIM "%s -o replayed --trace t && cmp live replayed",
-        both, command, both, analysis, command, analysis);
+    char *line = string_format("$CACHECHECK trace --fixed-layout %s -o t -- %s && " SIM
+                               "--fixed-layout %s %s -o live -- %s"
+                               " && " SIM "%s -o replayed --trace t && cmp live replayed",
+                               both, command, both, analysis, command, analysis);
     succeed(line);
     free(line);
 }
@@ -73,7 +73,8 @@ TEST(a_lackey_trace_gives_cachegrind_s_misses) {
         "awk '/^summary:/ { print $2, $6 + $9 }' out");
     char *rest;
     uint64_t instructions = strtoull(run.out, &rest, 10), misses = strtoull(rest, NULL, 10);
-    uint64_t further = total("ours", "l1d.accesses") - total("ours", "loads") - total("ours", "stores");
+    uint64_t further =
+        total("ours", "l1d.accesses") - total("ours", "loads") - total("ours", "stores");
     assert_int_equal(total("ours", "instructions"), instructions);
     assert_in_range(total("ours", "l1d.misses"), misses - further, misses + further);
     assert_true(misses > 128 * 128 && further < misses / 50);

@@ -19,7 +19,8 @@ static struct run shell(const char *line) {
 
 TEST(two_machine_keys_show_belady_s_anomaly) {
     struct run run = shell(
-        BELADY "--vary l1d.policy=lru,fifo --vary L1D.SIZE=192,256 --csv - " COLUMN(2, "l1d.misses"));
+        BELADY
+        "--vary l1d.policy=lru,fifo --vary L1D.SIZE=192,256 --csv - " COLUMN(2, "l1d.misses"));
     assert_string_equal(run.out, "l1d.policy,l1d.size,l1d.misses\n"
                                  "lru,192,10\nlru,256,8\nfifo,192,9\nfifo,256,10\n");
     assert_contains(run.err, "83.3%");
@@ -34,8 +35,9 @@ TEST(a_range_doubles_and_an_impossible_point_spoils_no_other) {
                         "l1d.size,l1d.misses\n128,12\n256,8\n512,5\n1024,5\n100,\n");
     json_t *result = json_load_file(scratch_path("s.json"), 0, NULL);
     int misses;
-    assert_int_equal(json_unpack(result, "{s{s[{s{si}}]}}", "sweep", "points", "totals",
-                                 "l1d.misses", &misses), 0);
+    assert_int_equal(
+        json_unpack(result, "{s{s[{s{si}}]}}", "sweep", "points", "totals", "l1d.misses", &misses),
+        0);
     assert_int_equal(misses, 12);
     json_decref(result);
 }
@@ -55,10 +57,18 @@ TEST(the_curve_has_every_size) {
 
 TEST(bad_sweeps_are_refused_before_the_program_runs) {
     static const char *const cases[][2] = {
-        {"l1d.size=1M..4K", "empty"},  {"n=0..8", "empty"},           {"n=", "empty"},
-        {"n=1,,2", "empty"},           {"n=1..4000G", "limit"},       {"l1d.size=4K..1024G", "limit"},
-        {"n=1..x", "range"},           {"l1d.sise=4K", "l1d.size"},   {"m=1,2", "{m}"},
-        {"l1d.policy=lru,old", "old"}, {"l1d.size=100", "multiple"},  {"4K..1M", "KEY=VALUES"},
+        {"l1d.size=1M..4K", "empty"},
+        {"n=0..8", "empty"},
+        {"n=", "empty"},
+        {"n=1,,2", "empty"},
+        {"n=1..4000G", "limit"},
+        {"l1d.size=4K..1024G", "limit"},
+        {"n=1..x", "range"},
+        {"l1d.sise=4K", "l1d.size"},
+        {"m=1,2", "{m}"},
+        {"l1d.policy=lru,old", "old"},
+        {"l1d.size=100", "multiple"},
+        {"4K..1M", "KEY=VALUES"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct run run = cachecheck("sweep", "--vary", cases[i][0], "--", "echo", "ran", "{n}");
@@ -71,11 +81,12 @@ TEST(bad_sweeps_are_refused_before_the_program_runs) {
 TEST(every_kind_of_picture_is_drawn_and_its_script_draws_it_again) {
     if (!gnuplot_is_installed())
         skip_because("gnuplot is not installed");
-    struct run run = shell(
-        "cp belady.din '`touch ran`.din' && for kind in svg png pdf; do " SWEEP
-        "--trace '`touch ran`.din' --vary l1d.size=4K..64K --vary l1d.policy=lru,fifo --plot p.$kind "
-        "&& test -s p.$kind && rm p.$kind && gnuplot p.gp && test -s p.$kind || exit 1; done; " BELADY
-        "--vary l1d.policy=lru,fifo --plot - && " BELADY "--vary l1d.size=4K --plot p.svg");
+    struct run run = shell("cp belady.din '`touch ran`.din' && for kind in svg png pdf; do " SWEEP
+                           "--trace '`touch ran`.din' --vary l1d.size=4K..64K --vary "
+                           "l1d.policy=lru,fifo --plot p.$kind "
+                           "&& test -s p.$kind && rm p.$kind && gnuplot p.gp && test -s p.$kind || "
+                           "exit 1; done; " BELADY "--vary l1d.policy=lru,fifo --plot - && " BELADY
+                           "--vary l1d.size=4K --plot p.svg");
     assert_status(run, 0);
     assert_int_not_equal(access(scratch_path("ran"), F_OK), 0);
     assert_fits_80_columns(run.err);
@@ -93,17 +104,17 @@ TEST(without_gnuplot_the_rest_is_delivered) {
 // The kernel loads 32 lines a round, and each load at offset 60 is split.
 TEST(arguments_and_machine_keys_combine) {
     skip_without_translator();
-    struct run run = shell(SWEEP "--vary rounds=1K..2K --vary l1d.line=64,128 --in load_at_offset "
-                                 "--csv - -- " WORKLOAD_PATH("split_loads") " 64 60 {rounds} "
-                                 COLUMN(2, "splits"));
+    struct run run = shell(
+        SWEEP "--vary rounds=1K..2K --vary l1d.line=64,128 --in load_at_offset "
+              "--csv - -- " WORKLOAD_PATH("split_loads") " 64 60 {rounds} " COLUMN(2, "splits"));
     assert_string_equal(run.out, "rounds,l1d.line,splits\n"
                                  "1024,64,32768\n1024,128,16384\n2048,64,65536\n2048,128,32768\n");
 }
 
 TEST(a_failed_run_is_reported_and_the_others_are_kept) {
     skip_without_translator();
-    struct run run = shell(SWEEP "--vary n=10,many,20 --csv s.csv -- " WORKLOAD_PATH(
-        "rows_columns") " rows {n}");
+    struct run run = shell(
+        SWEEP "--vary n=10,many,20 --csv s.csv -- " WORKLOAD_PATH("rows_columns") " rows {n}");
     assert_status(run, 2);
     assert_contains(run.err, "n=many failed");
     const char *csv = file_content(scratch_path("s.csv"));
@@ -124,8 +135,9 @@ TEST(every_run_gets_the_same_input) {
 
 TEST(only_the_machine_as_given_is_measured) {
     skip_without_translator();
-    struct run run = shell("echo found | " SWEEP "--vary l1d.size=16K,32K -r 2 --csv - -- grep -q found "
-                           COLUMN(1, "measured.seconds"));
+    struct run run = shell(
+        "echo found | " SWEEP
+        "--vary l1d.size=16K,32K -r 2 --csv - -- grep -q found " COLUMN(1, "measured.seconds"));
     assert_contains(run.out, "\n16384,\n32768,");
     assert_null(strstr(run.out, "32768,\n"));
 }
