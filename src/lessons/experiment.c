@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "counters/estimate.h"
 #include "counters/measure.h"
+#include "lessons/lockstep.h"
 #include "lessons/workload.h"
 #include "sim/sim.h"
 #include "symbols/symbols.h"
@@ -83,8 +84,10 @@ static struct sim_result *simulate_case(struct experiment *experiment, struct ma
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     struct launch launch = {.argv = line.argv, .stdio = (int[]){nothing, nothing, STDERR_FILENO}};
     struct trace_outcome outcome = {0};
-    bool ran = trace_program(&launch, &(struct trace_options){.engine = ENGINE_TRANSLATE},
-                             sim_sink(sim), &outcome, error);
+    struct stream_sink *lockstep = each->in_lockstep ? lockstep_new(sim_sink(sim)) : NULL;
+ bool ran = trace_program(&launch, &(struct trace_options){.engine = ENGINE_TRANSLATE},
+                             lockstep ?: sim_sink(sim), &outcome, error);
+ if (lockstep) lockstep_delete(lockstep);
     close(nothing);
     experiment->interrupted = outcome.interrupted;
     int status = outcome.ending.status;
@@ -119,7 +122,7 @@ static void simulate_alike(struct experiment *experiment, struct lesson_plan *pl
         sim_result_delete(result);
 }
 
-struct sample {
+struct cost {
     double nanoseconds, count; // the count is NAN without a counter for it
 };
 
@@ -139,8 +142,8 @@ static double nanoseconds_of(const struct measurement *measurement) {
     return 1e9 * measurement->seconds.value;
 }
 
-static bool take_sample(struct experiment *experiment, const struct lesson_case *each,
-                        uint64_t rounds, struct sample *sample, struct error *error) {
+static bool take_cost(struct experiment *experiment, const struct lesson_case *each,
+                        uint64_t rounds, struct cost *cost, struct error *error) {
     struct command_line line;
     make_command_line(&line, experiment->program, each, rounds);
     struct measurement measurement;
@@ -150,7 +153,7 @@ static bool take_sample(struct experiment *experiment, const struct lesson_case 
         taken = error_set(error, "interrupted");
     if (taken && measurement.ending.status)
         taken = refuse_status(each, measurement.ending.status, error);
-    *sample = (struct sample){nanoseconds_of(&measurement), counted(&measurement, each->metric)};
+    *cost = (struct cost){nanoseconds_of(&measurement), counted(&measurement, each->metric)};
     measurement_free(&measurement);
     return taken;
 }
@@ -158,12 +161,12 @@ static bool take_sample(struct experiment *experiment, const struct lesson_case 
 // Finds how many rounds make the kernel stand out from its set-up. 0 after a failure.
 static uint64_t choose_rounds(struct experiment *experiment, const struct lesson_case *each,
                               struct error *error) {
-    struct sample empty, full;
-    if (!take_sample(experiment, each, 0, &empty, error))
+    struct cost empty, full;
+    if (!take_cost(experiment, each, 0, &empty, error))
         return 0;
     double wanted = fmax(kernel_nanoseconds, 2 * empty.nanoseconds);
     for (uint64_t rounds = 1 + FIRST_STEPS / each->steps;;) {
-        if (!take_sample(experiment, each, rounds, &full, error))
+        if (!take_cost(experiment, each, rounds, &full, error))
             return 0;
         double growth = wanted / fmax(full.nanoseconds - empty.nanoseconds, wanted / 16);
         rounds = (uint64_t)ceil((double)rounds * fmax(growth, 1));
@@ -179,9 +182,9 @@ static bool measure_case(struct experiment *experiment, struct lesson_case *each
     double deadline = clock_seconds() + seconds_for_pairs;
     size_t pairs = 0;
     for (; pairs < LEAST_PAIRS || (pairs < MOST_PAIRS && clock_seconds() < deadline); pairs++) {
-        struct sample empty, full;
-        if (!rounds || !take_sample(experiment, each, 0, &empty, error) ||
-            !take_sample(experiment, each, rounds, &full, error))
+        struct cost empty, full;
+        if (!rounds || !take_cost(experiment, each, 0, &empty, error) ||
+            !take_cost(experiment, each, rounds, &full, error))
             return false;
         times[pairs] = (full.nanoseconds - empty.nanoseconds) / steps;
         counts[pairs] = (full.count - empty.count) / steps;

@@ -5,7 +5,7 @@
 EMBED_WORKLOAD(false_sharing);
 
 enum {
-    ROUNDS = 1 << 20,
+    ROUNDS = 1 << 17,
     THREADS = 2,
 };
 
@@ -14,7 +14,7 @@ static void plan(struct lesson_plan *plan) {
     for (size_t i = 0; i < COUNT_OF(distances); i++)
         lesson_add(plan,
                    (struct lesson_case){"", (double)distances[i], .kernel = "count_up",
-                                        .steps = THREADS, .rounds = ROUNDS,
+                                        .steps = THREADS, .rounds = ROUNDS, .in_lockstep = true,
                                         .predicted =
                                             distances[i] < plan->line ? THREADS * ROUNDS : THREADS},
                    "%" PRIu64, distances[i]);
@@ -30,11 +30,7 @@ const struct lesson lesson_false_sharing = {
     .axis = AXIS_SIZES,
     .counted = "L1 misses",
     .step = "add",
-    .formula = "In one line, each thread's turn starts with a miss, because the other's store has "
-               "invalidated its copy. In two lines, each thread misses once.",
-    .explanation = "Each thread adds to its own counter, but a core must own a whole line to write "
-                   "any of it. How often a real line changes hands depends on timing, so the "
-                   "model's count shows the cause and the time shows the cost; that takes two free "
-                   "cores. Give each thread's data a line of its own.",
+    .formula = "This lesson simulates the worst case, in which the threads add in strict turns. With both counters in one line, every add misses, because the other thread's store has invalidated the line. In two lines, each thread misses once.",
+    .explanation = "Each thread adds to its own counter, but a core must own a whole line to write any of it. A real line changes hands less often, since a core gets several adds done while it has it, and only while both threads have a core. Give each thread's data a line of its own.",
     .plan = plan,
 };

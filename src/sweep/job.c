@@ -1,6 +1,7 @@
 #include "sweep/job.h"
 
 #include "base/replay.h"
+#include "counters/meanings.h"
 #include "counters/measure.h"
 #include "sim/fanout.h"
 

@@ -5,7 +5,7 @@
 #include "counters/interrupt.h"
 #include "sweep/shared_input.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>

@@ -1,0 +1,71 @@
+#include "lessons/lockstep.h"
+
+#include "sim/expander.h"
+
+struct worker {
+    VECTOR(struct stream_step) steps;
+    VECTOR(struct access) accesses; // of all the steps, in order
+    size_t played;                  // of the accesses
+};
+
+struct lockstep {
+    struct expander expander;
+    struct stream_sink *next;
+    VECTOR(struct worker) workers; // by thread
+};
+
+static void on_step(struct stream_sink *sink, uint32_t thread, const struct stream_step *step) {
+    struct lockstep *lockstep = (struct lockstep *)sink;
+    if (thread == 0) {
+        lockstep->next->step(lockstep->next, thread, step);
+    } else if (step->access_count) {
+        struct worker *worker = vector_reach(&lockstep->workers, thread);
+        vector_push(&worker->steps, *step);
+        for (uint32_t i = 0; i < step->access_count; i++)
+            vector_push(&worker->accesses, step->accesses[i]);
+    }
+}
+
+// False if no worker has a step left.
+static bool play_turn(struct lockstep *lockstep, size_t turn) {
+    bool any = false;
+    for (uint32_t thread = 1; thread < lockstep->workers.count; thread++) {
+        struct worker *worker = &lockstep->workers.items[thread];
+        if (turn >= worker->steps.count)
+            continue;
+        struct stream_step *step = &worker->steps.items[turn];
+        step->accesses = worker->accesses.items + worker->played;
+        worker->played += step->access_count;
+        lockstep->next->step(lockstep->next, thread, step);
+        any = true;
+    }
+    return any;
+}
+
+// The workers' own ends are not passed on, since their work is still to come.
+static void on_event(struct stream_sink *sink, const struct stream_event *event) {
+    struct lockstep *lockstep = (struct lockstep *)sink;
+    if (event->kind != STREAM_THREAD_END)
+        lockstep->next->event(lockstep->next, event);
+    else if (event->thread == 0)
+        for (size_t turn = 0; play_turn(lockstep, turn); turn++)
+            continue;
+}
+
+struct stream_sink *lockstep_new(struct stream_sink *next) {
+    struct lockstep *lockstep = memory_new(1, sizeof *lockstep);
+    expander_open(&lockstep->expander, on_event, on_step);
+    lockstep->next = next;
+    return &lockstep->expander.sink;
+}
+
+void lockstep_delete(struct stream_sink *sink) {
+    struct lockstep *lockstep = (struct lockstep *)sink;
+    vector_each (worker, &lockstep->workers) {
+        vector_free(&worker->steps);
+        vector_free(&worker->accesses);
+    }
+    vector_free(&lockstep->workers);
+    expander_close(&lockstep->expander);
+    free(lockstep);
+}
