@@ -85,9 +85,10 @@ static struct sim_result *simulate_case(struct experiment *experiment, struct ma
     struct launch launch = {.argv = line.argv, .stdio = (int[]){nothing, nothing, STDERR_FILENO}};
     struct trace_outcome outcome = {0};
     struct stream_sink *lockstep = each->in_lockstep ? lockstep_new(sim_sink(sim)) : NULL;
- bool ran = trace_program(&launch, &(struct trace_options){.engine = ENGINE_TRANSLATE},
+    bool ran = trace_program(&launch, &(struct trace_options){.engine = ENGINE_TRANSLATE},
                              lockstep ?: sim_sink(sim), &outcome, error);
- if (lockstep) lockstep_delete(lockstep);
+    if (lockstep)
+        lockstep_delete(lockstep);
     close(nothing);
     experiment->interrupted = outcome.interrupted;
     int status = outcome.ending.status;
@@ -143,7 +144,7 @@ static double nanoseconds_of(const struct measurement *measurement) {
 }
 
 static bool take_cost(struct experiment *experiment, const struct lesson_case *each,
-                        uint64_t rounds, struct cost *cost, struct error *error) {
+                      uint64_t rounds, struct cost *cost, struct error *error) {
     struct command_line line;
     make_command_line(&line, experiment->program, each, rounds);
     struct measurement measurement;

@@ -30,7 +30,12 @@ const struct lesson lesson_false_sharing = {
     .axis = AXIS_SIZES,
     .counted = "L1 misses",
     .step = "add",
-    .formula = "This lesson simulates the worst case, in which the threads add in strict turns. With both counters in one line, every add misses, because the other thread's store has invalidated the line. In two lines, each thread misses once.",
-    .explanation = "Each thread adds to its own counter, but a core must own a whole line to write any of it. A real line changes hands less often, since a core gets several adds done while it has it, and only while both threads have a core. Give each thread's data a line of its own.",
+    .formula = "This lesson simulates the worst case, in which the threads add in strict turns. "
+               "With both counters in one line, every add misses, because the other thread's store "
+               "has invalidated the line. In two lines, each thread misses once.",
+    .explanation =
+        "Each thread adds to its own counter, but a core must own a whole line to write any of it. "
+        "A real line changes hands less often, since a core gets several adds done while it has "
+        "it, and only while both threads have a core. Give each thread's data a line of its own.",
     .plan = plan,
 };

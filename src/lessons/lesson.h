@@ -22,7 +22,7 @@ struct lesson_case {
     // not measured, unless the workload brings the change about by itself.
     const char *changes;
     bool workload_makes_changes;
-    bool in_lockstep; // its threads are simulated in strict turns
+    bool in_lockstep;   // its threads are simulated in strict turns
     char arguments[64]; // separated by spaces; the number of rounds follows them
 
     // What running it found. The estimates are for one step.

@@ -6,6 +6,7 @@
 #include "sweep/shared_input.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
