@@ -42,7 +42,7 @@ static double ratio_at(const struct curve *curve, const struct curve_point *poin
 
 static void print_curve(const struct curve *curve, const char *title) {
     paragraph(stderr, "", "%s", title);
-    paragraph(stderr, "", "Fully associative LRU data caches with %u-byte lines, %s lookups\n",
+    paragraph(stderr, "", "Fully associative LRU data caches with %u-byte lines, %s lookups",
               curve->line, number_format_grouped(curve->lookups).text);
     struct table table = {0};
     table_column(&table, "size", COLUMN_NUMBER);

@@ -207,7 +207,7 @@ static int deliver(struct sweep_options *own, const struct figure_options *figur
         json_object_set_new(result, "sweep", sweep_as_json(sweep));
         delivered = deliver_result(result, output->path);
         if (!output->quiet) {
-            paragraph(stderr, "", "%s, simulated on %s\n", own->report.title, sweep->machine.name);
+            paragraph(stderr, "", "%s, simulated on %s", own->report.title, sweep->machine.name);
             sweep_print_table(stderr, &own->report);
         }
         delivered &= deliver_csv(figures, sweep_write_csv, sweep);

@@ -1,6 +1,7 @@
-// A fetch and the data references after it become one step, so that misses have a site. The
-// parser sees only whole lines, and so a newline ends every one of its loops.
+// The parser sees only whole lines, and so a newline ends every one of its loops.
 #include "trace/file/text.h"
+
+#include "trace/file/assembler.h"
 
 #include <string.h>
 
@@ -8,7 +9,6 @@ enum {
     MAX_LINE = 1 << 16,
     MAX_SIZE = 1 << 20,
     MAX_FETCH = 255,
-    STEP_ACCESSES = 32,
     QUOTED_BYTES = 60,
 };
 
@@ -72,11 +72,8 @@ struct reference {
 
 struct player {
     const char *name;
-    struct stream_sink *sink;
     uint64_t line;
-    bool any; // reference so far
-    struct stream_step step;
-    struct access accesses[STEP_ACCESSES + 1]; // a modify may add two to a step with one place
+    struct assembler assembler;
 };
 
 #define INLINE static inline __attribute__((always_inline))
@@ -205,38 +202,22 @@ INLINE const char *fault_of(const struct reference *reference) {
     return NULL;
 }
 
-INLINE void flush_step(struct player *player) {
-    if (player->step.length || player->step.access_count) {
-        player->sink->step(player->sink, 0, &player->step);
-        player->any = true;
-    }
-    player->step.length = player->step.access_count = 0;
-}
-
-INLINE void add_access(struct player *player, uint64_t address, uint64_t size,
-                       enum access_kind kind) {
-    player->accesses[player->step.access_count++] = (struct access){address, (uint32_t)size, kind};
-}
-
-INLINE void add_reference(struct player *player, const struct reference *reference) {
-    uint64_t address = reference->address, size = reference->size;
-    if (reference->label <= LABEL_WRITE) {
-        add_access(player, address, size,
-                   reference->label == LABEL_READ ? ACCESS_LOAD : ACCESS_STORE);
-    } else if (reference->label == LABEL_FETCH) {
-        flush_step(player);
-        player->step.site.address = player->step.site.offset = address;
-        player->step.length = (uint32_t)size;
+INLINE void add_reference(struct assembler *assembler, const struct reference *reference) {
+    uint64_t address = reference->address;
+    uint32_t size = (uint32_t)reference->size;
+    if (reference->label == LABEL_FETCH) {
+        assembler_fetch(assembler, address, size);
+    } else if (reference->label <= LABEL_WRITE) {
+        assembler_access(assembler, address, size,
+                         reference->label == LABEL_READ ? ACCESS_LOAD : ACCESS_STORE);
     } else if (reference->label == LABEL_MODIFY) {
-        add_access(player, address, size, ACCESS_LOAD);
-        add_access(player, address, size, ACCESS_STORE);
+        assembler_access(assembler, address, size, ACCESS_LOAD);
+        assembler_access(assembler, address, size, ACCESS_STORE);
     } else if (reference->label == LABEL_CLEAN) {
-        add_access(player, address, size ?: 1, size ? ACCESS_CLEAN : ACCESS_CLEAN_ALL);
+        assembler_access(assembler, address, size ?: 1, size ? ACCESS_CLEAN : ACCESS_CLEAN_ALL);
     } else {
-        add_access(player, address, size ?: 1, size ? ACCESS_DISCARD : ACCESS_DISCARD_ALL);
+        assembler_access(assembler, address, size ?: 1, size ? ACCESS_DISCARD : ACCESS_DISCARD_ALL);
     }
-    if (player->step.access_count >= STEP_ACCESSES)
-        flush_step(player);
 }
 
 // The start of a line, with whatever is not plain text replaced.
@@ -279,7 +260,7 @@ INLINE bool play_lines_as(struct player *player, enum trace_format format, const
         const char *fault = fault_of(&reference);
         if (fault)
             return refuse_line(player, format, line, fault, error);
-        add_reference(player, &reference);
+        add_reference(&player->assembler, &reference);
         line = next_line(rest);
     }
     return true;
@@ -333,15 +314,14 @@ static bool refuse_empty(const struct byte_reader *input, struct error *error) {
 
 bool text_play(struct byte_reader *input, enum trace_format format, struct stream_sink *sink,
                struct error *error) {
-    struct player player = {.name = input->name, .sink = sink, .line = 1};
-    player.step.accesses = player.accesses;
+    struct player player = {.name = input->name, .line = 1, .assembler.sink = sink};
     sink->event(sink, &(struct stream_event){.kind = STREAM_MODULE, .path = "[trace]"});
     sink->event(sink, &(struct stream_event){.kind = STREAM_THREAD_START});
-    if (!play_buffers(&player, input, format, error))
-        return false;
-    flush_step(&player);
+    bool played = play_buffers(&player, input, format, error);
+    assembler_flush(&player.assembler);
+    assembler_free(&player.assembler);
     sink->event(sink, &(struct stream_event){.kind = STREAM_THREAD_END});
-    return player.any || refuse_empty(input, error);
+    return played && (player.assembler.any || refuse_empty(input, error));
 }
 
 // Lackey and xdin share the labels I and M. While a trace has shown no other, it is lackey's if it
