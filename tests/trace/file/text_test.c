@@ -81,6 +81,32 @@ TEST(lines_are_counted_across_buffers) {
     free(text);
 }
 
+// Runs of code that repeat and runs that do not, bursts of data, and numbers of every length, each
+// spelled either as programs write it or loosely.
+TEST(random_references_arrive_in_order) {
+    uint64_t seed = 1, code = 0;
+    char *text, *expected;
+    size_t size;
+    FILE *file = open_memstream(&text, &size), *heard = open_memstream(&expected, &size);
+    for (int i = 0; i < 40000; i++) {
+        uint64_t choice = test_random(&seed), address = test_random(&seed) >> (1 + choice % 63);
+        unsigned length = 1 + test_random(&seed) % (choice & 64 ? 2 : 200);
+        int kind = "IILS"[i % 1000 < 100 ? 2 + (choice >> 8) % 2 : (choice >> 8) % 4];
+        if (kind == 'I') {
+            address = (choice >> 16) % (i < 20000 ? 3 : 300) ? code : address % 8;
+            code = address + length;
+        }
+        fprintf(file, choice & 128 ? "%c  %llx,%u\n" : "\t%c 0x%llX, %u \r\n", kind,
+                (unsigned long long)address, length);
+        fprintf(heard, "%c%llx,%u ", kind, (unsigned long long)address, length);
+    }
+    fclose(file);
+    fclose(heard);
+    assert_reads(text, expected);
+    free(text);
+    free(expected);
+}
+
 static void few_steps(struct stream_sink *sink) {
     struct access modify[] = {{0x7ffc10, 16, ACCESS_LOAD}, {0x7ffc10, 16, ACCESS_STORE}};
     struct access fill = {0x20, 4, ACCESS_STORE};
@@ -132,7 +158,7 @@ int main(void) {
         cmocka_unit_test(shared_labels_wait_for_a_line_that_decides),
         cmocka_unit_test(spellings_change_nothing),
         cmocka_unit_test(faults_name_the_file_and_line),
-        cmocka_unit_test(lines_are_counted_across_buffers),
+        cmocka_unit_test(lines_are_counted_across_buffers),cmocka_unit_test(random_references_arrive_in_order),
         cmocka_unit_test(each_format_is_written_as_its_tool_expects),
         cmocka_unit_test(compressed_files_are_unpacked_and_cut_ones_refused),
     };
