@@ -149,12 +149,20 @@ static bool read_text(const char *path, char *text, struct error *error) {
     return read;
 }
 
+// Text pasted from a web page has no-break spaces.
+static char *with_plain_spaces(char *text) {
+    for (char *at = text; (at = strstr(at, "\xc2\xa0"));)
+        at[0] = at[1] = ' ';
+    return text;
+}
+
 bool machine_file_load(const char *name, struct machine_file *file, struct error *error) {
     for (const struct machine_preset *preset = machine_presets; preset->name; preset++)
         if (strcasecmp(name, preset->name) == 0)
             return parse_text(preset->text, preset->name, file, error);
     char *text = memory_new(MAX_FILE_SIZE + 2, 1);
-    bool loaded = read_text(name, text, error) && parse_text(text, name, file, error);
+    bool loaded =
+        read_text(name, text, error) && parse_text(with_plain_spaces(text), name, file, error);
     free(text);
     return loaded;
 }

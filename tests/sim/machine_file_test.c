@@ -55,7 +55,7 @@ TEST(spellings_change_nothing) {
         "\xef\xbb\xbf[l1d]\r\nsize=49152\r\n\r\nways=12\r\n[l3]\r\nsize=0",
         "\xef\xbb\xbf# mine\r[l1d]\rsize=48K\rways=12\r[l3]\rsize=0\r",
         "; mine\n[ L1D ] # first\n\tSIZE\t=\t48 KiB # a\n\tWays: 0xc;b\n  [L3]\n  size = \"0\"\n",
-        "l1d.size=48k\nl1d.ways=12\nl3.size=0\nl1d.size=49152\n",
+        "l1d.size=48k\nl1d.ways\xc2\xa0=\xc2\xa0 12\nl3.size=0\nl1d.size=49152\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++)
         assert_machine(scratch_file("m.ini", files[i]), "l1d.size=48K,l1d.ways=12,l3.size=0");

@@ -52,7 +52,8 @@ static inline void assembler_note(struct assembler *assembler, uint32_t size, ui
 }
 
 static inline void assembler_fetch(struct assembler *assembler, uint64_t address, uint32_t length) {
-    if (address != assembler->last_fetch + assembler->last_length || !assembler->last_length || assembler->slots > RUN_SLOTS - RUN_SPARE ||
+    if (address != assembler->last_fetch + assembler->last_length || !assembler->last_length ||
+        assembler->slots > RUN_SLOTS - RUN_SPARE ||
         assembler->run.count >= RUN_REFERENCES - RUN_SLOTS) {
         assembler_end_run(assembler);
         assembler->run.start = address;

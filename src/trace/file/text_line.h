@@ -259,4 +259,3 @@ INLINE const char *fault_of(const struct reference *reference) {
         return "it reaches past the end of the address space";
     return NULL;
 }
-

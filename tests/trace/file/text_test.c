@@ -91,7 +91,7 @@ TEST(random_references_arrive_in_order) {
     for (int i = 0; i < 40000; i++) {
         uint64_t choice = test_random(&seed), address = test_random(&seed) >> (1 + choice % 63);
         unsigned length = 1 + test_random(&seed) % (choice & 64 ? 2 : 200);
-        int kind = "IILS"[i % 1000 < 100 ? 2 + (choice >> 8) % 2 : (choice >> 8) % 4];
+        char kind = "IILS"[i % 1000 < 100 ? 2 + (choice >> 8) % 2 : (choice >> 8) % 4];
         if (kind == 'I') {
             address = (choice >> 16) % (i < 20000 ? 3 : 300) ? code : address % 8;
             code = address + length;
@@ -158,7 +158,8 @@ int main(void) {
         cmocka_unit_test(shared_labels_wait_for_a_line_that_decides),
         cmocka_unit_test(spellings_change_nothing),
         cmocka_unit_test(faults_name_the_file_and_line),
-        cmocka_unit_test(lines_are_counted_across_buffers),cmocka_unit_test(random_references_arrive_in_order),
+        cmocka_unit_test(lines_are_counted_across_buffers),
+        cmocka_unit_test(random_references_arrive_in_order),
         cmocka_unit_test(each_format_is_written_as_its_tool_expects),
         cmocka_unit_test(compressed_files_are_unpacked_and_cut_ones_refused),
     };
