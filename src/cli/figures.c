@@ -48,8 +48,16 @@ static bool reported(bool done, const struct error *error) {
 static bool draw_in_terminal(struct plot *plot, FILE *terminal, struct error *error) {
     char *picture = plot_render(plot, PLOT_TERMINAL, NULL, error);
     bool drawn = picture;
+    char *rest = picture;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        size_t length = strlen(line);
+        while (length && line[length - 1] == ' ')
+            length--;
+        if (length)
+            fprintf(terminal, "\n%.*s", (int)length, line);
+    }
     if (drawn)
-        fputs(picture, terminal);
+        fputs("\n\n", terminal);
     free(picture);
     return drawn;
 }

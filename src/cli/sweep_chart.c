@@ -46,6 +46,19 @@ static struct chart_point make_point(const struct sweep *sweep, const struct swe
     return made;
 }
 
+// Keeps the series in their order, and makes each run from left to right.
+static void sort_within_series(struct chart_point *points, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = i + 1; j < count; j++) {
+            if (points[j].x < points[i].x && strcmp(points[i].series, points[j].series) == 0) {
+                struct chart_point swapped = points[i];
+                points[i] = points[j];
+                points[j] = swapped;
+            }
+        }
+    }
+}
+
 bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_options *options,
                          FILE *terminal) {
     const struct sweep *sweep = report->sweep;
@@ -58,7 +71,9 @@ bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_
         if (point->simulated && metric_exists(metric, &point->machine, sweep->why))
             vector_push(&points, make_point(sweep, point, metric, x));
 
-    char *x_title = string_format("%s%s", axis->key, axis->in_bytes ? " (bytes)" : "");
+    if (axis_scale(axis) != AXIS_NAMES) sort_within_series(points.items, points.count);
+
+ char *x_title = string_format("%s%s", axis->key, axis->in_bytes ? " (bytes)" : "");
     char *y_title = base == METRIC_COUNT
                         ? string_format("%s (count), simulated", metric_name(metric))
                         : string_format("%s (%% of %s), simulated", metric_name(metric),

@@ -14,7 +14,7 @@ enum column {
 };
 
 enum {
-    MOST_TICS = 8,
+    MOST_TICS = 9,
     MOST_TICS_BESIDE_TIME = 6,
 };
 
@@ -252,7 +252,7 @@ static void write_picture(struct drawing *drawing, bool timed) {
         fputs("set key at screen 0.5,0.02 center bottom horizontal Left reverse width 2\n", out);
     } else {
         write_text(out, "set title ", chart->title, " offset 0,0.7 font ',17'\n");
-        fputs("set key below Left reverse width 2\n", out);
+        fputs("set key outside right center Left reverse spacing 1.4\n", out);
     }
     write_counts(drawing, true);
     if (timed) {
@@ -273,7 +273,7 @@ void chart_draw(const struct chart *chart, struct plot *plot) {
     write_range(&drawing, fmax(largest(chart, NULL, COLUMN_SIMULATED),
                                fmax(largest(chart, NULL, COLUMN_PREDICTED),
                                     largest(chart, NULL, COLUMN_MEASURED))));
-    write_text(drawing.out, "\nif (on_terminal) {\nset key below\nset title ", chart->y_title,
+    write_text(drawing.out, "\nif (on_terminal) {\nset key below width 3\nset title ", chart->y_title,
                "\n");
     write_counts(&drawing, false);
     fputs("} else {\n", drawing.out);
