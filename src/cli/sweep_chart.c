@@ -71,9 +71,10 @@ bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_
         if (point->simulated && metric_exists(metric, &point->machine, sweep->why))
             vector_push(&points, make_point(sweep, point, metric, x));
 
-    if (axis_scale(axis) != AXIS_NAMES) sort_within_series(points.items, points.count);
+    if (axis_scale(axis) != AXIS_NAMES)
+        sort_within_series(points.items, points.count);
 
- char *x_title = string_format("%s%s", axis->key, axis->in_bytes ? " (bytes)" : "");
+    char *x_title = string_format("%s%s", axis->key, axis->in_bytes ? " (bytes)" : "");
     char *y_title = base == METRIC_COUNT
                         ? string_format("%s (count), simulated", metric_name(metric))
                         : string_format("%s (%% of %s), simulated", metric_name(metric),

@@ -273,8 +273,8 @@ void chart_draw(const struct chart *chart, struct plot *plot) {
     write_range(&drawing, fmax(largest(chart, NULL, COLUMN_SIMULATED),
                                fmax(largest(chart, NULL, COLUMN_PREDICTED),
                                     largest(chart, NULL, COLUMN_MEASURED))));
-    write_text(drawing.out, "\nif (on_terminal) {\nset key below width 3\nset title ", chart->y_title,
-               "\n");
+    write_text(drawing.out, "\nif (on_terminal) {\nset key below width 3\nset title ",
+               chart->y_title, "\n");
     write_counts(&drawing, false);
     fputs("} else {\n", drawing.out);
     write_picture(&drawing, timed);
