@@ -16,7 +16,7 @@ enum {
 KERNEL size_t visit_pages(const unsigned char *array, size_t pages, size_t step, size_t visits) {
     size_t page = 0;
     while (visits--) {
-        page += step + array[page * SMALL + page % 64 * 64];
+        page += step + array[page * SMALL + (page + page / 64) % 64 * 64];
         page -= page >= pages ? pages : 0;
     }
     return page;

@@ -196,23 +196,38 @@ static bool measure_case(struct experiment *experiment, struct lesson_case *each
     return true;
 }
 
+// Without counters, a case has nothing to add to the time of an earlier one with the same run.
+static void measure_or_share(struct experiment *experiment, const struct lesson_plan *plan,
+                             struct lesson_case *each) {
+    for (const struct lesson_case *earlier = plan->cases.items; earlier < each; earlier++) {
+        if (is_same_run(earlier, each) && !isnan(earlier->nanoseconds.value) &&
+            isnan(earlier->counted.value)) {
+            each->nanoseconds = earlier->nanoseconds;
+            return;
+        }
+    }
+    struct error error;
+    if (!measure_case(experiment, each, &error))
+        note_problem(each, "measured", &error);
+}
+
+// Shows progress, and says whether to go on.
+static bool begin_case(const struct experiment *experiment, const struct lesson_plan *plan,
+                       const struct lesson_case *each, const char *stage) {
+    if (experiment->progress)
+        experiment->progress(stage, (size_t)(each - plan->cases.items), plan->cases.count);
+    return !experiment->interrupted;
+}
+
 static void run_cases(struct experiment *experiment, struct lesson_plan *plan) {
-    for (size_t i = 0; i < plan->cases.count && !experiment->interrupted; i++) {
-        if (experiment->progress)
-            experiment->progress("simulating", i, plan->cases.count);
-        if (!plan->cases.items[i].has_simulated && !plan->cases.items[i].problem)
-            simulate_alike(experiment, plan, &plan->cases.items[i]);
-    }
-    for (size_t i = 0; i < plan->cases.count && experiment->measure && !experiment->interrupted;
-         i++) {
-        struct lesson_case *each = &plan->cases.items[i];
-        struct error error;
-        if (experiment->progress)
-            experiment->progress("measuring", i, plan->cases.count);
-        if ((!each->changes || each->workload_makes_changes) &&
-            !measure_case(experiment, each, &error))
-            note_problem(each, "measured", &error);
-    }
+    vector_each (each, &plan->cases)
+        if (!each->has_simulated && !each->problem &&
+            begin_case(experiment, plan, each, "simulating"))
+            simulate_alike(experiment, plan, each);
+    vector_each (each, &plan->cases)
+        if (experiment->measure && (!each->changes || each->workload_makes_changes) &&
+            begin_case(experiment, plan, each, "measuring"))
+            measure_or_share(experiment, plan, each);
 }
 
 bool experiment_run(struct experiment *experiment, const struct lesson *lesson,

@@ -6,7 +6,7 @@ EMBED_WORKLOAD(matrix_multiply);
 
 enum {
     TILE = 16,  // as in the workload
-    SHORT = 48, // the two outer loops
+    SHORT = 32, // the two outer loops
 };
 
 // The innermost loop is longer than L1, as the textbook analysis assumes, and the outer loops are
@@ -57,6 +57,6 @@ const struct lesson lesson_matrix_multiply = {
     .explanation = "Every order does the same multiplications; only the innermost loop's direction "
                    "differs. With 32-byte lines these are the textbook's 1.25, 0.5 and 2. To keep "
                    "the runs short, each order gets matrices that make its innermost loop long and "
-                   "its other two 48 steps.",
+                   "its other two 32 steps.",
     .plan = plan,
 };
