@@ -29,13 +29,15 @@ static void add(struct map *map, uint64_t page, uint64_t count) {
 
 static void on_sample(struct sample_sink *sink, const struct sample *sample) {
     struct fault_log *log = (struct fault_log *)sink;
-    const struct mapping *mapping =
+    const struct sampled_mapping *mapping =
         spaces_find(&log->spaces, sample->process, sample->data_address);
-    add(mapping && mapping_is_anonymous(mapping) ? &log->anonymous : &log->elsewhere,
+    // The model leaves the first thread's stack out, because the kernel fills part of it.
+    bool modelled = mapping && sampled_mapping_is_anonymous(mapping) && strcmp(mapping->path, "[stack]") != 0;
+    add(modelled ? &log->anonymous : &log->elsewhere,
         sample->data_address >> PAGE_BITS, 1);
 }
 
-static void on_map(struct sample_sink *sink, pid_t process, const struct mapping *mapping) {
+static void on_map(struct sample_sink *sink, pid_t process, const struct sampled_mapping *mapping) {
     spaces_map(&((struct fault_log *)sink)->spaces, process, mapping);
 }
 
@@ -57,8 +59,8 @@ static uint64_t smaller(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
-// The kernel announces a grown stack only after its fault, and memory that mremap moved never. So
-// a predicted fault may also be matched by one that is not known to be anonymous.
+// The kernel does not announce memory that mremap has moved, so a predicted fault may also be
+// matched by one that is not known to be anonymous.
 static struct matches match(const struct sim_result *result, const struct fault_log *log) {
     struct map predicted = {0};
     vector_each (range, &result->fault_ranges)
@@ -79,15 +81,15 @@ static struct matches match(const struct sim_result *result, const struct fault_
 }
 
 static void describe(struct comparison_row *row, const struct matches *matches) {
-    comparison_row_explain(row, "%s matched by address", text_count(matches->matched).text);
+    comparison_row_explain(row, "%s faults in anonymous memory matched by address", text_count(matches->matched).text);
     if (matches->missing)
         comparison_row_explain(row, "%s did not happen, as when the kernel touches a page first",
                                text_count(matches->missing).text);
     if (matches->repeated)
-        comparison_row_explain(row, "%s more were on those pages, as when the kernel moves one",
+        comparison_row_explain(row, "%s more on those pages, as when the kernel moves one",
                                text_count(matches->repeated).text);
     if (matches->unpredicted)
-        comparison_row_explain(row, "%s were on pages that the trace never touched",
+        comparison_row_explain(row, "%s on pages that the trace never touched",
                                text_count(matches->unpredicted).text);
 }
 

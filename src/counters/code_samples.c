@@ -23,9 +23,9 @@ static uint32_t module_number(struct code_samples *samples, const char *path) {
     return (uint32_t)number;
 }
 
-static struct sampled_frame locate(struct code_samples *samples, const struct mapping *mapping,
+static struct sampled_frame locate(struct code_samples *samples, const struct sampled_mapping *mapping,
                                    uint64_t address) {
-    if (!mapping || mapping_is_anonymous(mapping))
+    if (!mapping || sampled_mapping_is_anonymous(mapping))
         return (struct sampled_frame){module_number(samples, "[generated]"), address};
     return (struct sampled_frame){module_number(samples, mapping->path),
                                   address - mapping->start + mapping->offset};
@@ -67,7 +67,7 @@ static uint32_t add_callers(struct code_samples *samples, const struct sample *s
     uint32_t added = 0;
     for (; added < count && added < DEEPEST_STACK; added++) {
         uint64_t call = callers[added] - 1;
-        const struct mapping *mapping = spaces_find(&samples->spaces, sample->process, call);
+        const struct sampled_mapping *mapping = spaces_find(&samples->spaces, sample->process, call);
         if (!mapping) // code without frame pointers leaves any value in their place
             break;
         frames[added] = locate(samples, mapping, call);
@@ -90,7 +90,7 @@ static void on_sample(struct sample_sink *sink, const struct sample *sample) {
     samples->event.samples++;
 }
 
-static void on_map(struct sample_sink *sink, pid_t process, const struct mapping *mapping) {
+static void on_map(struct sample_sink *sink, pid_t process, const struct sampled_mapping *mapping) {
     spaces_map(&((struct code_samples *)sink)->spaces, process, mapping);
 }
 

@@ -221,7 +221,7 @@ static void deliver(struct sampler *sampler, const struct perf_event_header *rec
         deliver_sample(sampler, (const void *)record);
     else if (record->type == PERF_RECORD_MMAP2)
         sink->map(sink, map->process,
-                  &(struct mapping){map->start, map->length, map->offset, map->path,
+                  &(struct sampled_mapping){map->start, map->length, map->offset, map->path,
                                     map->flags & MAP_SHARED});
     else if (record->type == PERF_RECORD_FORK && task->process != task->parent)
         sink->start(sink, task->process, task->parent);

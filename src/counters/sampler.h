@@ -31,7 +31,7 @@ struct sample {
     const char *stack;
 };
 
-struct mapping {
+struct sampled_mapping {
     uint64_t start, length, offset;
     const char *path; // as the kernel names it: "//anon", "[heap]", "[vdso]" or a file
     bool shared;
@@ -40,7 +40,7 @@ struct mapping {
 // A consumer embeds this as its first member.
 struct sample_sink {
     void (*sample)(struct sample_sink *sink, const struct sample *sample);
-    void (*map)(struct sample_sink *sink, pid_t process, const struct mapping *mapping);
+    void (*map)(struct sample_sink *sink, pid_t process, const struct sampled_mapping *mapping);
     // The process has the mappings of `parent`, or none if that is 0, as after an exec.
     void (*start)(struct sample_sink *sink, pid_t process, pid_t parent);
 };

@@ -4,7 +4,7 @@
 
 // By address, and none overlap.
 struct space {
-    VECTOR(struct mapping) mappings;
+    VECTOR(struct sampled_mapping) mappings;
 };
 
 static void space_delete(struct space *space) {
@@ -29,7 +29,7 @@ static const char *keep_path(struct spaces *spaces, const char *path) {
     return *vector_push(&spaces->paths, string_copy(path));
 }
 
-static uint64_t end_of(const struct mapping *mapping) {
+static uint64_t end_of(const struct sampled_mapping *mapping) {
     return mapping->start + mapping->length;
 }
 
@@ -46,33 +46,33 @@ static size_t first_reaching(const struct space *space, uint64_t address) {
     return low;
 }
 
-static struct mapping part_of(struct mapping whole, uint64_t start, uint64_t end) {
+static struct sampled_mapping part_of(struct sampled_mapping whole, uint64_t start, uint64_t end) {
     whole.offset += start - whole.start;
     whole.start = start;
     whole.length = end - start;
     return whole;
 }
 
-static void splice(struct space *space, size_t first, size_t end, const struct mapping *pieces,
+static void splice(struct space *space, size_t first, size_t end, const struct sampled_mapping *pieces,
                    size_t count) {
     size_t after = space->mappings.count - end;
     vector_reach(&space->mappings, first + count + after - 1);
-    struct mapping *items = space->mappings.items;
+    struct sampled_mapping *items = space->mappings.items;
     memmove(items + first + count, items + end, after * sizeof *items);
     memcpy(items + first, pieces, count * sizeof *items);
     space->mappings.count = first + count + after;
 }
 
-void spaces_map(struct spaces *spaces, pid_t process, const struct mapping *mapping) {
+void spaces_map(struct spaces *spaces, pid_t process, const struct sampled_mapping *mapping) {
     if (!map_get(&spaces->processes, (uint64_t)process))
         spaces_start(spaces, process, 0);
     struct space *space = map_get_pointer(&spaces->processes, (uint64_t)process);
-    const struct mapping *old = space->mappings.items;
+    const struct sampled_mapping *old = space->mappings.items;
     size_t first = first_reaching(space, mapping->start), end = first;
     while (end < space->mappings.count && old[end].start < end_of(mapping))
         end++;
 
-    struct mapping pieces[3];
+    struct sampled_mapping pieces[3];
     size_t count = 0;
     if (first < end && old[first].start < mapping->start)
         pieces[count++] = part_of(old[first], old[first].start, mapping->start);
@@ -83,7 +83,7 @@ void spaces_map(struct spaces *spaces, pid_t process, const struct mapping *mapp
     splice(space, first, end, pieces, count);
 }
 
-const struct mapping *spaces_find(const struct spaces *spaces, pid_t process, uint64_t address) {
+const struct sampled_mapping *spaces_find(const struct spaces *spaces, pid_t process, uint64_t address) {
     const struct space *space = map_get_pointer(&spaces->processes, (uint64_t)process);
     if (!space)
         return NULL;
@@ -101,7 +101,7 @@ void spaces_free(struct spaces *spaces) {
     vector_free(&spaces->paths);
 }
 
-bool mapping_is_anonymous(const struct mapping *mapping) {
+bool sampled_mapping_is_anonymous(const struct sampled_mapping *mapping) {
     const char *path = mapping->path;
     return !mapping->shared && (strcmp(path, "//anon") == 0 || strcmp(path, "[heap]") == 0 ||
                                 strcmp(path, "[stack]") == 0 || strncmp(path, "[anon:", 6) == 0);

@@ -10,12 +10,12 @@ struct spaces {
 };
 
 // These two follow the calls of a sample_sink.
-void spaces_map(struct spaces *spaces, pid_t process, const struct mapping *mapping);
+void spaces_map(struct spaces *spaces, pid_t process, const struct sampled_mapping *mapping);
 void spaces_start(struct spaces *spaces, pid_t process, pid_t parent);
 // NULL if nothing is known to be there. Its path lasts as long as the spaces, and equal paths are
 // the same pointer.
-const struct mapping *spaces_find(const struct spaces *spaces, pid_t process, uint64_t address);
+const struct sampled_mapping *spaces_find(const struct spaces *spaces, pid_t process, uint64_t address);
 void spaces_free(struct spaces *spaces);
 
 // Whether it has no file: plain memory, the heap or the stack.
-bool mapping_is_anonymous(const struct mapping *mapping);
+bool sampled_mapping_is_anonymous(const struct sampled_mapping *mapping);

@@ -54,7 +54,7 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
     return -1;
 }
 
-static void report_module(struct unwinder *unwinder, const struct mapping *mapping) {
+static void report_module(struct unwinder *unwinder, const struct sampled_mapping *mapping) {
     struct error ignored;
     struct image *image = image_open(mapping->path, &ignored);
     if (!image)
@@ -73,8 +73,8 @@ static void report_module(struct unwinder *unwinder, const struct mapping *mappi
 
 // False if libdw has no module there, or one that the process has since replaced.
 static bool know_module(struct unwinder *unwinder, uint64_t address) {
-    const struct mapping *mapping = spaces_find(unwinder->spaces, unwinder->process, address);
-    if (!mapping || mapping->path[0] != '/' || mapping_is_anonymous(mapping))
+    const struct sampled_mapping *mapping = spaces_find(unwinder->spaces, unwinder->process, address);
+    if (!mapping || mapping->path[0] != '/' || sampled_mapping_is_anonymous(mapping))
         return false;
     for (int attempt = 0; attempt < 2; attempt++) {
         Dwfl_Module *module = dwfl_addrmodule(unwinder->session, address);

@@ -94,8 +94,8 @@ TEST(a_scaled_count_is_not_scaled_again) {
         "1000,,cycles,5,40,00,,",
         "1000,,cycles,0,00%,5,40,00,,",
         "1000,,cpu/event=1,umask=2/,5,40.00,,",
-        "{\"counter-value\" : \"1000.000000\", \"event\" : \"cycles\", \"pcnt-running\" : 40.00, "
-        "\"metric-value\" : -nan, \"metric-unit\" : \"\"}"};
+        ("{\"counter-value\" : \"1000.000000\", \"event\" : \"cycles\", \"pcnt-running\" : 40.00, "
+        "\"metric-value\" : -nan, \"metric-unit\" : \"\"}")};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         const struct measured_event *event = first_of(lines[i]);
         assert_int_equal(event->count.value, 1000);

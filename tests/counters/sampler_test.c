@@ -39,8 +39,8 @@ static bool is_in(struct sampled_frame frame, const char *function) {
     if (strcmp(basename(measurement.modules.items[frame.module]), "known") != 0)
         return false;
     struct image *image = image_open(KNOWN, &error);
-    uint64_t address;
-    assert_true(image && image_address_of(image, frame.offset, &address));
+    uint64_t address = 0;
+ assert_true(image && image_address_of(image, frame.offset, &address));
     struct function found = image_function_at(image, address);
     bool same = strcmp(found.name, function) == 0;
     free(found.name);
@@ -122,7 +122,7 @@ static void count_sample(struct sample_sink *sink, const struct sample *sample) 
     ((struct counting_sink *)sink)->samples++;
 }
 
-static void ignore_map(struct sample_sink *sink, pid_t process, const struct mapping *mapping) {
+static void ignore_map(struct sample_sink *sink, pid_t process, const struct sampled_mapping *mapping) {
     (void)sink, (void)process, (void)mapping;
 }
 
@@ -166,13 +166,13 @@ TEST(a_record_that_wraps_around_the_ring_comes_out_whole) {
 
 TEST(a_new_mapping_cuts_the_old_one_and_a_fork_copies_both) {
     struct spaces spaces = {0};
-    spaces_map(&spaces, 1, &(struct mapping){0x1000, 0x5000, 0, "/old", false});
-    spaces_map(&spaces, 1, &(struct mapping){0x2000, 0x1000, 0, "//anon", false});
+    spaces_map(&spaces, 1, &(struct sampled_mapping){0x1000, 0x5000, 0, "/old", false});
+    spaces_map(&spaces, 1, &(struct sampled_mapping){0x2000, 0x1000, 0, "//anon", false});
     spaces_start(&spaces, 2, 1);
     spaces_start(&spaces, 1, 0);
     assert_null(spaces_find(&spaces, 1, 0x1000));
     assert_string_equal(spaces_find(&spaces, 2, 0x1fff)->path, "/old");
-    assert_true(mapping_is_anonymous(spaces_find(&spaces, 2, 0x2000)));
+    assert_true(sampled_mapping_is_anonymous(spaces_find(&spaces, 2, 0x2000)));
     assert_int_equal(spaces_find(&spaces, 2, 0x3000)->offset, 0x2000);
     assert_null(spaces_find(&spaces, 2, 0x6000));
     spaces_free(&spaces);

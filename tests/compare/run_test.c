@@ -1,0 +1,246 @@
+// `cachecheck run`, from end to end.
+#include "compare/breakpoints.h"
+#include "compare/cross_check.h"
+#include "compare/elsewhere.h"
+#include "compare/faults.h"
+#include "compare/rows.h"
+#include "counters/fake_pmu.h"
+#include "counters/known.h"
+
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+#include <unistd.h>
+
+static struct run last;
+
+static int clean_up(void **state) {
+    return fake_pmu_remove(state);
+}
+
+static const struct comparison *run_known(const char *option, const char *mode, const char *n) {
+    need_fast_tracer();
+    need_breakpoints();
+    const char *out = scratch_path("run.json");
+    last = cachecheck("run", option, "-o", out, "--", (KNOWN), mode, n);
+    if (strstr(last.err, "randomisation"))
+        skip_because("address randomisation cannot be turned off here");
+    return rows_load(out);
+}
+
+static void assert_no_false_alarm(const struct comparison *rows) {
+    vector_each (row, &rows->rows)
+        if (row->evidence != EVIDENCE_PMU && row->verdict == VERDICT_DIVERGES)
+            fail_because("%s", last.err);
+}
+
+TEST(breakpoints_count_what_was_simulated) {
+    const struct comparison *rows = run_known("-r2", "calls", "1234");
+    assert_status(last, 0);
+    assert_int_equal(row_named(rows, "target+")->simulated, 1234);
+    size_t words = 0;
+    vector_each (row, &rows->rows)
+        if (row->evidence == EVIDENCE_BREAKPOINT) {
+            assert_verdict(row, VERDICT_AGREES);
+            assert_true(row->measured.value == row->simulated && row->simulated > 0);
+            words += row->place == PLACE_DATA;
+        }
+    assert_true(words > 0);
+    assert_fits_80_columns(strstr(last.err, "Simulated "));
+    assert_true(perf_has_pmu() == !strstr(last.err, "No PMU"));
+}
+
+TEST(page_faults_are_matched_by_address) {
+    if (getpagesize() != 4096)
+        skip_because("the model predicts faults for 4K pages only");
+    const struct comparison_row *row = row_named(run_known("-r1", "touch", "3000"), "page-faults");
+    assert_verdict(row, VERDICT_AGREES);
+    assert_in_range(row->measured.value, 3000, 3050);
+}
+
+TEST(it_says_how_often_it_ran_the_program) {
+    const char *log = known_reset_log();
+    run_known("-r1", "growing", "100");
+    char *claim = string_format("was run %zu times", strlen(file_content(log)));
+    assert_contains(last.err, claim);
+    free(claim);
+}
+
+TEST(a_program_that_varies_never_diverges) {
+    static const char *const modes[] = {"growing", "first-differs"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        known_reset_log();
+        const struct comparison *rows = run_known("-r1", modes[i], "100");
+        assert_verdict(row_named(rows, "target+"), VERDICT_INCONCLUSIVE);
+        assert_no_false_alarm(rows);
+    }
+}
+
+TEST(runs_that_end_differently_decide_nothing) {
+    known_reset_log();
+    const struct comparison *rows = run_known("-r1", "first-fails", "0");
+    assert_status(last, 1);
+    assert_int_equal(comparison_count(rows, VERDICT_AGREES) + comparison_count(rows, VERDICT_DIVERGES), 0);
+    assert_contains(last.err, "ended differently");
+}
+
+TEST(threads_and_children_count_on_both_sides) {
+    const struct comparison *rows = run_known("-r1", "family", "500");
+    assert_int_equal(row_named(rows, "target+")->measured.value, 5 * 500);
+    assert_verdict(row_named(rows, "target+"), VERDICT_AGREES);
+    assert_no_false_alarm(rows);
+}
+
+TEST(a_region_holds_on_both_sides) {
+    need_native_regions();
+    const struct comparison_row *row = row_named(run_known("--in=recurse", "region", "25"), "target+");
+    assert_int_equal(row->measured.value, 2 * 25);
+    assert_verdict(row, VERDICT_AGREES);
+}
+
+TEST(timer_samples_are_shares_of_time_and_get_no_verdict) {
+    const struct comparison *rows = run_known("-r1", "spin", "100");
+    size_t shares = 0;
+    vector_each (row, &rows->rows)
+        if (strcmp(row->event, "cpu-clock:u") == 0) {
+            assert_verdict(row, VERDICT_MEASURED_ONLY);
+            assert_true(row->is_share && isnan(row->simulated));
+            shares += strcmp(row->name, "burn") == 0 && row->measured.value > 0.5;
+        }
+    assert_int_equal(shares, 1);
+    assert_no_false_alarm(rows);
+}
+
+static struct cross_check check_known(char *mode, char *n, const char *events) {
+    need_fast_tracer();
+    struct cross_check_request request = {
+        .simulation = {.subject.launch.argv = (char *[]){KNOWN, mode, n, NULL}, .machine = machine_generic()}};
+    struct cross_check check;
+    struct error error;
+    assert_true(!events || events_parse(&request.plan.events, events, cpu_host(), &error));
+    assert_succeeds(cross_check(&request, &check, &error), &error);
+    vector_free(&request.plan.events.list);
+    return check;
+}
+
+TEST(a_falsified_count_diverges) {
+    run_known("-r1", "calls", "1");
+    struct cross_check check = check_known("calls", "777", "faults");
+    struct targets targets = targets_choose(&check.simulation);
+    assert_true(targets.list.count > 0);
+    vector_each (target, &targets.list) {
+        const struct measured_event *event = measurement_find(&check.measurement, target_event(target).name);
+        assert_verdict(compare_target(target, event, &check.comparison), VERDICT_AGREES);
+        target->simulated++;
+        const struct comparison_row *row = compare_target(target, event, &check.comparison);
+        assert_verdict(row, VERDICT_DIVERGES);
+    }
+    targets_free(&targets);
+    cross_check_free(&check);
+}
+
+static enum verdict judge_faults_at(uint64_t first_page, uint64_t pages) {
+    struct sim_result result = {.page_faults = 1000};
+    vector_push(&result.fault_ranges, (struct sim_fault_range){0, 1, 5000 * 4096, 1000});
+    struct fault_log log;
+    fault_log_begin(&log);
+    for (uint64_t page = first_page; page < first_page + pages; page++)
+        map_set(&log.anonymous, page, 1);
+    struct comparison_row row = {0};
+    compare_faults(&result, &log, 0, &row);
+    free(row.reason);
+    fault_log_free(&log);
+    vector_free(&result.fault_ranges);
+    return row.verdict;
+}
+
+TEST(only_faults_where_the_trace_never_went_diverge) {
+    assert_int_equal(judge_faults_at(5000, 1000), VERDICT_AGREES);
+    assert_int_equal(judge_faults_at(5000, 1100), VERDICT_DIVERGES);
+    assert_int_equal(judge_faults_at(5000, 900), VERDICT_INCONCLUSIVE);  // the kernel came first
+    assert_int_equal(judge_faults_at(9000, 1000), VERDICT_INCONCLUSIVE); // the same total, elsewhere
+}
+
+TEST(without_counters_the_simulation_is_still_delivered) {
+    struct fake_pmu pmu = {.refusal = EPERM};
+    fake_pmu_install(&pmu);
+    struct cross_check check = check_known("calls", "1000", NULL);
+    assert_true(check.simulation.profile->totals.of[METRIC_STORES] > 1000);
+    assert_contains(check.unmeasured.message, "--cap-add PERFMON");
+    assert_int_equal(check.measurement.runs, 0);
+    assert_true(check.comparison.rows.count > 0);
+    vector_each (row, &check.comparison.rows)
+        assert_true(row->verdict == VERDICT_UNAVAILABLE && isnan(row->measured.value));
+    cross_check_free(&check);
+}
+
+TEST(a_counter_that_diverges_gets_the_effects_tried) {
+    need_perf();
+    struct fake_pmu pmu = {.counters = 4, .precision = 2}; // it counts a million of everything
+    fake_pmu_install(&pmu);
+    struct cross_check check = check_known("touch", "20000", "L1-dcache-load-misses");
+    const struct comparison_row *row = row_named(&check.comparison, "L1-dcache-load-misses");
+    assert_verdict(row, VERDICT_DIVERGES);
+    assert_contains(row->reason, "tried: prefetch gives");
+    assert_int_equal(check.traced_runs, 2);
+    row = row_named(&check.comparison, "touch");
+    assert_true(row->evidence == EVIDENCE_PMU && row->place == PLACE_FUNCTION);
+    assert_in_range(row->measured.value, 19000, 21000); // its samples are the page faults
+    cross_check_free(&check);
+}
+
+TEST(a_real_pmu_agrees_on_instructions) {
+    if (!perf_has_pmu())
+        skip_because("this machine has no PMU");
+    assert_verdict(row_named(run_known("-einstructions", "calls", "20000000"), "instructions"), VERDICT_AGREES);
+}
+
+// The second run starts a child, says who both are, and interrupts cachecheck.
+TEST(an_interruption_keeps_the_result_and_leaves_no_process) {
+    need_fast_tracer();
+    need_perf();
+    const char *log = known_reset_log(), *out = scratch_path("cut.json");
+    last = cachecheck("run", "-o", out, "--", "sh", "-c",
+                      "[ -s $RUN_LOG ] || { echo > $RUN_LOG; exit; }; sleep 600 & "
+                      "echo $$ $! > $RUN_LOG; trap '' TERM; kill -TERM $PPID; wait");
+    assert_status(last, 128 + SIGTERM);
+    assert_non_null(rows_load(out));
+    char *numbers = (char *)file_content(log);
+    for (int i = 0; i < 2; i++) {
+        pid_t process = (pid_t)strtol(numbers, &numbers, 10);
+        assert_true(process > 0 && kill(process, 0) != 0);
+    }
+}
+
+TEST(the_command_for_another_machine_keeps_its_arguments) {
+    char long_word[201] = "";
+    memset(long_word, 'x', 200);
+    char *line = elsewhere_command((char *[]){"./a b", "`id`", "", "it's", long_word, NULL}, 80);
+    assert_fits_80_columns(line);
+    struct run run = run_shell("perf() { shift 10; printf '[%%s]' \"$@\"; }\n%s", line);
+    char *expected = string_format("[./a b][`id`][][it's][%s]", long_word);
+    assert_string_equal(run.out, expected);
+    free(expected);
+    free(line);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(breakpoints_count_what_was_simulated, clean_up),
+        cmocka_unit_test_teardown(page_faults_are_matched_by_address, clean_up),
+        cmocka_unit_test_teardown(it_says_how_often_it_ran_the_program, clean_up),
+        cmocka_unit_test_teardown(a_program_that_varies_never_diverges, clean_up),
+        cmocka_unit_test_teardown(runs_that_end_differently_decide_nothing, clean_up),
+        cmocka_unit_test_teardown(threads_and_children_count_on_both_sides, clean_up),
+        cmocka_unit_test_teardown(a_region_holds_on_both_sides, clean_up),
+        cmocka_unit_test_teardown(timer_samples_are_shares_of_time_and_get_no_verdict, clean_up),
+        cmocka_unit_test_teardown(a_falsified_count_diverges, clean_up),
+        cmocka_unit_test_teardown(only_faults_where_the_trace_never_went_diverge, clean_up),
+        cmocka_unit_test_teardown(without_counters_the_simulation_is_still_delivered, clean_up),
+        cmocka_unit_test_teardown(a_counter_that_diverges_gets_the_effects_tried, clean_up),
+        cmocka_unit_test_teardown(a_real_pmu_agrees_on_instructions, clean_up),
+        cmocka_unit_test_teardown(an_interruption_keeps_the_result_and_leaves_no_process, clean_up),
+        cmocka_unit_test_teardown(the_command_for_another_machine_keeps_its_arguments, clean_up),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
