@@ -17,6 +17,7 @@ struct space *space_fork(const struct space *parent) {
         map_set(&space->segments, entry->key, entry->value);
     space->heap_end = parent->heap_end;
     space->syscall_instruction = parent->syscall_instruction;
+    space->ignores_trap = parent->ignores_trap;
     space->bell = parent->bell;
     return space;
 }

@@ -15,6 +15,7 @@ struct space {
     VECTOR(struct code_range) code; // the executable mappings that have been asked about
     uint64_t heap_end;              // 0 until the first brk
     struct map segments;            // attached System V segments: address to length
+    bool ignores_trap;              // as far as the stepper has seen
 
     // The translator's:
     VECTOR(struct cache *) caches;

@@ -3,6 +3,8 @@
 #include "trace/follow/cpu.h"
 #include "trace/follow/signals.h"
 
+#include <sys/syscall.h>
+
 // The vDSO reads the clock again whenever the kernel has updated it meanwhile, which at our speed
 // can go on for ever. One attempt takes about 100 instructions.
 enum {
@@ -122,6 +124,10 @@ bool stepper_resume(struct thread *thread, bool *resumed, struct error *error) {
 
 bool stepper_on_syscall(struct thread *thread, struct error *error) {
     thread->call = cpu_syscall_entry(thread);
+    // A step makes the kernel forget that SIGTRAP is ignored, so we remember it.
+    const uint64_t *arguments = thread->call.arguments;
+    if (thread->call.number == SYS_rt_sigaction && arguments[0] == SIGTRAP && arguments[1])
+        thread->space->ignores_trap = thread_read_word(thread, arguments[1]) == (uintptr_t)SIG_IGN;
     bool counted = thread->restarting;
     thread->restarting = false;
     return counted || retire(thread, error);
@@ -129,8 +135,10 @@ bool stepper_on_syscall(struct thread *thread, struct error *error) {
 
 // A SIGTRAP that the program has blocked must stay pending, though we have unblocked it.
 static enum step_result foreign_signal(struct thread *thread, const siginfo_t *info) {
-    if (info->si_signo != SIGTRAP || info->si_code > 0 || !(thread->stepper->mask & trap_bit))
+    if (info->si_signo != SIGTRAP || info->si_code > 0)
         return STEP_SIGNAL;
+    if (!(thread->stepper->mask & trap_bit))
+        return thread->space->ignores_trap ? STEP_DONE : STEP_SIGNAL;
     signal_hold(thread, info, 0);
     return STEP_DONE;
 }

@@ -72,14 +72,30 @@ static const uint64_t *on_records(struct stream_sink *sink, uint32_t thread, con
     return words;
 }
 
+// On one CPU a program reads the same CPUID each time, and stepping is several times as fast.
+static void keep_to_one_cpu(const cpu_set_t *allowed) {
+    static int cpu = -1;
+    if (cpu < 0 || !CPU_ISSET(cpu, allowed))
+        cpu = sched_getcpu();
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    sched_setaffinity(0, sizeof one, &one);
+}
+
 bool transcribe(struct transcript *transcript, char *const *argv, struct trace_options options,
                 bool keep_lines, struct error *error) {
     *transcript = (struct transcript){{on_event, on_step, on_define, on_forget, on_records},
                                       .keeps_lines = keep_lines};
     const char *path = scratch_file("traced-output", "");
     int stdio[] = {open("/dev/null", O_RDONLY | O_CLOEXEC), open(path, O_WRONLY | O_CLOEXEC), 2};
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    if (options.engine == ENGINE_STEP || options.fixed_random)
+        keep_to_one_cpu(&allowed);
     bool traced = trace_program(&(struct launch){.argv = argv, .stdio = stdio}, &options,
                                 &transcript->sink, &transcript->outcome, error);
+    sched_setaffinity(0, sizeof allowed, &allowed);
     close(stdio[0]);
     close(stdio[1]);
     transcript->output = file_content(path);
@@ -103,46 +119,27 @@ void transcript_free(struct transcript *transcript) {
 }
 
 static void print_lines(const char *title, const struct transcript *transcript, size_t around) {
+    static const char kinds[] = "IAE";
     print_error("%s:\n", title);
     for (size_t i = around < 6 ? 0 : around - 6; i < transcript->lines.count && i < around + 3;
          i++) {
         const struct line *line = &transcript->lines.items[i];
         print_error("%c %c thread %u: %" PRIx64 " at %" PRIx64 ", size %" PRIu64 "\n",
-                    i == around ? '>' : ' ', "IAE"[line->kind], line -> thread, line -> detail,
-                    line -> address, line -> size);
+                    i == around ? '>' : ' ', kinds[line->kind], line->thread, line->detail,
+                    line->address, line->size);
     }
 }
 
-// On one CPU the program reads the same CPUID each time, and stepping is several times as fast.
-static struct transcript transcript_on_cpu(int cpu, char *const *argv,
-                                           struct trace_options options) {
-    cpu_set_t before, one;
-    sched_getaffinity(0, sizeof before, &before);
-    CPU_ZERO(&one);
-    CPU_SET(cpu, &one);
-    sched_setaffinity(0, sizeof one, &one);
-    struct transcript transcript;
-    struct error error;
-    bool traced = transcribe(&transcript, argv, options, true, &error);
-    sched_setaffinity(0, sizeof before, &before);
-    assert_succeeds(traced, &error);
-    return transcript;
-}
-
 struct transcript assert_engines_agree(char *const *argv, struct trace_options options) {
-    int cpu = sched_getcpu();
     options.fixed_random = true;
     options.engine = ENGINE_STEP;
-    struct transcript stepped = transcript_on_cpu(cpu, argv, options);
+    struct transcript stepped = transcript_of(argv, options, true);
     options.engine = ENGINE_TRANSLATE;
-    struct transcript translated = transcript_on_cpu(cpu, argv, options);
-    if (stepped.outcome.ending.status == CANNOT_RUN_HERE ||
-        stepped.outcome.notices[TRACE_RANDOMISED]) {
+    struct transcript translated = transcript_of(argv, options, true);
+    if (stepped.outcome.notices[TRACE_RANDOMISED]) {
         transcript_free(&stepped);
         transcript_free(&translated);
-        skip_because("%s", stepped.outcome.notices[TRACE_RANDOMISED]
-                               ? "address randomisation cannot be turned off here"
-                               : "this CPU lacks instructions that the program uses");
+        skip_because("address randomisation cannot be turned off here");
     }
     size_t same = 0;
     while (same < stepped.lines.count && same < translated.lines.count &&

@@ -35,5 +35,6 @@ static void under_both_engines(void **state) {
 
 int main(void) {
     return run_for_each_program("transparency",
-                                getenv("STEP_ALL") ? under_both_engines : when_translated);
+                                getenv("STEP_ALL") ? under_both_engines : when_translated) +
+           run_for_each_program("hard", under_both_engines);
 }

@@ -1,0 +1,83 @@
+// The translator against the stepper, and against itself when signals interrupt it.
+#include "support/tool.h"
+#include "trace/x86_64/transcript.h"
+
+static void assert_same_stream(char *const *argv) {
+    struct transcript transcript = assert_engines_agree(argv, (struct trace_options){0});
+    assert_int_equal(transcript.outcome.ending.status, 0);
+    assert_true(transcript.outcome.stepped < 100);
+    transcript_free(&transcript);
+}
+
+TEST(agree_on_a_dynamically_linked_program) {
+    assert_same_stream((char *[]){X86_PROGRAM("subjects/library_calls"), NULL});
+}
+
+TEST(agree_on_the_workloads) {
+    assert_same_stream((char *[]){BUILD_DIR "/workloads/rows_columns", "columns", "12", NULL});
+    assert_same_stream((char *[]){BUILD_DIR "/workloads/matrix_multiply", "ijk", "6", NULL});
+}
+
+TEST(agree_on_faults_switched_stacks_and_changing_code) {
+    assert_same_stream((char *[]){X86_PROGRAM("hard/faults"), NULL});
+    assert_same_stream((char *[]){X86_PROGRAM("hard/contexts"), NULL});
+    assert_same_stream((char *[]){X86_PROGRAM("hard/changing_code"), NULL});
+}
+
+TEST(two_runs_give_the_same_stream) {
+    char *argv[] = {X86_PROGRAM("subjects/library_calls"), NULL};
+    struct trace_options options = {.fixed_random = true};
+    struct transcript first = transcript_of(argv, options, true);
+    struct transcript second = transcript_of(argv, options, true);
+    if (!first.outcome.notices[TRACE_RANDOMISED]) {
+        assert_int_equal(first.lines.count, second.lines.count);
+        assert_memory_equal(first.lines.items, second.lines.items,
+                            first.lines.count * sizeof *first.lines.items);
+    }
+    transcript_free(&first);
+    transcript_free(&second);
+}
+
+TEST(a_signal_at_any_moment_loses_and_adds_nothing) {
+    char *program = X86_PROGRAM("subjects/interrupted");
+    struct trace_options options = {ENGINE_TRANSLATE};
+    struct transcript quiet = transcript_of((char *[]){program, NULL}, options, false);
+    assert_string_equal(quiet.output, run_program((const char *[]){program, NULL}).out);
+    for (uint64_t total = 0; total < 3000;) {
+        struct transcript noisy = transcript_of((char *[]){program, "timer", NULL}, options, false);
+        char *checksum;
+        uint64_t signals = strtoull(noisy.output, &checksum, 16);
+        assert_string_equal(checksum, strchr(quiet.output, '\n'));
+        assert_int_equal(noisy.instructions, quiet.instructions + 4 * signals);
+        assert_int_equal(noisy.loads, quiet.loads + 2 * signals);
+        assert_int_equal(noisy.stores, quiet.stores + signals);
+        total += signals + 100;
+        transcript_free(&noisy);
+    }
+    transcript_free(&quiet);
+}
+
+TEST(a_32_bit_program_is_refused_by_name) {
+    char *argv[] = {X86_PROGRAM("subjects/thirty_two_bits"), NULL};
+    if (run_shell("%s", argv[0]).status != 0)
+        skip_because("this kernel does not run 32-bit programs");
+    for (enum engine engine = ENGINE_TRANSLATE; engine <= ENGINE_STEP; engine++) {
+        struct transcript transcript;
+        struct error error;
+        assert_false(transcribe(&transcript, argv, (struct trace_options){engine}, false, &error));
+        assert_contains(error.message, "thirty_two_bits' is a 32-bit program");
+        transcript_free(&transcript);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(agree_on_a_dynamically_linked_program),
+        cmocka_unit_test(agree_on_the_workloads),
+        cmocka_unit_test(agree_on_faults_switched_stacks_and_changing_code),
+        cmocka_unit_test(two_runs_give_the_same_stream),
+        cmocka_unit_test(a_signal_at_any_moment_loses_and_adds_nothing),
+        cmocka_unit_test(a_32_bit_program_is_refused_by_name),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
