@@ -139,6 +139,8 @@ struct sim *sim_new(const struct machine *machine, const struct sim_options *opt
     sim->result->why = chosen.why;
     if (chosen.why)
         why_start(sim);
+    if (chosen.observer)
+        sim->observed_counters = counters_of_metric(chosen.observer->metric, machine);
     if (chosen.watch_words)
         sim->watches = watches_new(&chosen);
     if (chosen.call_stacks)

@@ -15,6 +15,13 @@ enum sim_path {
     SIM_PATHS
 };
 
+// Hears of each miss that counts towards a metric such as l2.read_misses, in the order in which
+// they happen. A consumer embeds this as its first member.
+struct miss_observer {
+    enum metric metric;
+    void (*miss)(struct miss_observer *observer, const struct stream_site *site);
+};
+
 struct sim_options {
     bool why;         // classify misses, and attribute them to data objects
     bool call_stacks; // the stream has STREAM_CALL and STREAM_RETURN
@@ -23,6 +30,7 @@ struct sim_options {
     // a word that has more than `watch_limit` hits.
     uint32_t watch_words;
     uint64_t watch_limit;
+    struct miss_observer *observer; // or NULL
     enum sim_path path;
 };
 

@@ -52,3 +52,15 @@ void counters_to_metrics(const struct counters *counters, const struct machine *
             convert_cache(count, machine, level, out + METRIC_CACHE(level, 0));
     convert_tlbs(count, machine, out);
 }
+
+uint64_t counters_of_metric(enum metric metric, const struct machine *machine) {
+    uint64_t bits = 0;
+    for (unsigned counter = 0; counter < COUNTERS; counter++) {
+        struct counters one = {0};
+        struct metrics metrics;
+        one.count[counter] = 1;
+        counters_to_metrics(&one, machine, &metrics);
+        bits |= (uint64_t)(metrics.count[metric] != 0) << counter;
+    }
+    return bits;
+}

@@ -53,3 +53,5 @@ static inline unsigned counter_of(enum cache_level level, unsigned which) {
 
 void counters_to_metrics(const struct counters *counters, const struct machine *machine,
                          struct metrics *metrics);
+// A bit for each counter that adds to the metric.
+uint64_t counters_of_metric(enum metric metric, const struct machine *machine);

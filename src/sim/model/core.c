@@ -86,7 +86,7 @@ struct layout layout_of(const struct machine *machine, const struct sim_options 
         layout.first_shift[side] = level < CACHE_LEVELS ? layout.line_shift[level] : 12;
     }
     layout.merge_fetches_by_set = layout.merge_fetches && !layout.translated && !options->why;
-    layout.plain = !options->why && is_plain(machine, &layout);
+    layout.plain = !options->why && !options->observer && is_plain(machine, &layout);
     return layout;
 }
 

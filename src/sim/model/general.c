@@ -40,7 +40,7 @@ static uint32_t look_in_tlb(struct lookup *lookup, enum tlb_level level, uint64_
     if (!tlb)
         return NO_SLOT;
     struct victim victim;
-    lookup_charge(lookup, COUNTER_TLB_MISSES + level);
+    lookup_charge_miss(lookup, COUNTER_TLB_MISSES + level);
     return cache_fill(tlb, page, ++core->sim->clock, &victim);
 }
 

@@ -27,6 +27,15 @@ void lookup_charge(struct lookup *lookup, unsigned counter) {
     core_charge(lookup->core, lookup->tally, counter);
 }
 
+void lookup_charge_miss(struct lookup *lookup, unsigned counter) {
+    const struct sim *sim = lookup->core->sim;
+    lookup_charge(lookup, counter);
+    if (sim->observed_counters >> counter & 1 && lookup->core->tally_mask) {
+        struct stream_site site = site_place(sites_of_tally(sim->sites, lookup->tally));
+        sim->options.observer->miss(sim->options.observer, &site);
+    }
+}
+
 static bool has_inclusion(const struct sim *sim, enum cache_level level, enum inclusion inclusion) {
     return level >= LEVEL_L2 && level < CACHE_LEVELS &&
            sim->machine.caches[level].inclusion == inclusion;
@@ -140,7 +149,7 @@ static void note_demand(struct lookup *lookup, enum cache_level level, uint64_t 
                         bool allocates) {
     uint8_t *flags = lookup->core->caches[level]->slots.flags;
     if (slot == NO_SLOT) {
-        lookup_charge(lookup, counter_of(level, LEVEL_MISSES + lookup->origin));
+        lookup_charge_miss(lookup, counter_of(level, LEVEL_MISSES + lookup->origin));
         alert_prefetcher(lookup, level, line);
     } else if (flags[slot] & LINE_PREFETCHED) {
         flags[slot] &= (uint8_t)~LINE_PREFETCHED;

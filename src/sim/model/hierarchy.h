@@ -15,6 +15,8 @@ struct lookup {
 };
 
 void lookup_charge(struct lookup *lookup, unsigned counter);
+// The same for a counter of misses, which an observer may want to hear of.
+void lookup_charge_miss(struct lookup *lookup, unsigned counter);
 
 // A lookup in one line of the first level. Returns the line's slot there, or
 // NO_SLOT if it is not there afterwards.

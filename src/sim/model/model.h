@@ -125,6 +125,7 @@ struct sim {
 
     struct machine machine;
     struct sim_options options;
+    uint64_t observed_counters; // a bit for each that adds to the observer's metric
     struct sim_result *result;
     uint64_t instructions;
     VECTOR(struct thread_record) threads;
