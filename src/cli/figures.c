@@ -62,17 +62,21 @@ static bool draw_in_terminal(struct plot *plot, FILE *terminal, struct error *er
     return drawn;
 }
 
+bool deliver_plot(struct plot *plot, const struct figure_options *options, FILE *terminal) {
+    struct error error;
+    bool drawn = (!options->plot || plot_save(plot, options->plot, &error)) &&
+                 (!options->plot_on_terminal || draw_in_terminal(plot, terminal, &error));
+    plot_free(plot);
+    fflush(terminal);
+    return reported(drawn, &error) || !gnuplot_is_installed();
+}
+
 bool deliver_chart(const struct chart *chart, const struct figure_options *options,
                    FILE *terminal) {
     struct plot plot;
-    struct error error;
     plot_begin(&plot);
     chart_draw(chart, &plot);
-    bool drawn = (!options->plot || plot_save(&plot, options->plot, &error)) &&
-                 (!options->plot_on_terminal || draw_in_terminal(&plot, terminal, &error));
-    plot_free(&plot);
-    fflush(terminal);
-    return reported(drawn, &error) || !gnuplot_is_installed();
+    return deliver_plot(&plot, options, terminal);
 }
 
 bool deliver_csv(const struct figure_options *options, void (*write)(FILE *out, const void *source),

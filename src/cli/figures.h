@@ -1,4 +1,4 @@
-// What `sweep` and `lesson` share: their options for files, and how they deliver them.
+// What `sweep`, `lesson` and `accuracy` share: their options for files, and how they deliver them.
 #pragma once
 
 #include "cli/command.h"
@@ -16,6 +16,8 @@ extern const struct argp figure_argp;
 // Draws on `terminal` and into --plot, as the options say. Trouble is reported here, and is false
 // unless it is only that gnuplot is missing.
 bool deliver_chart(const struct chart *chart, const struct figure_options *options, FILE *terminal);
+// The same for any plot, which it frees.
+bool deliver_plot(struct plot *plot, const struct figure_options *options, FILE *terminal);
 // Writes --csv, if it was given, with the same reporting.
 bool deliver_csv(const struct figure_options *options, void (*write)(FILE *out, const void *source),
                  const void *source);

@@ -15,7 +15,7 @@ enum {
     MOST_EVENTS = 200,
 };
 
-static uint64_t parse_count(const char *option, const char *text, uint64_t most) {
+uint64_t parse_count(const char *option, const char *text, uint64_t most) {
     char *end;
     uint64_t value = strtoull(text, &end, 10);
     if (*end || value < 1 || value > most)
@@ -23,7 +23,7 @@ static uint64_t parse_count(const char *option, const char *text, uint64_t most)
     return value;
 }
 
-static uint64_t parse_frequency(const char *text) {
+uint64_t parse_frequency(const char *text) {
     uint64_t limit = (uint64_t)perf_setting("perf_event_max_sample_rate", 1000);
     uint64_t frequency = strcasecmp(text, "max") == 0 ? limit : parse_count("-F", text, INT32_MAX);
     if (frequency > limit)

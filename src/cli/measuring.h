@@ -8,6 +8,10 @@ extern const struct argp measuring_argp; // -e, -r, -F, -c, -g, --call-graph: a 
 extern const struct argp what_if_argp;   // --what-if: a bool
 extern const struct argp plot_argp;      // --plot FILE: a const char *
 
+// These two refuse a bad value. A count is at least 1, and a frequency may be "max".
+uint64_t parse_count(const char *option, const char *text, uint64_t most);
+uint64_t parse_frequency(const char *text);
+
 // Shows which native run is under way.
 void progress_native(unsigned run);
 // Confines this process to a hybrid CPU's performance cores, and says so unless `quiet`.
