@@ -80,13 +80,12 @@ static bool draw_curve(const struct curve *curve, const struct machine *machine,
     const struct estimate unknown = {NAN, NAN, NAN};
     VECTOR(struct chart_point) points = {0};
     vector_each (point, &curve->points)
-        vector_push(&points,
-                    (struct chart_point){"fully associative", (double)point->size, NULL, NAN,
-                                         100 * ratio_at(curve, point), unknown, unknown});
+        vector_push(&points, (struct chart_point){"", (double)point->size, NULL, NAN,
+                                                  100 * ratio_at(curve, point), unknown, unknown});
     struct chart_mark marks[CACHE_LEVELS];
     struct chart chart = {
         .title = title,
-        .x_title = "Cache size (bytes)",
+        .x_title = "Size of a fully associative LRU cache (bytes)",
         .y_title = "Data misses (% of accesses), simulated",
         .axis = AXIS_SIZES,
         .unmarked = true,

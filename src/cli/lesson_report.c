@@ -75,14 +75,35 @@ static void print_table(FILE *out, const struct lesson_report *report) {
     table_print(&table, out);
 }
 
+static bool counts(const struct lesson_plan *plan, enum metric metric) {
+    vector_each (each, &plan->cases)
+        if (each->metric == metric)
+            return true;
+    return false;
+}
+
+// The levels that a student needs for the formula.
+static void print_machine(FILE *out, const struct lesson_plan *plan) {
+    const struct machine *machine = &plan->machine;
+    paragraph(out, "Machine: ", "%s", machine->name);
+    for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++) {
+        const struct machine_cache *cache = &machine->caches[level];
+        if (level == LEVEL_L1D || counts(plan, METRIC_CACHE(level, CACHE_MISSES)))
+            fprintf(out, "  %-5s  %s: %u sets x %u ways x %u bytes\n", cache_level_names[level],
+                    number_format_size(cache->size).text, machine_cache_sets(cache),
+                    machine_cache_ways(cache), cache->line);
+    }
+    if (counts(plan, METRIC_TLB(LEVEL_DTLB, TLB_MISSES)))
+        for (enum tlb_level level = LEVEL_DTLB; level < TLB_LEVELS; level++)
+            fprintf(out, "  %-5s  %u entries, in sets of %u\n", tlb_level_names[level],
+                    machine->tlbs[level].entries, machine_tlb_ways(&machine->tlbs[level]));
+}
+
 void lesson_print_findings(FILE *out, const struct lesson_report *report) {
     const struct lesson *lesson = report->lesson;
     const struct lesson_plan *plan = &report->plan;
     paragraph(out, "", "%s: %s", lesson->name, lesson->summary);
-    paragraph(out, "",
-              "Machine %s: L1 of %s, %" PRIu64 " sets x %" PRIu64 " ways x %" PRIu64 " bytes",
-              plan->machine.name, number_format_size(plan->size).text, plan->sets, plan->ways,
-              plan->line);
+    print_machine(out, plan);
     putc('\n', out);
     paragraph(out, "Prediction: ", "%s", lesson->formula);
     fprintf(out, "\n%s\n", lesson->counted);
@@ -93,6 +114,13 @@ void lesson_print_findings(FILE *out, const struct lesson_report *report) {
     paragraph(out, "", "Measured is for one %s on this computer, over many rounds.%s", lesson->step,
               any_counted(plan) ? ""
                                 : " It has no counter for these events, so only time is measured.");
+}
+
+static bool has_series_of_one_program(const struct lesson_plan *plan) {
+    vector_each (each, &plan->cases)
+        if (each != plan->cases.items && strcmp(each->arguments, plan->cases.items->arguments) == 0)
+            return true;
+    return false;
 }
 
 bool lesson_deliver_chart(const struct lesson_report *report, const struct figure_options *options,
@@ -113,6 +141,7 @@ bool lesson_deliver_chart(const struct lesson_report *report, const struct figur
         .y_title = counts,
         .time_title = times,
         .axis = lesson->axis,
+        .times_apart = has_series_of_one_program(&report->plan),
         .points = points.items,
         .point_count = points.count,
         .marks = report->plan.marks.items,

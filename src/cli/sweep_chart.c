@@ -14,12 +14,12 @@ size_t mark_cache_sizes(const struct machine *machine, struct chart_mark marks[C
     return count;
 }
 
-// Numbers go along the bottom, and of two kinds of number, the one with more values.
+// The first key goes along the bottom, unless only the second would make a curve.
 static size_t choose_x_axis(const struct sweep *sweep) {
     if (sweep->axis_count == 1 || axis_scale(&sweep->axes[1]) == AXIS_NAMES)
         return 0;
     return axis_scale(&sweep->axes[0]) == AXIS_NAMES ||
-           sweep->axes[1].values.count > sweep->axes[0].values.count;
+           (sweep->axes[0].values.count <= 3 && sweep->axes[1].values.count > 3);
 }
 
 static struct estimate scaled(struct estimate estimate, double factor) {
@@ -86,6 +86,7 @@ bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_
         .y_title = y_title,
         .time_title = "Milliseconds, measured",
         .axis = axis_scale(axis),
+        .times_apart = sweep->axis_count == 2 && !sweep->axes[!x].sets_arguments,
         .points = points.items,
         .point_count = points.count,
         .marks = marks,

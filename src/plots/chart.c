@@ -16,6 +16,7 @@ enum column {
 enum {
     MOST_TICS = 9,
     MOST_TICS_BESIDE_TIME = 6,
+    WIDEST_LINEAR_TIMES = 12, // the longest over the shortest
 };
 
 // Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -161,7 +162,8 @@ static void write_marks(const struct drawing *drawing) {
 static void write_frame(struct drawing *drawing, bool timed) {
     const struct chart *chart = drawing->chart;
     fputs("set border 3\nset tics nomirror out\n"
-          "if (on_terminal) { set tics scale 0 } else { set grid ytics linecolor '#bbbbbb' }\n",
+          "if (on_terminal) { set tics scale 0 }\n"
+          "if (!on_terminal) { set grid ytics back linetype 1 linecolor '#e0e0e0' }\n",
           drawing->out);
     write_text(drawing->out, "set xlabel ", chart->x_title, "\n");
     if (chart->axis == AXIS_NAMES)
@@ -174,11 +176,19 @@ static void write_frame(struct drawing *drawing, bool timed) {
         write_marks(drawing);
 }
 
-// Starts one curve of a plot command, unless it would be empty.
+// Such times are drawn in grey, so that they are not taken for a simulated series.
+static bool is_apart(const struct drawing *drawing, enum column column) {
+    return column == COLUMN_TIME && (drawing->chart->times_apart || drawing->series.count == 1);
+}
+
+// Starts one curve of a plot command, up to its y, unless it would be empty.
 static bool start_curve(struct drawing *drawing, size_t series, enum column column) {
-    if (isnan(largest(drawing->chart, drawing->series.items[series], column)))
+    const struct chart *chart = drawing->chart;
+    if (isnan(largest(chart, drawing->series.items[series], column)))
         return false;
-    fprintf(drawing->out, "%sdata index %zu using 1:%d", drawing->separator, series, column);
+    bool centred = is_apart(drawing, column) && chart->axis == AXIS_NAMES;
+    fprintf(drawing->out, "%sdata index %zu using %s:", drawing->separator, series,
+            centred ? "(floor($1 + 0.5))" : "1");
     drawing->separator = ", \\\n     ";
     return true;
 }
@@ -187,7 +197,13 @@ static void write_series(struct drawing *drawing, size_t series, enum column col
                          const char *title) {
     if (!start_curve(drawing, series, column))
         return;
-    if (drawing->chart->axis == AXIS_NAMES)
+    fprintf(drawing->out, "%d", column);
+    bool apart = is_apart(drawing, column);
+    if (apart)
+        fputs(drawing->chart->axis == AXIS_NAMES ? " with boxes fill solid"
+                                                 : " with linespoints linewidth 2.5 pointtype 13",
+              drawing->out);
+    else if (drawing->chart->axis == AXIS_NAMES)
         fprintf(drawing->out, " with boxes fill pattern %d linewidth 2",
                 hatchings[series % COUNT_OF(hatchings)]);
     else if (drawing->chart->unmarked)
@@ -197,7 +213,8 @@ static void write_series(struct drawing *drawing, size_t series, enum column col
                 " with linespoints dashtype %zu linewidth 2.5 pointsize 1.1 "
                 "pointtype (on_terminal ? %zu : %d)",
                 series % 5 + 1, series + 1, filled_marks[series % COUNT_OF(filled_marks)]);
-    fprintf(drawing->out, " linecolor '%s'", colours[series % COUNT_OF(colours)]);
+    fprintf(drawing->out, " linecolor '%s'",
+            apart ? "#999999" : colours[series % COUNT_OF(colours)]);
     write_text(drawing->out, " title ", title, "");
 }
 
@@ -207,11 +224,21 @@ static void write_overlay(struct drawing *drawing, enum column column, const cha
     for (size_t series = 0; series < drawing->series.count; series++) {
         if (!start_curve(drawing, series, column))
             continue;
-        if (column != COLUMN_PREDICTED)
-            fprintf(drawing->out, ":%d:%d", column + 1, column + 2);
-        fprintf(drawing->out, " with %s linecolor 'black' title '%s'", style, title);
+        fprintf(drawing->out, "%d with points %s linecolor 'black' title '%s'", column, style,
+                title);
         title = "";
     }
+}
+
+// As arrows with flat heads, because gnuplot's own error bars blank out the mark beneath them. They
+// stop above 0, which a logarithmic axis lacks.
+static void write_error_bars(struct drawing *drawing, enum column column) {
+    for (size_t series = 0; series < drawing->series.count; series++)
+        if (start_curve(drawing, series, column))
+            fprintf(drawing->out,
+                    "(low = $%d > 0 ? $%d : 1e-9):(0):($%d - low) with vectors heads size screen "
+                    "0.004,90 fixed linecolor 'black' notitle",
+                    column + 1, column + 1, column + 2);
 }
 
 static void write_range(struct drawing *drawing, double most) {
@@ -226,19 +253,43 @@ static void write_counts(struct drawing *drawing, bool overlays) {
         write_series(drawing, series, COLUMN_SIMULATED, *name ? name : "simulated");
     }
     if (overlays || isnan(largest(chart, NULL, COLUMN_SIMULATED))) {
-        write_overlay(drawing, COLUMN_PREDICTED, "points pointtype 6 pointsize 2.2", "predicted");
-        write_overlay(drawing, COLUMN_MEASURED, "yerrorbars pointtype 2 linewidth 1.5", "measured");
+        write_overlay(drawing, COLUMN_PREDICTED, "pointtype 6 pointsize 2.2", "predicted");
+        write_overlay(drawing, COLUMN_MEASURED, "pointtype 2 linewidth 2", "measured");
+        write_error_bars(drawing, COLUMN_MEASURED);
     }
     putc('\n', drawing->out);
 }
 
+// One wide error bar may be cut, so that it does not flatten everything else.
+static void write_time_range(struct drawing *drawing) {
+    const struct chart *chart = drawing->chart;
+    double least = NAN, most = largest(chart, NULL, COLUMN_TIME), top = most;
+    for (size_t i = 0; i < chart->point_count; i++) {
+        least = fmin(least, chart->points[i].time.value);
+        top = fmax(top, chart->points[i].time.high);
+    }
+    top = fmin(top, 1.4 * most);
+    if (chart->axis == AXIS_NAMES || !(least > 0) || most < WIDEST_LINEAR_TIMES * least) {
+        write_range(drawing, top);
+        return;
+    }
+    fprintf(drawing->out, "set yrange [%.3g:%.3g]\nset logscale y\n", least / 1.5, 1.2 * top);
+    drawing->separator = "set ytics (";
+    for (int power = (int)floor(log10(least)); power <= log10(top); power++) {
+        double tic = pow(10, power);
+        fprintf(drawing->out, "%s%g, %g, %g", drawing->separator, tic, 2 * tic, 5 * tic);
+        drawing->separator = ", ";
+    }
+    fputs(")\n", drawing->out);
+}
+
 static void write_times(struct drawing *drawing) {
-    write_range(drawing, 1.1 * largest(drawing->chart, NULL, COLUMN_TIME));
+    write_time_range(drawing);
     write_text(drawing->out, "unset key\nset ylabel ", drawing->chart->time_title, "\n");
     drawing->separator = "plot ";
     for (size_t series = 0; series < drawing->series.count; series++)
         write_series(drawing, series, COLUMN_TIME, "");
-    write_overlay(drawing, COLUMN_TIME, "yerrorbars pointtype 0", "");
+    write_error_bars(drawing, COLUMN_TIME);
     putc('\n', drawing->out);
 }
 
@@ -249,10 +300,17 @@ static void write_picture(struct drawing *drawing, bool timed) {
     if (timed) {
         fputs("set multiplot layout 1,2 margins 0.08,0.98,0.22,0.85 spacing 0.1", out);
         write_text(out, " title ", chart->title, " font ',17'\n");
-        fputs("set key at screen 0.5,0.02 center bottom horizontal Left reverse width 2\n", out);
+        fprintf(out, "set key at screen 0.5,0.02 center bottom vertical maxrows %zu Left reverse\n",
+                1 + drawing->series.count / 4);
     } else {
         write_text(out, "set title ", chart->title, " offset 0,0.7 font ',17'\n");
-        fputs("set key outside right center Left reverse spacing 1.4\n", out);
+        bool one_curve = drawing->series.count == 1 &&
+                         isnan(largest(chart, NULL, COLUMN_PREDICTED)) &&
+                         isnan(largest(chart, NULL, COLUMN_MEASURED));
+        fputs(one_curve && !*drawing->series.items[0]
+                  ? "unset key\n"
+                  : "set key outside right center Left reverse spacing 1.4\n",
+              out);
     }
     write_counts(drawing, true);
     if (timed) {

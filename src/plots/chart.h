@@ -34,6 +34,8 @@ struct chart {
     const char *title, *x_title, *y_title, *time_title;
     enum chart_axis axis;
     bool unmarked; // too many points for a mark on each
+    // The series are different models, and the times are of the one real machine.
+    bool times_apart;
     const struct chart_point *points;
     size_t point_count;
     const struct chart_mark *marks;
