@@ -36,6 +36,7 @@ const struct lesson lesson_false_sharing = {
     .explanation =
         "Each thread adds to its own counter, but a core must own a whole line to write any of it. "
         "A real line changes hands less often, since a core gets several adds done while it has "
-        "it, and only while both threads have a core. Give each thread's data a line of its own.",
+        "it, and only while the threads run at once on different cores; two virtual CPUs may be "
+        "one core. Give each thread's data a line of its own.",
     .plan = plan,
 };

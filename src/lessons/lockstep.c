@@ -5,7 +5,7 @@
 struct worker {
     VECTOR(struct stream_step) steps;
     VECTOR(struct access) accesses; // of all the steps, in order
-    size_t played;                  // of the accesses
+    size_t steps_played, accesses_played;
 };
 
 struct lockstep {
@@ -26,20 +26,31 @@ static void on_step(struct stream_sink *sink, uint32_t thread, const struct stre
     }
 }
 
-// False if no worker has a step left.
-static bool play_turn(struct lockstep *lockstep, size_t turn) {
-    bool any = false;
-    for (uint32_t thread = 1; thread < lockstep->workers.count; thread++) {
-        struct worker *worker = &lockstep->workers.items[thread];
-        if (turn >= worker->steps.count)
-            continue;
-        struct stream_step *step = &worker->steps.items[turn];
-        step->accesses = worker->accesses.items + worker->played;
-        worker->played += step->access_count;
-        lockstep->next->step(lockstep->next, thread, step);
-        any = true;
+// False if the worker has no step left.
+static bool play_step(struct lockstep *lockstep, struct worker *worker) {
+    if (worker->steps_played == worker->steps.count)
+        return false;
+    struct stream_step *step = &worker->steps.items[worker->steps_played++];
+    step->accesses = worker->accesses.items + worker->accesses_played;
+    worker->accesses_played += step->access_count;
+    lockstep->next->step(lockstep->next, (uint32_t)(worker - lockstep->workers.items), step);
+    return true;
+}
+
+// The threads' ways to their loops differ from run to run, so each first goes alone as far as its
+// loop, which is where it is halfway through.
+static void play_workers(struct lockstep *lockstep) {
+    vector_each (worker, &lockstep->workers) {
+        const struct stream_step *steps = worker->steps.items;
+        while (steps && steps[worker->steps_played].site.address !=
+                            steps[worker->steps.count / 2].site.address)
+            play_step(lockstep, worker);
     }
-    return any;
+    for (bool any = true; any;) {
+        any = false;
+        vector_each (worker, &lockstep->workers)
+            any |= play_step(lockstep, worker);
+    }
 }
 
 // The workers' own ends are not passed on, since their work is still to come.
@@ -48,8 +59,7 @@ static void on_event(struct stream_sink *sink, const struct stream_event *event)
     if (event->kind != STREAM_THREAD_END)
         lockstep->next->event(lockstep->next, event);
     else if (event->thread == 0)
-        for (size_t turn = 0; play_turn(lockstep, turn); turn++)
-            continue;
+        play_workers(lockstep);
 }
 
 struct stream_sink *lockstep_new(struct stream_sink *next) {

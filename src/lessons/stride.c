@@ -28,7 +28,8 @@ const struct lesson lesson_stride = {
     .formula = "Each line that is touched misses once: stride / line misses a read, and 1 at most.",
     .explanation = "Up to the size of a line, doubling the stride halves the reads of this 16M "
                    "array and leaves the misses as they were, so each read costs twice as much. "
-                   "Past it, every read misses. Time can go on rising, because prefetchers and the "
-                   "TLB also do better on short strides.",
+                   "Past it, every read misses, and the time depends on what lies below L1: "
+                   "prefetchers and the TLB prefer short strides, but long ones touch few enough "
+                   "lines to fit in a lower cache.",
     .plan = plan,
 };
