@@ -15,6 +15,7 @@ packages_of() {
     test) echo libcmocka-dev g++ clang gnuplot-nox valgrind ;;
     lint) echo libcmocka-dev g++ clang-format clang-tidy shellcheck ;;
     bench) echo valgrind sqlite3 xz-utils python3 ;;
+    fuzz) echo libcmocka-dev clang libclang-rt-dev ;;
     *)
         echo "packages.sh: no group is called '$1'" >&2
         exit 2

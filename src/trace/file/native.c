@@ -4,13 +4,19 @@
 
 #include <string.h>
 
+static struct unit **place_of(struct units *units, uint32_t id) {
+    struct unit ***page = vector_reach(&units->pages, id / UNITS_IN_A_PAGE);
+    *page = *page ?: memory_new(UNITS_IN_A_PAGE, sizeof **page);
+    return *page + id % UNITS_IN_A_PAGE;
+}
+
 static void remove_unit(struct units *units, uint32_t id) {
     struct unit *unit = units_find(units, id);
     if (!unit)
         return;
     if (units->previous == unit)
         units->previous = NULL;
-    units->by_id.items[id] = NULL;
+    *place_of(units, id) = NULL;
     free(unit);
 }
 
@@ -23,7 +29,7 @@ static struct unit *add_unit(struct units *units, uint32_t id, uint32_t value_co
     unit->value_count = value_count;
     unit->word_count = word_count;
     unit->words = (uint64_t *)(unit->values + value_count);
-    return *vector_reach(&units->by_id, id) = unit;
+    return *place_of(units, id) = unit;
 }
 
 struct unit *units_add_block(struct units *units, uint32_t number, uint32_t record_words) {
@@ -44,9 +50,12 @@ void units_remove_block(struct units *units, uint32_t number) {
 }
 
 void units_free(struct units *units) {
-    vector_each (unit, &units->by_id)
-        free(*unit);
-    vector_free(&units->by_id);
+    vector_each (page, &units->pages) {
+        for (size_t i = 0; *page && i < UNITS_IN_A_PAGE; i++)
+            free((*page)[i]);
+        free(*page);
+    }
+    vector_free(&units->pages);
 }
 
 // FNV-1a.

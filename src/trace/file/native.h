@@ -19,6 +19,7 @@ enum {
     NATIVE_MAX_SHAPES = 1 << 24,
     NATIVE_MAX_RUN = 1 << 16,
     NATIVE_MAX_CHUNK = 1 << 24,
+    UNITS_IN_A_PAGE = 1 << 10,
 };
 
 // Every number from here on is stored in files, and so are the stream's own.
@@ -86,7 +87,7 @@ struct unit {
 };
 
 struct units {
-    VECTOR(struct unit *) by_id;
+    VECTOR(struct unit **) pages; // by id; in pages, because a file may skip any number of ids
     uint32_t shape_count;
     struct unit *previous; // or NULL
 };
@@ -97,7 +98,10 @@ void units_remove_block(struct units *units, uint32_t number);
 void units_free(struct units *units);
 
 static inline struct unit *units_find(const struct units *units, uint64_t id) {
-    return id < units->by_id.count ? units->by_id.items[id] : NULL;
+    uint64_t page = id / UNITS_IN_A_PAGE;
+    return page < units->pages.count && units->pages.items[page]
+               ? units->pages.items[page][id % UNITS_IN_A_PAGE]
+               : NULL;
 }
 
 // Small moves in either direction become small numbers.

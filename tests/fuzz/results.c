@@ -1,0 +1,116 @@
+// Saved results and `perf stat` text, through to every kind of report.
+#include "cli/diff_table.h"
+#include "cli/summary.h"
+#include "cli/verdicts.h"
+#include "compare/comparison_json.h"
+#include "compare/totals.h"
+#include "counters/measurement_json.h"
+#include "counters/perf_stat.h"
+#include "fuzz/targets.h"
+#include "plots/html/page.h"
+#include "profile/call_tree.h"
+#include "profile/export.h"
+#include "profile/result.h"
+
+enum {
+    ROWS = 5
+};
+
+static void report_measurement(const struct measurement *measurement, struct profile *profile,
+                               struct what_if *what_if, const struct cpu *cpu) {
+    print_measurement(fuzz_nowhere(), measurement);
+    json_decref(measurement_to_json(measurement));
+    if (!profile->simulated)
+        return;
+    struct comparison comparison = {0};
+    compare_totals(&(struct sides){profile, what_if, measurement, cpu}, &comparison);
+    print_comparison(fuzz_nowhere(), &comparison);
+    json_decref(comparison_to_json(&comparison));
+    comparison_free(&comparison);
+}
+
+void fuzz_perf_stat(const struct fuzz_input *input) {
+    static struct profile *profile;
+    struct error error;
+    if (!profile) {
+        json_t *result = result_load(SOURCE_DIR "/tests/profile/samples/version-1.json", &error);
+        expect(result && (profile = result_profile(result, "sample", &error)));
+        json_decref(result);
+    }
+    size_t cpu_count;
+    const struct cpu *cpus = cpu_list(&cpu_count);
+    struct measurement measurement = {0};
+    char *command = NULL;
+    if (perf_stat_parse(input->text, input->size, "input", &measurement, &command, &error))
+        report_measurement(&measurement, profile, &(struct what_if){0},
+                           input->size % 2 ? &cpus[input->size / 2 % cpu_count] : NULL);
+    measurement_free(&measurement);
+    free(command);
+}
+
+static void report_by(FILE *out, const struct profile *profile, enum view_key key,
+                      unsigned quantity) {
+    struct view view;
+    view_build(&view, profile, key, quantity);
+    print_view(out, &view, ROWS);
+    export_csv(out, &view, ROWS);
+    view_free(&view);
+    if (!profile->simulated || quantity >= METRIC_COUNT)
+        return;
+    struct diff diff;
+    diff_build(&diff, profile, profile, key, quantity);
+    print_diff_rows(out, &diff, view_key_names[key], metric_name(quantity), ROWS);
+    diff_free(&diff);
+}
+
+static void report_profile(FILE *out, const struct profile *profile, const char *command,
+                           unsigned quantity) {
+    struct error error;
+    (profile->simulated ? print_totals : print_heading)(out, profile, command);
+    for (enum view_key key = 0; key < VIEW_KEYS; key++)
+        if (view_check(profile, key, quantity, &error))
+            report_by(out, profile, key, quantity);
+    print_annotation(out, profile, quantity, ROWS);
+    if (!view_check(profile, VIEW_FUNCTION, quantity, &error))
+        return;
+    if (profile_has_calls(profile, quantity))
+        print_inclusive(out, profile, quantity, ROWS);
+    if (view_check(profile, VIEW_DATA, quantity, &error))
+        print_crossings(out, profile, ROWS);
+    export_callgrind(out, profile, command);
+    export_folded(out, profile, quantity);
+    export_gecko(out, profile, quantity, command);
+}
+
+static void report_result(FILE *out, const json_t *result, struct profile *profile) {
+    struct error error;
+    struct what_if what_if = {0};
+    what_if_load(&what_if, result);
+    print_what_if(out, profile, &what_if);
+    struct measurement measurement = {0};
+    if (measurement_from_json(json_object_get(result, "measured"), &measurement, &error))
+        report_measurement(&measurement, profile, &what_if, NULL);
+    measurement_free(&measurement);
+
+    char *command = result_command(result);
+    unsigned quantity = profile_main_quantity(profile);
+    report_profile(out, profile, command, quantity);
+    struct comparison comparison = {0};
+    const json_t *rows = json_object_get(result, "comparison");
+    if (!rows || comparison_from_json(rows, &comparison, &error)) {
+        print_comparison(out, &comparison);
+        page_write(out, &(struct page){profile, &comparison, command, true, quantity, ROWS});
+    }
+    comparison_free(&comparison);
+    free(command);
+}
+
+void fuzz_result(const struct fuzz_input *input) {
+    struct error error;
+    json_t *result = result_load(fuzz_file(input->bytes, input->size), &error);
+    struct profile *profile = result ? result_profile(result, "input", &error) : NULL;
+    if (profile)
+        report_result(fuzz_nowhere(), result, profile);
+    profile_delete(profile);
+    json_decref(result);
+}
