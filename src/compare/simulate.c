@@ -71,9 +71,11 @@ static bool play(struct models *models, struct trace_outcome *outcome, struct er
         subject.trace.tick = report_progress;
         subject.trace.context = models;
     }
-    bool played = models->sims.count == 1
-                      ? subject_play(&subject, sim_sink(models->sims.items[0]), outcome, error)
-                      : play_to_all(&subject, models, outcome, error);
+    struct stream_sink *first = sim_sink(models->sims.items[0]);
+    if (request->interpose)
+        first = request->interpose(request->options.observer, first);
+    bool played = models->sims.count == 1 ? subject_play(&subject, first, outcome, error)
+                                          : play_to_all(&subject, models, outcome, error);
     if (request->progress)
         request->progress(0, true);
     return played;

@@ -26,6 +26,9 @@ struct simulation_request {
     size_t other_count;
     bool totals_only; // name nothing, and leave the profile NULL
     bool all_lines;   // as in struct naming
+    // If not NULL, gives the sink that stands before the model, for `options.observer`. It cannot
+    // be used with `others`.
+    struct stream_sink *(*interpose)(struct miss_observer *observer, struct stream_sink *model);
     // If not NULL, called a few times a second, and at the end with `done`.
     void (*progress)(uint64_t instructions, bool done);
 };
