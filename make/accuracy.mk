@@ -1,0 +1,1 @@
+$(BUILD)/objects/src/accuracy/trial.o: $(BUILD)/workloads/sampling

@@ -1,0 +1,52 @@
+// Runs of workloads/sampling.c under the kernel's timer. Each gives the truth, from the workload's
+// own clock, beside the samples.
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    MOST_PARTS = 4
+};
+
+// A function that the workload timed.
+struct part {
+    char name[32];
+    double seconds;
+    double samples;        // by symbol
+    double inline_samples; // by the innermost function, whether it was inlined or not
+};
+
+struct trial {
+    struct part parts[MOST_PARTS];
+    size_t part_count;
+    struct part sum;
+    double all_samples; // those outside the parts too
+    double steps, elapsed;
+    uint64_t lost, throttled;
+};
+
+struct trial_request {
+    const char *mode;
+    double seconds;
+    uint64_t rate;    // 0 runs it without a sampler
+    bool with_kernel; // samples kernel mode too
+};
+
+// The unpacked workload. Ctrl-C is caught while it is open: see counters/interrupt.h.
+struct trials {
+    char *program;
+    void (*progress)(const char *stage); // before each run, if not NULL
+};
+
+// Fails if this process may not sample.
+bool trials_open(struct trials *trials, struct error *error);
+void trials_close(struct trials *trials);
+
+// It also fails after Ctrl-C. `stage` is for the progress.
+bool trial_run(const struct trials *trials, const char *stage, struct trial_request request,
+               struct trial *trial, struct error *error);
+// Adds one trial to another, which may be all zeroes.
+void trial_add(struct trial *sum, const struct trial *more);
