@@ -155,3 +155,9 @@ struct ending ending_from_wait(int wait_status) {
         return (struct ending){128 + WTERMSIG(wait_status), WTERMSIG(wait_status)};
     return (struct ending){WEXITSTATUS(wait_status), 0};
 }
+
+bool ending_is_crash(struct ending ending) {
+    int signal = ending.signal;
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
+           signal == SIGTRAP || signal == SIGABRT;
+}

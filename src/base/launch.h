@@ -40,3 +40,5 @@ void child_kill(struct child *child);
 void child_close(struct child *child);
 
 struct ending ending_from_wait(int wait_status);
+// Whether the program brought its signal on itself, so that another run may well end the same way.
+bool ending_is_crash(struct ending ending);

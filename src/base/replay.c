@@ -46,7 +46,7 @@ struct replay {
 
     FILE *record;
     off_t recorded, fed;
-    bool input_ended, feeding;
+    bool input_ended, feeding, piecemeal;
     int record_failure; // an errno
 
     pthread_t thread;
@@ -219,8 +219,10 @@ static void *move_bytes(void *argument) {
         poll(awaited, COUNT_OF(awaited), FOREGROUND_CHECK_MS);
         if (awaited[3].revents)
             return NULL;
+        off_t fed = replay->fed;
         if (awaited[0].revents)
             feed(replay);
+        replay->piecemeal |= replay->fed != fed && replay->channels[0].kind != KIND_TERMINAL;
         char discarded[CHUNK];
         for (int i = 1; i <= 2; i++)
             if (awaited[i].revents && read(awaited[i].fd, discarded, sizeof discarded) == 0)
@@ -282,6 +284,10 @@ bool replay_end(struct replay *replay, struct error *error) {
     errno = replay->record_failure;
     return !errno || error_set_errno(error, "cannot keep standard input in /tmp for the next run; "
                                             "redirect it from a file instead");
+}
+
+bool replay_input_was_piecemeal(const struct replay *replay) {
+    return replay->piecemeal;
 }
 
 void replay_delete(struct replay *replay) {

@@ -15,4 +15,7 @@ struct replay *replay_new(const int *stdio);
 const int *replay_begin(struct replay *replay, struct error *error);
 // Fails if the input could not be kept for the next run.
 bool replay_end(struct replay *replay, struct error *error);
+// Whether input has gone through a pipe while a run was under way. The program's reads then get
+// other pieces in each run.
+bool replay_input_was_piecemeal(const struct replay *replay);
 void replay_delete(struct replay *replay);

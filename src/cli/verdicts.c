@@ -9,6 +9,10 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    LONGEST_REPEATED = 60
+};
+
 enum section {
     SECTION_COUNTERS,
     SECTION_BREAKPOINTS,
@@ -82,18 +86,23 @@ static void add_label(struct table *table, const struct comparison_row *row) {
         table_text(table, row->name ? row->name : row->event);
 }
 
-static void add_remark(struct table *table, const struct comparison_row *row) {
+// A long remark that the row above has too is not repeated.
+static void add_remark(struct table *table, const struct comparison_row *row,
+                       const struct comparison_row *above) {
     bool names_metric =
         section_of(row) == SECTION_COUNTERS && row->metric && !isnan(row->tolerance);
     if (!row->reason || (row->verdict == VERDICT_MEASURED_ONLY && !row->metric && !row->cpu &&
                          strncmp(row->reason, "counts ", 7) == 0))
         return;
+    bool repeats = above && above->reason && strcmp(above->reason, row->reason) == 0;
+    const char *reason =
+        repeats && strlen(row->reason) > LONGEST_REPEATED ? "likewise" : row->reason;
     char *cpu = row->cpu ? string_format("on %s: ", row->cpu) : string_copy("");
     if (names_metric)
-        table_note(table, "%s%s within %g%%; %s", cpu, row->metric, 100 * row->tolerance,
-                   row->reason);
+        table_note(table, "%sagainst %s, tolerance %g%%; %s", cpu, row->metric,
+                   100 * row->tolerance, reason);
     else
-        table_note(table, "%s%s", cpu, row->reason);
+        table_note(table, "%s%s", cpu, reason);
     free(cpu);
 }
 
@@ -108,14 +117,12 @@ static void add_counts(struct table *table, const struct comparison_row *row) {
     else
         table_text(table, "");
     table_text(table, verdict_name(row->verdict));
-    add_remark(table, row);
 }
 
 static void add_share(struct table *table, const struct comparison_row *row) {
     add_label(table, row);
     table_format(table, "%.1f%%", 100 * row->measured.value);
     table_format(table, "%.1f to %.1f%%", 100 * row->measured.low, 100 * row->measured.high);
-    add_remark(table, row);
 }
 
 static void add_columns(struct table *table, const struct comparison_row *first,
@@ -140,33 +147,39 @@ static void print_section(FILE *out, const struct comparison *comparison,
         any_interval |= same_section(row, first) && row->measured.low < row->measured.high;
     struct table table = {0};
     add_columns(&table, first, any_interval);
+    const struct comparison_row *above = NULL;
     for (size_t i = 0; i < comparison->rows.count; i++) {
         const struct comparison_row *row = &comparison->rows.items[i];
         if (shown[i] || !same_section(row, first))
             continue;
         shown[i] = true;
         (row->is_share ? add_share : add_counts)(&table, row);
+        add_remark(&table, row, above);
+        above = row;
     }
     print_title(out, first);
     table_print(&table, out);
 }
 
 static void print_tally(FILE *out, const struct comparison *comparison) {
-    size_t agrees = comparison_count(comparison, VERDICT_AGREES);
-    size_t diverges = comparison_count(comparison, VERDICT_DIVERGES);
-    size_t explained = comparison_count(comparison, VERDICT_EXPLAINED);
-    size_t open = comparison_count(comparison, VERDICT_INCONCLUSIVE);
-    size_t all = agrees + diverges + explained + open;
-    putc('\n', out);
-    if (!all)
-        paragraph(out, "", "Nothing could be compared.");
-    else if (agrees == all)
-        paragraph(out, "", "Every check agrees with the simulation: %zu of %zu.", all, all);
-    else
-        paragraph(
-            out, "",
-            "Checks: %zu in all, %zu in agreement, %zu explained, %zu divergent, %zu undecided.",
-            all, agrees, explained, diverges, open);
+    size_t all = 0;
+    for (enum verdict verdict = 0; verdict <= VERDICT_INCONCLUSIVE; verdict++)
+        all += comparison_count(comparison, verdict);
+    if (!all) {
+        fputs("\nNothing could be compared.\n", out);
+        return;
+    }
+    static const char *const words[][2] = {{"agrees", "agree"},
+                                           {"diverges", "diverge"},
+                                           {"is explained", "are explained"},
+                                           {"is inconclusive", "are inconclusive"}};
+    fprintf(out, "\nOf %zu check%s", all, all == 1 ? "" : "s");
+    for (enum verdict verdict = 0; verdict <= VERDICT_INCONCLUSIVE; verdict++) {
+        size_t count = comparison_count(comparison, verdict);
+        if (count)
+            fprintf(out, ", %zu %s", count, words[verdict][count > 1]);
+    }
+    fputs(".\n", out);
 }
 
 void print_comparison(FILE *out, const struct comparison *comparison) {

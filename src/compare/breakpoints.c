@@ -2,6 +2,7 @@
 #include "compare/breakpoints.h"
 
 #include "compare/judge.h"
+#include "compare/repeatable.h"
 
 #include <inttypes.h>
 #include <linux/hw_breakpoint.h>
@@ -33,7 +34,7 @@ struct comparison_row *compare_target(const struct target *target,
         return row;
     row->verdict = judge(row->simulated, row->measured, 0);
     if (row->measured.low != row->measured.high)
-        judge_withhold(row, "the program does not do the same in every run");
+        judge_withhold(row, not_repeatable);
     return row;
 }
 
@@ -64,9 +65,7 @@ static void add_other(const struct profile *profile, const struct measured_event
     struct target target = {executes ? PLACE_INSTRUCTION : PLACE_DATA, NULL, attr->bp_addr, 0};
     const struct profile_site *site = executes ? site_at(profile, target.address) : NULL;
     if (site) {
-        const struct profile_function *function = profile_function_of(profile, site);
-        target.name = string_format("%s+0x%" PRIx64, profile_name(profile, function->name),
-                                    site->address - function->address);
+        target.name = target_name_instruction(profile, site);
         target.simulated = tally_get(&profile->tallies, site->tally, METRIC_INSTRUCTIONS);
         compare_target(&target, measured, comparison);
     } else {

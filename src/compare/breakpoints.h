@@ -25,6 +25,8 @@ struct targets {
 // the busiest of the watched words.
 struct targets targets_choose(const struct simulation *simulation);
 struct event target_event(const struct target *target);
+// As in "main+0x1c". The caller frees it.
+char *target_name_instruction(const struct profile *profile, const struct profile_site *site);
 // What a simulation counted there.
 uint64_t target_count_in(const struct target *target, const struct sim_result *result);
 void targets_free(struct targets *targets);

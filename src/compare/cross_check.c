@@ -3,19 +3,20 @@
 // measured and simulated again, to learn whether it does the same each time and to try the effects.
 #include "compare/cross_check.h"
 
-#include "compare/breakpoints.h"
-#include "compare/faults.h"
-#include "compare/judge.h"
+#include "compare/exact.h"
 #include "compare/repeatable.h"
 #include "compare/samples.h"
 #include "counters/interrupt.h"
 
-#include <string.h>
+#include <signal.h>
 #include <unistd.h>
 
 enum {
-    DEFAULT_REPEATS = 3,
-    CONFIRMING_REPEATS = 4,
+    PMU_REPEATS = 3, // without a PMU, nothing that is judged has any noise
+    // A program that tosses a coin gets past this many native runs and further simulations once
+    // in 3,000 times.
+    CONFIRMING_ROUNDS = 3,
+    NATIVE_RUNS_IN_ROUND = 3,
     MOST_REGION_ENTRIES = 50000, // each stops the program twice in every native run
     MODEL_FAULT_PAGE = 4096,
 };
@@ -25,11 +26,11 @@ struct conductor {
     struct cross_check *check;
     struct simulation_request simulation;
     struct replay *replay;
-    struct measurer *measurer;
-    struct targets targets;
-    struct fault_log faults;
-    struct passenger fault_sampler;
-    struct simulation second; // its result is NULL unless there was one
+    struct exact_checks exact;
+    struct simulation second; // the latest of the further ones; its result is NULL if there is none
+    // From the latest judgement
+    unsigned promising_effects;
+    bool exact_check_diverges;
 };
 
 static bool simulate_once(struct conductor *conductor, struct simulation *simulation,
@@ -45,52 +46,15 @@ static bool simulate_once(struct conductor *conductor, struct simulation *simula
     return done;
 }
 
-static bool is_randomised(const struct cross_check *check) {
-    return check->simulation.outcome.notices[TRACE_RANDOMISED];
-}
-
-static bool count_breakpoints(struct conductor *conductor, bool only_mismatched, unsigned repeats,
-                              struct passenger *passenger) {
-    struct events events = {0};
-    vector_each (target, &conductor->targets.list) {
-        struct event event = target_event(target);
-        const struct measured_event *seen =
-            measurement_find(&conductor->check->measurement, event.name);
-        if (!only_mismatched ||
-            (seen && measured_event_has_value(seen) && seen->count.low == seen->count.high &&
-             seen->count.value != (double)target->simulated))
-            vector_push(&events.list, event);
-    }
-    bool done = (!events.list.count && !passenger) ||
-                measurer_count(conductor->measurer, &events, repeats, passenger,
-                               &conductor->check->unmeasured);
-    vector_free(&events.list);
-    return done;
-}
-
-// An exact count that matches needs no repeat. One that does not is repeated to see if it varies.
-static bool measure_exactly(struct conductor *conductor) {
-    const struct cross_check *check = conductor->check;
-    if (is_randomised(check))
-        return true;
-    conductor->targets = targets_choose(&check->simulation);
-    struct sampling sampling = fault_sampling();
-    conductor->fault_sampler =
-        (struct passenger){.sampling = &sampling, .sink = &conductor->faults.sink};
-    unsigned repeats = conductor->request->plan.repeats;
-    bool done = count_breakpoints(
-        conductor, false, repeats ? repeats : 1,
-        check->simulation.profile->has_page_faults ? &conductor->fault_sampler : NULL);
-    conductor->fault_sampler.sampling = NULL;
-    return done && (check->measurement.endings_differ ||
-                    count_breakpoints(conductor, true, CONFIRMING_REPEATS, NULL));
+static bool ran_to_its_end(const struct trace_outcome *outcome) {
+    return outcome->complete || (!outcome->interrupted && ending_is_crash(outcome->ending));
 }
 
 static bool can_measure(struct cross_check *check) {
     const struct simulation *simulation = &check->simulation;
     if (check->unmeasured.message[0])
         return false;
-    if (simulation->outcome.interrupted || !simulation->outcome.complete)
+    if (!ran_to_its_end(&simulation->outcome))
         return error_set(&check->unmeasured, "the simulated run did not come to its own end");
     if (simulation->result->region_entries > MOST_REGION_ENTRIES)
         return error_set(&check->unmeasured,
@@ -113,108 +77,116 @@ static void record_unmeasured(const struct measure_plan *plan, struct cross_chec
     vector_free(&events.list);
 }
 
-static void measure(struct conductor *conductor) {
-    const struct cross_check_request *request = conductor->request;
+static void start_measurer(struct conductor *conductor) {
     struct cross_check *check = conductor->check;
     struct measure_options options = {.launch = conductor->simulation.subject.launch,
                                       .replay = conductor->replay,
                                       .region = check->simulation.result->region,
                                       .all_are_repeats = true,
                                       .ending = check->simulation.outcome.ending,
-                                      .progress = request->progress};
-    conductor->measurer = measurer_new(&options, &check->measurement);
+                                      .progress = conductor->request->progress};
+    options.launch.without_rseq = true;
+    conductor->exact =
+        (struct exact_checks){.simulation = &check->simulation,
+                              .measurer = measurer_new(&options, &check->measurement),
+                              .measurement = &check->measurement};
+}
+
+static void measure(struct conductor *conductor) {
+    const struct measure_plan *plan = &conductor->request->plan;
+    struct cross_check *check = conductor->check;
+    unsigned exact_repeats = plan->repeats ? plan->repeats : 1;
+    unsigned repeats = !plan->repeats && perf_has_pmu() ? PMU_REPEATS : exact_repeats;
     if (!can_measure(check))
-        record_unmeasured(&request->plan, check);
-    else if (plan_measure(&request->plan,
-                          request->plan.repeats ? request->plan.repeats : DEFAULT_REPEATS, true,
-                          conductor->measurer, &check->measurement, &check->unmeasured))
-        measure_exactly(conductor);
-    check->interrupted_by = check->measurement.interrupted ? interrupt_signal() : 0;
-    measurer_delete(conductor->measurer);
+        record_unmeasured(plan, check);
+    else if (plan_measure(plan, repeats, true, conductor->exact.measurer, &check->measurement,
+                          &check->unmeasured))
+        exact_measure(&conductor->exact, exact_repeats, &check->unmeasured);
     profile_add_samples(check->simulation.profile, &check->measurement, &check->simulation.naming);
 }
 
-static void judge_targets(const struct conductor *conductor, const char *doubt) {
-    struct cross_check *check = conductor->check;
-    if (is_randomised(check))
-        comparison_row_explain(
-            comparison_add(&check->comparison, "breakpoints", EVIDENCE_BREAKPOINT, NULL),
-            "addresses differ between runs, as randomisation cannot be turned "
-            "off; in Docker, add '--security-opt seccomp=unconfined'");
-    vector_each (target, &conductor->targets.list) {
-        const struct measured_event *event =
-            measurement_find(&check->measurement, target_event(target).name);
-        if (!event)
-            continue;
-        struct comparison_row *row = compare_target(target, event, &check->comparison);
-        if (doubt)
-            judge_doubt(row, doubt);
-        if (conductor->second.result &&
-            target_count_in(target, conductor->second.result) != target->simulated)
-            judge_doubt(row, not_repeatable);
-        if (row->verdict == VERDICT_DIVERGES)
-            comparison_row_explain(row, "each side repeats itself, so either the program behaves "
-                                        "differently when traced or the trace is wrong");
-    }
+static const char *find_doubt(const struct conductor *conductor) {
+    const struct simulation *simulation = &conductor->check->simulation;
+    if (replay_input_was_piecemeal(conductor->replay))
+        return "input from a pipe arrives in other pieces in each run; redirect it from a file";
+    return conductor->exact.program_varies
+               ? not_repeatable
+               : repeatable_doubt(simulation->result, simulation->outcome.ending);
 }
 
-// The match by address takes the place of the row for the bare total.
-static void judge_faults(const struct conductor *conductor, const char *doubt) {
+static void judge_all(struct conductor *conductor) {
     struct cross_check *check = conductor->check;
-    const char *name = "page-faults:u";
-    struct comparison_row *row = NULL;
-    vector_each (total, &check->comparison.rows)
-        row = strcmp(total->event, name) == 0 && total->place == PLACE_TOTAL ? total : row;
-    if (!row)
-        row = comparison_add(&check->comparison, name, EVIDENCE_SOFTWARE, "page_faults");
-    free(row->reason);
-    row->reason = NULL;
-    compare_faults(check->simulation.result, &conductor->faults,
-                   conductor->fault_sampler.totals.lost, row);
-    if (doubt)
-        judge_doubt(row, doubt);
-    if (conductor->second.result &&
-        !faults_equal(check->simulation.result, conductor->second.result))
-        judge_doubt(row, not_repeatable);
-}
-
-// Gives the effects that might explain what diverges.
-static unsigned judge_all(const struct conductor *conductor) {
-    struct cross_check *check = conductor->check;
+    struct comparison *comparison = &check->comparison;
     const struct simulation *simulation = &check->simulation;
     struct sides sides = {simulation->profile, &check->what_if, &check->measurement, cpu_host()};
-    const char *doubt = repeatable_doubt(simulation->result);
-    comparison_free(&check->comparison);
-    unsigned effects = compare_totals(&sides, &check->comparison);
-    compare_samples(&sides, &check->comparison);
-    repeatable_review(simulation->profile, conductor->second.result, doubt, &check->comparison);
-    if (conductor->fault_sampler.sampled)
-        judge_faults(conductor, doubt);
-    judge_targets(conductor, doubt);
-    compare_other_breakpoints(simulation->profile, &check->measurement, &check->comparison);
-    compare_endings(&sides, simulation->outcome.ending, simulation->outcome.complete,
-                    &check->comparison);
-    return effects;
+    const char *doubt = find_doubt(conductor);
+    comparison_free(comparison);
+    conductor->promising_effects = compare_totals(&sides, comparison);
+    compare_samples(&sides, comparison);
+    repeatable_review(simulation->profile, conductor->second.result, doubt, comparison);
+    conductor->exact_check_diverges = exact_judge(&conductor->exact, doubt, comparison);
+    compare_other_breakpoints(simulation->profile, &check->measurement, comparison);
+    repeatable_check_endings(&check->measurement, simulation->outcome.ending,
+                             simulation->outcome.complete, comparison);
 }
 
-static void simulate_again(struct conductor *conductor, unsigned effects) {
+static void forget_second(struct conductor *conductor) {
+    if (conductor->second.result)
+        simulation_free(&conductor->second);
+}
+
+static void simulate_again(struct conductor *conductor) {
     struct cross_check *check = conductor->check;
+    struct simulation_request *request = &conductor->simulation;
     struct what_if before = check->what_if;
-    conductor->simulation.other_count = 0;
-    conductor->simulation.options.why = conductor->simulation.options.call_stacks = false;
-    conductor->simulation.subject.trace.objects = conductor->simulation.subject.trace.calls = false;
-    conductor->simulation.all_lines = false;
+    request->other_count = 0;
+    request->totals_only = true;
+    request->options.why = request->options.call_stacks = false;
+    request->subject.trace.objects = request->subject.trace.calls = false;
     if (!before.tried)
-        what_if_request(&check->what_if, effects, &conductor->simulation);
+        what_if_request(&check->what_if, conductor->promising_effects, request);
     struct simulation second;
     bool done = simulate_once(conductor, &second, &check->unmeasured);
-    if (done && second.outcome.complete) {
+    if (done && ran_to_its_end(&second.outcome)) {
+        exact_note_simulation(&conductor->exact, second.result);
+        forget_second(conductor);
         conductor->second = second;
         return;
     }
     check->what_if = before;
+    conductor->exact.program_varies = true;
+    if (done && second.outcome.interrupted)
+        check->interrupted_by =
+            second.outcome.ending.signal ? second.outcome.ending.signal : SIGINT;
     if (done)
         simulation_free(&second);
+}
+
+static bool may_test_divergence(struct cross_check *check) {
+    if (interrupt_count())
+        check->interrupted_by = interrupt_signal();
+    return comparison_count(&check->comparison, VERDICT_DIVERGES) && !check->interrupted_by &&
+           !check->unmeasured.message[0];
+}
+
+// Counters get one more simulation. An exact check that diverges accuses the trace, so it gets
+// more.
+static void test_divergences(struct conductor *conductor) {
+    struct cross_check *check = conductor->check;
+    for (int round = 0; may_test_divergence(check) && round < CONFIRMING_ROUNDS; round++) {
+        if (round && !conductor->exact_check_diverges)
+            return;
+        for (int run = 0; run < NATIVE_RUNS_IN_ROUND && conductor->exact_check_diverges &&
+                          may_test_divergence(check);
+             run++) {
+            exact_measure_again(&conductor->exact, &check->unmeasured);
+            judge_all(conductor);
+        }
+        if (may_test_divergence(check)) {
+            simulate_again(conductor);
+            judge_all(conductor);
+        }
+    }
 }
 
 static struct simulation_request first_simulation(const struct cross_check_request *request,
@@ -231,20 +203,13 @@ static struct simulation_request first_simulation(const struct cross_check_reque
 }
 
 static void measure_and_judge(struct conductor *conductor) {
-    struct cross_check *check = conductor->check;
-    fault_log_begin(&conductor->faults);
-    conductor->simulation.subject.launch.without_rseq = true;
+    start_measurer(conductor);
     measure(conductor);
-    conductor->simulation.subject.launch.without_rseq = false;
-    unsigned effects = judge_all(conductor);
-    if (comparison_count(&check->comparison, VERDICT_DIVERGES) && !check->interrupted_by) {
-        simulate_again(conductor, effects);
-        judge_all(conductor);
-    }
-    if (conductor->second.result)
-        simulation_free(&conductor->second);
-    fault_log_free(&conductor->faults);
-    targets_free(&conductor->targets);
+    judge_all(conductor);
+    test_divergences(conductor);
+    measurer_delete(conductor->exact.measurer);
+    exact_free(&conductor->exact);
+    forget_second(conductor);
 }
 
 bool cross_check(const struct cross_check_request *request, struct cross_check *check,

@@ -73,12 +73,27 @@ static double distance(double a, double b) {
     return fabs(log((a + 1) / (b + 1)));
 }
 
-// An effect is called likely if it closes at least half of the gap, as a ratio.
+static void list_possible(struct comparison_row *row, unsigned effects) {
+    char list[256] = "";
+    int used = 0;
+    for (enum effect effect = 0; effect < EFFECT_COUNT; effect++)
+        if (effects >> effect & 1)
+            used += snprintf(list + used, sizeof list - (size_t)used, "%s%s",
+                             !used                   ? ""
+                             : effects >> effect > 1 ? ", "
+                                                     : " or ",
+                             effect_title(effect));
+    if (used)
+        comparison_row_explain(row, "possibly %s", list);
+}
+
+// Of the effects that close at least half of the gap, as a ratio, the nearest is called likely.
 static void list_attempts(const struct trial *trial, const struct judged_row *judged,
                           unsigned tried) {
     struct comparison_row *row = row_of(trial, judged);
     enum effect nearest = EFFECT_COUNT;
-    double least = distance(row->simulated, row->measured.value) / 2;
+    double half = distance(row->simulated, row->measured.value) / 2, least = half;
+    unsigned near = 0;
     for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
         if (!(tried >> effect & 1))
             continue;
@@ -89,6 +104,7 @@ static void list_attempts(const struct trial *trial, const struct judged_row *ju
                                tried & ((1U << effect) - 1) ? "" : "tried: ", effect_name(effect),
                                text_count((uint64_t)value).text, broken ? " but breaks " : "",
                                broken ? broken->event : "");
+        near |= (unsigned)(distance(value, row->measured.value) < half) << effect;
         if (distance(value, row->measured.value) < least) {
             least = distance(value, row->measured.value);
             nearest = effect;
@@ -96,10 +112,10 @@ static void list_attempts(const struct trial *trial, const struct judged_row *ju
     }
     if (nearest != EFFECT_COUNT)
         comparison_row_explain(row, "likely cause: %s", effect_story(nearest));
+    list_possible(row, near & ~(1U << nearest));
 }
 
-// Without an experiment, only the direction of the gap narrows the causes down.
-static void list_suspects(struct comparison_row *row, const struct meaning *meaning) {
+void explain_suspects(struct comparison_row *row, const struct meaning *meaning) {
     unsigned suspects = meaning->effects;
     bool fewer = row->measured.value < row->simulated;
     if (!fewer)
@@ -108,10 +124,13 @@ static void list_suspects(struct comparison_row *row, const struct meaning *mean
         suspects &= ~(1U << EFFECT_PREFETCH);
     if (suspects >> EFFECT_PREFETCH & 1)
         comparison_row_explain(row, "likely cause: %s", effect_story(EFFECT_PREFETCH));
-    for (enum effect effect = EFFECT_PREFETCH + 1; effect < EFFECT_COUNT; effect++)
-        if (suspects >> effect & 1)
-            comparison_row_explain(row, "possibly %s", effect_title(effect));
-    comparison_row_explain(row, "no effect was tried: simulate with --what-if");
+    list_possible(row, suspects & ~(1U << EFFECT_PREFETCH));
+}
+
+static void list_untried(struct comparison_row *row, const struct meaning *meaning) {
+    explain_suspects(row, meaning);
+    comparison_row_explain(row, meaning->effects ? "'sim --what-if' would try these"
+                                                 : "no known effect moves this count");
 }
 
 unsigned explain_rows(const struct judged_rows *rows, const struct profile *profile,
@@ -128,10 +147,8 @@ unsigned explain_rows(const struct judged_rows *rows, const struct profile *prof
         wanted |= judged->meaning->effects;
         if (tried)
             list_attempts(&trial, judged, tried);
-        else if (judged->meaning->effects)
-            list_suspects(row, judged->meaning);
         else
-            comparison_row_explain(row, "no known effect moves this count");
+            list_untried(row, judged->meaning);
     }
     return wanted;
 }

@@ -24,3 +24,5 @@ double meaning_predict(const struct meaning *meaning, const struct profile *prof
 // says what was tried. Gives the effects that could move the rows that still diverge.
 unsigned explain_rows(const struct judged_rows *rows, const struct profile *profile,
                       const struct what_if *what_if);
+// Names the effects that could move the count the way it is off, for a row that had none tried.
+void explain_suspects(struct comparison_row *row, const struct meaning *meaning);

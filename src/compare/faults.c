@@ -32,9 +32,9 @@ static void on_sample(struct sample_sink *sink, const struct sample *sample) {
     const struct sampled_mapping *mapping =
         spaces_find(&log->spaces, sample->process, sample->data_address);
     // The model leaves the first thread's stack out, because the kernel fills part of it.
-    bool modelled = mapping && sampled_mapping_is_anonymous(mapping) && strcmp(mapping->path, "[stack]") != 0;
-    add(modelled ? &log->anonymous : &log->elsewhere,
-        sample->data_address >> PAGE_BITS, 1);
+    bool modelled =
+        mapping && sampled_mapping_is_anonymous(mapping) && strcmp(mapping->path, "[stack]") != 0;
+    add(modelled ? &log->anonymous : &log->elsewhere, sample->data_address >> PAGE_BITS, 1);
 }
 
 static void on_map(struct sample_sink *sink, pid_t process, const struct sampled_mapping *mapping) {
@@ -81,10 +81,9 @@ static struct matches match(const struct sim_result *result, const struct fault_
 }
 
 static void describe(struct comparison_row *row, const struct matches *matches) {
-    comparison_row_explain(row, "%s faults in anonymous memory matched by address", text_count(matches->matched).text);
-    if (matches->missing)
-        comparison_row_explain(row, "%s did not happen, as when the kernel touches a page first",
-                               text_count(matches->missing).text);
+    comparison_row_explain(row, "faults in anonymous memory, matched by address");
+    if (matches->missing && !row->effect)
+        comparison_row_explain(row, "%s did not happen", text_count(matches->missing).text);
     if (matches->repeated)
         comparison_row_explain(row, "%s more on those pages, as when the kernel moves one",
                                text_count(matches->repeated).text);
@@ -93,21 +92,40 @@ static void describe(struct comparison_row *row, const struct matches *matches) 
                                text_count(matches->unpredicted).text);
 }
 
-void compare_faults(const struct sim_result *result, const struct fault_log *log, uint64_t lost,
+// A page that a system call writes first faults in kernel mode, where it is counted but not
+// sampled. So no more faults may be missing than the kernel took itself.
+static bool kernel_came_first(const struct comparison_row *row, const struct matches *matches,
+                              const struct fault_log *log) {
+    return matches->missing <= log->in_kernel && judge(row->simulated - (double)matches->missing,
+                                                       row->measured, tolerance) == VERDICT_AGREES;
+}
+
+void compare_faults(const struct sim_result *result, const struct fault_log *log,
                     struct comparison_row *row) {
     struct matches matches = match(result, log);
     double measured = (double)(matches.matched + matches.repeated + matches.unpredicted);
     row->simulated = (double)result->page_faults;
-    row->measured = (struct estimate){measured, measured, measured + (double)lost};
+    row->measured = (struct estimate){measured, measured, measured + (double)log->lost};
     row->tolerance = tolerance;
     row->verdict = judge(row->simulated, row->measured, tolerance);
+    if (row->verdict == VERDICT_DIVERGES && kernel_came_first(row, &matches, log)) {
+        row->verdict = VERDICT_EXPLAINED;
+        row->effect = string_copy("kernel-touch");
+        row->adjusted = row->simulated - (double)matches.missing;
+    }
     describe(row, &matches);
-    // Only a fault where the trace never went is evidence against the trace.
+    if (row->effect)
+        comparison_row_explain(
+            row,
+            "consistent with the kernel touching %s pages first, as read() does: it "
+            "took %s faults itself, and the model then gives %s",
+            text_count(matches.missing).text, text_count(log->in_kernel).text,
+            text_count((uint64_t)row->adjusted).text);
     if ((double)matches.unpredicted <= tolerance * row->simulated)
-        judge_doubt(row, "only a fault on an untouched page would tell against the trace");
+        judge_doubt(row, "the kernel decides these, so they tell nothing against the trace");
     else if (row->verdict == VERDICT_AGREES)
         judge_withhold(row, "the totals match but the addresses do not");
-    if (lost && row->verdict != VERDICT_AGREES)
+    if (log->lost && row->verdict != VERDICT_AGREES)
         judge_withhold(row, "some samples were lost; try again on a quieter machine");
     if (result->fault_ranges_cut)
         judge_withhold(row, "the pages are too scattered to be listed");
@@ -118,4 +136,11 @@ bool faults_equal(const struct sim_result *a, const struct sim_result *b) {
     return count == b->fault_ranges.count &&
            (!count || memcmp(a->fault_ranges.items, b->fault_ranges.items,
                              count * sizeof *a->fault_ranges.items) == 0);
+}
+
+bool fault_logs_equal(const struct fault_log *a, const struct fault_log *b) {
+    bool equal = a->anonymous.count == b->anonymous.count;
+    map_each (page, &a->anonymous)
+        equal &= map_get(&b->anonymous, page->key) != 0;
+    return equal;
 }

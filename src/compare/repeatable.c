@@ -6,8 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-const char not_repeatable[] = "a second simulation counted otherwise, so the program does not do "
-                              "the same in every run";
+const char not_repeatable[] = "the program does not do the same in every run";
 
 struct extent {
     uint64_t low, high;
@@ -47,7 +46,9 @@ static const char *doubt_from_modules(const struct sim_result *result,
     return NULL;
 }
 
-const char *repeatable_doubt(const struct sim_result *result) {
+const char *repeatable_doubt(const struct sim_result *result, struct ending ending) {
+    if (ending.signal)
+        return "the program crashes, and an instruction that starts need not retire";
     if (result->threads.count > 1)
         return "threads and processes meet at other moments when traced, which can change their "
                "paths";
@@ -77,5 +78,33 @@ void repeatable_review(const struct profile *profile, const struct sim_result *s
         // One repeat only hints at the spread, so a small change is enough.
         if (change > fabs(row->measured.value - row->simulated) / 20)
             judge_doubt(row, not_repeatable);
+    }
+}
+
+static const char *difference(const struct measurement *measurement, struct ending ending,
+                              bool complete) {
+    if (!complete && !ending_is_crash(ending))
+        return "the simulated run was cut short";
+    if (measurement->attached)
+        return "only a part of the program's run was counted";
+    if (measurement->endings_differ ||
+        (measurement->runs && measurement->ending.status != ending.status))
+        return "the runs ended differently";
+    if (measurement->region_left_unseen)
+        return "a jump or an exception left the region, which the counters notice too late";
+    return NULL;
+}
+
+void repeatable_check_endings(const struct measurement *measurement, struct ending ending,
+                              bool complete, struct comparison *comparison) {
+    const char *reason = difference(measurement, ending, complete);
+    vector_each (row, &comparison->rows) {
+        if (!reason || row->verdict == VERDICT_MEASURED_ONLY || row->verdict == VERDICT_UNAVAILABLE)
+            continue;
+        free(row->reason);
+        free(row->effect);
+        row->reason = row->effect = NULL;
+        row->adjusted = NAN;
+        judge_withhold(row, reason);
     }
 }

@@ -15,6 +15,7 @@ enum {
     MOST_UNJUDGED = 5,
     TIMER_REACH = 2, // an interrupt waits only for the instruction that holds up retirement
     PMU_REACH = 32,
+    FEWEST_LISTED = 3,
     FEWEST_SKIDDED = 5,
 };
 
@@ -22,6 +23,7 @@ struct study {
     const struct profile *profile;
     const struct sampled_event *event;
     unsigned quantity;
+    unsigned lists;                // of judged places, in the whole report
     const struct meaning *meaning; // NULL without a counterpart
     uint32_t *order;               // the sites, by function and address
     struct skid_site *sites;       // in that order
@@ -85,8 +87,12 @@ static void study_end(struct study *study) {
 
 static void judge_places(const struct study *study, enum view_key key, enum place_kind place,
                          struct comparison *comparison) {
-    struct shares shares = {
-        study->event, study->meaning->metric, study->meaning->tolerance, place, {0}};
+    struct shares shares = {.event = study->event,
+                            .metric = study->meaning->metric,
+                            .tolerance = study->meaning->tolerance,
+                            .place = place,
+                            .other_lists = study->lists - 1,
+                            .meaning = study->meaning};
     struct view view;
     view_build(&view, study->profile, key, study->quantity);
     vector_each (row, &view.rows) {
@@ -123,7 +129,9 @@ static struct comparison_row *add_share(const struct study *study, enum place_ki
 static void list_functions(const struct study *study, struct comparison *comparison) {
     struct view view;
     view_build(&view, study->profile, VIEW_FUNCTION, study->quantity);
-    for (size_t i = 0; i < view.rows.count && i < MOST_UNJUDGED && view.rows.items[i].weight; i++)
+    for (size_t i = 0;
+         i < view.rows.count && i < MOST_UNJUDGED && view.rows.items[i].weight >= FEWEST_LISTED;
+         i++)
         add_share(study, PLACE_FUNCTION, view_label(&view, &view.rows.items[i]).name,
                   (double)view.rows.items[i].weight, comparison);
     view_free(&view);
@@ -164,10 +172,14 @@ static const struct meaning *counterpart(const struct sides *sides, const char *
 }
 
 void compare_samples(const struct sides *sides, struct comparison *comparison) {
+    unsigned lists = 0;
+    vector_each (event, &sides->measurement->sampled)
+        lists += counterpart(sides, event->name) ? 2 : 0;
     for (unsigned i = 0; i < sides->measurement->sampled.count && i < MAX_SAMPLED_EVENTS; i++) {
         const struct sampled_event *event = &sides->measurement->sampled.items[i];
         struct study study = {.profile = sides->profile,
                               .event = event,
+                              .lists = lists,
                               .quantity = QUANTITY_FIRST_SAMPLED + i,
                               .meaning = counterpart(sides, event->name)};
         if (!event->samples || !sides->profile->sites.count)

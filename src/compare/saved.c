@@ -3,6 +3,7 @@
 #include "compare/breakpoints.h"
 #include "compare/comparison_json.h"
 #include "compare/judge.h"
+#include "compare/repeatable.h"
 #include "compare/samples.h"
 #include "counters/measurement_json.h"
 #include "counters/perf_stat.h"
@@ -65,6 +66,13 @@ static bool check_programs(const json_t *simulated, const json_t *measured, stru
     return false;
 }
 
+// A result does not name the signal, but one that is incomplete has it in its exit status.
+static struct ending ending_of(const json_t *result, bool *complete) {
+    int status = (int)json_integer_value(json_object_get(result, "exit"));
+    *complete = !json_is_false(json_object_get(result, "complete"));
+    return (struct ending){status, !*complete && status > 128 ? status - 128 : 0};
+}
+
 static bool take_result(struct saved_comparison *saved, const json_t *measured, const char *path,
                         struct error *error) {
     const json_t *part = json_object_get(measured, "measured");
@@ -73,9 +81,10 @@ static bool take_result(struct saved_comparison *saved, const json_t *measured, 
                          path);
     if (!measurement_from_json(part, &saved->measurement, error))
         return error_prefix(error, "'%s' is damaged", path);
-    saved->measurement.ending.status = (int)json_integer_value(json_object_get(measured, "exit"));
+    bool complete;
+    saved->measurement.ending = ending_of(measured, &complete);
     saved->measurement.runs += !saved->measurement.runs;
-    saved->measurement.attached |= json_is_false(json_object_get(measured, "complete"));
+    saved->measurement.attached |= !complete && !ending_is_crash(saved->measurement.ending);
     return check_programs(saved->result, measured, error);
 }
 
@@ -168,9 +177,9 @@ static void judge_saved(struct saved_comparison *saved) {
     }
     rejudge_breakpoints(saved);
     compare_other_breakpoints(saved->profile, &saved->measurement, &saved->comparison);
-    struct ending ending = {(int)json_integer_value(json_object_get(saved->result, "exit")), 0};
-    compare_endings(&sides, ending, !json_is_false(json_object_get(saved->result, "complete")),
-                    &saved->comparison);
+    bool complete;
+    struct ending ending = ending_of(saved->result, &complete);
+    repeatable_check_endings(&saved->measurement, ending, complete, &saved->comparison);
 }
 
 bool compare_saved(const char *simulated_path, const char *measured_path, const struct cpu *cpu,

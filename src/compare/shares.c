@@ -1,13 +1,14 @@
 #include "compare/shares.h"
 
+#include "compare/explain.h"
 #include "compare/judge.h"
 #include "counters/estimate.h"
 
 #include <math.h>
 
 enum {
-    WITHOUT_SKID = 2
-}; // the precision
+    WITHOUT_SKID = 2, // the precision
+};
 
 // Below this share of all events, a place gets no row, and a gap may be stray samples.
 static const double negligible = 0.01;
@@ -68,6 +69,8 @@ static void add_row(const struct shares *shares, const struct share *share, size
         judge_doubt(row, "a gap this small may be skid");
     if (event->throttled || (double)event->lost > negligible * (double)event->samples)
         judge_doubt(row, "samples were lost or throttled; give -c a longer period");
+    if (row->verdict == VERDICT_DIVERGES && shares->meaning)
+        explain_suspects(row, shares->meaning);
 }
 
 void compare_shares(struct shares *shares, size_t most, struct comparison *comparison) {
@@ -80,7 +83,7 @@ void compare_shares(struct shares *shares, size_t most, struct comparison *compa
                negligible * (double)shares->event->events)
         rows++;
     for (size_t i = 0; i < rows; i++)
-        add_row(shares, &shares->list.items[i], rows, comparison);
+        add_row(shares, &shares->list.items[i], rows * (1 + shares->other_lists), comparison);
     if (rows)
         qsort(comparison->rows.items + first, rows, sizeof(struct comparison_row), by_gap);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compare/comparison.h"
+#include "counters/meanings.h"
 
 // A function or a line.
 struct share {
@@ -17,6 +18,8 @@ struct shares {
     double tolerance;
     enum place_kind place;
     VECTOR(struct share) list;
+    unsigned other_lists;          // in the same report, which the intervals are corrected for too
+    const struct meaning *meaning; // for the causes of a divergence, if not NULL
 };
 
 // Adds a row for each of the `most` places that have the largest share on either side, the largest

@@ -15,6 +15,8 @@ enum {
     HIT_BUDGET = 40000, // a hit costs 5 to 25 microseconds
 };
 
+static const uint64_t first_stack = 0x7ffff8000000;
+
 struct chooser {
     const struct simulation *simulation;
     struct targets targets;
@@ -78,6 +80,14 @@ static const struct profile_site *busiest_site(const struct view *view, const st
     return best;
 }
 
+char *target_name_instruction(const struct profile *profile, const struct profile_site *site) {
+    const struct profile_function *function = profile_function_of(profile, site);
+    const char *name = profile_name(profile, function->name), *offset = strstr(name, "+0x");
+    if (offset) // a stripped function is itself named by its module and address
+        return string_format("%.*s+0x%" PRIx64, (int)(offset - name), name, site->address);
+    return string_format("%s+0x%" PRIx64, name, site->address - function->address);
+}
+
 uint64_t target_count_in(const struct target *target, const struct sim_result *result) {
     if (target->place == PLACE_DATA) {
         vector_each (watch, &result->watches)
@@ -120,8 +130,7 @@ static void choose_in_function(struct chooser *chooser, const struct view *view,
     target.simulated = target_count_in(&target, chooser->simulation->result);
     if (!target.simulated || target.simulated > chooser->budget)
         return;
-    target.name = string_format("%s+0x%" PRIx64, profile_name(profile, function->name),
-                                site->address - function->address);
+    target.name = target_name_instruction(profile, site);
     chooser->budget -= target.simulated;
     vector_push(&chooser->targets.list, target);
 }
@@ -172,7 +181,8 @@ static uint64_t merit(const struct sim_result *result, const struct sim_watch *w
     const char *path = watch->site.module < result->modules.count
                            ? result->modules.items[watch->site.module]
                            : NULL;
-    if (!path || path[0] != '/')
+    // xsave, which the loader uses on the stack, skips parts of its operand.
+    if (!path || path[0] != '/' || watch->address >= first_stack)
         return 0;
     return watch->hits + (is_library(path) ? 0 : WATCH_LIMIT);
 }

@@ -3,6 +3,7 @@
 #include "compare/explain.h"
 #include "compare/judge.h"
 #include "counters/event_name.h"
+#include "counters/hybrid.h"
 
 #include <math.h>
 #include <string.h>
@@ -158,7 +159,7 @@ static void add_event(const struct sides *sides, const struct measured_event *ev
                       struct judged_rows *judged) {
     struct comparison *comparison = judged->comparison;
     struct event_name name = event_name_split(event->name);
-    enum cpu_family family = sides->cpu ? sides->cpu->family : (enum cpu_family) ~0U;
+    enum cpu_family family = sides->cpu ? sides->cpu->family : CPU_ANY;
     const struct meaning *meaning = meaning_find(name.base, family);
     if (strcasecmp(name.base, "page-faults") == 0 && sides->profile->has_page_faults) {
         add_faults(sides, event, comparison);
@@ -166,8 +167,7 @@ static void add_event(const struct sides *sides, const struct measured_event *ev
         struct comparison_row *row = add_measured(comparison, event, NULL);
         if (row->verdict == VERDICT_MEASURED_ONLY && event->evidence != EVIDENCE_SOFTWARE)
             comparison_row_explain(row, "what it counts on this CPU is not known");
-    } else if (!sides->cpu && !(meaning->families & CPU_ZEN3 && meaning->families & CPU_UNKNOWN) &&
-               measured_event_has_value(event)) {
+    } else if (!sides->cpu && meaning->families != CPU_ANY && measured_event_has_value(event)) {
         add_each_meaning(sides, event, name.base, judged);
     } else {
         vector_push(&judged->list, (struct judged_row){comparison->rows.count, meaning, family});
@@ -175,86 +175,23 @@ static void add_event(const struct sides *sides, const struct measured_event *ev
     }
 }
 
-static const struct measured_event *counterpart(const struct measurement *measurement,
-                                                const struct measured_event *event,
-                                                const char *own_pmu, const char *other_pmu) {
-    struct event_name name = event_name_split(event->name);
-    if (strcmp(name.pmu, own_pmu) != 0)
-        return NULL;
-    vector_each (other, &measurement->events) {
-        struct event_name other_name = event_name_split(other->name);
-        if (strcmp(other_name.pmu, other_pmu) == 0 && strcasecmp(name.base, other_name.base) == 0 &&
-            name.user == other_name.user && name.kernel == other_name.kernel)
-            return other;
-    }
-    return NULL;
-}
-
-// Each kind of core's count is already scaled to the whole run, so they are weighted, not added.
-static struct measured_event join_cores(struct measured_event big,
-                                        const struct measured_event *small) {
-    if (!small || !measured_event_has_value(small) || !(small->running_share > 0))
-        return big;
-    if (!measured_event_has_value(&big)) {
-        big.count = small->count;
-        big.running_share = 0;
-    }
-    double together = big.running_share + small->running_share;
-    double weight = small->running_share / together;
-    big.count.value += weight * (small->count.value - big.count.value);
-    big.count.low += weight * (small->count.low - big.count.low);
-    big.count.high += weight * (small->count.high - big.count.high);
-    big.running_share = fmin(1, together);
-    big.status = together < 0.99 ? STATUS_SCALED : STATUS_COUNTED;
-    return big;
-}
-
 unsigned compare_totals(const struct sides *sides, struct comparison *comparison) {
     const struct measurement *measurement = sides->measurement;
     struct judged_rows judged = {.comparison = comparison};
     vector_each (event, &measurement->events) {
+        struct measured_event joined;
+        double atom_share;
         if (strncmp(event->name, "mem:", 4) == 0 ||
-            counterpart(measurement, event, "cpu_atom", "cpu_core"))
+            !hybrid_join(measurement, event, &joined, &atom_share))
             continue;
-        const struct measured_event *small =
-            counterpart(measurement, event, "cpu_core", "cpu_atom");
-        struct measured_event joined = join_cores(*event, small);
         size_t first = comparison->rows.count;
         add_event(sides, &joined, &judged);
-        for (size_t i = first; small && small->running_share > 0 && i < comparison->rows.count; i++)
+        for (size_t i = first; atom_share > 0 && i < comparison->rows.count; i++)
             comparison_row_explain(&comparison->rows.items[i],
                                    "weighted with cpu_atom, which ran %.0f%% of the time",
-                                   100 * small->running_share);
+                                   100 * atom_share);
     }
     unsigned effects = explain_rows(&judged, sides->profile, sides->what_if);
     vector_free(&judged.list);
     return effects;
-}
-
-static const char *difference(const struct measurement *measurement, struct ending ending,
-                              bool complete) {
-    if (!complete)
-        return "the simulated run was cut short";
-    if (measurement->attached)
-        return "only a part of the program's run was counted";
-    if (measurement->endings_differ ||
-        (measurement->runs && measurement->ending.status != ending.status))
-        return "the runs ended differently";
-    if (measurement->region_left_unseen)
-        return "a jump or an exception left the region, which the counters notice too late";
-    return NULL;
-}
-
-void compare_endings(const struct sides *sides, struct ending ending, bool complete,
-                     struct comparison *comparison) {
-    const char *reason = difference(sides->measurement, ending, complete);
-    vector_each (row, &comparison->rows) {
-        if (!reason || row->verdict == VERDICT_MEASURED_ONLY || row->verdict == VERDICT_UNAVAILABLE)
-            continue;
-        free(row->reason);
-        free(row->effect);
-        row->reason = row->effect = NULL;
-        row->adjusted = NAN;
-        judge_withhold(row, reason);
-    }
 }

@@ -15,10 +15,5 @@ struct sides {
 // Gives the effects that could move the rows that still diverge.
 unsigned compare_totals(const struct sides *sides, struct comparison *comparison);
 
-// Makes every row inconclusive if the two sides did not do the same work. `ending` and `complete`
-// are the simulated run's.
-void compare_endings(const struct sides *sides, struct ending ending, bool complete,
-                     struct comparison *comparison);
-
 // The value of a metric, or of a sum such as "loads+stores". NAN if the profile lacks a part.
 double metric_sum(const char *names, const struct profile *profile, const uint64_t *counts);

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "counters/counter.h"
-#include "counters/descendants.h"
 #include "counters/estimate.h"
 #include "counters/interrupt.h"
+#include "counters/process.h"
 
 #include <errno.h>
 #include <sys/resource.h>

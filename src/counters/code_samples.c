@@ -23,8 +23,8 @@ static uint32_t module_number(struct code_samples *samples, const char *path) {
     return (uint32_t)number;
 }
 
-static struct sampled_frame locate(struct code_samples *samples, const struct sampled_mapping *mapping,
-                                   uint64_t address) {
+static struct sampled_frame locate(struct code_samples *samples,
+                                   const struct sampled_mapping *mapping, uint64_t address) {
     if (!mapping || sampled_mapping_is_anonymous(mapping))
         return (struct sampled_frame){module_number(samples, "[generated]"), address};
     return (struct sampled_frame){module_number(samples, mapping->path),
@@ -67,7 +67,8 @@ static uint32_t add_callers(struct code_samples *samples, const struct sample *s
     uint32_t added = 0;
     for (; added < count && added < DEEPEST_STACK; added++) {
         uint64_t call = callers[added] - 1;
-        const struct sampled_mapping *mapping = spaces_find(&samples->spaces, sample->process, call);
+        const struct sampled_mapping *mapping =
+            spaces_find(&samples->spaces, sample->process, call);
         if (!mapping) // code without frame pointers leaves any value in their place
             break;
         frames[added] = locate(samples, mapping, call);

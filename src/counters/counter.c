@@ -24,7 +24,8 @@ struct perf_event_attr counter_attr_for_cores(const struct event *event) {
 static int open_one(struct perf_event_attr attr, pid_t task, enum counter_start start, int group) {
     attr.read_format = PERF_READ_TIMES;
     attr.precise_ip = 0; // the kernel refuses precision on a counter that takes no samples
-    attr.disabled = start != COUNT_FROM_NOW;
+    // The kernel leaves a disabled member out when it checks and schedules a group.
+    attr.disabled = start != COUNT_FROM_NOW && group < 0;
     attr.enable_on_exec = start == COUNT_FROM_EXEC;
     attr.inherit = start != COUNT_ON_REQUEST;
     return perf_seam.open(&attr, task, -1, group);
@@ -64,7 +65,7 @@ void counter_finish(struct counter *counter, struct reading *sum) {
 // A group can open and yet never be scheduled, so this one has to be seen running.
 static bool group_runs(int leader) {
     struct reading reading = {0};
-    ioctl(leader, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP);
+    ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
     return perf_add_reading(leader, &reading) && reading.running > 0;
 }
 

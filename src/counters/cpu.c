@@ -21,6 +21,25 @@ static const struct cpu cpus[] = {
     {"unknown", CPU_UNKNOWN},
 };
 
+// Other names that people know these by.
+static const char *const aliases[][2] = {
+    {"kaby-lake", "skylake"},
+    {"coffee-lake", "skylake"},
+    {"comet-lake", "skylake"},
+    {"cascade-lake", "skylake-server"},
+    {"tiger-lake", "ice-lake"},
+    {"rocket-lake", "ice-lake"},
+    {"alder-lake", "golden-cove"},
+    {"raptor-lake", "golden-cove"},
+    {"meteor-lake", "golden-cove"},
+    {"emerald-rapids", "sapphire-rapids"},
+    {"granite-rapids", "sapphire-rapids"},
+    {"zen", "zen2"},
+    {"neoverse-n2", "neoverse"},
+    {"neoverse-v1", "neoverse"},
+    {"neoverse-v2", "neoverse"},
+};
+
 enum vendor {
     VENDOR_OTHER,
     VENDOR_INTEL,
@@ -91,6 +110,9 @@ static bool same_name(const char *a, const char *b) {
 }
 
 const struct cpu *cpu_find(const char *name, struct error *error) {
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (same_name(name, aliases[i][0]))
+            name = aliases[i][1];
     char known[256];
     int used = 0;
     for (size_t i = 0; i < COUNT_OF(cpus); i++) {

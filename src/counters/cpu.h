@@ -13,6 +13,7 @@ enum cpu_family {
     CPU_ZEN3 = 1 << 3,        // Zen 3 to Zen 5
     CPU_NEOVERSE = 1 << 4,
     CPU_UNKNOWN = 1 << 5,
+    CPU_ANY = (1 << 6) - 1,
 };
 
 struct cpu {

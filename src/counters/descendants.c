@@ -1,45 +1,12 @@
 #include "counters/descendants.h"
 
 #include "base/map.h"
-#include "counters/kernel_file.h"
+#include "counters/process.h"
 
-#include <dirent.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static pid_t *numbers_in(const char *path) {
-    VECTOR(pid_t) numbers = {0};
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (number > 0)
-            vector_push(&numbers, number);
-    }
-    if (folder)
-        closedir(folder);
-    vector_push(&numbers, 0);
-    return numbers.items;
-}
-
-pid_t *process_threads(pid_t process) {
-    char *path = string_format("/proc/%d/task", process);
-    pid_t *threads = numbers_in(path);
-    free(path);
-    return threads;
-}
-
-char process_state(pid_t task, pid_t *parent) {
-    struct kernel_text stat = kernel_file("/proc/%d/stat", task);
-    const char *name_end = strrchr(stat.text, ')');
-    if (!name_end || strlen(name_end) < 4)
-        return 0;
-    if (parent)
-        *parent = (pid_t)strtol(name_end + 3, NULL, 10);
-    return name_end[2];
-}
 
 static bool has_children(void) {
     siginfo_t info;
@@ -49,7 +16,7 @@ static bool has_children(void) {
 // Maps each process to its parent. Without children there is nothing to look for.
 static struct map read_parents(void) {
     struct map parents = {0};
-    pid_t *processes = has_children() ? numbers_in("/proc") : NULL;
+    pid_t *processes = has_children() ? process_list() : NULL;
     for (pid_t *process = processes, parent; process && *process; process++)
         if (process_state(*process, &parent))
             map_set(&parents, (uint64_t)*process, (uint64_t)parent);

@@ -18,8 +18,3 @@ bool descendants_busy(const struct descendants *descendants);
 // Kills and reaps them all.
 void descendants_kill(const struct descendants *descendants);
 void descendants_release(struct descendants *descendants);
-
-// The threads of a process. The caller frees the list, which ends in 0.
-pid_t *process_threads(pid_t process);
-// A letter such as 'R' or 'Z', or 0 if the task is gone. `parent` may be NULL.
-char process_state(pid_t task, pid_t *parent);

@@ -215,7 +215,7 @@ bool events_parse(struct events *events, const char *text, const struct cpu *cpu
         if (!parsed)
             return false;
         add_once(events, &event);
-        text += length;
+        text += length + (strncmp(text + length, "}:u", 3) == 0 ? 3 : 0); // user mode is implied
     }
     return true;
 }

@@ -5,6 +5,7 @@
 #include "counters/debug_registers.h"
 #include "counters/estimate.h"
 #include "counters/event_name.h"
+#include "counters/groups.h"
 #include "counters/interrupt.h"
 #include "counters/meanings.h"
 
@@ -17,14 +18,6 @@ struct measurer {
     struct measure_options options;
     struct measurement *measurement;
     VECTOR(double) seconds; // of the runs that nothing slowed down
-};
-
-struct group {
-    VECTOR(const struct event *) events;
-};
-
-struct groups {
-    VECTOR(struct group) list;
 };
 
 struct measurer *measurer_new(const struct measure_options *options,
@@ -70,42 +63,14 @@ static bool is_supported(struct measurer *measurer, const struct event *event) {
     return !cause;
 }
 
-static size_t breakpoints_in(const struct group *group) {
-    size_t count = 0;
-    vector_each (event, &group->events)
-        count += (*event)->evidence == EVIDENCE_BREAKPOINT;
-    return count;
-}
-
-// A breakpoint's traps would disturb the PMU's counts, so the two never share a run. A region
-// keeps half of the debug registers for itself.
-static bool try_to_join(const struct measurer *measurer, struct group *group,
-                        const struct event *event) {
-    size_t breakpoints = breakpoints_in(group);
-    if ((event->evidence == EVIDENCE_BREAKPOINT) != (breakpoints > 0) ||
-        (measurer->options.region && breakpoints == DEBUG_REGISTERS / 2))
-        return false;
-    vector_push(&group->events, event);
-    if (counters_fit(group->events.items, group->events.count))
-        return true;
-    group->events.count--;
-    return false;
-}
-
 // There is always one group, even if it is empty.
 static struct groups make_groups(struct measurer *measurer, const struct events *events) {
-    struct groups groups = {0};
-    vector_each (event, &events->list) {
-        if (!is_supported(measurer, event))
-            continue;
-        size_t i = 0;
-        while (i < groups.list.count && !try_to_join(measurer, &groups.list.items[i], event))
-            i++;
-        if (i == groups.list.count) {
-            struct group *group = vector_push(&groups.list, (struct group){0});
-            vector_push(&group->events, event);
-        }
-    }
+    // A region keeps half of the debug registers for itself.
+    struct groups groups = {.most_breakpoints =
+                                measurer->options.region ? DEBUG_REGISTERS / 2 : SIZE_MAX};
+    vector_each (event, &events->list)
+        if (is_supported(measurer, event))
+            groups_add(&groups, event);
     vector_reach(&groups.list, 0);
     return groups;
 }
@@ -170,6 +135,14 @@ static bool execute(struct measurer *measurer, struct native_run *run, struct er
     return done && check_region(run, error);
 }
 
+static void record_ride(struct passenger *passenger, const struct native_run *run) {
+    passenger->sampled = run->sampled;
+    passenger->failure = run->sampling_failure;
+    passenger->totals = run->sampler_totals;
+    passenger->user_seconds = run->region ? NAN : run->user_seconds;
+    passenger->faults = run->faults;
+}
+
 static bool run_group(struct measurer *measurer, const struct group *group,
                       struct passenger *passenger, struct error *error) {
     struct native_run run = {.counts = memory_new(group->events.count, sizeof *run.counts),
@@ -182,12 +155,10 @@ static bool run_group(struct measurer *measurer, const struct group *group,
     // A first run that was cut short is all that there is. A repeat would only spoil the means.
     if (done && !(run.is_repeat && interrupt_count())) {
         bool alone = passenger && !run.count && measurer->seconds.count;
-        record_run(measurer, &run, breakpoints_in(group) || alone);
+        record_run(measurer, &run, group->breakpoints || alone);
         measurer->measurement->region_left_unseen |= run.region_totals.left_unseen;
         if (passenger)
-            *passenger = (struct passenger){
-                passenger->sampling,  passenger->sink,    run.sampled,
-                run.sampling_failure, run.sampler_totals, run.region ? NAN : run.user_seconds};
+            record_ride(passenger, &run);
     }
     free(run.counts);
     return done;
@@ -201,9 +172,7 @@ bool measurer_count(struct measurer *measurer, const struct events *events, unsi
         done = run_group(measurer, &groups.list.items[i % groups.list.count],
                          i == 0 ? passenger : NULL, error);
     measurer->measurement->interrupted = interrupt_count();
-    vector_each (group, &groups.list)
-        vector_free(&group->events);
-    vector_free(&groups.list);
+    groups_free(&groups);
     return done;
 }
 

@@ -22,6 +22,7 @@ struct passenger {
     struct error failure;
     struct sampler_totals totals;
     double user_seconds;
+    long long faults; // as in struct native_run
 };
 
 struct measurer;

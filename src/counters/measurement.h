@@ -63,7 +63,7 @@ struct sampled_event {
     uint64_t frequency, period; // as requested; one of them is 0
     unsigned precision;         // perf's precise_ip: at 2 and above, samples have no skid
     uint64_t samples, lost, throttled;
-    uint64_t events;      // all that the counter counted
+    uint64_t events;      // in all; within a region, estimated from the samples
     double achieved_rate; // samples for each second of user time
     VECTOR(struct sampled_stack) stacks;
 };

@@ -111,11 +111,11 @@ static bool event_from_json(const json_t *json, struct measurement *measurement,
     event->running_share = field_real(json, "running_share");
     event->runs = (unsigned)field_count(json, "repeats");
     event->reason = field_text(json, "reason");
-    size_t index;
-    const json_t *item;
-    json_array_foreach(json_object_get(json, "runs"), index, item) vector_push(
-        &event->readings, (struct reading){field_count(item, "raw"), field_count(item, "enabled"),
-                                           field_count(item, "running")});
+    const json_t *runs = json_object_get(json, "runs"), *run;
+    for (size_t i = 0; (run = json_array_get(runs, i)); i++)
+        vector_push(&event->readings,
+                    (struct reading){field_count(run, "raw"), field_count(run, "enabled"),
+                                     field_count(run, "running")});
     return true;
 }
 
@@ -153,13 +153,11 @@ static bool sampled_from_json(const json_t *json, struct measurement *measuremen
                                            .achieved_rate = field_real(json, "achieved_rate")});
     if (!event->name)
         return error_set(error, "a sampled event has no name");
-    size_t index;
-    const json_t *item;
-    json_array_foreach(
-        json_object_get(json, "stacks"), index,
-        item) if (!stack_from_json(item, measurement->modules.count,
-                                   vector_push(&event->stacks, (struct sampled_stack){0}),
-                                   error)) return false;
+    const json_t *stacks = json_object_get(json, "stacks"), *stack;
+    for (size_t i = 0; (stack = json_array_get(stacks, i)); i++)
+        if (!stack_from_json(stack, measurement->modules.count,
+                             vector_push(&event->stacks, (struct sampled_stack){0}), error))
+            return false;
     return evidence_from_json(json, &event->evidence, error);
 }
 
@@ -180,13 +178,15 @@ bool measurement_from_json(const json_t *json, struct measurement *measurement,
     };
     if (!json_is_array(json_object_get(json, "events")))
         return error_set(error, "\"measured\" has no list of events");
-    size_t index;
     const json_t *item;
-    json_array_foreach(json_object_get(json, "modules"), index, item) vector_push(
-        &measurement->modules, json_is_string(item) ? text_from_json(item) : string_copy(""));
-    json_array_foreach(json_object_get(json, "events"), index,
-                       item) if (!event_from_json(item, measurement, error)) return false;
-    json_array_foreach(json_object_get(json, "sampled"), index,
-                       item) if (!sampled_from_json(item, measurement, error)) return false;
+    for (size_t i = 0; (item = json_array_get(json_object_get(json, "modules"), i)); i++)
+        vector_push(&measurement->modules,
+                    json_is_string(item) ? text_from_json(item) : string_copy(""));
+    for (size_t i = 0; (item = json_array_get(json_object_get(json, "events"), i)); i++)
+        if (!event_from_json(item, measurement, error))
+            return false;
+    for (size_t i = 0; (item = json_array_get(json_object_get(json, "sampled"), i)); i++)
+        if (!sampled_from_json(item, measurement, error))
+            return false;
     return true;
 }

@@ -4,6 +4,7 @@
 #include "counters/counter.h"
 #include "counters/descendants.h"
 #include "counters/interrupt.h"
+#include "counters/process.h"
 #include "counters/region.h"
 
 #include <signal.h>
@@ -11,8 +12,8 @@
 #include <sys/wait.h>
 
 enum {
-    IDLE_LOOKS = 3
-}; // in a row, before a survivor counts as idle
+    IDLE_LOOKS = 3, // in a row, before a survivor counts as idle
+};
 
 struct execution {
     struct native_run *run;
@@ -36,11 +37,14 @@ static void open_sampler(struct execution *execution) {
 
 static bool attach(struct execution *execution, struct error *error) {
     struct native_run *run = execution->run;
+    if (run->is_repeat)
+        prlimit(execution->child.pid, RLIMIT_CORE, &(struct rlimit){0, 0}, NULL);
     open_sampler(execution);
     if (run->region) {
         execution->region = region_attach(run, execution->child.pid, execution->sampler, error);
         return execution->region;
     }
+    run->faults = -process_faults(execution->child.pid);
     for (size_t i = 0; i < run->count; i++)
         run->counts[i].failure = counter_open(&execution->counters[i], run->counts[i].event,
                                               execution->child.pid, COUNT_FROM_EXEC);
@@ -66,6 +70,9 @@ static bool reap(struct execution *execution) {
         return false;
     if (execution->region)
         region_handle(execution->region, task, status);
+    // An orphan comes to us, and any other process is in its parent's total.
+    if (!WIFSTOPPED(status) && !execution->region)
+        execution->run->faults += usage.ru_minflt + usage.ru_majflt;
     if (task == execution->child.pid && !WIFSTOPPED(status)) {
         execution->ended = true;
         execution->run->ending = ending_from_wait(status);

@@ -19,8 +19,8 @@ struct region_totals {
 
 struct native_run {
     struct launch launch;
-    bool
-        is_repeat; // nobody sees its output, so it ends at once on Ctrl-C and leaves nothing behind
+    // Nobody sees its output, so it ends at once on Ctrl-C, and leaves no process or core file.
+    bool is_repeat;
     const char *region; // the function to count in, or NULL
     struct native_count *counts;
     size_t count;
@@ -30,7 +30,8 @@ struct native_run {
     // The outcome
     struct ending ending;
     double seconds, user_seconds;
-    bool sampled; // if not, `sampling_failure` says why
+    long long faults; // in user and kernel mode; 0 with a region
+    bool sampled;     // if not, `sampling_failure` says why
     struct error sampling_failure;
     struct sampler_totals sampler_totals;
     struct region_totals region_totals;

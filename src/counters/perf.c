@@ -38,6 +38,12 @@ long perf_device_type(const char *name) {
     return value.text[0] ? strtol(value.text, NULL, 10) : -1;
 }
 
+unsigned perf_most_precision(void) {
+    const char *core = perf_device_type("cpu_core") >= 0 ? "cpu_core" : "cpu";
+    struct kernel_text value = kernel_file("%s/%s/caps/max_precise", perf_seam.devices, core);
+    return (unsigned)strtoul(value.text, NULL, 10);
+}
+
 // Gives 0 or the errno.
 static int try_on_self(uint32_t type, uint64_t config) {
     struct perf_event_attr attr = {

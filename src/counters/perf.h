@@ -27,6 +27,9 @@ long perf_setting(const char *name, long otherwise);
 // The type of a PMU such as "cpu_core", or -1 if there is none.
 long perf_device_type(const char *name);
 
+// The highest precise_ip that the core PMU declares. Some drivers accept any, and have none.
+unsigned perf_most_precision(void);
+
 // Whether this process may count anything at all. If not, the error says what to do.
 bool perf_check_allowed(struct error *error);
 bool perf_has_pmu(void);

@@ -8,6 +8,7 @@
 #include "counters/perf_stat_line.h"
 
 #include <ctype.h>
+#include <iconv.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,6 +37,21 @@ struct importer {
     bool in_report;  // between a heading and the time elapsed
 };
 
+// PowerShell saves UTF-16, with a byte-order mark. NULL if this is not text.
+static char *decode(const char *text, size_t size) {
+    if (!memchr(text, '\0', size))
+        return string_format("%.*s", (int)size, text);
+    size_t room = 2 * size;
+    char *plain = memory_new(room + 1, 1), *in = (char *)text, *out = plain;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    bool done = iconv(converter, &in, &size, &out, &room) == 0 && plain + strlen(plain) == out;
+    iconv_close(converter);
+    if (done)
+        return plain;
+    free(plain);
+    return NULL;
+}
+
 // Gives the various spaces and apostrophes between digit groups one spelling each, and drops
 // byte-order marks.
 static void make_plain(char *text) {
@@ -44,7 +60,10 @@ static void make_plain(char *text) {
         {"\xe2\x80\x99", "'"}, {"\r\n", "\n"},        {"\r", "\n"},
     };
     char *out = text;
-    while (*text) {
+    for (const char *start = text; *text;) {
+        // Windows-1252's spellings. After a digit, they cannot be part of a UTF-8 letter.
+        if (out > start && isdigit((unsigned char)out[-1]) && (*text == '\xa0' || *text == '\x92'))
+            *text = *text == '\xa0' ? ' ' : '\'';
         size_t i = (*text & 0x80) || *text == '\r' ? 0 : COUNT_OF(spellings);
         while (i < COUNT_OF(spellings) &&
                strncmp(text, spellings[i][0], strlen(spellings[i][0])) != 0)
@@ -72,7 +91,7 @@ static bool is_known_event(const char *text) {
     struct error ignored;
     if (name.user || name.kernel || strncmp(name.pmu, "cpu", 3) == 0)
         return true;
-    return meaning_find(name.base, (enum cpu_family) ~0U) ||
+    return meaning_find(name.base, CPU_ANY) ||
            (!strchr(name.base, '.') && event_parse(text, cpu_unknown(), &event, &ignored));
 }
 
@@ -226,13 +245,11 @@ bool perf_stat_parse(const char *text, size_t size, const char *name,
                      struct measurement *measurement, char **command, struct error *error) {
     *measurement = (struct measurement){.seconds = {NAN, NAN, NAN}};
     *command = NULL;
-    if (memchr(text, '\0', size))
-        return error_set(error,
-                         "%s: this is binary data or UTF-16; save the output of 'perf stat' "
-                         "as UTF-8 text",
-                         name);
     struct importer importer = {.measurement = measurement, .command = command};
-    char *plain = string_format("%.*s", (int)size, text);
+    char *plain = decode(text, size);
+    if (!plain)
+        return error_set(error, "%s: this is binary data; save the output of 'perf stat' as text",
+                         name);
     make_plain(plain);
     bool done = read_lines(&importer, plain, name, error);
     for (size_t i = 0; i < importer.tallies.count; i++) {

@@ -29,7 +29,7 @@ struct sampler {
     VECTOR(struct pollfd) descriptors;
     struct ring *rings;
     VECTOR(struct timed_record) queue;
-    uint64_t arrivals, latest_time;
+    uint64_t arrivals, latest_time, events_delivered;
     struct sampler_totals totals;
 };
 
@@ -58,8 +58,10 @@ static struct perf_event_attr sampling_attr(const struct sampling *sampling) {
         attr.sample_regs_user = unwind_register_mask();
         attr.sample_stack_user = STACK_COPY_BYTES;
     }
-    if (sampling->event.evidence != EVIDENCE_PMU)
-        attr.precise_ip = 0; // the timer would accept any precision, and has none
+    // The timer would accept any precision, and has none.
+    unsigned most = sampling->event.evidence == EVIDENCE_PMU ? perf_most_precision() : 0;
+    if (attr.precise_ip > most)
+        attr.precise_ip = most & 3;
     return attr;
 }
 
@@ -195,8 +197,6 @@ static void read_user_state(const uint64_t *words, uint64_t mask, struct sample 
 }
 
 static void deliver_sample(struct sampler *sampler, const struct sample_record *record) {
-    if (sampler->wanted && !sampler->wanted(sampler->context, record->thread))
-        return;
     const uint64_t *words = record->optional;
     struct sample sample = {
         .process = record->process,
@@ -206,6 +206,9 @@ static void deliver_sample(struct sampler *sampler, const struct sample_record *
         .events = sampler->attr.freq ? *words++ : sampler->attr.sample_period,
         .in_kernel = (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER,
     };
+    if (sampler->wanted && !sampler->wanted(sampler->context, record->thread))
+        return;
+    sampler->events_delivered += sample.events;
     if (sampler->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
         read_callers(words, &sample);
     if (sampler->attr.sample_type & PERF_SAMPLE_REGS_USER)
@@ -222,7 +225,7 @@ static void deliver(struct sampler *sampler, const struct perf_event_header *rec
     else if (record->type == PERF_RECORD_MMAP2)
         sink->map(sink, map->process,
                   &(struct sampled_mapping){map->start, map->length, map->offset, map->path,
-                                    map->flags & MAP_SHARED});
+                                            map->flags & MAP_SHARED});
     else if (record->type == PERF_RECORD_FORK && task->process != task->parent)
         sink->start(sink, task->process, task->parent);
     else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
@@ -277,6 +280,8 @@ struct sampler_totals sampler_close(struct sampler *sampler) {
             totals.lost += counted_and_lost[1];
         }
     }
+    if (sampler->wanted)
+        totals.events = sampler->events_delivered;
     sampler_free(sampler);
     return totals;
 }

@@ -46,7 +46,8 @@ struct sample_sink {
 };
 
 struct sampler_totals {
-    uint64_t events, lost, throttled;
+    uint64_t events; // all that were counted; under a filter, those that its samples stand for
+    uint64_t lost, throttled;
     unsigned precision;
 };
 

@@ -53,8 +53,8 @@ static struct sampled_mapping part_of(struct sampled_mapping whole, uint64_t sta
     return whole;
 }
 
-static void splice(struct space *space, size_t first, size_t end, const struct sampled_mapping *pieces,
-                   size_t count) {
+static void splice(struct space *space, size_t first, size_t end,
+                   const struct sampled_mapping *pieces, size_t count) {
     size_t after = space->mappings.count - end;
     vector_reach(&space->mappings, first + count + after - 1);
     struct sampled_mapping *items = space->mappings.items;
@@ -83,7 +83,8 @@ void spaces_map(struct spaces *spaces, pid_t process, const struct sampled_mappi
     splice(space, first, end, pieces, count);
 }
 
-const struct sampled_mapping *spaces_find(const struct spaces *spaces, pid_t process, uint64_t address) {
+const struct sampled_mapping *spaces_find(const struct spaces *spaces, pid_t process,
+                                          uint64_t address) {
     const struct space *space = map_get_pointer(&spaces->processes, (uint64_t)process);
     if (!space)
         return NULL;

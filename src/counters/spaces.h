@@ -14,7 +14,8 @@ void spaces_map(struct spaces *spaces, pid_t process, const struct sampled_mappi
 void spaces_start(struct spaces *spaces, pid_t process, pid_t parent);
 // NULL if nothing is known to be there. Its path lasts as long as the spaces, and equal paths are
 // the same pointer.
-const struct sampled_mapping *spaces_find(const struct spaces *spaces, pid_t process, uint64_t address);
+const struct sampled_mapping *spaces_find(const struct spaces *spaces, pid_t process,
+                                          uint64_t address);
 void spaces_free(struct spaces *spaces);
 
 // Whether it has no file: plain memory, the heap or the stack.

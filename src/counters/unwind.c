@@ -73,7 +73,8 @@ static void report_module(struct unwinder *unwinder, const struct sampled_mappin
 
 // False if libdw has no module there, or one that the process has since replaced.
 static bool know_module(struct unwinder *unwinder, uint64_t address) {
-    const struct sampled_mapping *mapping = spaces_find(unwinder->spaces, unwinder->process, address);
+    const struct sampled_mapping *mapping =
+        spaces_find(unwinder->spaces, unwinder->process, address);
     if (!mapping || mapping->path[0] != '/' || sampled_mapping_is_anonymous(mapping))
         return false;
     for (int attempt = 0; attempt < 2; attempt++) {

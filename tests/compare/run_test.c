@@ -80,7 +80,8 @@ TEST(runs_that_end_differently_decide_nothing) {
     known_reset_log();
     const struct comparison *rows = run_known("-r1", "first-fails", "0");
     assert_status(last, 1);
-    assert_int_equal(comparison_count(rows, VERDICT_AGREES) + comparison_count(rows, VERDICT_DIVERGES), 0);
+    assert_int_equal(
+        comparison_count(rows, VERDICT_AGREES) + comparison_count(rows, VERDICT_DIVERGES), 0);
     assert_contains(last.err, "ended differently");
 }
 
@@ -93,7 +94,8 @@ TEST(threads_and_children_count_on_both_sides) {
 
 TEST(a_region_holds_on_both_sides) {
     need_native_regions();
-    const struct comparison_row *row = row_named(run_known("--in=recurse", "region", "25"), "target+");
+    const struct comparison_row *row =
+        row_named(run_known("--in=recurse", "region", "25"), "target+");
     assert_int_equal(row->measured.value, 2 * 25);
     assert_verdict(row, VERDICT_AGREES);
 }
@@ -114,7 +116,8 @@ TEST(timer_samples_are_shares_of_time_and_get_no_verdict) {
 static struct cross_check check_known(char *mode, char *n, const char *events) {
     need_fast_tracer();
     struct cross_check_request request = {
-        .simulation = {.subject.launch.argv = (char *[]){KNOWN, mode, n, NULL}, .machine = machine_generic()}};
+        .simulation = {.subject.launch.argv = (char *[]){KNOWN, mode, n, NULL},
+                       .machine = machine_generic()}};
     struct cross_check check;
     struct error error;
     assert_true(!events || events_parse(&request.plan.events, events, cpu_host(), &error));
@@ -129,7 +132,8 @@ TEST(a_falsified_count_diverges) {
     struct targets targets = targets_choose(&check.simulation);
     assert_true(targets.list.count > 0);
     vector_each (target, &targets.list) {
-        const struct measured_event *event = measurement_find(&check.measurement, target_event(target).name);
+        const struct measured_event *event =
+            measurement_find(&check.measurement, target_event(target).name);
         assert_verdict(compare_target(target, event, &check.comparison), VERDICT_AGREES);
         target->simulated++;
         const struct comparison_row *row = compare_target(target, event, &check.comparison);
@@ -147,7 +151,9 @@ static enum verdict judge_faults_at(uint64_t first_page, uint64_t pages) {
     for (uint64_t page = first_page; page < first_page + pages; page++)
         map_set(&log.anonymous, page, 1);
     struct comparison_row row = {0};
-    compare_faults(&result, &log, 0, &row);
+    log.in_kernel = 100;
+    compare_faults(&result, &log, &row);
+    free(row.effect);
     free(row.reason);
     fault_log_free(&log);
     vector_free(&result.fault_ranges);
@@ -157,8 +163,10 @@ static enum verdict judge_faults_at(uint64_t first_page, uint64_t pages) {
 TEST(only_faults_where_the_trace_never_went_diverge) {
     assert_int_equal(judge_faults_at(5000, 1000), VERDICT_AGREES);
     assert_int_equal(judge_faults_at(5000, 1100), VERDICT_DIVERGES);
-    assert_int_equal(judge_faults_at(5000, 900), VERDICT_INCONCLUSIVE);  // the kernel came first
-    assert_int_equal(judge_faults_at(9000, 1000), VERDICT_INCONCLUSIVE); // the same total, elsewhere
+    assert_int_equal(judge_faults_at(5000, 900), VERDICT_EXPLAINED);    // the kernel came first
+    assert_int_equal(judge_faults_at(5000, 899), VERDICT_INCONCLUSIVE); // but not that often
+    assert_int_equal(judge_faults_at(9000, 1000),
+                     VERDICT_INCONCLUSIVE); // the same total, elsewhere
 }
 
 TEST(without_counters_the_simulation_is_still_delivered) {
@@ -183,8 +191,11 @@ TEST(a_counter_that_diverges_gets_the_effects_tried) {
     assert_verdict(row, VERDICT_DIVERGES);
     assert_contains(row->reason, "tried: prefetch gives");
     assert_int_equal(check.traced_runs, 2);
-    row = row_named(&check.comparison, "touch");
-    assert_true(row->evidence == EVIDENCE_PMU && row->place == PLACE_FUNCTION);
+    vector_each (sampled, &check.comparison.rows)
+        if (sampled->evidence == EVIDENCE_PMU && sampled->place == PLACE_FUNCTION &&
+            strcmp(sampled->name, "touch") == 0)
+            row = sampled;
+    assert_int_equal(row->place, PLACE_FUNCTION);
     assert_in_range(row->measured.value, 19000, 21000); // its samples are the page faults
     cross_check_free(&check);
 }
@@ -192,7 +203,8 @@ TEST(a_counter_that_diverges_gets_the_effects_tried) {
 TEST(a_real_pmu_agrees_on_instructions) {
     if (!perf_has_pmu())
         skip_because("this machine has no PMU");
-    assert_verdict(row_named(run_known("-einstructions", "calls", "20000000"), "instructions"), VERDICT_AGREES);
+    assert_verdict(row_named(run_known("-einstructions", "calls", "20000000"), "instructions"),
+                   VERDICT_AGREES);
 }
 
 // The second run starts a child, says who both are, and interrupts cachecheck.
@@ -224,6 +236,48 @@ TEST(the_command_for_another_machine_keeps_its_arguments) {
     free(line);
 }
 
+TEST(a_divergence_is_reported_only_once_it_has_survived_every_repeat) {
+    assert_verdict(row_named(run_known("-r1", "traced-differs", "100"), "target+"),
+                   VERDICT_DIVERGES);
+    assert_contains(last.err, "4 traced");
+    known_reset_log();
+    assert_no_false_alarm(run_known("-r1", "late-differs", "100"));
+}
+
+TEST(pages_that_the_kernel_filled_explain_missing_faults) {
+    if (getpagesize() != 4096)
+        skip_because("the model predicts faults for 4K pages only");
+    const struct comparison_row *row = row_named(run_known("-r1", "read", "2000"), "page-faults");
+    assert_verdict(row, VERDICT_EXPLAINED);
+    assert_int_equal(row->simulated - row->adjusted, 2000);
+}
+
+TEST(a_program_that_crashes_is_still_checked) {
+    const struct comparison *rows = run_known("-r1", "crash", "50");
+    assert_status(last, 128 + SIGABRT);
+    assert_verdict(row_named(rows, "target+"), VERDICT_AGREES);
+    assert_no_false_alarm(rows);
+}
+
+TEST(the_stacks_place_raises_no_false_alarm) {
+    for (int size = 0; size < 1000; size += 250) {
+        char *padding = string_format("%*s", size, "");
+        setenv("PADDING", padding, 1);
+        free(padding);
+        assert_no_false_alarm(run_known("-r1", "calls", "10"));
+    }
+    unsetenv("PADDING");
+}
+
+TEST(input_that_trickles_in_is_shown_once_and_raises_no_false_alarm) {
+    need_fast_tracer();
+    const char *out = scratch_path("trickle.json");
+    last =
+        run_shell("for i in 1 2 3; do echo $i; sleep 0.2; done | $CACHECHECK run -o %s cat", out);
+    assert_string_equal(last.out, "1\n2\n3\n");
+    assert_no_false_alarm(rows_load(out));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(breakpoints_count_what_was_simulated, clean_up),
@@ -241,6 +295,13 @@ int main(void) {
         cmocka_unit_test_teardown(a_real_pmu_agrees_on_instructions, clean_up),
         cmocka_unit_test_teardown(an_interruption_keeps_the_result_and_leaves_no_process, clean_up),
         cmocka_unit_test_teardown(the_command_for_another_machine_keeps_its_arguments, clean_up),
+        cmocka_unit_test_teardown(a_divergence_is_reported_only_once_it_has_survived_every_repeat,
+                                  clean_up),
+        cmocka_unit_test_teardown(pages_that_the_kernel_filled_explain_missing_faults, clean_up),
+        cmocka_unit_test_teardown(a_program_that_crashes_is_still_checked, clean_up),
+        cmocka_unit_test_teardown(the_stacks_place_raises_no_false_alarm, clean_up),
+        cmocka_unit_test_teardown(input_that_trickles_in_is_shown_once_and_raises_no_false_alarm,
+                                  clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,7 +23,7 @@ static void set_reading(int descriptor, double count, double share) {
 }
 
 static int open_sampling(struct perf_event_attr attr, pid_t pid, int cpu) {
-    if (attr.precise_ip > fake->precision)
+    if (attr.precise_ip > fake->precision && !fake->ignores_precision)
         return refuse(EOPNOTSUPP);
     attr.type = PERF_TYPE_SOFTWARE;
     attr.config = PERF_COUNT_SW_PAGE_FAULTS;
@@ -32,7 +32,7 @@ static int open_sampling(struct perf_event_attr attr, pid_t pid, int cpu) {
 
 static int open_counting(const struct perf_event_attr *attr, double count, pid_t pid, int group) {
     bool on_atom = attr->config >> 32 == FAKE_ATOM_TYPE;
-    group_size = group < 0 ? 1 : group_size + 1;
+    group_size = group < 0 ? 1 : group_size + !attr->disabled;
     if (attr->precise_ip || group_size > fake->counters)
         return refuse(EINVAL);
     if (pid) {
@@ -67,13 +67,15 @@ void fake_pmu_install(struct fake_pmu *pmu) {
         real = perf_seam;
     fake = pmu;
     perf_seam.open = open_fake;
-    perf_seam.devices = scratch_path(pmu->hybrid ? "hybrid" : "no-devices");
+    perf_seam.devices = scratch_path(pmu->hybrid ? "hybrid" : "uniform");
+    const char *name = pmu->hybrid ? "cpu_core" : pmu->ignores_precision ? "armv8_pmuv3" : "cpu";
+    run_shell("rm -rf '%1$s'; mkdir -p '%1$s/%2$s/caps' '%1$s/%2$s/format' && cd '%1$s/%2$s' && "
+              "echo %3$d > type && echo 3 > caps/max_precise && "
+              "echo config:0-7,32-35 > format/event && echo config:8-15 > format/umask",
+              perf_seam.devices, name, FAKE_CORE_TYPE);
     if (pmu->hybrid)
-        run_shell("mkdir -p %s && cd %s && mkdir -p cpu_core/format cpu_atom && echo %d > "
-                  "cpu_core/type && "
-                  "echo %d > cpu_atom/type && echo config:0-7,32-35 > cpu_core/format/event && "
-                  "echo config:8-15 > cpu_core/format/umask",
-                  perf_seam.devices, perf_seam.devices, FAKE_CORE_TYPE, FAKE_ATOM_TYPE);
+        run_shell("cd '%s' && mkdir cpu_atom && echo %d > cpu_atom/type", perf_seam.devices,
+                  FAKE_ATOM_TYPE);
 }
 
 int fake_pmu_remove(void **state) {

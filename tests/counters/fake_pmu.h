@@ -14,6 +14,7 @@ struct fake_pmu {
     unsigned counters;      // a larger group is refused
     unsigned taken;         // by a watchdog: a group that needs these opens, and never runs
     unsigned precision;     // the most that sampling allows
+    bool ignores_precision; // it accepts any, as Arm's driver does, and has none
     bool hybrid;            // a run spends 3/4 of its time on cpu_core, and 1/4 on cpu_atom
     int refusal;            // an errno for every event, hardware or not
     bool lacks_format_lost; // as before Linux 6.0

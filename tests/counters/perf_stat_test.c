@@ -95,7 +95,7 @@ TEST(a_scaled_count_is_not_scaled_again) {
         "1000,,cycles,0,00%,5,40,00,,",
         "1000,,cpu/event=1,umask=2/,5,40.00,,",
         ("{\"counter-value\" : \"1000.000000\", \"event\" : \"cycles\", \"pcnt-running\" : 40.00, "
-        "\"metric-value\" : -nan, \"metric-unit\" : \"\"}")};
+         "\"metric-value\" : -nan, \"metric-unit\" : \"\"}")};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         const struct measured_event *event = first_of(lines[i]);
         assert_int_equal(event->count.value, 1000);
@@ -137,6 +137,23 @@ TEST(bad_text_gets_its_line_and_cause) {
     }
 }
 
+TEST(windows_encodings_make_no_difference) {
+    assert_int_equal(first_of("1\xa0"
+                              "234\xa0"
+                              "567 cycles\n")
+                         ->count.value,
+                     1234567);
+    static const uint16_t wide[] = u"\ufeff1\u202f234 cycles\r\n";
+    clean_up(NULL);
+    assert_succeeds(
+        perf_stat_parse((const char *)wide, sizeof wide - 2, "in", &measurement, &command, &error),
+        &error);
+    assert_int_equal(measurement.events.items->count.value, 1234);
+    clean_up(NULL);
+    assert_false(perf_stat_parse("\177ELF\0\0\0\0", 8, "in", &measurement, &command, &error));
+    assert_contains(error.message, "binary data");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(every_locale_and_form_gives_the_numbers_that_it_shows, clean_up),
@@ -146,6 +163,7 @@ int main(void) {
         cmocka_unit_test_teardown(the_variation_is_a_standard_error, clean_up),
         cmocka_unit_test_teardown(what_was_not_counted_has_no_value, clean_up),
         cmocka_unit_test_teardown(bad_text_gets_its_line_and_cause, clean_up),
+        cmocka_unit_test_teardown(windows_encodings_make_no_difference, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

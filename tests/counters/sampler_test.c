@@ -40,7 +40,7 @@ static bool is_in(struct sampled_frame frame, const char *function) {
         return false;
     struct image *image = image_open(KNOWN, &error);
     uint64_t address = 0;
- assert_true(image && image_address_of(image, frame.offset, &address));
+    assert_true(image && image_address_of(image, frame.offset, &address));
     struct function found = image_function_at(image, address);
     bool same = strcmp(found.name, function) == 0;
     free(found.name);
@@ -122,7 +122,8 @@ static void count_sample(struct sample_sink *sink, const struct sample *sample) 
     ((struct counting_sink *)sink)->samples++;
 }
 
-static void ignore_map(struct sample_sink *sink, pid_t process, const struct sampled_mapping *mapping) {
+static void ignore_map(struct sample_sink *sink, pid_t process,
+                       const struct sampled_mapping *mapping) {
     (void)sink, (void)process, (void)mapping;
 }
 
@@ -178,6 +179,20 @@ TEST(a_new_mapping_cuts_the_old_one_and_a_fork_copies_both) {
     spaces_free(&spaces);
 }
 
+TEST(a_precision_that_the_driver_only_accepts_is_not_claimed) {
+    need_perf();
+    struct fake_pmu pmu = {.counters = 4, .ignores_precision = true};
+    fake_pmu_install(&pmu);
+    struct sampling sampling = {named("cache-misses:P"), .period = 1};
+    assert_int_equal(sample_in(NULL, sampling, "touch", "100")->precision, 0);
+}
+
+TEST(a_regions_samples_stand_for_its_events_only) {
+    need_native_regions();
+    struct sampling sampling = {named("page-faults"), .period = 1};
+    assert_in_range(sample_in("touch", sampling, "touch", "100")->events, 100, 105);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_fixed_period_samples_one_hit_in_so_many, clean_up),
@@ -190,6 +205,9 @@ int main(void) {
         cmocka_unit_test_teardown(samples_lost_at_the_very_end_are_counted, clean_up),
         cmocka_unit_test_teardown(a_record_that_wraps_around_the_ring_comes_out_whole, clean_up),
         cmocka_unit_test_teardown(a_new_mapping_cuts_the_old_one_and_a_fork_copies_both, clean_up),
+        cmocka_unit_test_teardown(a_precision_that_the_driver_only_accepts_is_not_claimed,
+                                  clean_up),
+        cmocka_unit_test_teardown(a_regions_samples_stand_for_its_events_only, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

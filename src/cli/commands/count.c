@@ -11,6 +11,7 @@
 #include "profile/result.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     KEY_IN = 256,
@@ -127,6 +128,9 @@ static void print_subject(const json_t *result, const struct count_options *opti
         paragraph(stderr, "", "Counted only in %s, which was entered %llu time%s",
                   measurement->region, (unsigned long long)measurement->region_entries,
                   measurement->region_entries == 1 ? "" : "s");
+    if (measurement->ending.signal)
+        paragraph(stderr, "", "The program was killed by signal %d (%s); the counts end there.",
+                  measurement->ending.signal, strsignal(measurement->ending.signal));
     if (measurement->endings_differ)
         paragraph(stderr, "",
                   "The runs ended differently, so they may not have done the same work.");
@@ -149,7 +153,8 @@ static bool deliver(const struct count_options *options, char **program,
     const char *path = options->output.path;
     struct profile *profile = profile_new();
     profile_add_samples(profile, measurement, &(struct naming){.all_lines = path != NULL});
-    bool complete = !measurement->attached && !measurement->interrupted;
+    bool complete =
+        !measurement->attached && !measurement->interrupted && !measurement->ending.signal;
     json_t *result = result_new(program, measurement->ending, complete);
     json_object_set_new(result, "measured", measurement_to_json(measurement));
     result_set_profile(result, profile);

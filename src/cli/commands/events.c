@@ -2,6 +2,7 @@
 #include "cli/message.h"
 #include "counters/counter.h"
 #include "counters/meanings.h"
+#include "counters/perf.h"
 #include "counters/vendor.h"
 
 #include <fnmatch.h>
@@ -107,6 +108,7 @@ static int run_events(const struct command *command, int argc, char **argv) {
     char **words = command_parse(command, argc, argv, {&own_argp, &listing});
     command_expect(command, words, 0, 1);
     listing.word = words[0];
+    perf_keep_to_performance_cores(); // the others lack most of these events
     printf("Events, and what each counts on %s\n\n", listing.cpu->family == CPU_UNKNOWN
                                                          ? "an unknown CPU, going by its name"
                                                          : listing.cpu->name);

@@ -47,7 +47,11 @@ static void print_report(const json_t *result, const struct cross_check *check, 
     char *command = result_command(result);
     print_totals(stderr, profile, command);
     free(command);
-    print_hot_spots(stderr, profile);
+    // Samples get a section of their own, in which skid is accounted for.
+    struct profile simulated = *profile;
+    for (unsigned i = 0; i < MAX_SAMPLED_EVENTS; i++)
+        simulated.has[QUANTITY_FIRST_SAMPLED + i] = false;
+    print_hot_spots(stderr, &simulated);
     print_what_if(stderr, profile, &check->what_if);
     print_executions(check);
     if (check->measurement.runs) {
@@ -88,7 +92,7 @@ static int run_run(const struct command *command, int argc, char **argv) {
     subject_finish(&request.simulation.subject, outcome);
     if (check.interrupted_by)
         notice("interrupted; the measurements so far are kept");
-    else if (check.unmeasured.message[0] && outcome->complete)
+    else if (check.unmeasured.message[0] && !outcome->interrupted)
         notice("cannot measure: %s", check.unmeasured.message);
     if (!output.quiet)
         print_report(result, &check, program);

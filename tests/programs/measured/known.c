@@ -1,5 +1,6 @@
 // build: cc -g -O1 -no-pie -pthread -fno-omit-frame-pointer -fno-optimize-sibling-calls
 // Does a known number of things that counters can count. Usage: known MODE N
+#include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -69,6 +70,29 @@ APART void touch(long n) {
         memory[i * page] = 1;
 }
 
+// The kernel writes N fresh pages, and then the program reads them.
+static void read_into_fresh_pages(long n) {
+    long page = getpagesize();
+    volatile char *memory =
+        mmap(NULL, n * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (read(open("/dev/zero", O_RDONLY), (void *)memory, n * page) != n * page)
+        exit(2);
+    for (long i = 0; i < n; i++)
+        word += memory[i * page];
+}
+
+// Takes the same path whatever the numbers in the file are.
+static int is_traced(void) {
+    static char status[8192];
+    if (read(open("/proc/self/status", O_RDONLY), status, sizeof status - 1) < 0)
+        exit(2);
+    const volatile char *letters = status;
+    int traced = 0;
+    for (int i = 0; i < 1000; i++) // "TracerPid:\t0"
+        traced |= (letters[i] == 'r') & (letters[i + 1] == 'P') & (letters[i + 6] != '0');
+    return traced;
+}
+
 APART void burn(void) {
     for (long i = 0; i < 1000000; i++)
         word = word * 3 + i;
@@ -109,6 +133,16 @@ int main(int argc, char **argv) {
         calls(n + earlier_runs());
     if (strcmp(mode, "first-differs") == 0)
         calls(n + (earlier_runs() == 0));
+    if (strcmp(mode, "traced-differs") == 0)
+        calls(n + is_traced());
+    if (strcmp(mode, "late-differs") == 0) // like the simulated run only after several native ones
+        calls(n + (is_traced() | (earlier_runs() > 8)));
+    if (strcmp(mode, "read") == 0)
+        read_into_fresh_pages(n);
+    if (strcmp(mode, "crash") == 0) {
+        calls(n);
+        abort();
+    }
     if (strcmp(mode, "first-fails") == 0)
         return earlier_runs() == 0;
     if (strcmp(mode, "region") == 0) { // 2N calls inside recurse, and 2,000 outside
