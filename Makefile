@@ -1,6 +1,7 @@
 # make        builds build/cachecheck and the workloads, and installs nothing
 # make demo   rows against columns: predicted, simulated and measured
 # make test   the tests
+# make test-arm  the AArch64 tests, in an emulated machine with a PMU
 # make lint   formatting, clang-tidy, shellcheck, and the compiler's warnings as errors
 # make bench  speed beside Cachegrind
 # All but the first install the Debian or Ubuntu packages that they need.
@@ -12,23 +13,27 @@ JOBS ?= $(shell nproc)
 
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-TEST_FLAGS = -Itests -DBUILD_DIR='"$(abspath $(BUILD))"' -DSOURCE_DIR='"$(CURDIR)"'
+TEST_FLAGS = -Itests -DBUILD_DIR='"$(abspath $(BUILD))"' -DARCH='"$(ARCH)"' -DSOURCE_DIR='"$(CURDIR)"'
 LIBRARIES := -Wl,--as-needed -ldw -lelf -lcapstone -lpfm -ljansson -linih -larchive -lm -pthread
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
-# A folder named after an architecture is built only there. A folder named "other" stands in for
-# it everywhere else.
+# A folder named after an architecture is built only there. Outside x86-64, other/NAME.c stands in
+# where the architecture has no NAME.c of its own.
 ifeq ($(ARCH),x86_64)
-FOREIGN := other
+FOREIGN := aarch64 other
 LIBRARIES += -lZydis
+else ifeq ($(ARCH),aarch64)
+FOREIGN := x86_64 translate
 else
-FOREIGN := x86_64 translate follow step
+FOREIGN := x86_64 aarch64 translate follow step
 endif
 files = $(sort $(shell find $(1) $(foreach name,$(FOREIGN),-name $(name) -prune -o) \
                             -name '$(2)' -print 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
 SOURCES := $(call files,src,*.c)
+SOURCES := $(filter-out $(foreach file,$(SOURCES),$(if $(findstring /$(ARCH)/,$(file)), \
+                          $(subst /$(ARCH)/,/other/,$(file)))),$(SOURCES))
 LIBRARY := $(BUILD)/libcachecheck.a
 WORKLOAD_SOURCES := $(call files,workloads,*.c)
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(WORKLOAD_SOURCES))
@@ -109,9 +114,9 @@ lint_flags = $(if $(filter %.cpp,$<),-Itests,$(if $(filter tests/programs/% work
                   -std=gnu11 -Itests,$(LANGUAGE) $(TEST_FLAGS)))
 $(BUILD)/lint/%.ok: % .clang-tidy
 	@mkdir -p $(@D)
-	@$(CC) $(lint_flags) $(if $(filter tests/%,$<),,$(WARNINGS) -Werror) -O2 \
+	@$(CC) $(lint_flags) $(CPPFLAGS) $(if $(filter tests/%,$<),,$(WARNINGS) -Werror) -O2 \
 	    -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	@clang-tidy --quiet $< -- $(lint_flags) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(lint_flags) $(CPPFLAGS) $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 format:
@@ -121,4 +126,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(wildcard make/*.mk)
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/objects $(BUILD)/lint -name '*.d' 2>/dev/null)

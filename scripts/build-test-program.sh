@@ -14,4 +14,10 @@ output=$2
 set -- $command $libraries
 compiler=$1
 shift
+if [ -n "${CROSS_COMPILE:-}" ]; then
+    case $compiler in
+    *++) compiler=${CROSS_COMPILE}g++ ;;
+    *) compiler=${CROSS_COMPILE}gcc ;;
+    esac
+fi
 exec "$compiler" -Itests -o "$output" "$source" "$@"

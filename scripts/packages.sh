@@ -11,6 +11,7 @@ packages_of() {
         echo libcapstone-dev libpfm4-dev libinih-dev libarchive-dev
         if [ "$(uname -m)" = x86_64 ]; then echo libzydis-dev libzycore-dev; fi
         ;;
+    arm) echo make cpio qemu-system-arm gcc-aarch64-linux-gnu g++-aarch64-linux-gnu ;;
     demo) echo gnuplot-nox ;;
     test) echo libcmocka-dev g++ clang gnuplot-nox valgrind ;;
     lint) echo libcmocka-dev g++ clang-format clang-tidy shellcheck ;;

@@ -56,7 +56,7 @@ struct subject subject_from_options(const struct command *command,
                                     const struct simulation_options *options, char **operands) {
     struct subject subject = {
         .launch = {.argv = operands},
-        .trace = {.engine = options->engine,
+        .trace = {.engine = options->engine_chosen ? options->engine : trace_default_engine(),
                   .fixed_random = options->fixed_layout,
                   .region = options->region,
                   .calls = options->call_stacks,
@@ -85,7 +85,16 @@ struct simulation_request request_from_options(const struct command *command,
         .progress = output->quiet ? NULL : progress_instructions,
     };
     request.machine = machine_from_options(options, output->quiet);
+    warn_of_stepping(options, output->quiet);
     return request;
+}
+
+void warn_of_stepping(const struct simulation_options *options, bool quiet) {
+    if (!quiet && !options->trace && !options->engine_chosen &&
+        trace_default_engine() == ENGINE_STEP)
+        notice("this architecture has only the step engine, so expect seconds or minutes for each "
+               "million instructions; for a longer run, record it with 'valgrind --tool=lackey "
+               "--trace-mem=yes --log-file=FILE' and use 'cachecheck sim --trace FILE'");
 }
 
 void subject_finish(struct subject *subject, const struct trace_outcome *outcome) {

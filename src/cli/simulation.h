@@ -14,6 +14,7 @@ struct simulation_options {
     const char *machine;
     VECTOR(struct machine_change) changes;
     enum engine engine;
+    bool engine_chosen;
     const char *region;
     bool fixed_layout, why, call_stacks;
     const char *trace;
@@ -40,5 +41,7 @@ struct simulation_request request_from_options(const struct command *command,
                                                const struct output_options *output,
                                                char **operands);
 
+// Before a program is traced: says how slow that will be, where step is the only engine.
+void warn_of_stepping(const struct simulation_options *options, bool quiet);
 // Prints the notices of a run that has been played, and closes the subject's trace.
 void subject_finish(struct subject *subject, const struct trace_outcome *outcome);

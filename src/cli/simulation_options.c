@@ -32,6 +32,7 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
         return 0;
     case KEY_ENGINE:
         options->engine = (enum engine)option_choice("--engine", argument, engines);
+        options->engine_chosen = true;
         return 0;
     case KEY_IN:
         if (!*argument)
@@ -71,7 +72,8 @@ static const struct argp_option machine_options[] = {
 const struct argp machine_argp = {.options = machine_options, .parser = parse};
 
 static const struct argp_option tracing_options[] = {
-    {"engine", KEY_ENGINE, "NAME", 0, "translate (the default), or step, the slow reference", 0},
+    {"engine", KEY_ENGINE, "NAME", 0, "translate (the default on x86-64), or step, which is slow",
+     0},
     {"in", KEY_IN, "FUNCTION", 0, "Count only while FUNCTION runs, callees included", 0},
     {"fixed-layout", KEY_FIXED_LAYOUT, NULL, 0,
      "Place the stack independently of the environment's size, for gates in CI", 0},

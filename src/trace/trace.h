@@ -38,6 +38,9 @@ struct trace_outcome {
     uint64_t stepped; // instructions that were single-stepped
 };
 
+// The fastest engine that this architecture has.
+enum engine trace_default_engine(void);
+
 // While it runs, it handles SIGCHLD and the terminal's signals, and reaps every child of the
 // calling thread. After a failure, no traced process is left. A region that is unknown or never
 // entered is a failure.

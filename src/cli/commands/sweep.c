@@ -231,6 +231,7 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
                       {&replay_argp, &options}, {&output_argp, &output});
     check_options(&own, &options);
     own.sweep.subject = subject_from_options(command, &options, program);
+    warn_of_stepping(&options, output.quiet);
     char *title = make_title(&own.sweep.subject, options.trace);
     int status;
     if (own.curve) {

@@ -66,6 +66,7 @@ static int run_trace(const struct command *command, int argc, char **argv) {
     if (!to.path)
         refuse("say where the trace goes, with -o FILE");
     struct subject subject = subject_from_options(command, &options, program);
+    warn_of_stepping(&options, to.quiet);
     static const int beside_trace[] = {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO};
     if (strcmp(to.path, "-") == 0)
         subject.launch.stdio = beside_trace;

@@ -6,6 +6,9 @@
 
 uint64_t cpu_pc(const struct thread *thread);
 uint64_t cpu_sp(const struct thread *thread);
+// The stack pointer as watch.h wants it after `change`: as if a call pushed its return address and
+// a return popped it.
+uint64_t cpu_frame_sp(const struct thread *thread, enum frame_change change);
 // For a thread at the first instruction of a function.
 struct function_entry cpu_function_entry(struct thread *thread);
 uint64_t cpu_return_value(const struct thread *thread);
@@ -31,18 +34,21 @@ enum cpu_step_kind {
     CPU_STEP_SINGLE,
     CPU_STEP_SYSCALL,
     CPU_STEP_EMULATED, // the registers already show its result
+    CPU_STEP_DIVERTED, // the registers lead to code of ours, which does its work and then traps
 };
 
 enum cpu_step_progress {
     CPU_STEP_UNFINISHED, // step it again
     CPU_STEP_RETIRED,
-    CPU_STEP_TRAPPED, // it retired, and the program is due this SIGTRAP
-    CPU_STEP_FOREIGN, // this SIGTRAP did not come from the step
+    CPU_STEP_TRAPPED,   // it retired, and the program is due this SIGTRAP
+    CPU_STEP_FOREIGN,   // this signal did not come from the step
+    CPU_STEP_OVERTAKEN, // likewise, but the instruction retired just before it
 };
 
 struct cpu_step *cpu_step_new(void);
 bool cpu_step_begin(struct cpu_step *step, struct thread *thread, enum cpu_step_kind *kind,
                     struct error *error);
+// For any signal that stops the thread during the step.
 enum cpu_step_progress cpu_step_trap(struct cpu_step *step, struct thread *thread,
                                      const siginfo_t *info);
 // What a retired instruction did, but for its site. It lasts until the next call.

@@ -55,7 +55,7 @@ static bool on_syscall_exit(struct thread *thread, struct error *error) {
     thread->call.result = cpu_syscall_result(thread);
     if (thread->call.number == SYS_rt_sigreturn) {
         thread->resumed_pc = cpu_pc(thread);
-        watch_handler_returned(thread, cpu_sp(thread));
+        watch_handler_returned(thread, cpu_frame_sp(thread, FRAME_SAME));
     }
     return syscall_finished(thread, &thread->call, error) && go_on(thread, error);
 }

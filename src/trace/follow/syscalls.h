@@ -18,6 +18,19 @@ enum {
     SYSCALL_CLASSIFIED = 512
 }; // all numbers from here on are ordinary
 
+// The kernel's own error numbers, which a program never sees.
+enum {
+    RESTART_SYS = 512,
+    RESTART_NO_INTR,
+    RESTART_NO_HANDLER,
+    RESTART_BLOCK = 516
+};
+
+static inline bool syscall_will_restart(int64_t result) {
+    return result == -RESTART_SYS || result == -RESTART_NO_INTR || result == -RESTART_NO_HANDLER ||
+           result == -RESTART_BLOCK;
+}
+
 enum syscall_class syscall_classify(int64_t number);
 // Features that cannot work under the tracer, and that programs do without if the kernel lacks
 // them.

@@ -18,6 +18,7 @@ struct stepper {
     uint64_t mask; // the program's own, while `mask_known`
     unsigned vdso_steps;
     uint64_t vdso_return_address;
+    uint64_t interrupted_vdso_pc, interrupted_return_address; // of the call that a signal last met
 };
 
 static const uint64_t trap_bit = 1ull << (SIGTRAP - 1);
@@ -62,6 +63,12 @@ static void tell(struct thread *thread, struct stream_step *step) {
     thread->tracer->work++;
 }
 
+static void report_frame(struct thread *thread, enum frame_change change) {
+    if (watch_wants(thread->tracer, change))
+        watch_frame(thread, change, thread->stepper->site, cpu_frame_sp(thread, change),
+                    cpu_return_value(thread));
+}
+
 static bool retire(struct thread *thread, struct error *error) {
     struct stepper *stepper = thread->stepper;
     struct stream_step *step = cpu_step_retire(stepper->step, thread, error);
@@ -69,9 +76,7 @@ static bool retire(struct thread *thread, struct error *error) {
         return false;
     tell(thread, step);
     thread->tracer->outcome->stepped++;
-    enum frame_change change = cpu_step_frame_change(stepper->step);
-    if (watch_wants(thread->tracer, change))
-        watch_frame(thread, change, stepper->site, cpu_sp(thread), cpu_return_value(thread));
+    report_frame(thread, cpu_step_frame_change(stepper->step));
     return true;
 }
 
@@ -84,6 +89,9 @@ static bool skip_stuck_vdso(struct thread *thread, const struct code_range *code
     }
     if (stepper->vdso_steps++ == 0)
         stepper->vdso_return_address = cpu_function_entry(thread).return_address;
+    // A handler returns to the middle of a call, where its return address is not to be found.
+    if (cpu_pc(thread) == thread->resumed_pc && cpu_pc(thread) == stepper->interrupted_vdso_pc)
+        stepper->vdso_return_address = stepper->interrupted_return_address;
     if (stepper->vdso_steps < VDSO_STEP_LIMIT ||
         !cpu_set_breakpoint(thread, stepper->vdso_return_address))
         return false;
@@ -117,7 +125,8 @@ bool stepper_resume(struct thread *thread, bool *resumed, struct error *error) {
         thread_resume(thread, THREAD_ENTERING, PTRACE_SYSCALL, 0);
     } else {
         unblock_trap(thread);
-        thread_resume(thread, THREAD_STEPPING, PTRACE_SINGLESTEP, 0);
+        thread_resume(thread, THREAD_STEPPING,
+                      kind == CPU_STEP_DIVERTED ? PTRACE_CONT : PTRACE_SINGLESTEP, 0);
     }
     return true;
 }
@@ -135,21 +144,24 @@ bool stepper_on_syscall(struct thread *thread, struct error *error) {
 
 // A SIGTRAP that the program has blocked must stay pending, though we have unblocked it.
 static enum step_result foreign_signal(struct thread *thread, const siginfo_t *info) {
+    struct stepper *stepper = thread->stepper;
+    if (stepper->vdso_steps) {
+        stepper->interrupted_vdso_pc = cpu_pc(thread);
+        stepper->interrupted_return_address = stepper->vdso_return_address;
+    }
     if (info->si_signo != SIGTRAP || info->si_code > 0)
         return STEP_SIGNAL;
-    if (!(thread->stepper->mask & trap_bit))
+    if (!(stepper->mask & trap_bit))
         return thread->space->ignores_trap ? STEP_DONE : STEP_SIGNAL;
     signal_hold(thread, info, 0);
     return STEP_DONE;
 }
 
 static enum step_result end_unstepped(struct thread *thread, const siginfo_t *info) {
-    struct stepper *stepper = thread->stepper;
     cpu_set_breakpoint(thread, 0);
     if (info->si_signo != SIGTRAP || info->si_code != TRAP_HWBKPT)
         return foreign_signal(thread, info);
-    if (watch_wants(thread->tracer, FRAME_RETURN))
-        watch_frame(thread, FRAME_RETURN, stepper->site, cpu_sp(thread), cpu_return_value(thread));
+    report_frame(thread, FRAME_RETURN);
     return STEP_DONE;
 }
 
@@ -160,8 +172,7 @@ bool stepper_on_signal(struct thread *thread, const siginfo_t *info, enum step_r
         *result = end_unstepped(thread, info);
         return true;
     }
-    enum cpu_step_progress progress =
-        info->si_signo == SIGTRAP ? cpu_step_trap(step, thread, info) : CPU_STEP_FOREIGN;
+    enum cpu_step_progress progress = cpu_step_trap(step, thread, info);
     if (progress == CPU_STEP_UNFINISHED) {
         *result = STEP_RESUMED;
         thread_resume(thread, THREAD_STEPPING, PTRACE_SINGLESTEP, 0);
@@ -174,6 +185,9 @@ bool stepper_on_signal(struct thread *thread, const siginfo_t *info, enum step_r
         *result = foreign_signal(thread, info);
         return true;
     }
-    *result = progress == CPU_STEP_TRAPPED ? STEP_SIGNAL : STEP_DONE;
+    if (progress == CPU_STEP_OVERTAKEN)
+        *result = foreign_signal(thread, info);
+    else
+        *result = progress == CPU_STEP_TRAPPED ? STEP_SIGNAL : STEP_DONE;
     return retire(thread, error);
 }

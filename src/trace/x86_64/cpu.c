@@ -1,23 +1,21 @@
 // The part of cpu.h that is about registers and system calls.
 #include "trace/follow/cpu.h"
 
+#include "trace/follow/syscalls.h"
 #include "trace/x86_64/registers.h"
 
 #include <errno.h>
-
-// The kernel's own error numbers, which a program never sees.
-enum {
-    RESTART_SYS = 512,
-    RESTART_NO_INTR,
-    RESTART_NO_HANDLER,
-    RESTART_BLOCK = 516
-};
 
 uint64_t cpu_pc(const struct thread *thread) {
     return thread->registers.rip;
 }
 
 uint64_t cpu_sp(const struct thread *thread) {
+    return thread->registers.rsp;
+}
+
+uint64_t cpu_frame_sp(const struct thread *thread, enum frame_change change) {
+    (void)change;
     return thread->registers.rsp;
 }
 
@@ -58,10 +56,8 @@ void cpu_syscall_restart(struct thread *thread) {
 }
 
 bool cpu_syscall_restart_pending(const struct thread *thread) {
-    int64_t result = cpu_syscall_result(thread);
     return (int32_t)thread->registers.orig_rax != -1 &&
-           (result == -RESTART_SYS || result == -RESTART_NO_INTR || result == -RESTART_NO_HANDLER ||
-            result == -RESTART_BLOCK);
+           syscall_will_restart(cpu_syscall_result(thread));
 }
 
 static bool set_debug_register(const struct thread *thread, size_t number, uint64_t value) {

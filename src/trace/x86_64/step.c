@@ -78,7 +78,7 @@ enum cpu_step_progress cpu_step_trap(struct cpu_step *step, struct thread *threa
                                      const siginfo_t *info) {
     const struct instruction *instruction = &step->instruction;
     bool moved = thread->registers.rip != instruction->address;
-    if (info->si_code != TRAP_TRACE && !(moved && info->si_code > 0))
+    if (info->si_signo != SIGTRAP || (info->si_code != TRAP_TRACE && !(moved && info->si_code > 0)))
         return CPU_STEP_FOREIGN;
     if (!instruction->loads_flags)
         hide_trap_flag(step, thread);

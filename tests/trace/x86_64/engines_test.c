@@ -1,6 +1,6 @@
 // The translator against the stepper, and against itself when signals interrupt it.
 #include "support/tool.h"
-#include "trace/x86_64/transcript.h"
+#include "trace/transcript.h"
 
 static void assert_same_stream(char *const *argv) {
     struct transcript transcript = assert_engines_agree(argv, (struct trace_options){0});

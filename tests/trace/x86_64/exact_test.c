@@ -1,6 +1,6 @@
 // Each program in exact/ states counts that were derived from its source.
 #include "support/tool.h"
-#include "trace/x86_64/transcript.h"
+#include "trace/transcript.h"
 
 static void assert_count(const char *expectations, const char *name, uint64_t counted) {
     const char *stated = strstr(expectations, name);

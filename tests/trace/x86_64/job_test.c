@@ -1,7 +1,7 @@
 // cachecheck as a job: interrupted, killed, stopped, outlived, and in a container that forbids
 // things.
 #include "support/tool.h"
-#include "trace/x86_64/transcript.h"
+#include "trace/transcript.h"
 
 #include <signal.h>
 #include <stdio.h>

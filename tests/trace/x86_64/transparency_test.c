@@ -2,7 +2,7 @@
 // enough to be stepped as well. REPEATS=20 in the environment runs each that often, and
 // STEP_ALL=1 steps those in transparency/ too, which takes hours.
 #include "support/tool.h"
-#include "trace/x86_64/transcript.h"
+#include "trace/transcript.h"
 
 static void assert_behaves_natively(const char *source, enum engine engine) {
     char *program = program_built_from(source);

@@ -1,5 +1,5 @@
 // Regions, calls and data objects. The expected events follow from subjects/frames.c.
-#include "trace/x86_64/transcript.h"
+#include "trace/transcript.h"
 
 static char *const frames[] = {X86_PROGRAM("subjects/frames"), NULL};
 

@@ -7,6 +7,7 @@
 
 #define X86_PROGRAM(name) TEST_PROGRAM("x86_64/" name)
 #define X86_SOURCES SOURCE_DIR "/tests/programs/x86_64/"
+#define ARM_PROGRAM(name) TEST_PROGRAM("aarch64/" name)
 
 enum {
     CANNOT_RUN_HERE = 77
@@ -47,7 +48,7 @@ void transcript_free(struct transcript *transcript);
 // Both engines, with fixed random bytes and on one CPU. Returns the translator's transcript.
 struct transcript assert_engines_agree(char *const *argv, struct trace_options options);
 
-// Runs `test` once for each program in a folder of tests/programs/x86_64. Its state is the
+// Runs `test` once for each program in a folder of tests/programs/ARCH. Its state is the
 // program's source; program_built_from gives the executable.
 int run_for_each_program(const char *folder, void (*test)(void **state));
 char *program_built_from(const char *source);

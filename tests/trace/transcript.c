@@ -1,4 +1,4 @@
-#include "trace/x86_64/transcript.h"
+#include "trace/transcript.h"
 
 #include "support/tool.h"
 
@@ -164,7 +164,7 @@ char *program_built_from(const char *source) {
 }
 
 int run_for_each_program(const char *folder, void (*test)(void **state)) {
-    char *pattern = string_format(X86_SOURCES "%s/*.[cS]*", folder);
+    char *pattern = string_format(SOURCE_DIR "/tests/programs/" ARCH "/%s/*.[cS]*", folder);
     glob_t found;
     int failed = glob(pattern, 0, NULL, &found) != 0;
     free(pattern);

@@ -1,0 +1,83 @@
+// The part of cpu.h that is about registers and system calls.
+#include "trace/follow/cpu.h"
+
+#include "trace/aarch64/encoding.h"
+#include "trace/follow/syscalls.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+uint64_t cpu_pc(const struct thread *thread) {
+    return thread->registers.pc;
+}
+
+uint64_t cpu_sp(const struct thread *thread) {
+    return thread->registers.sp;
+}
+
+// Calls and returns leave the stack pointer alone. It moves by multiples of 16, so each frame can
+// be given a slot 8 bytes below it, which only a return or a switch of stacks passes.
+uint64_t cpu_frame_sp(const struct thread *thread, enum frame_change change) {
+    return thread->registers.sp - (change == FRAME_RETURN || change == FRAME_SWITCH ? 0 : 8);
+}
+
+struct function_entry cpu_function_entry(struct thread *thread) {
+    const unsigned long long *x = thread->registers.regs;
+    return (struct function_entry){
+        cpu_frame_sp(thread, FRAME_CALL), x[LINK_REGISTER], {x[0], x[1], x[2]}};
+}
+
+uint64_t cpu_return_value(const struct thread *thread) {
+    return thread->registers.regs[0];
+}
+
+struct system_call cpu_syscall_entry(const struct thread *thread) {
+    const unsigned long long *x = thread->registers.regs;
+    return (struct system_call){(int)x[8], {x[0], x[1], x[2], x[3], x[4], x[5]}, 0};
+}
+
+int64_t cpu_syscall_result(const struct thread *thread) {
+    return (int64_t)thread->registers.regs[0];
+}
+
+static void set_result(struct thread *thread, int64_t result) {
+    thread->call.result = result;
+    thread->registers.regs[0] = (uint64_t)result;
+    thread->registers_changed = true;
+}
+
+void cpu_syscall_refuse(struct thread *thread) {
+    int none = -1;
+    ptrace(PTRACE_SETREGSET, thread->tid, NT_ARM_SYSTEM_CALL, &(struct iovec){&none, sizeof none});
+    set_result(thread, -ENOSYS);
+}
+
+int64_t cpu_syscall_interrupted(const struct thread *thread) {
+    bool interrupted = thread->state == THREAD_IN_SYSCALL && thread->call.result == -EINTR;
+    return interrupted ? thread->call.number : -1;
+}
+
+void cpu_syscall_restart(struct thread *thread) {
+    set_result(thread, -RESTART_NO_HANDLER);
+}
+
+// The kernel rewinds the registers before it reports a signal, so they no longer tell.
+bool cpu_syscall_restart_pending(const struct thread *thread) {
+    bool in_handler = thread->state == THREAD_DELIVERING && cpu_sp(thread) != thread->signal_sp;
+    return syscall_will_restart(thread->call.result) && thread->call.number != SYS_rt_sigreturn &&
+           !in_handler;
+}
+
+bool cpu_set_breakpoint(const struct thread *thread, uint64_t address) {
+    enum {
+        ON_IN_USER_MODE = 0xf << 5 | 2 << 1 | 1 // for all four bytes of the instruction
+    };
+    struct {
+        uint64_t information, address;
+        uint32_t control, padding;
+    } first = {.address = address, .control = address ? ON_IN_USER_MODE : 0};
+    return ptrace(PTRACE_SETREGSET, thread->tid, NT_ARM_HW_BREAK,
+                  &(struct iovec){&first, sizeof first}) == 0;
+}

@@ -1,0 +1,61 @@
+// There is no translator here. Since none can be made, no thread is ever in a cache, and the rest
+// of translator.h has nothing to do.
+#include "trace/follow/translator.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
+
+enum engine trace_default_engine(void) {
+    return ENGINE_STEP;
+}
+
+struct translator *translator_new(struct tracer *tracer, struct error *error) {
+    error_format(error, "the translate engine exists only on x86-64; use --engine step");
+    return NULL;
+}
+
+void translator_delete(struct translator *translator) {
+}
+
+bool translator_enter(struct thread *thread, bool *resumed, struct error *error) {
+    *resumed = false;
+    return true;
+}
+
+bool translator_injection_stop(struct thread *thread, bool *finished, struct error *error) {
+    *finished = true;
+    return true;
+}
+
+bool translator_leave(struct thread *thread, struct error *error) {
+    return true;
+}
+
+bool translator_work(struct translator *translator, bool *worked, struct error *error) {
+    return true;
+}
+
+bool translator_await(struct translator *translator) {
+    return false;
+}
+
+bool translator_drain(struct space *space, struct error *error) {
+    return true;
+}
+
+void translator_forget_code(struct space *space, uint64_t start, uint64_t end) {
+}
+
+bool translator_check_range(const struct space *space, uint64_t start, uint64_t end,
+                            struct error *error) {
+    return true;
+}
+
+bool translator_release(struct thread *thread, struct error *error) {
+    return true;
+}
+
+void translator_close_space(struct space *space) {
+}
+
+// NOLINTEND(misc-unused-parameters)
