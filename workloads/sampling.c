@@ -46,7 +46,7 @@ static double start(double seconds) {
 
 // Rounds differ in length, so that no sampling rate can fall in step with them.
 static size_t about(size_t count) {
-    return count / 2 + (size_t)random() % count;
+    return 1 + (size_t)random() % (2 * count);
 }
 
 KERNEL void largest(size_t round){WORK(round * 25)}
@@ -59,10 +59,10 @@ KERNEL void smallest(size_t round) {
     WORK(round)
 }
 
-// 62.5, 25, 10 and 2.5% of the work, in rounds of some milliseconds.
+// 62.5, 25, 10 and 2.5% of the work, in rounds of about 10 ms.
 static void shares(double seconds) {
     for (double end = start(seconds); last_reading < end;) {
-        size_t round = about(160000);
+        size_t round = about(200000);
         largest(round);
         charge(0, "largest");
         large(round);

@@ -76,7 +76,7 @@ static const struct meaning *measurable_meaning(const struct program_request *re
     else if (!perf_check_allowed(why_not))
         return NULL;
     else if (!perf_has_pmu())
-        error_format(why_not, "%s", perf_no_pmu);
+        error_format(why_not, "this machine has no PMU");
     else if (!meaning)
         error_format(why_not, "no event is known to count %s on this CPU",
                      metric_name(request->stream.metric));

@@ -16,10 +16,13 @@ EMBED(sampling_program, WORKLOAD_DIR "/sampling");
 bool trials_open(struct trials *trials, struct error *error) {
     const struct workload workload = {
         .name = "sampling", .program = sampling_program, .program_end = sampling_program_end};
-    if (!perf_check_allowed(error) || !(trials->program = workload_unpack(&workload, error)))
+    if (!perf_check_allowed(error))
         return false;
     interrupt_catch();
-    return true;
+    trials->program = workload_unpack(&workload, error);
+    if (!trials->program)
+        interrupt_release();
+    return trials->program;
 }
 
 void trials_close(struct trials *trials) {

@@ -23,7 +23,8 @@ bool rates_deliver_plot(const struct rates *rates, const struct figure_options *
     const struct rate_study *first = rates->studies;
     struct error_plot errors = {.title = "Timer samples against the true shares of four functions",
                                 .spread =
-                                    known_shares_spread(first->shares, first->total.part_count)};
+                                    known_shares_spread(first->shares, first->total.part_count),
+                                .key_above = true};
     for (const struct rate_study *study = first; study < first + rates->count; study++) {
         struct error_series *series = vector_push(&errors.series, (struct error_series){0});
         snprintf(series->name, sizeof series->name, "%s Hz", text_count(study->requested).text);

@@ -91,6 +91,10 @@ static void add_rate_summary(struct table *table, const struct rate_study *study
     else
         table_format(table, "%+.1f%% +- %.1f", 100 * overhead->value,
                      100 * (overhead->high - overhead->value));
+    uint64_t limit = (uint64_t)perf_setting("perf_event_max_sample_rate", 1000);
+    if (study->requested > limit)
+        table_note(table, "kernel.perf_event_max_sample_rate allows only %s",
+                   text_count(limit).text);
     if (study->total.lost || study->total.throttled)
         table_note(table, "the kernel lost %s samples, and throttled %s times",
                    text_count(study->total.lost).text, text_count(study->total.throttled).text);
@@ -116,7 +120,9 @@ void print_rates(FILE *out, const struct rates *rates) {
     putc('\n', out);
     paragraph(out, "",
               "'covered' counts the single runs' intervals that hold the truth. 'overhead' is the "
-              "rise in CPU time for the same work.");
+              "rise in CPU time for the same work. A timer that ticks several times in each "
+              "function spreads its samples evenly, and so beats the 1/sqrt(n) of independent "
+              "ones.");
     if (rates->cpu_share < busy_below)
         paragraph(out, "",
                   "The machine is busy: the program had %.0f%% of a core. The true shares still "
@@ -170,7 +176,8 @@ static void print_ladder(FILE *out, const struct ranking *ranking) {
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         table_column(&table, titles[i], COLUMN_NUMBER);
     vector_each (rung, &ranking->ladder) {
-        if (ranking->enough && rung > ranking->enough + 2 && rung->right == PHASES)
+        bool hopeless = !rung->right && rung->point.samples < 8;
+        if (hopeless || (ranking->enough && rung > ranking->enough + 2 && rung->right == PHASES))
             continue;
         table_count(&table, rung->period);
         table_text(&table, whole(rung->point.samples).text);
@@ -191,7 +198,7 @@ static void print_answer(FILE *out, const struct ranking *ranking, const char *k
                   text_count(enough->period).text, aim, enough->right, PHASES);
     } else if (ranking->ladder.count) {
         const struct rung_outcome *last = &ranking->ladder.items[ranking->ladder.count - 1];
-        paragraph(out, "", "Even %s %s samples %s in only %u of %d trials. %s",
+        paragraph(out, "", "Even %s %s samples %s in %u of %d trials. %s",
                   whole(last->point.samples).text, kind, aim, last->right, PHASES,
                   any_uncovered(ranking->shares.items, ranking->ranked)
                       ? "Where the error has stopped falling, more samples will not help."

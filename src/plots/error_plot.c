@@ -48,10 +48,11 @@ static void write_text(FILE *out, const char *before, const char *text, const ch
     fputs(after, out);
 }
 
-// Whole powers of ten.
+// Whole powers of ten, and a little more so that rounding drops no tic.
 static void write_axis(FILE *out, char axis, struct range range) {
     int low = (int)floor(log10(range.low)), high = (int)floor(log10(range.high)) + 1;
-    fprintf(out, "set %crange [%g:%g]\nset %ctics (", axis, pow(10, low), pow(10, high), axis);
+    fprintf(out, "set %crange [%g:%g]\nset %ctics (", axis, 0.999 * pow(10, low),
+            1.001 * pow(10, high), axis);
     for (int power = low; power <= high; power++) {
         if (power >= 0)
             fprintf(out, "'%s'", text_count((uint64_t)pow(10, power)).text);
@@ -66,10 +67,11 @@ static void write_frame(const struct error_plot *errors, FILE *out, struct range
     write_axis(out, 'y', y);
     fputs("if (on_terminal) {\nset tics scale 0\nset key below width 3\n"
           "set title 'root mean square error, in percentage points'\n"
-          "} else {\nset grid linecolor '#bbbbbb'\nset rmargin 6\n"
-          "set key bottom left Left reverse spacing 1.3 opaque\n"
+          "} else {\nset grid linetype 1 linecolor '#e4e4e4'\nset rmargin 6\n"
           "set ylabel 'root mean square error (percentage points)'\n",
           out);
+    fprintf(out, "set key %s Left reverse spacing 1.3 opaque\n",
+            errors->key_above ? "top right" : "bottom left");
     write_text(out, "set title ", errors->title, " font ',17'\n");
     if (errors->mark > 0) {
         bool on_right = errors->mark * errors->mark > x.low * x.high;

@@ -15,6 +15,7 @@ struct error_plot {
     double spread;       // of one sample: see known_shares_spread
     double mark;         // a number of samples to point out, or 0
     const char *meaning; // of the mark
+    bool key_above;      // the line, for points that lie below it
 };
 
 // Logarithmic axes cannot show an error of 0, so it fails if there is no other.
