@@ -51,6 +51,38 @@ static bool is_special(const char *path) {
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+static int create_named(struct output *output) {
+    char *name =
+        string_format("%.*s.cachecheck-XXXXXX", folder_length(output->target), output->target);
+    int fd = mkostemp(name, O_CLOEXEC);
+    if (fd >= 0)
+        output->temporary = name;
+    else
+        free(name);
+    return fd;
+}
+
+// Such a file vanishes if we are killed. NFS and FAT have none, and only /proc can name one later.
+static int create_unnamed(const struct output *output) {
+    char *folder = string_format("%.*s.", folder_length(output->target), output->target);
+    int fd =
+        access("/proc/self/fd", X_OK) ? -1 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    free(folder);
+    return fd;
+}
+
+// A link cannot replace a file, so it goes to a name that is free, for rename to finish the job.
+static bool give_name(struct output *output) {
+    int placeholder = create_named(output);
+    if (placeholder < 0)
+        return false;
+    close(placeholder);
+    unlink(output->temporary);
+    char unnamed[32];
+    snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", fileno(output->file));
+    return linkat(AT_FDCWD, unnamed, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
+}
+
 static int create_temporary(struct output *output) {
     struct stat old;
     bool exists = stat(output->name, &old) == 0;
@@ -63,14 +95,9 @@ static int create_temporary(struct output *output) {
     if (exists && access(output->name, W_OK) != 0)
         return -1;
     output->target = follow_links(output->name);
-    char *name =
-        string_format("%.*s.cachecheck-XXXXXX", folder_length(output->target), output->target);
-    int fd = mkostemp(name, O_CLOEXEC);
-    if (fd < 0) {
-        free(name);
+    int fd = create_unnamed(output);
+    if (fd < 0 && (fd = create_named(output)) < 0)
         return -1;
-    }
-    output->temporary = name;
     mode_t mask = umask(0);
     umask(mask);
     fchmod(fd, exists ? old.st_mode & 0777 : 0666 & ~mask);
@@ -118,8 +145,9 @@ bool output_would_replace(const char *path, const char *input) {
 }
 
 bool output_close(struct output *output, struct error *error) {
-    bool failed_earlier = ferror(output->file);
-    bool done = fclose(output->file) == 0 && !failed_earlier;
+    bool done = fflush(output->file) == 0 && !ferror(output->file) &&
+                (!output->target || output->temporary || give_name(output));
+    done &= fclose(output->file) == 0;
     output->file = NULL;
     if (done && output->temporary)
         done = rename(output->temporary, output->target) == 0;

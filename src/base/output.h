@@ -10,7 +10,8 @@
 struct output {
     FILE *file; // closed on exec
     const char *name;
-    char *target, *temporary; // NULL when writing directly
+    char *target;    // NULL when writing directly
+    char *temporary; // the new file's name, once it has one
 };
 
 // Says whether output_open would succeed, and leaves nothing behind. Call it before long work.
