@@ -123,19 +123,24 @@ static json_t *parse(FILE *file, const char *path, struct error *error) {
     return NULL;
 }
 
+json_t *result_read(FILE *file, const char *name, struct error *error) {
+    json_t *result = parse(file, name, error);
+    if (result && !check_format(result, name, error)) {
+        json_decref(result);
+        return NULL;
+    }
+    return result;
+}
+
 json_t *result_load(const char *path, struct error *error) {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     if (!file) {
         error_format_errno(error, "cannot read '%s'", path);
         return NULL;
     }
-    json_t *result = parse(file, path, error);
+    json_t *result = result_read(file, path, error);
     if (file != stdin)
         fclose(file);
-    if (result && !check_format(result, path, error)) {
-        json_decref(result);
-        return NULL;
-    }
     return result;
 }
 

@@ -18,6 +18,8 @@ bool result_save(const json_t *result, const char *path, struct error *error);
 
 // Checks that the file is a result of a version that this release reads. "-" is standard input.
 json_t *result_load(const char *path, struct error *error);
+// The same, from a file that is open.
+json_t *result_read(FILE *file, const char *name, struct error *error);
 // Any result has one, though it may be empty. `path` is for messages.
 struct profile *result_profile(const json_t *result, const char *path, struct error *error);
 // The command line, as one string. The caller frees it.
