@@ -104,7 +104,7 @@ LINTED := $(SOURCES) $(WORKLOAD_SOURCES) $(call files,tests,*.c) $(call files,te
 lint:
 	@scripts/packages.sh build lint
 	@clang-format --dry-run -Werror $(FORMATTED)
-	@shellcheck .ci/run $(shell find scripts tests -name '*.sh')
+	@shellcheck .ci/run $(shell find packaging scripts tests -name '*.sh')
 	@+$(SUBMAKE) -k lint-files
 	@echo "lint: no findings"
 

@@ -12,8 +12,9 @@ packages_of() {
         if [ "$(uname -m)" = x86_64 ]; then echo libzydis-dev libzycore-dev; fi
         ;;
     arm) echo make cpio qemu-system-arm gcc-aarch64-linux-gnu g++-aarch64-linux-gnu ;;
+    deb) echo dpkg-dev ;;
     demo) echo gnuplot-nox ;;
-    test) echo libcmocka-dev g++ clang gnuplot-nox valgrind ;;
+    test) echo libcmocka-dev g++ clang gnuplot-nox valgrind dpkg-dev ;;
     lint) echo libcmocka-dev g++ clang-format clang-tidy shellcheck ;;
     bench) echo valgrind sqlite3 xz-utils python3 ;;
     fuzz) echo libcmocka-dev clang libclang-rt-dev ;;

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Bash completion for cachecheck. Commands, options and lessons come from the program itself.
+
+# The names in a list of names and summaries.
+_cachecheck_listed() {
+    sed -n 's/^ *\([a-z][a-z-]*\)  .*/\1/p'
+}
+
+# The values that option $2 of command $1 takes. It fails for a file, or free text.
+_cachecheck_values() {
+    case $1:$2 in
+    *:--engine) echo translate step ;;
+    *:--by) echo function inlined line instruction data thread ;;
+    *:--call-graph) echo fp dwarf ;;
+    *:--trace-format | trace:--format) echo native lackey din xdin ;;
+    report:--format) echo text csv html callgrind folded gecko ;;
+    diff:--format) echo text csv ;;
+    *:--machine)
+        echo host generic skylake skylake-server ice-lake golden-cove sapphire-rapids zen{2..5} \
+            neoverse-n1
+        ;;
+    *:--sort | *:--metric)
+        echo instructions loads stores splits rep_{loads,stores} {i,d,s}tlb.{accesses,misses} \
+            l{1i,1d,2,3}.{accesses,reads,writes,{,read_,write_,fetch_}misses,evictions,writebacks} \
+            l{1i,1d,2,3}.{prefetches,cold,capacity,conflict,coherence}
+        ;;
+    *:--set | *:--vary)
+        echo l{1i,1d,2,3}.{size,ways,line,policy,write,allocate,inclusion,prefetch}= l1d.unified= \
+            {i,d,s}tlb.{entries,ways,policy}= memory.{page,placement,zero_page,seed}=
+        ;;
+    *) return 1 ;;
+    esac
+}
+
+_cachecheck() {
+    local program=${COMP_WORDS[0]/#\~/$HOME} command=${COMP_WORDS[1]} word=$2 option=$3 words='' i
+    # Bash makes the = of --by=line a word of its own.
+    [[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
+    COMPREPLY=()
+    for ((i = 2; i < COMP_CWORD; i++)); do
+        [[ ${COMP_WORDS[i]} == -- ]] || continue
+        ((i + 1 < COMP_CWORD)) || [[ $word == */* ]] || mapfile -t COMPREPLY < <(compgen -c -- "$word")
+        return
+    done
+    if ((COMP_CWORD == 1)) || [[ $command == help ]]; then
+        words="--help --version $("$program" --help | _cachecheck_listed)"
+    elif words=$(_cachecheck_values "$command" "$option"); then
+        [[ $words != *= ]] || compopt -o nospace 2>/dev/null
+    elif [[ $word == -* ]]; then
+        words=$("$program" "$command" --usage 2>/dev/null | grep -oE -- '--[A-Za-z][A-Za-z0-9-]*')
+    elif [[ $command == lesson && $option != -* ]]; then
+        words=$("$program" lesson | _cachecheck_listed)
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+complete -o default -F _cachecheck cachecheck
