@@ -3,9 +3,11 @@
 #include "base/text.h"
 #include "plots/html/parts.h"
 #include "profile/call_tree.h"
+#include "symbols/symbols.h"
 
 enum {
     ROW_HEIGHT = 20,
+    LABEL_ROOM = 30,
     MAX_DEPTH = 100,
     NARROWEST = 1000 /* as a fraction of the whole */
 };
@@ -40,7 +42,9 @@ static void write_box(FILE *out, const char *name, const struct box *box, uint64
     fprintf(out, " title='%s (%s): ", text_count(count).text, text_percent(count, whole).text);
     text_write_html(out, name);
     fputs("'>", out);
-    text_write_html(out, name);
+    char *shorter = symbol_shorten(name, LABEL_ROOM);
+    text_write_html(out, shorter);
+    free(shorter);
     fputs("</div>\n", out);
 }
 

@@ -4,11 +4,14 @@
 #include "plots/html/parts.h"
 
 #include <math.h>
+#include <string.h>
 
 static struct numeral numeral_of(const struct comparison_row *row, double value) {
     struct numeral numeral = {"-"};
     if (row->is_share && !isnan(value))
         snprintf(numeral.text, sizeof numeral.text, "%.1f%%", 100 * value);
+    else if (strstr(row->event, "-clock") && !isnan(value))
+        snprintf(numeral.text, sizeof numeral.text, "%.1f ms", value / 1e6);
     else if (value >= 0 && value < 0x1p63)
         numeral = text_count((uint64_t)llround(value));
     return numeral;
@@ -24,6 +27,10 @@ static void write_measured(FILE *out, const struct comparison_row *row) {
         fputs("<td></td>", out);
 }
 
+static const char *reason_of(const struct comparison_row *row) {
+    return row->reason ? row->reason : "";
+}
+
 static void write_remark(FILE *out, const struct comparison_row *row) {
     if (!row->effect && !row->reason)
         return;
@@ -31,13 +38,14 @@ static void write_remark(FILE *out, const struct comparison_row *row) {
     if (row->effect)
         html_element(out, "span", "consistent with %s, which gives %s;", row->effect,
                      numeral_of(row, row->adjusted).text);
-    html_element(out, "span", "%s", row->reason ? row->reason : "");
+    html_element(out, "span", "%s", reason_of(row));
     fputs("</td></tr>\n", out);
 }
 
 static void write_row(FILE *out, const struct comparison_row *row) {
     fputs("<tr>", out);
-    html_element(out, "td class=word", "%s", row->event);
+    html_element(out, "td class=word", "%s",
+                 row->evidence == EVIDENCE_BREAKPOINT ? "debug register" : row->event);
     html_element(out, "td class=word", "%s", evidence_name(row->evidence));
     html_element(out, "td class=text", "%s%s%s%s%s", row->metric ? row->metric : "",
                  row->name && row->metric ? " in " : "", row->name ? row->name : "",
@@ -49,6 +57,27 @@ static void write_row(FILE *out, const struct comparison_row *row) {
     write_remark(out, row);
 }
 
+// One note names all events that are missing for one reason.
+static void write_unavailable(FILE *out, const struct comparison *comparison) {
+    const struct comparison_row *previous = NULL;
+    vector_each (row, &comparison->rows) {
+        if (row->verdict != VERDICT_UNAVAILABLE)
+            continue;
+        if (previous && strcmp(reason_of(previous), reason_of(row)) == 0) {
+            fputs(", ", out);
+        } else {
+            fputs(previous ? ".</p>\n<p class=note>Unavailable (" : "<p class=note>Unavailable (",
+                  out);
+            text_write_html(out, reason_of(row));
+            fputs("): ", out);
+        }
+        text_write_html(out, row->event);
+        previous = row;
+    }
+    if (previous)
+        fputs(".</p>\n", out);
+}
+
 void html_verdicts(FILE *out, const struct page *page) {
     if (page->comparison->rows.count == 0)
         return;
@@ -57,8 +86,10 @@ void html_verdicts(FILE *out, const struct page *page) {
           "<th>measured</th><th>interval</th><th class=word>verdict</th></tr>\n",
           out);
     vector_each (row, &page->comparison->rows)
-        write_row(out, row);
+        if (row->verdict != VERDICT_UNAVAILABLE)
+            write_row(out, row);
     fputs("</table>\n", out);
+    write_unavailable(out, page->comparison);
     struct plot plot;
     plot_begin(&plot);
     if (plot_comparison(&plot, page->comparison))

@@ -40,7 +40,9 @@ static void write_row(FILE *out, const struct view *view, const struct columns *
     fputs("<td class=text>", out);
     html_element(out, "span", "%s", label.name);
     const char *aside = *label.function ? label.function : label.remark;
-    html_element(out, "span class=note", "%s", *aside ? aside : basename(label.module));
+    if (!*aside && strcmp(label.module, label.name) != 0)
+        aside = basename(label.module);
+    html_element(out, "span class=note", "%s", aside);
     fputs("</td></tr>\n", out);
     free(label.name);
 }
@@ -49,7 +51,7 @@ static void write_table(FILE *out, const struct view *view, size_t row_limit) {
     struct columns columns = choose_columns(view);
     fputs("<table>\n<tr><th>share</th>", out);
     for (unsigned i = 0; i < columns.count; i++)
-        html_element(out, "th", "%s", profile_quantity_name(view->profile, columns.quantities[i]));
+        html_element(out, "th", "%s", profile_quantity_title(view->profile, columns.quantities[i]));
     fprintf(out, "<th class=text>%s</th></tr>\n", view_key_names[view->key]);
     struct counts rest = {{0}};
     for (size_t i = 0; i < view->rows.count; i++) {
@@ -79,7 +81,7 @@ static void write_view(FILE *out, const struct page *page, enum view_key key, bo
             view_plot(&plot, &view);
             html_plot(out, &plot);
         }
-        write_table(out, &view, page->rows);
+        write_table(out, &view, view_hot_rows(&view, page->rows));
     }
     view_free(&view);
 }
