@@ -79,7 +79,8 @@ void profile_delete(struct profile *profile);
 
 // How much work to put into naming sites.
 struct naming {
-    bool all_lines; // unpack separate debug files too, such as libc's; worth it for a saved result
+    bool all_lines; // unpack the system's debug files too, such as libc's; worth it for a saved
+                    // result
     pid_t pid;      // whose /tmp/perf-PID.map names generated code, or 0
 };
 

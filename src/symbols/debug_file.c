@@ -48,6 +48,7 @@ Elf *image_debug_file(struct image *image) {
     if (!image->debug_sought) {
         image->debug_sought = true;
         image->debug = find_by_build_id(image);
+        image->debug_is_system = image->debug;
         if (!image->debug)
             image->debug = find_by_link(image);
     }

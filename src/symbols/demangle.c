@@ -45,12 +45,28 @@ static void drop_groups(char *name, char open, char close) {
     *end = '\0';
 }
 
+// A function template's name starts with its return type.
+static void drop_return_type(char *name) {
+    const char *operator_name = strstr(name, "operator");
+    char *start = name;
+    int depth = 0;
+    for (char *at = name; *at && at != operator_name; at++) {
+        depth += !!strchr("({[", *at) - !!strchr(")}]", *at);
+        if (*at == ' ' && depth == 0)
+            start = at + 1;
+    }
+    memmove(name, start, strlen(start) + 1);
+}
+
 char *symbol_shorten(const char *name, size_t room) {
     char *shorter = string_copy(name);
     if (strlen(shorter) > room)
         cut_last_group(shorter, '(', ')');
-    if (strlen(shorter) > room && (strstr(shorter, "::") || strchr(name, '(')))
+    size_t length = strlen(shorter);
+    if (length > room && (strstr(shorter, "::") || strchr(name, '(')))
         drop_groups(shorter, '<', '>');
+    if (strlen(shorter) < length && shorter[0] && name[length - 1] == '>')
+        drop_return_type(shorter);
     return shorter;
 }
 

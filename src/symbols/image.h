@@ -20,7 +20,7 @@ struct image {
     char *build_id;
     Elf *elf;
     Elf *debug; // the separate debug file, or NULL
-    bool debug_sought;
+    bool debug_sought, debug_is_system;
     VECTOR(GElf_Phdr) segments;
     struct symbol_table functions, variables;
     VECTOR(struct extent) frames; // functions according to .eh_frame, by address

@@ -23,8 +23,10 @@ static bool has_dwarf(Elf *elf) {
     return image_find_section(elf, ".debug_info") || image_find_section(elf, ".zdebug_info");
 }
 
-struct lines *lines_open(struct image *image, bool separate) {
-    Elf *elf = has_dwarf(image->elf) ? image->elf : separate ? image_debug_file(image) : NULL;
+struct lines *lines_open(struct image *image, bool system) {
+    Elf *elf = has_dwarf(image->elf) ? image->elf : image_debug_file(image);
+    if (elf != image->elf && image->debug_is_system && !system)
+        return NULL;
     Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     if (!dwarf)
         return NULL;
@@ -95,7 +97,9 @@ static const struct span *inlined_at(struct lines *lines, Dwarf_Die *unit, uint6
     struct spans *spans = map_get_pointer(&lines->inlines, (uintptr_t)unit->addr);
     if (!spans) {
         spans = memory_new(1, sizeof *spans);
-        collect_inlines(spans, unit, false, 0);
+        Dwarf_Die split = {0}; // -gsplit-dwarf keeps them in a .dwo file
+        dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+        collect_inlines(spans, split.addr ? &split : unit, false, 0);
         spans_finish(spans);
         map_set_pointer(&lines->inlines, (uintptr_t)unit->addr, spans);
     }

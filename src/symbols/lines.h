@@ -12,9 +12,9 @@ struct source_line {
 
 struct lines;
 
-// NULL if there is no debug data. With `separate`, a separate debug file is used too; libc's takes
-// tens of milliseconds to unpack. The image must outlive the lines.
-struct lines *lines_open(struct image *image, bool separate);
+// NULL if there is no debug data. A debug file that a system package installed is used only with
+// `system`, since libc's takes tens of milliseconds to unpack. The image must outlive the lines.
+struct lines *lines_open(struct image *image, bool system);
 void lines_close(struct lines *lines);
 
 struct source_line lines_at(struct lines *lines, uint64_t address);

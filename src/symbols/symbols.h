@@ -52,8 +52,8 @@ const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *
 
 // The name that a programmer would write. The caller frees it.
 char *symbol_demangle(const char *name);
-// A demangled name that is longer than `room`, without its parameters and template arguments. The
-// caller frees it.
+// A demangled name that is longer than `room`, without its parameters, template arguments and
+// return type. The caller frees it.
 char *symbol_shorten(const char *name, size_t room);
 // Whether a user who types `wanted` means this symbol. That is its mangled name, or its demangled
 // one with or without the parameters, template arguments and leading scopes. A compiler's copies,

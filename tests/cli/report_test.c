@@ -101,6 +101,20 @@ TEST(cpp_names_are_demangled_and_containers_go_by_their_own_line) {
                     2 * 16384 - SLACK, 2 * 16384 + SLACK);
 }
 
+// Each block is 4,096 lines, and is written once from end to end.
+TEST(blocks_go_by_the_line_that_called_the_wrapper) {
+    const char *const options[] = {"", "-g", "--in main"};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *csv = csv_by(
+            simulated("wrapped.json", "--why %s %s", options[i], TEST_PROGRAM("naming/wrapped")),
+            "data");
+        const char *const lines[] = {"wrapped.cpp:20,", "wrapped.cpp:21,", "wrapped.cpp:22,",
+                                     "wrapped.cpp:23,", "wrapped.cpp:24,", "wrapped.cpp:26,"};
+        for (size_t k = 0; k < COUNT_OF(lines); k++)
+            assert_in_range(csv_sum(csv, lines[k], "l1d.misses"), 4096 - SLACK, 4096 + SLACK);
+    }
+}
+
 TEST(unloaded_and_generated_code_is_named) {
     const char *path = simulated("gone.json", "%s >map-path", TEST_PROGRAM("naming/transient"));
     unlink(file_content(scratch_path("map-path")));
@@ -149,6 +163,7 @@ int main(void) {
         cmocka_unit_test(what_was_not_counted_is_refused_with_the_remedy),
         cmocka_unit_test(callers_get_their_callees_counts_and_recursion_counts_once),
         cmocka_unit_test(cpp_names_are_demangled_and_containers_go_by_their_own_line),
+        cmocka_unit_test(blocks_go_by_the_line_that_called_the_wrapper),
         cmocka_unit_test(unloaded_and_generated_code_is_named),
         cmocka_unit_test(a_stripped_program_has_a_row_for_each_function),
         cmocka_unit_test(annotation_survives_its_source_and_its_program),

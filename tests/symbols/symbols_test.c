@@ -34,7 +34,7 @@ static struct symbol find(struct symbol_list list, const char *name) {
 static void assert_lines_are_named(const char *recipe) {
     struct image *image = build(recipe, "p");
     assert_int_equal(find(image_variables(image), "table").size, 400);
-    struct lines *lines = lines_open(image, true);
+    struct lines *lines = lines_open(image, false);
     assert_non_null(lines);
     struct source_line plain = lines_at(lines, find(image_functions(image), "second").address);
     assert_string_equal(plain.file, scratch_path("p.c"));
@@ -55,6 +55,8 @@ TEST(every_form_of_debug_data_names_lines) {
     assert_lines_are_named("cc -O1 -gdwarf-4 -o p p.c");
     assert_lines_are_named("cc -O1 -gdwarf-5 -no-pie -o p p.c");
     assert_lines_are_named("cc -O1 -g -gz -o p p.c");
+    assert_lines_are_named("cc -O1 -g -gsplit-dwarf -o p p.c");
+    assert_lines_are_named("cc -O1 -gdwarf-4 -gsplit-dwarf -o p p.c");
     assert_lines_are_named("cc -O1 -g -o p p.c && "
                            "objcopy --only-keep-debug --compress-debug-sections p p.debug && "
                            "strip p && objcopy --add-gnu-debuglink=p.debug p");
@@ -64,6 +66,7 @@ TEST(clang_names_lines) {
     if (!is_installed("clang"))
         skip_because("clang is not installed");
     assert_lines_are_named("clang -O1 -g -o p p.c");
+    assert_lines_are_named("clang -O1 -g -gsplit-dwarf -c p.c && clang -o p p.o");
 }
 
 TEST(a_debug_file_of_another_build_is_ignored) {
@@ -119,6 +122,20 @@ TEST(names_match_as_people_type_them) {
     assert_false(symbol_matches("checksum", "sum"));
 }
 
+TEST(long_names_keep_what_tells_them_apart) {
+    const char *const cases[][2] = {
+        {"std::enable_if<a, void>::type std::fill<int*>(int*, int*)", "std::fill"},
+        {"void (anonymous namespace)::sum<int>(int)", "(anonymous namespace)::sum"},
+        {"Grid<int>::operator new(unsigned long)", "Grid::operator new"},
+        {"LazyCompile:*main script.js:1", "LazyCompile:*main script.js:1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *shorter = symbol_shorten(cases[i][0], 10);
+        assert_string_equal(shorter, cases[i][1]);
+        free(shorter);
+    }
+}
+
 TEST(a_file_that_is_not_elf_is_an_error) {
     assert_null(image_open(scratch_file("text", "#!/bin/sh\n"), &error));
     assert_contains(error.message, "cannot read the symbols");
@@ -132,6 +149,7 @@ int main(void) {
         cmocka_unit_test(stripped_code_is_split_where_the_symbols_were),
         cmocka_unit_test(offsets_and_addresses_convert_both_ways),
         cmocka_unit_test(names_match_as_people_type_them),
+        cmocka_unit_test(long_names_keep_what_tells_them_apart),
         cmocka_unit_test(a_file_that_is_not_elf_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

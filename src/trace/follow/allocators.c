@@ -2,6 +2,31 @@
 
 #include <string.h>
 
+static bool has_any(const char *symbol, const char *const *parts, bool at_start) {
+    for (; *parts; parts++) {
+        if (at_start ? strncmp(symbol, *parts, strlen(*parts)) == 0 : !!strstr(symbol, *parts))
+            return true;
+    }
+    return false;
+}
+
+static bool is_wrapper(const char *symbol) {
+    static const char *const helpers[] = {"strdup",   "strndup",   "xmalloc",
+                                          "xcalloc",  "xrealloc",  "xstrdup",
+                                          "g_malloc", "g_malloc0", "g_realloc"};
+    // The C++ library, but for its const methods.
+    static const char *const library[] = {"_ZSt", "_ZNSt", "_ZNSa", "_ZNSs", "_ZN9__gnu_cxx", NULL};
+    // The programmer's own functions are inlined into these, and nothing calls a cold part.
+    static const char *const exceptions[] = {"thread", "invoke", "__future_base", ".cold", NULL};
+    if (has_any(symbol, library, true))
+        return !has_any(symbol, exceptions, false);
+    for (size_t i = 0; i < COUNT_OF(helpers); i++) {
+        if (strstr(symbol, helpers[i]) && symbol_matches(symbol, helpers[i]))
+            return true;
+    }
+    return false;
+}
+
 enum allocator allocator_named(const char *symbol) {
     static const struct {
         const char *name;
@@ -37,7 +62,7 @@ enum allocator allocator_named(const char *symbol) {
         if (strcmp(symbol, functions[i].name) == 0)
             return functions[i].allocator;
     }
-    return ALLOCATOR_NONE;
+    return is_wrapper(symbol) ? ALLOCATOR_WRAPPER : ALLOCATOR_NONE;
 }
 
 void heap_block_made(struct thread *thread, uint64_t start, uint64_t length,

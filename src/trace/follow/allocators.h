@@ -13,6 +13,7 @@ enum allocator {
     ALLOCATOR_POSIX_MEMALIGN, // its result is in memory
     ALLOCATOR_MMAP,           // its block comes from the system call
     ALLOCATOR_FREE,
+    ALLOCATOR_WRAPPER, // it allocates for its caller, as std::vector and xmalloc do
 };
 
 enum allocator allocator_named(const char *symbol);

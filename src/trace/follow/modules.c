@@ -22,6 +22,7 @@ void modules_delete(struct modules *modules) {
             image_close(module->image);
         map_free(&module->probes);
         vector_free(&module->waiting_probes);
+        vector_free(&module->wrappers);
         free(module->path);
         free(module);
     }

@@ -20,6 +20,7 @@ struct module {
     struct image *image;
     struct map probes;                    // file offset to struct probe, packed
     VECTOR(struct symbol) waiting_probes; // functions whose returns must be seen at once, by offset
+    VECTOR(struct symbol) wrappers;       // of allocators, by offset and in order
 };
 
 struct modules *modules_new(void);

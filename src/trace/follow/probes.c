@@ -24,6 +24,8 @@ static void place_probe(struct tracer *tracer, struct module *module, const stru
                                                << 1);
     if (allocator == ALLOCATOR_POSIX_MEMALIGN)
         vector_push(&module->waiting_probes, (struct symbol){.address = offset, symbol->size});
+    if (allocator == ALLOCATOR_WRAPPER)
+        vector_push(&module->wrappers, (struct symbol){.address = offset, symbol->size});
     tracer->region_known |= region;
 }
 
@@ -50,6 +52,19 @@ bool watch_waits_at(const struct code_range *code, uint64_t address) {
             return true;
     }
     return false;
+}
+
+static int place_in_function(const void *offset, const void *function) {
+    const struct symbol *symbol = function;
+    uint64_t at = *(const uint64_t *)offset;
+    return at < symbol->address ? -1 : at - symbol->address >= symbol->size;
+}
+
+bool watch_is_in_wrapper(const struct code_range *code, uint64_t address) {
+    uint64_t offset = address - code->bias;
+    return code->module->wrappers.count &&
+           bsearch(&offset, code->module->wrappers.items, code->module->wrappers.count,
+                   sizeof(struct symbol), place_in_function);
 }
 
 void watch_module_loaded(struct thread *thread, const struct module *module, uint64_t address,

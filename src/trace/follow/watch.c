@@ -7,6 +7,7 @@ enum frame_kind {
     FRAME_OF_CALL,
     FRAME_OF_REGION,
     FRAME_OF_ALLOCATOR,
+    FRAME_OF_WRAPPER,
     FRAME_OF_HANDLER
 };
 
@@ -91,6 +92,25 @@ bool watch_wants(const struct tracer *tracer, enum frame_change change) {
     return options->calls || (change != FRAME_CALL && (options->region || options->objects));
 }
 
+static const struct frame *innermost_wrapper(const struct frames *frames) {
+    size_t count = frames->stack.count;
+    // Only the call that it has made, and a region that this began, can lie above it.
+    for (size_t i = count; i > 0 && i + 3 > count; i--) {
+        if (frames->stack.items[i - 1].kind == FRAME_OF_WRAPPER)
+            return &frames->stack.items[i - 1];
+    }
+    return NULL;
+}
+
+// The call that a function's blocks go by: its own, or if a wrapper made that, the wrapper's.
+static struct stream_site allocating_site(struct thread *thread, uint64_t return_address) {
+    const struct frame *wrapper = innermost_wrapper(thread->frames);
+    const struct code_range *code = wrapper ? space_find_code(thread, return_address - 1) : NULL;
+    return code && watch_is_in_wrapper(code, return_address - 1)
+               ? wrapper->site
+               : space_site(thread, return_address - 1);
+}
+
 void watch_enter(struct thread *thread, struct probe probe, const struct function_entry *entry) {
     struct frames *frames = frames_of(thread);
     if (probe.region && !frames->in_region)
@@ -101,8 +121,15 @@ void watch_enter(struct thread *thread, struct probe probe, const struct functio
         heap_block_freed(thread, entry->arguments[0]);
         return;
     }
+    struct stream_site site = allocating_site(thread, entry->return_address);
+    if (probe.allocator == ALLOCATOR_WRAPPER) {
+        const struct frame *wrapper = innermost_wrapper(frames);
+        if (!wrapper || wrapper->sp != entry->sp)
+            push(thread, (struct frame){entry->sp, FRAME_OF_WRAPPER, site});
+        return;
+    }
     frames->allocator = probe.allocator;
-    frames->allocation_site = space_site(thread, entry->return_address - 1);
+    frames->allocation_site = site;
     memcpy(frames->arguments, entry->arguments, sizeof frames->arguments);
     push(thread, (struct frame){entry->sp, FRAME_OF_ALLOCATOR, frames->allocation_site});
 }

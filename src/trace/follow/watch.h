@@ -28,6 +28,7 @@ struct probe watch_probe_at(const struct code_range *code, uint64_t address);
 bool watch_wants(const struct tracer *tracer, enum frame_change change);
 // Whether the thread must wait for watch_frame after a return from here.
 bool watch_waits_at(const struct code_range *code, uint64_t address);
+bool watch_is_in_wrapper(const struct code_range *code, uint64_t address);
 
 static inline bool probe_is_set(struct probe probe) {
     return probe.region || probe.allocator;
