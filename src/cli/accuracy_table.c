@@ -2,6 +2,7 @@
 #include "cli/accuracy_report.h"
 #include "cli/message.h"
 #include "cli/table.h"
+#include "counters/perf.h"
 #include "symbols/symbols.h"
 
 #include <math.h>

@@ -4,10 +4,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
+typedef volatile char *place;
+
 #define APART __attribute__((noinline))
 // The offsets keep the compiler from merging functions.
 #define TOUCH(name, stride, offset)                                                                \
-    APART volatile char *name(volatile char *at, long count) {                                     \
+    APART place name(place at, long count) {                                                       \
         for (; count--; at += (stride))                                                            \
             (void)at[offset];                                                                      \
         return at;                                                                                 \
@@ -20,13 +22,13 @@ TOUCH(even, 64, 4)
 TOUCH(odd, 64, 5)
 
 // 6,000, 3,000 and 1,000 misses, each of which is a page fault too.
-APART void pages(volatile char *at) {
+APART void pages(place at) {
     third(second(first(at, 6000), 3000), 1000);
     __asm__ volatile("");
 }
 
 // 200,000 misses in each of two functions, by turns, with 100 instructions of its own after each.
-APART void turns(volatile char *at) {
+APART void turns(place at) {
     for (int i = 0; i < 200000; i++) {
         at = even(at, 1);
         __asm__ volatile(".rept 100\nnop\n.endr");
