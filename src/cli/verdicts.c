@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    LONGEST_REPEATED = 60
+    LONGEST_REPEATED = 40
 };
 
 enum section {
@@ -173,13 +173,16 @@ static void print_tally(FILE *out, const struct comparison *comparison) {
                                            {"diverges", "diverge"},
                                            {"is explained", "are explained"},
                                            {"is inconclusive", "are inconclusive"}};
-    fprintf(out, "\nOf %zu check%s", all, all == 1 ? "" : "s");
+    char counts[160];
+    int used = 0;
     for (enum verdict verdict = 0; verdict <= VERDICT_INCONCLUSIVE; verdict++) {
         size_t count = comparison_count(comparison, verdict);
         if (count)
-            fprintf(out, ", %zu %s", count, words[verdict][count > 1]);
+            used += snprintf(counts + used, sizeof counts - (size_t)used, ", %zu %s", count,
+                             words[verdict][count > 1]);
     }
-    fputs(".\n", out);
+    putc('\n', out);
+    paragraph(out, "", "Of %zu check%s%s.", all, all == 1 ? "" : "s", counts);
 }
 
 void print_comparison(FILE *out, const struct comparison *comparison) {

@@ -14,6 +14,7 @@ static const double tolerance = 0.01;
 struct matches {
     uint64_t matched;
     uint64_t missing;     // predicted, and not seen
+    uint64_t filled;      // the fewest pages that the kernel must have touched first, for those
     uint64_t repeated;    // seen on a predicted page, more often than predicted
     uint64_t unpredicted; // seen on an anonymous page that the trace never touched
 };
@@ -72,6 +73,7 @@ static struct matches match(const struct sim_result *result, const struct fault_
         uint64_t matched = smaller(page->value, anonymous + map_get(&log->elsewhere, page->key));
         matches.matched += matched;
         matches.missing += page->value - matched;
+        matches.filled += (page->value - matched + 1) / 2; // it saves a read and a write fault
         matches.repeated += anonymous - smaller(anonymous, page->value);
     }
     map_each (page, &log->anonymous)
@@ -93,11 +95,11 @@ static void describe(struct comparison_row *row, const struct matches *matches) 
 }
 
 // A page that a system call writes first faults in kernel mode, where it is counted but not
-// sampled. So no more faults may be missing than the kernel took itself.
+// sampled. So the kernel cannot have come first on more pages than it took faults.
 static bool kernel_came_first(const struct comparison_row *row, const struct matches *matches,
                               const struct fault_log *log) {
-    return matches->missing <= log->in_kernel && judge(row->simulated - (double)matches->missing,
-                                                       row->measured, tolerance) == VERDICT_AGREES;
+    return matches->filled <= log->in_kernel && judge(row->simulated - (double)matches->missing,
+                                                      row->measured, tolerance) == VERDICT_AGREES;
 }
 
 void compare_faults(const struct sim_result *result, const struct fault_log *log,
@@ -115,12 +117,12 @@ void compare_faults(const struct sim_result *result, const struct fault_log *log
     }
     describe(row, &matches);
     if (row->effect)
-        comparison_row_explain(
-            row,
-            "consistent with the kernel touching %s pages first, as read() does: it "
-            "took %s faults itself, and the model then gives %s",
-            text_count(matches.missing).text, text_count(log->in_kernel).text,
-            text_count((uint64_t)row->adjusted).text);
+        comparison_row_explain(row,
+                               "%s did not happen, consistent with the kernel touching pages "
+                               "first, as read() does: it "
+                               "took %s faults itself, and the model then gives %s",
+                               text_count(matches.missing).text, text_count(log->in_kernel).text,
+                               text_count((uint64_t)row->adjusted).text);
     if ((double)matches.unpredicted <= tolerance * row->simulated)
         judge_doubt(row, "the kernel decides these, so they tell nothing against the trace");
     else if (row->verdict == VERDICT_AGREES)

@@ -77,10 +77,13 @@ void compare_shares(struct shares *shares, size_t most, struct comparison *compa
     if (!shares->list.count || !shares->event->samples)
         return;
     qsort_r(shares->list.items, shares->list.count, sizeof(struct share), by_size, shares);
+    double simulated = 0;
+    vector_each (share, &shares->list)
+        simulated += share->simulated;
+    double least = negligible * fmax(simulated, (double)shares->event->events);
     size_t rows = 0, first = comparison->rows.count;
     while (rows < most && rows < shares->list.count &&
-           largest_side(shares, &shares->list.items[rows]) >=
-               negligible * (double)shares->event->events)
+           largest_side(shares, &shares->list.items[rows]) >= least)
         rows++;
     for (size_t i = 0; i < rows; i++)
         add_row(shares, &shares->list.items[i], rows * (1 + shares->other_lists), comparison);

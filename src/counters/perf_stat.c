@@ -41,6 +41,8 @@ struct importer {
 static char *decode(const char *text, size_t size) {
     if (!memchr(text, '\0', size))
         return string_format("%.*s", (int)size, text);
+    if (text[0] != '\xff' && text[0] != '\xfe')
+        return NULL;
     size_t room = 2 * size;
     char *plain = memory_new(room + 1, 1), *in = (char *)text, *out = plain;
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
@@ -53,7 +55,7 @@ static char *decode(const char *text, size_t size) {
 }
 
 // Gives the various spaces and apostrophes between digit groups one spelling each, and drops
-// byte-order marks.
+// byte-order marks and a terminal's colours.
 static void make_plain(char *text) {
     static const char *const spellings[][2] = {
         {"\xef\xbb\xbf", ""},  {"\xe2\x80\xaf", " "}, {"\xe2\x80\x89", " "}, {"\xc2\xa0", " "},
@@ -61,6 +63,11 @@ static void make_plain(char *text) {
     };
     char *out = text;
     for (const char *start = text; *text;) {
+        if (text[0] == '\033' && text[1] == '[') {
+            text += 2 + strspn(text + 2, "0123456789;?");
+            text += isalpha((unsigned char)*text) != 0;
+            continue;
+        }
         // Windows-1252's spellings. After a digit, they cannot be part of a UTF-8 letter.
         if (out > start && isdigit((unsigned char)out[-1]) && (*text == '\xa0' || *text == '\x92'))
             *text = *text == '\xa0' ? ' ' : '\'';
@@ -193,7 +200,11 @@ static bool read_line(struct importer *importer, char *text, struct error *error
         return error_set(error,
                          "these counts are for whole CPUs; run 'perf stat' without -a and -A");
     struct perf_stat_line line;
-    if (!perf_stat_line_split(text, &line) || is_summary(&line))
+    bool is_json = strstr(text, "\"counter-value\"");
+    if (!perf_stat_line_split(text, &line))
+        return !is_json ||
+               error_set(error, "this line is not valid JSON; give it as 'perf stat -j' wrote it");
+    if (is_summary(&line))
         return true;
     if (strlen(line.event) == 1 && strchr("kKMG", line.event[0]) && importer->in_report)
         return error_set(error, "'%s %s' is rounded; give all its digits", line.value, line.event);

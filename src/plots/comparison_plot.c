@@ -33,15 +33,18 @@ static const char script[] =
     "         pointtype int(word(shapes, i)) pointsize 1.4 linecolor rgb word(colours, i) \\\n"
     "         title word(verdicts, i)\n";
 
+// A logarithmic axis has no 0, so such a count stands at its left end.
 static void write_row(struct plot *plot, const struct comparison_row *row, double least) {
-    char *whole = row->cpu ? string_format("%s (%s)", row->event, row->cpu)
-                           : string_copy(row->name ? row->name : row->event);
+    const char *name = row->name ? row->name : row->event;
+    const char *remark = row->measured.value == 0 ? "measured 0" : row->cpu;
+    char *whole = remark ? string_format("%s (%s)", name, remark) : string_copy(name);
     char *label = text_fit(whole, LONGEST_LABEL);
     double tolerance = isnan(row->tolerance) ? 0 : row->tolerance;
     plot_write_label(plot, label);
-    fprintf(plot->data, " %g %g %g %g %g %s\n", row->measured.value / row->simulated,
-            fmax(least, row->measured.low / row->simulated), row->measured.high / row->simulated,
-            1 - tolerance, 1 + tolerance, verdict_name(row->verdict));
+    fprintf(plot->data, " %g %g %g %g %g %s\n", fmax(least, row->measured.value / row->simulated),
+            fmax(least, row->measured.low / row->simulated),
+            fmax(least, row->measured.high / row->simulated), 1 - tolerance, 1 + tolerance,
+            verdict_name(row->verdict));
     free(label);
     free(whole);
 }
@@ -61,9 +64,10 @@ bool plot_comparison(struct plot *plot, const struct comparison *comparison) {
     size_t count = 0;
     double least = 0.9, most = 1.1;
     vector_each (row, &comparison->rows)
-        if (count < MOST_ROWS && row->simulated > 0 && row->measured.value > 0) {
+        if (count < MOST_ROWS && row->simulated > 0 && row->measured.value >= 0) {
             rows[count++] = row;
-            least = fmin(least, fmax(row->measured.low, row->measured.value / 10) / row->simulated);
+            double low = fmax(row->measured.low, row->measured.value / 10) / row->simulated;
+            least = fmin(least, low > 0 ? low : 0.01);
             most = fmax(most, row->measured.high / row->simulated);
         }
     double margin = pow(most / least, 0.1);

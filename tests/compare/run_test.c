@@ -151,7 +151,7 @@ static enum verdict judge_faults_at(uint64_t first_page, uint64_t pages) {
     for (uint64_t page = first_page; page < first_page + pages; page++)
         map_set(&log.anonymous, page, 1);
     struct comparison_row row = {0};
-    log.in_kernel = 100;
+    log.in_kernel = 99;
     compare_faults(&result, &log, &row);
     free(row.effect);
     free(row.reason);
@@ -163,8 +163,8 @@ static enum verdict judge_faults_at(uint64_t first_page, uint64_t pages) {
 TEST(only_faults_where_the_trace_never_went_diverge) {
     assert_int_equal(judge_faults_at(5000, 1000), VERDICT_AGREES);
     assert_int_equal(judge_faults_at(5000, 1100), VERDICT_DIVERGES);
-    assert_int_equal(judge_faults_at(5000, 900), VERDICT_EXPLAINED);    // the kernel came first
-    assert_int_equal(judge_faults_at(5000, 899), VERDICT_INCONCLUSIVE); // but not that often
+    assert_int_equal(judge_faults_at(5000, 901), VERDICT_EXPLAINED);    // the kernel came first
+    assert_int_equal(judge_faults_at(5000, 900), VERDICT_INCONCLUSIVE); // but not that often
     assert_int_equal(judge_faults_at(9000, 1000),
                      VERDICT_INCONCLUSIVE); // the same total, elsewhere
 }

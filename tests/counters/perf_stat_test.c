@@ -127,6 +127,7 @@ TEST(bad_text_gets_its_line_and_cause) {
         {"122.926 cycles\n0.36540 seconds time elapsed\n", "in:1: '122.926' is ambiguous"},
         {"12.34 cycles\n", "in:1: '12.34' is ambiguous"},
         {"1,2,3 cycles\n", "in:1: '1,2,3' is not a number"},
+        {"{\"counter-value\" : \"12\", \"ev\n", "in:1: this line is not valid JSON"},
         {"1.2M cycles\n", "in:1: '1.2M' is not a number"},
         {"Performance counter stats for 'a':\n1 cycles\nPerformance counter stats for 'b':\n",
          "in:3: this is a second report"},
@@ -137,7 +138,8 @@ TEST(bad_text_gets_its_line_and_cause) {
     }
 }
 
-TEST(windows_encodings_make_no_difference) {
+TEST(encodings_and_colours_make_no_difference) {
+    assert_int_equal(first_of("\033[1;31m1,234\033[m cycles\n")->count.value, 1234);
     assert_int_equal(first_of("1\xa0"
                               "234\xa0"
                               "567 cycles\n")
@@ -163,7 +165,7 @@ int main(void) {
         cmocka_unit_test_teardown(the_variation_is_a_standard_error, clean_up),
         cmocka_unit_test_teardown(what_was_not_counted_has_no_value, clean_up),
         cmocka_unit_test_teardown(bad_text_gets_its_line_and_cause, clean_up),
-        cmocka_unit_test_teardown(windows_encodings_make_no_difference, clean_up),
+        cmocka_unit_test_teardown(encodings_and_colours_make_no_difference, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
