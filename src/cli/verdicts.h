@@ -16,5 +16,5 @@ void print_measurement(FILE *out, const struct measurement *measurement);
 // A sentence for each sampled event: its samples, its achieved rate and its losses.
 void print_sampling(FILE *out, const struct measurement *measurement);
 
-// Draws the comparison into `path`, if that is not NULL. A failure is only a notice.
-void save_comparison_plot(const struct comparison *comparison, const char *path);
+// Draws the comparison into `path`, if that is not NULL, and reports trouble as deliver_plot does.
+bool save_comparison_plot(const struct comparison *comparison, const char *path);

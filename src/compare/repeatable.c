@@ -35,7 +35,7 @@ static const char *doubt_from_modules(const struct sim_result *result,
         if (!path || !extents[i].high)
             continue;
         if (strcmp(path, "[vdso]") == 0)
-            return "the program reads the clock, so its path may depend on its speed";
+            return "the program reads the clock, so it need not do the same in every run";
         programs += path[0] == '/' && !strstr(basename(path), ".so");
         bool overlaps = false;
         for (size_t j = 0; j < i && path[0] == '/'; j++)

@@ -107,6 +107,18 @@ static bool take_perf_stat(struct saved_comparison *saved, const char *text, siz
     return true;
 }
 
+// A pipe cannot be read twice. Only a very large file has not been read whole.
+static json_t *reread_as_result(char *text, size_t size, const char *path, struct error *error) {
+    if (size > PERF_STAT_MOST_BYTES)
+        return result_load(path, error);
+    FILE *file = fmemopen(text, size, "r");
+    if (!file)
+        memory_exhausted();
+    json_t *result = result_read(file, path, error);
+    fclose(file);
+    return result;
+}
+
 static bool load_measured(struct saved_comparison *saved, const char *path, struct error *error) {
     size_t size;
     char *text = read_text(path, &size, error);
@@ -114,7 +126,7 @@ static bool load_measured(struct saved_comparison *saved, const char *path, stru
         return false;
     bool done;
     if (is_result(text)) {
-        json_t *measured = result_load(path, error);
+        json_t *measured = reread_as_result(text, size, path, error);
         done = measured && take_result(saved, measured, path, error);
         json_decref(measured);
     } else {

@@ -117,7 +117,7 @@ static void add_faults(const struct sides *sides, const struct measured_event *e
     row->tolerance = fault_tolerance;
     judge_row(row, event->runs ? event->runs : 1, "runs");
     judge_doubt(row, "the total also has faults in files, and lacks pages that were huge or that "
-                     "the kernel touched first; 'cachecheck run' matches them by address");
+                     "the kernel touched first; only a match by address, in 'run', can decide");
 }
 
 static bool compared_alike(const struct meaning *a, const struct meaning *b) {

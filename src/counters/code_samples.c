@@ -119,7 +119,8 @@ void code_samples_end(struct code_samples *samples, const struct sampler_totals 
         event->lost = totals->lost;
         event->throttled = totals->throttled;
         event->events = totals->events;
-        event->achieved_rate = user_seconds > 0 ? (double)event->samples / user_seconds : NAN;
+        event->achieved_rate =
+            user_seconds > 0 ? (double)(event->samples + totals->filtered_out) / user_seconds : NAN;
         vector_push(&samples->measurement->sampled, *event);
     } else {
         sampled_event_free(event);

@@ -53,7 +53,8 @@ static void check_breakpoints(struct diagnosis *diagnosis) {
     struct counter counter;
     int cause = counter_open(&counter, &event, 0, COUNT_ON_REQUEST);
     counter_finish(&counter, &(struct reading){0});
-    char *remedy = cause ? perf_explain(&event.attr, cause) : NULL;
+    struct error refusal; // which has been shown already
+    char *remedy = cause && perf_check_allowed(&refusal) ? perf_explain(&event.attr, cause) : NULL;
     diagnosis_add(diagnosis, "breakpoints",
                   cause ? "unavailable" : "work: exact counts check the trace", remedy);
     free(remedy);

@@ -139,7 +139,7 @@ static void record_ride(struct passenger *passenger, const struct native_run *ru
     passenger->sampled = run->sampled;
     passenger->failure = run->sampling_failure;
     passenger->totals = run->sampler_totals;
-    passenger->user_seconds = run->region ? NAN : run->user_seconds;
+    passenger->user_seconds = run->user_seconds;
     passenger->faults = run->faults;
 }
 

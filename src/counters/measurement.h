@@ -64,7 +64,7 @@ struct sampled_event {
     unsigned precision;         // perf's precise_ip: at 2 and above, samples have no skid
     uint64_t samples, lost, throttled;
     uint64_t events;      // in all; within a region, estimated from the samples
-    double achieved_rate; // samples for each second of user time
+    double achieved_rate; // samples for each second of user time, over the whole run
     VECTOR(struct sampled_stack) stacks;
 };
 

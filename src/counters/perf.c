@@ -104,8 +104,9 @@ char *perf_explain(const struct perf_event_attr *attr, int cause) {
     case EACCES:
         return explain_denial(attr);
     case EPERM:
-        return string_copy("perf_event_open is refused by a seccomp filter, as in a container; "
-                           "start Docker with '--cap-add PERFMON'");
+        return string_copy(
+            "perf_event_open is refused by a seccomp filter, as in a container; "
+            "start Docker with '--cap-add PERFMON --security-opt seccomp=unconfined'");
     case ENOSYS:
         return string_copy("this kernel or sandbox has no perf_event_open; use a Linux kernel "
                            "built with CONFIG_PERF_EVENTS");

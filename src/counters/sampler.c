@@ -206,8 +206,10 @@ static void deliver_sample(struct sampler *sampler, const struct sample_record *
         .events = sampler->attr.freq ? *words++ : sampler->attr.sample_period,
         .in_kernel = (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER,
     };
-    if (sampler->wanted && !sampler->wanted(sampler->context, record->thread))
+    if (sampler->wanted && !sampler->wanted(sampler->context, record->thread)) {
+        sampler->totals.filtered_out++;
         return;
+    }
     sampler->events_delivered += sample.events;
     if (sampler->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
         read_callers(words, &sample);

@@ -47,7 +47,7 @@ struct sample_sink {
 
 struct sampler_totals {
     uint64_t events; // all that were counted; under a filter, those that its samples stand for
-    uint64_t lost, throttled;
+    uint64_t filtered_out, lost, throttled; // samples, and times
     unsigned precision;
 };
 

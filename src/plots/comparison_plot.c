@@ -8,7 +8,7 @@
 
 enum {
     MOST_ROWS = 24,
-    LONGEST_LABEL = 34,
+    LONGEST_LABEL = 40,
 };
 
 static const char script[] =
@@ -17,13 +17,13 @@ static const char script[] =
     "set logscale x\n"
     "set format x '%g'\n"
     "set ytics scale 0\n"
-    "if (on_terminal) { set key below; set errorbars small } else {\n"
+    "if (on_terminal) { set key below; set errorbars small; set grid xtics } else {\n"
     "    set grid ytics noxtics\n"
     "    set bmargin 6\n"
     "    set key at screen 0.5, screen 0.01 center bottom horizontal maxrows 1 samplen 2 reverse "
     "Left\n"
+    "    set arrow from 1, graph 0 to 1, graph 1 nohead back linecolor 'gray40'\n"
     "}\n"
-    "set arrow from 1, graph 0 to 1, graph 1 nohead back linecolor 'gray40'\n"
     "only(verdict, x) = strcol(7) eq verdict ? x : NaN\n"
     "plot data using (on_terminal ? NaN : 1):0:5:6:($0-0.3):($0+0.3):ytic(1) with boxxyerror \\\n"
     "         fillstyle solid noborder linecolor 'gray85' title (on_terminal ? '' : 'tolerance'), "
@@ -36,7 +36,7 @@ static const char script[] =
 // A logarithmic axis has no 0, so such a count stands at its left end.
 static void write_row(struct plot *plot, const struct comparison_row *row, double least) {
     const char *name = row->name ? row->name : row->event;
-    const char *remark = row->measured.value == 0 ? "measured 0" : row->cpu;
+    const char *remark = row->measured.value == 0 ? "measured 0" : row->cpu ? row->metric : NULL;
     char *whole = remark ? string_format("%s (%s)", name, remark) : string_copy(name);
     char *label = text_fit(whole, LONGEST_LABEL);
     double tolerance = isnan(row->tolerance) ? 0 : row->tolerance;

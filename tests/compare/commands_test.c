@@ -64,7 +64,7 @@ TEST(a_saved_breakpoint_is_compared_with_the_saved_simulation) {
     struct run run =
         run_shell("cd %s && $CACHECHECK sim -q -o s.json " KNOWN " calls 321 && "
                   "$CACHECHECK count -q -o m.json -e mem:0x%" PRIx64 ":x " KNOWN " calls 321 && "
-                  "$CACHECHECK compare --strict -o %s s.json m.json && "
+                  "cat m.json | $CACHECHECK compare --strict -o %s s.json - && "
                   "sed 's/: 321/: 322/' m.json > false.json && "
                   "{ $CACHECHECK compare --strict s.json false.json; [ $? = 1 ]; }",
                   scratch_path(""), known_address("target"), out);

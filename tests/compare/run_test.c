@@ -278,6 +278,41 @@ TEST(input_that_trickles_in_is_shown_once_and_raises_no_false_alarm) {
     assert_no_false_alarm(rows_load(out));
 }
 
+TEST(a_failure_gets_one_message_and_the_old_result_stays) {
+    need_fast_tracer();
+    static const struct {
+        const char *command, *message;
+        int status;
+    } cases[] = {
+        {"$CACHECHECK run -qo old.json ./missing", "check the path", 127},
+        {"$CACHECHECK run -qo old.json --set l1d.size=1000 true", "multiple of ways", 125},
+        {"$CACHECHECK run -qo old.json --set l1d.sise=32K true", "did you mean 'l1d.size'", 125},
+        {TEST_PROGRAM("x86_64/subjects/refuse") " ptrace $CACHECHECK run -qo old.json true",
+         "SYS_PTRACE", 125},
+    };
+    const char *out = scratch_file("old.json", "old");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        last = run_shell("cd %s && %s", scratch_path(""), cases[i].command);
+        assert_status(last, cases[i].status);
+        assert_contains(last.err, cases[i].message);
+        assert_null(strstr(last.err + 1, "\ncachecheck:"));
+        assert_string_equal(file_content(out), "old");
+    }
+}
+
+TEST(an_array_that_was_never_written_is_put_down_to_the_zero_page) {
+    need_fast_tracer();
+    // Its 20,000 pages are 20,000 lines to the model, and one line to the hardware.
+    last = run_shell("cd %s && $CACHECHECK sim -q --what-if -o zero.json " KNOWN " peek 20000 && "
+                     "echo 2,500 L1-dcache-load-misses:u | $CACHECHECK compare --cpu zen3 -o "
+                     "out.json zero.json -",
+                     scratch_path(""));
+    assert_status(last, 0);
+    const char *reason = rows_load(scratch_path("out.json"))->rows.items->reason;
+    assert_true(strstr(reason, "likely cause: the zero page") ||
+                strstr(reason, "consistent with the zero page"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(breakpoints_count_what_was_simulated, clean_up),
@@ -301,6 +336,9 @@ int main(void) {
         cmocka_unit_test_teardown(a_program_that_crashes_is_still_checked, clean_up),
         cmocka_unit_test_teardown(the_stacks_place_raises_no_false_alarm, clean_up),
         cmocka_unit_test_teardown(input_that_trickles_in_is_shown_once_and_raises_no_false_alarm,
+                                  clean_up),
+        cmocka_unit_test_teardown(a_failure_gets_one_message_and_the_old_result_stays, clean_up),
+        cmocka_unit_test_teardown(an_array_that_was_never_written_is_put_down_to_the_zero_page,
                                   clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

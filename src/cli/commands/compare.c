@@ -88,8 +88,9 @@ static int run_compare(const struct command *command, int argc, char **argv) {
                saved.other_command);
     if (!output.quiet && !(output.path && strcmp(output.path, "-") == 0))
         print_report(&saved);
-    save_comparison_plot(&saved.comparison, plot);
     int status = options.strict && !passes(&saved.comparison) ? EXIT_GATE_FAILED : 0;
+    if (!save_comparison_plot(&saved.comparison, plot))
+        status = EXIT_OWN_ERROR;
     saved_comparison_free(&saved);
     return status;
 }

@@ -96,9 +96,10 @@ static int run_run(const struct command *command, int argc, char **argv) {
         notice("cannot measure: %s", check.unmeasured.message);
     if (!output.quiet)
         print_report(result, &check, program);
-    save_comparison_plot(&check.comparison, plot);
 
     int status = check.interrupted_by ? 128 + check.interrupted_by : outcome->ending.status;
+    if (!save_comparison_plot(&check.comparison, plot))
+        status = EXIT_OWN_ERROR;
     json_decref(result);
     cross_check_free(&check);
     vector_free(&request.plan.events.list);

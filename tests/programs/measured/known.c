@@ -60,22 +60,25 @@ static void family(long n) {
     wait(NULL);
 }
 
+static volatile char *fresh_pages(long n) {
+    return mmap(NULL, n * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+                0);
+}
+
 // Writes to N fresh pages, and asks for them to be huge.
 APART void touch(long n) {
     long page = getpagesize();
-    volatile char *memory =
-        mmap(NULL, n * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    volatile char *memory = fresh_pages(n);
     madvise((void *)memory, n * page, MADV_HUGEPAGE);
     for (long i = 0; i < n; i++)
         memory[i * page] = 1;
 }
 
-// The kernel writes N fresh pages, and then the program reads them.
-static void read_into_fresh_pages(long n) {
+// Reads N fresh pages, which the kernel may be asked to fill first.
+static void peek(long n, int filled) {
     long page = getpagesize();
-    volatile char *memory =
-        mmap(NULL, n * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (read(open("/dev/zero", O_RDONLY), (void *)memory, n * page) != n * page)
+    volatile char *memory = fresh_pages(n);
+    if (filled && read(open("/dev/zero", O_RDONLY), (void *)memory, n * page) != n * page)
         exit(2);
     for (long i = 0; i < n; i++)
         word += memory[i * page];
@@ -137,8 +140,8 @@ int main(int argc, char **argv) {
         calls(n + is_traced());
     if (strcmp(mode, "late-differs") == 0) // like the simulated run only after several native ones
         calls(n + (is_traced() | (earlier_runs() > 8)));
-    if (strcmp(mode, "read") == 0)
-        read_into_fresh_pages(n);
+    if (strcmp(mode, "peek") == 0 || strcmp(mode, "read") == 0)
+        peek(n, mode[0] == 'r');
     if (strcmp(mode, "crash") == 0) {
         calls(n);
         abort();
