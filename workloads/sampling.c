@@ -154,13 +154,13 @@ static void sleeping(double seconds) {
 }
 
 static void system_calls(double seconds) {
-    static char buffer[1 << 16];
+    static char buffer[1 << 20];
     int zeroes = open("/dev/zero", O_RDONLY);
     for (double end = start(seconds); last_reading < end;) {
         compute(about(1000000));
         charge(0, "compute");
         for (double until = 3 * parts[0].seconds; parts[1].seconds < until; charge(1, "read"))
-            for (int i = 0; i < 50; i++)
+            for (int i = 0; i < 4; i++)
                 if (read(zeroes, buffer, sizeof buffer) < 0) {
                     perror("/dev/zero");
                     exit(1);

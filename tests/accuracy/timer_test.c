@@ -116,7 +116,6 @@ TEST(sleep_gets_no_samples) {
     assert_between(number_in(row, "sampled_share"), 0.6, 1);
 }
 
-// Much of a system call's cost can be charged to the instruction after it, which is in user mode.
 TEST(user_mode_hides_the_kernel) {
     json_t *rows = demonstrated("kernel", 2);
     assert_sighting(rows, 0, 0.25, 0.4, 1);
