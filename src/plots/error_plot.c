@@ -94,6 +94,8 @@ bool error_plot_draw(const struct error_plot *errors, struct plot *plot, struct 
             vector_push(&drawn, series->name);
     if (!drawn.count)
         return error_set(error, "there is no sampling error to plot");
+    if (errors->spread > 0)
+        widen(&y, 100 * errors->spread / sqrt(x.high));
     FILE *out = plot->script;
     write_frame(errors, out, x, y);
     fprintf(out,
