@@ -5,6 +5,7 @@
 #include "profile/tables.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 json_t *result_string(const char *text) {
     json_t *string = text ? json_string(text) : json_null();
@@ -95,8 +96,18 @@ static bool check_format(const json_t *result, const char *path, struct error *e
     return true;
 }
 
-static size_t read_some(void *buffer, size_t size, void *file) {
-    return fread(buffer, 1, size, file);
+struct limited_file {
+    FILE *file;
+    uint64_t size; // as far as it is known
+    uint64_t read;
+};
+
+static size_t read_some(void *buffer, size_t size, void *context) {
+    struct limited_file *in = context;
+    size_t got = in->size > RESULT_MOST_BYTES ? 0 : fread(buffer, 1, size, in->file);
+    in->read += got;
+    in->size = in->read > in->size ? in->read : in->size;
+    return got;
 }
 
 static void skip_byte_order_mark(FILE *file) {
@@ -112,10 +123,15 @@ static void skip_byte_order_mark(FILE *file) {
 static json_t *parse(FILE *file, const char *path, struct error *error) {
     skip_byte_order_mark(file);
     json_error_t cause;
-    json_t *result = json_load_callback(read_some, file, 0, &cause);
+    struct stat status;
+    struct limited_file in = {file, fstat(fileno(file), &status) ? 0 : (uint64_t)status.st_size, 0};
+    json_t *result = json_load_callback(read_some, &in, 0, &cause);
     if (result)
         return result;
-    if (ferror(file))
+    if (in.size > RESULT_MOST_BYTES)
+        error_format(error, "'%s' is over the limit of %dM for a result", path,
+                     RESULT_MOST_BYTES >> 20);
+    else if (ferror(file))
         error_format_errno(error, "cannot read '%s'", path);
     else
         error_format(error, "%s:%d: not a whole cachecheck result, as -o saves it: %s", path,

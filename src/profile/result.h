@@ -7,7 +7,8 @@
 #include <jansson.h>
 
 enum {
-    RESULT_VERSION = 1
+    RESULT_VERSION = 1,
+    RESULT_MOST_BYTES = 512 << 20,
 };
 
 // `command` ends with NULL. Release the document with json_decref.

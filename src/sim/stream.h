@@ -53,6 +53,7 @@ struct stream_step {
 enum {
     STREAM_MAX_RECORD_WORDS = 32,
     STREAM_MAX_BLOCKS = 1 << 24,
+    STREAM_MAX_THREADS = 4096, // alive at once; a producer fails past it
 };
 
 struct block_instruction {

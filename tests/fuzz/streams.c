@@ -10,7 +10,7 @@
 
 enum {
     BYTES_OF_WORK = 1 << 19,
-    ROUNDS_TO_BE_COMPILED = 40,
+    WORDS_OF_WORK = 400, // enough for a short input's blocks to be compiled
 };
 
 // A few bytes of a trace can rightly stand for hours of work. This passes on only the start.
@@ -147,7 +147,7 @@ void fuzz_records(const struct fuzz_input *input) {
     size_t count;
     uint64_t *words = words_of(input, &count);
     const uint64_t *end = words + count;
-    for (unsigned round = 0; round < ROUNDS_TO_BE_COMPILED; round++) {
+    for (size_t done = 0; done < WORDS_OF_WORK; done += count + 1) {
         for (const uint64_t *next = words; next < end; next++) {
             const uint64_t *stop = sink->records(sink, 0, next, end);
             expect(next <= stop && stop <= end);

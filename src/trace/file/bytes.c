@@ -6,7 +6,9 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *reason(struct archive *archive) {
     if (archive_errno(archive) > 0 && archive_errno(archive) != EILSEQ)
@@ -22,20 +24,27 @@ bool byte_reader_open(struct byte_reader *input, const char *path, struct error 
     bool piped = strcmp(path, "-") == 0;
     *input = (struct byte_reader){
         .archive = archive_read_new(),
+        .file = -1,
         .name = string_copy(piped ? "standard input" : path),
         .buffer = memory_new(INPUT_CAPACITY + INPUT_SLACK, 1),
     };
     if (!input->archive)
         memory_exhausted();
     input->next = input->end = input->buffer;
-    if (!*path) // libarchive would take it for standard input
-        return error_set(error, "the trace's name is empty");
+    // Given a name, libarchive would read a pipe to its end before closing it.
+    input->file =
+        piped ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (input->file < 0)
+        return error_set_errno(error, "cannot read %s",
+                               *path ? input->name : "a file with no name");
     archive_read_support_filter_gzip(input->archive);
+    archive_read_support_filter_bzip2(input->archive);
+    archive_read_support_filter_compress(input->archive);
     archive_read_support_filter_xz(input->archive);
     archive_read_support_filter_zstd(input->archive);
     archive_read_support_format_raw(input->archive);
     archive_read_support_format_empty(input->archive);
-    if (archive_read_open_filename(input->archive, piped ? NULL : path, INPUT_CAPACITY) < 0)
+    if (archive_read_open_fd(input->archive, input->file, INPUT_CAPACITY) < 0)
         return read_failure(input, error);
     struct archive_entry *entry;
     int status = archive_read_next_header(input->archive, &entry);
@@ -45,6 +54,8 @@ bool byte_reader_open(struct byte_reader *input, const char *path, struct error 
 
 void byte_reader_close(struct byte_reader *input) {
     archive_read_free(input->archive);
+    if (input->file >= 0)
+        close(input->file);
     free(input->name);
     free(input->buffer);
 }

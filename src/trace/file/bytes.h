@@ -13,6 +13,7 @@ enum {
 
 struct byte_reader {
     struct archive *archive;
+    int file;
     char *name;
     uint8_t *buffer;
     uint8_t *next, *end; // what has been read and not yet used

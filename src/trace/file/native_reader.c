@@ -9,6 +9,7 @@
 enum {
     MAX_BATCH_WORDS = 1 << 22,
     MAX_ACCESS_SIZE = 1 << 20,
+    ADDRESS_BITS = 47, // no `rep` can be longer
 };
 
 struct native_reader {
@@ -20,7 +21,7 @@ struct native_reader {
 
     const struct trace_options *options;
     struct stream_sink *sink;
-    uint32_t thread, module_count, process_count;
+    uint32_t thread, module_count, process_count, alive_count;
     VECTOR(bool) alive;     // by thread
     VECTOR(uint64_t) batch; // records that the sink has yet to hear
 };
@@ -79,7 +80,7 @@ static void play_step(struct native_reader *reader, const struct unit *shape) {
     }
     if (step.repeated)
         step.repeats = shape->values[step.access_count].last;
-    if (require(reader, is_alive(reader, reader->thread)))
+    if (require(reader, is_alive(reader, reader->thread) && !(step.repeats >> ADDRESS_BITS)))
         reader->sink->step(reader->sink, reader->thread, &step);
 }
 
@@ -94,11 +95,13 @@ static bool admit_event(struct native_reader *reader, const struct stream_event 
         vector_push(&reader->alive, true);
         reader->process_count += event->process == reader->process_count;
         return event->thread == reader->alive.count - 1 && event->parent <= event->thread &&
-               event->process < reader->process_count;
+               event->process < reader->process_count &&
+               ++reader->alive_count <= STREAM_MAX_THREADS;
     case STREAM_THREAD_END:
         if (!is_alive(reader, event->thread))
             return false;
         reader->alive.items[event->thread] = false;
+        reader->alive_count--;
         return true;
     default:
         break;
@@ -339,6 +342,9 @@ bool native_reader_play(struct native_reader *reader, const struct trace_options
             return read_outcome(reader, outcome, error);
         read_item(reader, (enum native_tag)(item & 3), item >> 2);
     }
+    if (reader->alive_count > STREAM_MAX_THREADS)
+        return error_set(error, "%s is over the limit of %d threads at once", chunks->input->name,
+                         STREAM_MAX_THREADS);
     return chunk_refuse(chunks, error);
 }
 

@@ -4,6 +4,8 @@
 #include "trace/file/bytes.h"
 #include "trace/file/trace_file.h"
 
+// Refuses a file that does not start as UTF-8 text does.
+bool text_check(const struct byte_reader *input, struct error *error);
 // Tells the format from the lines in the buffer, without using them up.
 bool text_detect(const struct byte_reader *input, enum trace_format *format, struct error *error);
 bool text_play(struct byte_reader *input, enum trace_format format, struct stream_sink *sink,

@@ -73,18 +73,18 @@ struct reference {
 
 #define INLINE static inline __attribute__((always_inline))
 
-INLINE bool is_blank(uint8_t c) {
-    return c == ' ' || c == '\t';
-}
-
 INLINE bool is_line_end(uint8_t c) {
     return c == '\n' || c == '\r';
 }
 
+// Text pasted from a web page has no-break spaces.
 INLINE const uint8_t *skip_blanks(const uint8_t *at) {
-    while (is_blank(*at))
-        at++;
-    return at;
+    for (;; at++) {
+        if (at[0] == 0xc2 && at[1] == 0xa0)
+            at++;
+        else if (*at != ' ' && *at != '\t')
+            return at;
+    }
 }
 
 INLINE const uint8_t *line_end(const uint8_t *at) {
@@ -157,7 +157,7 @@ INLINE const uint8_t *read_separator(const uint8_t *at) {
 INLINE const uint8_t *read_reference(const uint8_t *at, enum trace_format format,
                                      struct reference *reference) {
     at = skip_blanks(at);
-    if (format == TRACE_FORMAT_DIN && at[0] == '0' && at[1] > ' ') {
+    if (format == TRACE_FORMAT_DIN && at[0] == '0' && at[1] > ' ' && at[1] < 0x80) {
         uint64_t label;
         if (!(at = read_hex(at, &label)) || label > 9)
             return NULL;

@@ -9,6 +9,7 @@
 enum {
     MAX_LINE = 1 << 16,
     QUOTED_BYTES = 60,
+    BYTES_CHECKED = 16, // for a zero, which most binary formats have that early
 };
 
 struct player {
@@ -43,15 +44,24 @@ static void quote(const uint8_t *at, const uint8_t *end, char text[static QUOTED
     text[length] = '\0';
 }
 
+static bool starts_with_label(const uint8_t *line, enum trace_format format) {
+    return syntaxes[format].labels[line[0]] && (read_separator(line + 1) || is_line_end(line[1]));
+}
+
 static bool refuse_line(const struct player *player, enum trace_format format, const uint8_t *line,
                         const char *fault, struct error *error) {
     char text[QUOTED_BYTES + 1];
     quote(line, line_end(line), text);
     if (fault)
         error_format(error, "in \"%s\", %s", text, fault);
-    else
+    else if (starts_with_label(skip_blanks(line), format))
         error_format(error, "\"%s\" is malformed or cut short: a line of %s has %s", text,
                      trace_format_name(format), syntaxes[format].shape);
+    else
+        error_format(error,
+                     "\"%s\" is malformed: a line of %s has %s; start a comment with #, and keep "
+                     "the program's own output out of the trace",
+                     text, trace_format_name(format), syntaxes[format].shape);
     return error_prefix(error, "%s:%llu", player->name, (unsigned long long)player->line);
 }
 
@@ -105,6 +115,11 @@ static uint8_t *whole_lines_end(const struct byte_reader *input) {
     return end;
 }
 
+static bool refuse_length(const struct byte_reader *input, uint64_t line, struct error *error) {
+    return error_set(error, "%s:%llu: the line is over the limit of %d bytes", input->name,
+                     (unsigned long long)line, MAX_LINE);
+}
+
 static bool play_buffers(struct player *player, struct byte_reader *input, enum trace_format format,
                          struct error *error) {
     for (;;) {
@@ -115,8 +130,7 @@ static bool play_buffers(struct player *player, struct byte_reader *input, enum 
             return true;
         input->next = end;
         if (input->end - end > MAX_LINE)
-            return error_set(error, "%s:%llu: the line is over the limit of %d bytes", input->name,
-                             (unsigned long long)player->line, MAX_LINE);
+            return refuse_length(input, player->line, error);
         if (!byte_reader_fill(input, error))
             return error_prefix(error, "after %s:%llu", input->name,
                                 (unsigned long long)player->line - 1);
@@ -125,6 +139,18 @@ static bool play_buffers(struct player *player, struct byte_reader *input, enum 
 
 static bool refuse_empty(const struct byte_reader *input, struct error *error) {
     return error_set(error, "%s holds no references (lackey needs --trace-mem=yes)", input->name);
+}
+
+bool text_check(const struct byte_reader *input, struct error *error) {
+    size_t held = (size_t)(input->end - input->next);
+    if (memcmp(input->next, "\xff\xfe", 2) == 0 || memcmp(input->next, "\xfe\xff", 2) == 0)
+        return error_set(error, "%s:1: the text is UTF-16; save it as UTF-8", input->name);
+    if (memchr(input->next, 0, held < BYTES_CHECKED ? held : BYTES_CHECKED))
+        return error_set(error,
+                         "%s:1: it is neither text nor a native trace; record a program with "
+                         "'cachecheck trace', or unpack an archive first",
+                         input->name);
+    return true;
 }
 
 bool text_play(struct byte_reader *input, enum trace_format format, struct stream_sink *sink,
@@ -143,16 +169,14 @@ bool text_play(struct byte_reader *input, enum trace_format format, struct strea
 // has lackey's comma.
 bool text_detect(const struct byte_reader *input, enum trace_format *format, struct error *error) {
     const uint8_t *end = whole_lines_end(input);
-    if (memcmp(input->next, "\xff\xfe", 2) == 0 || memcmp(input->next, "\xfe\xff", 2) == 0)
-        return error_set(error, "%s:1: the text is UTF-16; save it as UTF-8", input->name);
     *format = TRACE_FORMAT_UNKNOWN;
     unsigned number = 1;
     for (const uint8_t *line = input->next; line < end; line = next_line(line), number++) {
         line = line_content(line);
         if (is_skipped(line))
             continue;
-        bool lackey = syntaxes[TRACE_FORMAT_LACKEY].labels[*line];
-        bool xdin = syntaxes[TRACE_FORMAT_XDIN].labels[*line];
+        bool lackey = starts_with_label(line, TRACE_FORMAT_LACKEY);
+        bool xdin = starts_with_label(line, TRACE_FORMAT_XDIN);
         bool din = *line >= '0' && *line <= '9';
         if (lackey && xdin) {
             if (!*format)
@@ -160,7 +184,7 @@ bool text_detect(const struct byte_reader *input, enum trace_format *format, str
                                                                              : TRACE_FORMAT_XDIN;
             continue;
         }
-        if ((lackey || xdin) && read_separator(line + 1))
+        if (lackey || xdin)
             *format = lackey ? TRACE_FORMAT_LACKEY : TRACE_FORMAT_XDIN;
         else if (din && !*format)
             *format = TRACE_FORMAT_DIN;
@@ -177,6 +201,8 @@ bool text_detect(const struct byte_reader *input, enum trace_format *format, str
         return true;
     if (input->ended)
         return refuse_empty(input, error);
+    if (input->end - end > MAX_LINE)
+        return refuse_length(input, number, error);
     return error_set(error, "%s:%u: no reference so far shows the format; give --trace-format",
                      input->name, number);
 }

@@ -51,7 +51,8 @@ static bool read_start(struct trace_reader *reader, struct error *error) {
         reader->format = TRACE_FORMAT_NATIVE;
     }
     if (reader->format != TRACE_FORMAT_NATIVE)
-        return reader->format || text_detect(input, &reader->format, error);
+        return text_check(input, error) &&
+               (reader->format || text_detect(input, &reader->format, error));
     reader->native = native_reader_new(input, &reader->origin, error);
     return reader->native;
 }

@@ -27,7 +27,7 @@ struct trace_origin {
 
 struct trace_reader;
 
-// "-" is standard input. gzip, xz and zstd are unpacked on the way.
+// "-" is standard input. Compressed files are unpacked on the way.
 struct trace_reader *trace_reader_open(const char *path, enum trace_format format,
                                        struct error *error);
 void trace_reader_close(struct trace_reader *reader);

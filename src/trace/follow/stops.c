@@ -137,6 +137,10 @@ static bool on_job_stop(struct thread *thread, struct error *error) {
 static bool on_clone(struct thread *parent, struct error *error) {
     struct tracer *tracer = parent->tracer;
     struct thread *child = family_add_child(parent);
+    if (tracer->threads.count > STREAM_MAX_THREADS)
+        return error_set(error,
+                         "the program is over the limit of %d threads at once; give it fewer",
+                         STREAM_MAX_THREADS);
     thread_resume(parent, THREAD_IN_SYSCALL, PTRACE_SYSCALL, 0);
     uint64_t early = child ? map_get(&tracer->early_stops, (uint64_t)child->tid) : 0;
     if (!early)

@@ -41,6 +41,8 @@ TEST(spellings_change_nothing) {
         "\xef\xbb\xbf L ab0,4\r\n\r\n S cd0,4\r\n",
         "# title\n\n\tl\t0xAB0 , 4 # why\n; note\n// note\n  \ns 0X00000000000000000cd0,4",
         "\xef\xbb\xbf# title\r0 ab0\r1 CD0\r",
+        "\u00a0L\u00a0ab0,4\u00a0\n\u00a0\n\u00a0S cd0,4\n",
+        "0\u00a0ab0\n1\u00a0cd0\n",
         "00\t0xab0\r\n\xef\xbb\xbf  0x1 cd0 # why\r\n",
         "R 0xAB0 0x4 ignored\r\nW\tCD0\t4\t\r\n\r\n",
     };
@@ -60,6 +62,8 @@ TEST(faults_name_the_file_and_line) {
     assert_refused("0 10\n0 12g4\n", "t.txt:2:", "din");
     assert_refused("r 10 4\nw 10\n", "t.txt:2:", "xdin");
     assert_refused("\nThe trace\n L 10,4\n", "t.txt:2:", "comment");
+    assert_refused("My trace\n L 10,4\n", "t.txt:1:", "comment");
+    assert_refused(" L 10,4\nSum: 42\n", "t.txt:2:", "own output");
     assert_refused("\xff\xfe L", "t.txt:1:", "UTF-16");
     assert_refused("", "t.txt", "no references");
     char *endless = string_format("0 10\n0 10%300000s\n", "");
