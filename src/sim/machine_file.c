@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <ini.h>
 #include <stdio.h>
@@ -70,7 +71,8 @@ static bool set_key(struct parse *parse, const char *name, const char *value) {
     struct machine_file *file = parse->file;
     parse->any_key = true;
     if (strcasecmp(name, "name") == 0) {
-        snprintf(file->machine.name, sizeof file->machine.name, "%s", value);
+        if (*value)
+            snprintf(file->machine.name, sizeof file->machine.name, "%s", value);
     } else if (strcasecmp(name, "unconfirmed") == 0) {
         snprintf(file->unconfirmed, sizeof file->unconfirmed, "%s", value);
     } else if (strcasecmp(name, "version") != 0) {
@@ -86,7 +88,8 @@ static bool set_key(struct parse *parse, const char *name, const char *value) {
 static int on_key(void *context, const char *raw_section, const char *name, const char *raw_value) {
     struct parse *parse = context;
     char *section = bare(raw_section), *value = bare(raw_value);
-    char *key = *section ? string_format("%s.%s", section, name) : string_copy(name);
+    bool whole = !*section || strchr(name, '.');
+    char *key = whole ? string_copy(name) : string_format("%s.%s", section, name);
     if (!set_key(parse, key, value))
         parse->error_line = parse->line;
     free(key);
@@ -156,9 +159,19 @@ static char *with_plain_spaces(char *text) {
     return text;
 }
 
+// As people write them: Zen 3, icelake, golden_cove.
+static bool is_preset_name(const char *typed, const char *name) {
+    for (;; typed++, name++) {
+        typed += strspn(typed, " -_");
+        name += *name == '-';
+        if (tolower((unsigned char)*typed) != *name || !*name)
+            return !*typed && !*name;
+    }
+}
+
 bool machine_file_load(const char *name, struct machine_file *file, struct error *error) {
     for (const struct machine_preset *preset = machine_presets; preset->name; preset++)
-        if (strcasecmp(name, preset->name) == 0)
+        if (is_preset_name(name, preset->name))
             return parse_text(preset->text, preset->name, file, error);
     char *text = memory_new(MAX_FILE_SIZE + 2, 1);
     bool loaded =

@@ -9,7 +9,7 @@ struct machine_file {
     char unconfirmed[256];  // the keys that the file itself doubts, for people; or ""
 };
 
-// `name` is "generic", a preset in any letter case, or else a path.
+// `name` is "generic", a preset in any letter case and with or without hyphens, or else a path.
 bool machine_file_load(const char *name, struct machine_file *file, struct error *error);
 
 struct machine_preset {

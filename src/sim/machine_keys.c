@@ -107,7 +107,7 @@ struct number_text machine_key_name(size_t key) {
     const char *section;
     struct field field = field_of(key, &section);
     struct number_text name;
-    snprintf(name.text, sizeof name.text, "%s.%s", section, field.name);
+    stpcpy(stpcpy(stpcpy(name.text, section), "."), field.name);
     return name;
 }
 
@@ -156,6 +156,9 @@ static size_t distance(const char *typed, const char *known) {
 }
 
 bool machine_key_find(const char *name, size_t *key, struct error *error) {
+    for (*key = 0; *key < machine_key_count(); ++*key)
+        if (strcasecmp(name, machine_key_name(*key).text) == 0)
+            return true;
     size_t nearest = 0, least = SIZE_MAX;
     for (size_t i = 0; i < machine_key_count(); i++) {
         size_t edits = distance(name, machine_key_name(i).text);

@@ -45,6 +45,9 @@ TEST(presets_change_only_the_geometry) {
     assert_machine("generic", "l1d.size=32K");
     assert_machine("Zen3", "l2.size=512K,l2.ways=8,itlb.ways=full,dtlb.ways=full,"
                            "stlb.entries=2048,stlb.ways=16");
+    assert_string_equal(load("Zen 3").machine.name, "zen3");
+    assert_string_equal(load("icelake").machine.name, "ice-lake");
+    assert_string_equal(load("skylake_server").machine.name, "skylake-server");
     assert_int_equal(load("sapphire-rapids").machine.caches[LEVEL_L3].size, 75 << 19);
     assert_int_equal(load("neoverse-n1").machine.caches[LEVEL_L3].size, 0);
 }
@@ -55,6 +58,7 @@ TEST(spellings_change_nothing) {
         "\xef\xbb\xbf[l1d]\r\nsize=49152\r\n\r\nways=12\r\n[l3]\r\nsize=0",
         "\xef\xbb\xbf# mine\r[l1d]\rsize=48K\rways=12\r[l3]\rsize=0\r",
         "; mine\n[ L1D ] # first\n\tSIZE\t=\t48 KiB # a\n\tWays: 0xc;b\n  [L3]\n  size = \"0\"\n",
+        "[l1d]\nl1d.size = 48K\nways = 12\nl3.size = 0\n",
         "l1d.size=48k\nl1d.ways\xc2\xa0=\xc2\xa0 12\nl3.size=0\nl1d.size=49152\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++)
