@@ -170,3 +170,11 @@ void output_abandon(struct output *output) {
     free(output->target);
     *output = (struct output){.name = output->name};
 }
+
+bool output_save(const char *path, const void *bytes, size_t size, struct error *error) {
+    struct output output;
+    if (!output_open(&output, path, error))
+        return false;
+    fwrite(bytes, 1, size, output.file);
+    return output_close(&output, error);
+}

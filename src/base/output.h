@@ -23,3 +23,5 @@ bool output_open(struct output *output, const char *path, struct error *error);
 // Notices any earlier write to `file` that failed, and then leaves the old file as it was.
 bool output_close(struct output *output, struct error *error);
 void output_abandon(struct output *output);
+// Opens, writes and closes.
+bool output_save(const char *path, const void *bytes, size_t size, struct error *error);

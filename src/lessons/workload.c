@@ -7,14 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool save(const char *path, const char *bytes, size_t size, struct error *error) {
-    struct output output;
-    if (!output_open(&output, path, error))
-        return false;
-    fwrite(bytes, 1, size, output.file);
-    return output_close(&output, error);
-}
-
 static bool make_runnable(const char *path, struct error *error) {
     return (chmod(path, 0700) == 0 && access(path, X_OK) == 0) ||
            error_set_errno(error, "programs cannot run from %s, so set TMPDIR to another folder",
@@ -28,7 +20,7 @@ char *workload_unpack(const struct workload *workload, struct error *error) {
     size_t size = (size_t)(workload->program_end - workload->program);
     if (!path) {
         error_format_errno(error, "cannot make %s, so set TMPDIR to another folder", folder);
-    } else if (!save(path, workload->program, size, error) || !make_runnable(path, error)) {
+    } else if (!output_save(path, workload->program, size, error) || !make_runnable(path, error)) {
         workload_remove(path);
         path = NULL;
     }
@@ -58,7 +50,7 @@ static bool is_absent_or_holds(const char *path, const char *text) {
 static bool save_text(char *path, const char *text, struct error *error) {
     bool saved =
         is_absent_or_holds(path, text)
-            ? save(path, text, strlen(text), error)
+            ? output_save(path, text, strlen(text), error)
             : error_set(error, "%s is there already; move it, or name another folder", path);
     free(path);
     return saved;

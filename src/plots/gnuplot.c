@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,6 +14,10 @@
 
 static const char *const endings[] = {
     [PLOT_SVG] = ".svg", [PLOT_PNG] = ".png", [PLOT_PDF] = ".pdf", [PLOT_TERMINAL] = ".txt"};
+
+// The first lines of the two files beside a picture.
+static const char script_heading[] = "# cachecheck: to draw this again, run gnuplot on it here.\n";
+static const char data_heading[] = "# cachecheck: data for the gnuplot script of the same name.\n";
 
 void plot_begin(struct plot *plot) {
     *plot = (struct plot){.width = 960, .height = 600};
@@ -149,17 +154,33 @@ static bool find_format(const char *path, enum plot_format *format, struct error
                      path);
 }
 
-bool plot_check(const char *path, struct error *error) {
-    enum plot_format format;
-    return find_format(path, &format, error) && output_check(path, error);
+// The caller frees it.
+static char *neighbour_of(const char *path, const char *ending) {
+    return string_format("%.*s%s", (int)(strrchr(path, '.') - path), path, ending);
 }
 
-static bool save_bytes(const char *path, const char *bytes, size_t size, struct error *error) {
-    struct output output;
-    if (!output_open(&output, path, error))
-        return false;
-    fwrite(bytes, 1, size, output.file);
-    return output_close(&output, error);
+// The user named only the picture, and may have an input of their own called NAME.dat.
+static bool check_neighbour(const char *picture, const char *ending, const char *heading,
+                            struct error *error) {
+    char *path = neighbour_of(picture, ending), first[128] = "";
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool foreign = file >= 0 && read(file, first, strlen(heading)) && strcmp(first, heading) != 0;
+    if (file >= 0)
+        close(file);
+    bool usable = foreign ? error_set(error,
+                                      "%s would replace %s, which cachecheck did not write; give "
+                                      "the picture another name",
+                                      picture, path)
+                          : output_check(path, error);
+    free(path);
+    return usable;
+}
+
+bool plot_check(const char *path, struct error *error) {
+    enum plot_format format;
+    return find_format(path, &format, error) && output_check(path, error) &&
+           check_neighbour(path, ".gp", script_heading, error) &&
+           check_neighbour(path, ".dat", data_heading, error);
 }
 
 // With "./" before it, a name that starts with < or | is not taken for a command.
@@ -174,7 +195,7 @@ static bool save_script(struct plot *plot, enum plot_format format, const char *
     struct output output;
     if (!output_open(&output, script, error))
         return false;
-    fputs("# To draw this again, run gnuplot on this file, in this folder.\n", output.file);
+    fputs(script_heading, output.file);
     write_terminal(output.file, plot, format);
     write_neighbour(output.file, "set output ", picture);
     write_neighbour(output.file, "data = ", data);
@@ -186,7 +207,7 @@ static bool save_picture(struct plot *plot, enum plot_format format, const char 
                          struct error *error) {
     size_t size;
     char *picture = plot_render(plot, format, &size, error);
-    bool saved = picture && save_bytes(path, picture, size, error);
+    bool saved = picture && output_save(path, picture, size, error);
     free(picture);
     return saved;
 }
@@ -197,13 +218,13 @@ bool plot_save(struct plot *plot, const char *path, struct error *error) {
         return false;
     fflush(plot->script);
     fflush(plot->data);
-    int stem = (int)(strrchr(path, '.') - path);
-    char *script = string_format("%.*s.gp", stem, path);
-    char *data = string_format("%.*s.dat", stem, path);
-    bool saved = save_bytes(data, plot->data_text, plot->data_size, error) &&
+    char *script = neighbour_of(path, ".gp"), *data = neighbour_of(path, ".dat");
+    char *content = string_format("%s%s", data_heading, plot->data_text);
+    bool saved = output_save(data, content, strlen(content), error) &&
                  save_script(plot, format, script, data, path, error) &&
                  (save_picture(plot, format, path, error) ||
                   error_prefix(error, "wrote %s and %s, but not the picture", script, data));
+    free(content);
     free(script);
     free(data);
     return saved;

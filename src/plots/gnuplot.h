@@ -38,7 +38,8 @@ void plot_write_label(struct plot *plot, const char *text);
 
 bool gnuplot_is_installed(void);
 
-// Says, before long work, whether `path` ends in .svg, .png, .pdf or .txt and can be written.
+// Says, before long work, whether `path` ends in .svg, .png, .pdf or .txt and can be written, and
+// whether its script and data would replace only earlier ones.
 bool plot_check(const char *path, struct error *error);
 // For NAME.svg, writes the script NAME.gp and its data NAME.dat, and then the picture. If gnuplot
 // is missing, it fails after writing the first two, and the message says so. Commands should then

@@ -101,6 +101,12 @@ TEST(failures_leave_the_old_trace_alone) {
     assert_status(run, 125);
     assert_contains(run.err, "bad:2:");
     assert_string_equal(file_content(old), "old");
+    const char *own = scratch_file("own", " L 10,8\n");
+    run = cachecheck("trace", "--format", "din", "-o", own, "--trace", own);
+    assert_status(run, 125);
+    run = cachecheck("sweep", "--curve", "--csv", own, "--trace", own);
+    assert_status(run, 125);
+    assert_string_equal(file_content(own), " L 10,8\n");
     run = cachecheck("trace", "-o", "/dev/full", "--trace", scratch_file("good", " L 10,4\n"));
     assert_status(run, 125);
     assert_contains(run.err, "No space");

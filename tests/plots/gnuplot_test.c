@@ -75,11 +75,23 @@ TEST(an_unknown_kind_of_picture_is_refused) {
     assert_contains(error.message, ".svg");
 }
 
+TEST(a_user_s_own_data_file_is_not_replaced_but_an_earlier_plot_s_is) {
+    scratch_file("input.dat", "1 2 3\n");
+    assert_false(plot_check(scratch_path("input.svg"), &error));
+    assert_contains(error.message, "input.dat");
+    struct plot plot;
+    begin_line(&plot, "x");
+    plot_save(&plot, scratch_path("again.svg"), &error);
+    plot_free(&plot);
+    assert_succeeds(plot_check(scratch_path("again.png"), &error), &error);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_format_is_drawn_and_can_be_drawn_again),
         cmocka_unit_test(a_backquote_stays_text),
         cmocka_unit_test(without_gnuplot_the_script_and_data_are_kept),
+        cmocka_unit_test(a_user_s_own_data_file_is_not_replaced_but_an_earlier_plot_s_is),
         cmocka_unit_test(an_unknown_kind_of_picture_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,3 +1,4 @@
+#include "base/output.h"
 #include "base/text.h"
 #include "cli/curve.h"
 #include "cli/message.h"
@@ -92,6 +93,14 @@ static void check_options(const struct sweep_options *own,
         refuse("say what to vary, as in --vary l1d.size=4K..1M, or ask for --curve");
     if (sweep->repeats && options->trace)
         refuse("a trace cannot be measured; give the program instead");
+}
+
+static void check_outputs(const char *trace, const struct figure_options *figures,
+                          const struct output_options *output) {
+    const char *const paths[] = {figures->csv, figures->plot, output->path};
+    for (size_t i = 0; trace && i < COUNT_OF(paths); i++)
+        if (paths[i] && output_would_replace(paths[i], trace))
+            refuse("'%s' is the trace being read; write to another file", paths[i]);
 }
 
 // The command without its folder, or the trace's name. The caller frees it.
@@ -230,6 +239,7 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
                       {&machine_argp, &options}, {&tracing_argp, &options}, {&why_argp, &options},
                       {&replay_argp, &options}, {&output_argp, &output});
     check_options(&own, &options);
+    check_outputs(options.trace, &figures, &output);
     own.sweep.subject = subject_from_options(command, &options, program);
     warn_of_stepping(&options, output.quiet);
     char *title = make_title(&own.sweep.subject, options.trace);

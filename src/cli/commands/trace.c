@@ -65,6 +65,8 @@ static int run_trace(const struct command *command, int argc, char **argv) {
                       {&calls_argp, &options}, {&replay_argp, &options}, {&output_argp, &to});
     if (!to.path)
         refuse("say where the trace goes, with -o FILE");
+    if (options.trace && output_would_replace(to.path, options.trace))
+        refuse("'%s' is the trace being read; write to another file", to.path);
     struct subject subject = subject_from_options(command, &options, program);
     warn_of_stepping(&options, to.quiet);
     static const int beside_trace[] = {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO};
