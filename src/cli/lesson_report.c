@@ -123,17 +123,30 @@ static bool has_series_of_one_program(const struct lesson_plan *plan) {
     return false;
 }
 
+// Where nothing could be simulated, the curves are those of the predictions.
+static struct chart_point point_of(const struct lesson_case *each, bool any_simulated) {
+    double predicted = each->predicted / (double)simulated_steps(each);
+    return (struct chart_point){any_simulated || *each->series ? each->series : "predicted",
+                                each->x,
+                                each->x_name,
+                                any_simulated ? predicted : NAN,
+                                any_simulated ? simulated_rate(each) : predicted,
+                                each->counted,
+                                each->nanoseconds};
+}
+
 bool lesson_deliver_chart(const struct lesson_report *report, const struct figure_options *options,
                           FILE *terminal) {
     const struct lesson *lesson = report->lesson;
     VECTOR(struct chart_point) points = {0};
+    bool simulated = false;
     vector_each (each, &report->plan.cases)
-        vector_push(&points,
-                    (struct chart_point){each->series, each->x, each->x_name,
-                                         each->predicted / (double)simulated_steps(each),
-                                         simulated_rate(each), each->counted, each->nanoseconds});
+        simulated |= each->has_simulated;
+    vector_each (each, &report->plan.cases)
+        vector_push(&points, point_of(each, simulated));
     char counts[80], times[80];
-    snprintf(counts, sizeof counts, "%s per %s, simulated", lesson->counted, lesson->step);
+    snprintf(counts, sizeof counts, "%s per %s, %s", lesson->counted, lesson->step,
+             simulated ? "simulated" : "predicted");
     snprintf(times, sizeof times, "Nanoseconds per %s, measured", lesson->step);
     struct chart chart = {
         .title = lesson->summary,

@@ -220,10 +220,14 @@ static bool begin_case(const struct experiment *experiment, const struct lesson_
 }
 
 static void run_cases(struct experiment *experiment, struct lesson_plan *plan) {
-    vector_each (each, &plan->cases)
-        if (!each->has_simulated && !each->problem &&
-            begin_case(experiment, plan, each, "simulating"))
+    vector_each (each, &plan->cases) {
+        if (trace_default_engine() != ENGINE_TRANSLATE)
+            each->problem = string_copy("not simulated: that needs the translate engine of x86-64, "
+                                        "since stepping would take hours");
+        else if (!each->has_simulated && !each->problem &&
+                 begin_case(experiment, plan, each, "simulating"))
             simulate_alike(experiment, plan, each);
+    }
     vector_each (each, &plan->cases)
         if (experiment->measure && (!each->changes || each->workload_makes_changes) &&
             begin_case(experiment, plan, each, "measuring"))
