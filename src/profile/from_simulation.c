@@ -1,10 +1,12 @@
 // Builds a profile from what the model counted.
 #include "profile/builder.h"
 
+#include <string.h>
+
 // A site of the model, before it has a name.
 struct raw_site {
     uint64_t offset;
-    uint32_t module, tally, index;
+    uint32_t module, index;
 };
 
 uint32_t builder_module(const struct builder *builder, uint32_t module) {
@@ -53,17 +55,17 @@ static void charge(struct profile *profile, uint32_t *tally, uint32_t more) {
     *tally = more;
 }
 
-// In the order of their addresses, so that each function is looked up once.
+// In the order of their addresses, so that each function is looked up once, and so that the result
+// does not depend on the order in which the model met them.
 static void add_sites(const struct builder *builder) {
     struct profile *profile = builder->profile;
     VECTOR(struct raw_site) raw = {0};
+    struct stream_site place;
+    struct metrics metrics;
     for (size_t i = 0; i < builder->result->site_count; i++) {
-        struct stream_site site;
-        struct metrics metrics;
-        sim_result_site(builder->result, i, &site, &metrics);
-        uint32_t tally = intern_metrics(profile, &metrics);
-        if (tally)
-            vector_push(&raw, (struct raw_site){site.offset, site.module, tally, (uint32_t)i});
+        sim_result_site(builder->result, i, &place, &metrics);
+        if (memcmp(&metrics, &(struct metrics){{0}}, sizeof metrics) != 0)
+            vector_push(&raw, (struct raw_site){place.offset, place.module, (uint32_t)i});
     }
     vector_sort(&raw, by_place);
     uint32_t module = 0;
@@ -71,7 +73,8 @@ static void add_sites(const struct builder *builder) {
         if (site == raw.items || site[-1].module != site->module)
             module = builder_module(builder, site->module);
         uint32_t index = namer_site(builder->namer, module, site->offset);
-        charge(profile, &profile->sites.items[index].tally, site->tally);
+        sim_result_site(builder->result, site->index, &place, &metrics);
+        charge(profile, &profile->sites.items[index].tally, intern_metrics(profile, &metrics));
         builder->sites[site->index] = index + 1;
     }
     vector_free(&raw);
