@@ -3,13 +3,14 @@
 #include "base/text.h"
 #include "profile/builder.h"
 #include "profile/source.h"
+#include "profile/unrolling.h"
 #include "symbols/symbols.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum {
-    STATEMENT_ROOM = 60
+    STATEMENT_ROOM = 70
 };
 
 struct objects {
@@ -17,6 +18,7 @@ struct objects {
     uint32_t *indices;  // the profile's plus one, for each of the model's that has been needed
     struct map by_name; // the same, by a hash of what tells objects apart
     VECTOR(struct source) sources; // by file, once read
+    VECTOR(uint64_t) last_addresses; // by use
 };
 
 static uint32_t intern_owned(struct profile *profile, char *text) {
@@ -33,7 +35,11 @@ static uint32_t statement_at(struct objects *objects, const struct profile_site 
     if (site->line == 0 || site->line > source->lines.count)
         return 0;
     const char *line = source->lines.items[site->line - 1];
-    return intern_owned(profile, text_fit(line + strspn(line, " \t"), STATEMENT_ROOM));
+    char *text = text_printable(line + strspn(line, " \t"));
+    size_t length = text_prefix(text, STATEMENT_ROOM);
+    if (strlen(text + length) > 2)
+        memcpy(text + length, "..", 3);
+    return intern_owned(profile, text);
 }
 
 static void name_heap(struct objects *objects, const struct stream_site *call,
@@ -49,9 +55,11 @@ static void name_heap(struct objects *objects, const struct stream_site *call,
         object->name = intern_owned(profile, profile_site_line(profile, &site));
         object->statement = statement_at(objects, &site);
     } else {
-        object->name = intern_owned(profile, string_format("%s+0x%" PRIx64,
-                                                           profile_name(profile, function->name),
-                                                           site.address - function->address));
+        const char *name = profile_name(profile, function->name);
+        const char *module = basename(profile_name(profile, object->module));
+        bool stripped = strstr(name, "+0x");
+        object->name = intern_owned(profile, string_format("%s+0x%" PRIx64, stripped ? module : name,
+                                                           site.address - (stripped ? 0 : function->address)));
     }
 }
 
@@ -123,6 +131,7 @@ static void add_use(struct objects *objects, const struct sim_data_row *row) {
     use.object = object_of(objects, row->object);
     use.evictor = object_of(objects, row->evictor);
     vector_push(&builder->profile->uses, use);
+    vector_push(&objects->last_addresses, row->last_address);
 }
 
 static void add_shared_line(struct objects *objects, const struct sim_shared_line *line) {
@@ -158,6 +167,8 @@ void builder_add_data(const struct builder *builder) {
                               .indices = memory_new(result->objects.count, sizeof(uint32_t))};
     vector_each (row, &result->data_rows)
         add_use(&objects, row);
+    unrolling_undo(builder->profile, objects.last_addresses.items);
+    vector_free(&objects.last_addresses);
     vector_each (line, &result->shared_lines)
         add_shared_line(&objects, line);
     add_sets(builder->profile, result);

@@ -31,6 +31,7 @@ struct sim_data_row {
     // least how many misses had it.
     int64_t stride;
     uint64_t stride_misses;
+    uint64_t last_address; // that the instruction accessed, in any object
     // Of the lines that this row's misses fetched: their bytes, and how many of those any
     // instruction used before the line left.
     uint64_t fetched_bytes, used_bytes;

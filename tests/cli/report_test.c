@@ -65,6 +65,10 @@ TEST(what_was_not_counted_is_refused_with_the_remedy) {
     struct run class = cachecheck("report", "--sort", "l1d.conflict", path);
     assert_status(class, 125);
     assert_contains(class.err, "--why");
+    struct run bare = cachecheck(
+        "report", scratch_file("bare.json", "{\"format\": \"cachecheck\", \"version\": 1}"));
+    assert_status(bare, 125);
+    assert_contains(bare.err, "holds no simulation");
     struct run over = cachecheck("report", "-o", path, path);
     assert_status(over, 125);
     assert_int_equal(total_in(path, "loads"), 1);

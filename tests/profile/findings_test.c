@@ -30,6 +30,12 @@ TEST(the_matrix_multiply_blames_b) {
     assert_true(csv_sum(top, "", "l1d.conflict") > csv_sum(top, "", "l1d.misses") / 2);
 }
 
+TEST(an_unrolled_loop_has_the_stride_that_was_written) {
+    const char *path = simulated("unrolled.json", "--why %s", TEST_PROGRAM("naming/unrolled"));
+    assert_contains(unwrapped(report_of(path)), "on grid, which is");
+    assert_contains(unwrapped(report_of(path)), "stride of 2,048 bytes reaches 2 of the 64 sets");
+}
+
 // A column of 1,001 lines overflows the cache, and its 1,001 pages the TLB. 8 bytes of 64 are used.
 TEST(long_columns_have_a_large_stride_and_outrun_the_tlb) {
     const char *text = findings_of("rows_columns columns 1001");
@@ -66,6 +72,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sum_by_rows_has_none),
         cmocka_unit_test(the_matrix_multiply_blames_b),
+        cmocka_unit_test(an_unrolled_loop_has_the_stride_that_was_written),
         cmocka_unit_test(long_columns_have_a_large_stride_and_outrun_the_tlb),
         cmocka_unit_test(one_field_of_a_struct_uses_lines_poorly),
         cmocka_unit_test(only_loads_across_an_edge_are_split),

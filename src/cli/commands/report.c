@@ -176,6 +176,10 @@ static void load(struct report *report, const char *path) {
     if ((measured && !measurement_from_json(measured, &report->measurement, &error)) ||
         (comparison && !comparison_from_json(comparison, &report->comparison, &error)))
         refuse("'%s' is damaged: %s", path, error.message);
+    if (!report->saved.profile->has[report->quantity] && !measured && !comparison)
+        refuse("'%s' holds no simulation or measurement of one run; report reads what run, sim, "
+               "count and compare save",
+               path);
     if (!report->saved.complete)
         notice("%s is of a run that was cut short, so its counts are incomplete", path);
 }

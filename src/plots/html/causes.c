@@ -4,7 +4,8 @@
 #include "profile/findings/findings.h"
 
 enum {
-    MOST_CELLS = 512
+    MOST_CELLS = 512,
+    DARKEST = 4, // times the mean at least, so that an even load looks pale
 };
 
 void html_findings(FILE *out, const struct page *page) {
@@ -74,16 +75,18 @@ static void write_heat_map(FILE *out, const struct profile *profile, enum cache_
     }
     if (!worst.misses)
         return;
+    uint64_t mean = profile->totals.of[METRIC_CACHE(level, CACHE_MISSES)] / sets;
+    uint64_t darkest = worst.misses > DARKEST * (mean + 1) ? worst.misses : DARKEST * (mean + 1);
     html_element(out, "h3", "%s", cache_level_names[level]);
     html_element(
         out, "p class=note", "%s sets%s. The darkest is set %u, with %s misses; the mean is %s.",
         text_count(sets).text, per_cell > 1 ? ", each cell showing the worst of several" : "",
         worst.set, text_count(worst.misses).text,
-        text_count(profile->totals.of[METRIC_CACHE(level, CACHE_MISSES)] / sets).text);
+        text_count(mean).text);
     fputs("<div class=sets>\n", out);
     for (uint32_t i = 0; i * per_cell < sets; i++)
         fprintf(out, "<div style='--heat:%.0f%%' title='set %u: %s misses'></div>\n",
-                100 * (double)cells[i].misses / (double)worst.misses,
+                100 * (double)cells[i].misses / (double)darkest,
                 cells[i].misses ? cells[i].set : i * per_cell, text_count(cells[i].misses).text);
     fputs("</div>\n", out);
 }

@@ -111,7 +111,7 @@ static void explain_conflicts(FILE *out, const struct search *search,
         fputs(" It evicts itself.", out);
     }
     if (striding)
-        fprintf(out, " Padding each row or element by %u bytes would spread it over the sets.",
+        fprintf(out, " Padding each row or element by %u bytes would spread it over the sets; so would walking it in order.",
                 cache->line);
     else
         fprintf(out,
@@ -207,12 +207,13 @@ static void write_suspect(FILE *out, const struct search *search, const struct p
     fprintf(out, " has %s %smisses in %s on ", text_count(suspect->worst_score).text,
             pattern == &conflicts ? "conflict " : "", level);
     write_object(out, profile, suspect->worst->object);
-    if (suspect->objects > 1)
+    bool alone = suspect->score - suspect->worst_score <= suspect->score / SMALLEST_SHARE;
+    if (!alone)
         fprintf(out, ", and %s on %zu other object%s",
                 text_count(suspect->score - suspect->worst_score).text, suspect->objects - 1,
                 suspect->objects > 2 ? "s" : "");
     fprintf(out, ", which is %s of all %s misses.",
-            text_percent(suspect->score, profile->totals.of[metric_of(search, pattern)]).text,
+            text_percent(alone ? suspect->worst_score : suspect->score, profile->totals.of[metric_of(search, pattern)]).text,
             level);
     pattern->explain(out, search, suspect->worst);
 }

@@ -73,12 +73,14 @@ static void merge_across_stacks(struct sim *sim, size_t index) {
 
 static struct sim_data_row published(const struct sim *sim, const struct data_row *row) {
     size_t stride = winner_of(&row->strides), evictor = winner_of(&row->evictors);
+    const uint64_t *last = sim->why->last.items[row->parent].by_origin;
     return (struct sim_data_row){
         .site = sim->sites->site_of_tally.items[row->tally],
         .object = row->object,
         .counts = row->tally,
         .stride = row->strides.candidates[stride],
         .stride_misses = row->strides.counts[stride],
+        .last_address = last[ORIGIN_READ] ? last[ORIGIN_READ] : last[ORIGIN_WRITE],
         .fetched_bytes = row->fetched_bytes,
         .used_bytes = row->used_bytes,
         .evictor = (uint32_t)row->evictors.candidates[evictor],
