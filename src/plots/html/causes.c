@@ -81,8 +81,7 @@ static void write_heat_map(FILE *out, const struct profile *profile, enum cache_
     html_element(
         out, "p class=note", "%s sets%s. The darkest is set %u, with %s misses; the mean is %s.",
         text_count(sets).text, per_cell > 1 ? ", each cell showing the worst of several" : "",
-        worst.set, text_count(worst.misses).text,
-        text_count(mean).text);
+        worst.set, text_count(worst.misses).text, text_count(mean).text);
     fputs("<div class=sets>\n", out);
     for (uint32_t i = 0; i * per_cell < sets; i++)
         fprintf(out, "<div style='--heat:%.0f%%' title='set %u: %s misses'></div>\n",
