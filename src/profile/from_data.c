@@ -17,7 +17,7 @@ struct objects {
     const struct builder *builder;
     uint32_t *indices;  // the profile's plus one, for each of the model's that has been needed
     struct map by_name; // the same, by a hash of what tells objects apart
-    VECTOR(struct source) sources; // by file, once read
+    VECTOR(struct source) sources;   // by file, once read
     VECTOR(uint64_t) last_addresses; // by use
 };
 
@@ -58,8 +58,9 @@ static void name_heap(struct objects *objects, const struct stream_site *call,
         const char *name = profile_name(profile, function->name);
         const char *module = basename(profile_name(profile, object->module));
         bool stripped = strstr(name, "+0x");
-        object->name = intern_owned(profile, string_format("%s+0x%" PRIx64, stripped ? module : name,
-                                                           site.address - (stripped ? 0 : function->address)));
+        object->name =
+            intern_owned(profile, string_format("%s+0x%" PRIx64, stripped ? module : name,
+                                                site.address - (stripped ? 0 : function->address)));
     }
 }
 

@@ -49,9 +49,11 @@ void unrolling_undo(struct profile *profile, const uint64_t *last_addresses) {
     vector_each (use, &profile->uses) {
         const struct profile_site *site = &profile->sites.items[use->site];
         if (use->stride && use->stride_misses > 1)
-            vector_push(&copies, (struct copy){
-                {site->function, site->file, site->line, use->object, use->stride},
-                last_addresses[use - profile->uses.items] % use->stride, use});
+            vector_push(
+                &copies,
+                (struct copy){{site->function, site->file, site->line, use->object, use->stride},
+                              last_addresses[use - profile->uses.items] % use->stride,
+                              use});
     }
     vector_sort(&copies, by_loop);
     for (size_t start = 0, end = 0; start < copies.count; start = end) {

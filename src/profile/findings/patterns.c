@@ -111,7 +111,9 @@ static void explain_conflicts(FILE *out, const struct search *search,
         fputs(" It evicts itself.", out);
     }
     if (striding)
-        fprintf(out, " Padding each row or element by %u bytes would spread it over the sets; so would walking it in order.",
+        fprintf(out,
+                " Padding each row or element by %u bytes would spread it over the sets; so would "
+                "walking it in order.",
                 cache->line);
     else
         fprintf(out,
@@ -213,7 +215,9 @@ static void write_suspect(FILE *out, const struct search *search, const struct p
                 text_count(suspect->score - suspect->worst_score).text, suspect->objects - 1,
                 suspect->objects > 2 ? "s" : "");
     fprintf(out, ", which is %s of all %s misses.",
-            text_percent(alone ? suspect->worst_score : suspect->score, profile->totals.of[metric_of(search, pattern)]).text,
+            text_percent(alone ? suspect->worst_score : suspect->score,
+                         profile->totals.of[metric_of(search, pattern)])
+                .text,
             level);
     pattern->explain(out, search, suspect->worst);
 }
