@@ -8,7 +8,7 @@ trap 'rm -f "$log"' EXIT
 for test in "$@"; do
     echo "== $test"
     timeout -k 5 900 "$test" 2>&1 </dev/null || echo "BROKEN: $test ended with status $?"
-done | tee "$log" | grep -av '^\[ RUN      \]'
+done | tee "$log" | grep --line-buffered -av '^\[ RUN      \]'
 
 passed=$(grep -ac '^\[       OK \]' "$log")
 skipped=$(sed -n 's/^\[  SKIPPED \] \([^ ]*: \)\{0,1\}\([0-9]*\) test(s).*/\2/p' "$log" |

@@ -1,13 +1,15 @@
-// Regions, calls and data objects. The expected events follow from subjects/frames.c.
+// Regions, calls and data objects. The expected events follow from followed/frames.c.
+#include "support/results.h"
 #include "trace/transcript.h"
 
-static char *const frames[] = {X86_PROGRAM("subjects/frames"), NULL};
+static char *const frames[] = {TEST_PROGRAM("followed/frames"), NULL};
 
 static bool is_event(const struct line *line, enum stream_event_kind kind) {
     return line->kind == LINE_EVENT && line->detail == kind;
 }
 
 TEST(both_engines_report_the_same_events) {
+    need_translator();
     struct trace_options options = {.region = "kernel", .calls = true, .objects = true};
     struct transcript transcript = assert_engines_agree(frames, options);
     assert_int_equal(transcript.events[STREAM_CALL], transcript.events[STREAM_RETURN]);
@@ -15,7 +17,7 @@ TEST(both_engines_report_the_same_events) {
 }
 
 TEST(a_region_lasts_through_recursion_and_signals_and_ends_at_longjmp) {
-    struct trace_options options = {.region = "kernel", .calls = true};
+    struct trace_options options = {trace_default_engine(), .region = "kernel", .calls = true};
     struct transcript transcript = transcript_of(frames, options, true);
     int depth = 0, depth_at_entry = 0, entries = 0, calls_in_first = 0;
     bool inside = false;
@@ -55,7 +57,7 @@ static bool is_freed(const struct transcript *transcript, const struct line *obj
 
 TEST(heap_blocks_belong_to_the_calls_in_main) {
     struct transcript transcript =
-        transcript_of(frames, (struct trace_options){.objects = true}, true);
+        transcript_of(frames, (struct trace_options){trace_default_engine(), .objects = true}, true);
     const uint64_t sizes[] = {1001, 300002, 17 * 59, 1004, 5 * 4096};
     uint64_t site = find_object(&transcript, sizes[0])->site - 1;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -72,7 +74,7 @@ static void assert_region_fails(const char *name, const char *message) {
     struct transcript transcript;
     struct error error;
     assert_false(
-        transcribe(&transcript, frames, (struct trace_options){.region = name}, false, &error));
+        transcribe(&transcript, frames, (struct trace_options){trace_default_engine(), .region = name}, false, &error));
     assert_contains(error.message, message);
     transcript_free(&transcript);
 }

@@ -1,0 +1,20 @@
+#!/bin/sh
+# The emulated machine's first process. /job holds the project's folder, and then the tests.
+export PATH=/usr/bin:/usr/sbin:/busybox HOME=/tmp
+busybox mkdir -p /busybox /proc /sys /dev /tmp
+/bin/busybox --install -s /busybox
+chmod 1777 /tmp
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs devtmpfs /dev
+mkdir /dev/pts /dev/shm
+mount -t devpts devpts /dev/pts
+ln -s /proc/self/fd /dev/fd
+ln -s fd/0 /dev/stdin
+ln -s fd/1 /dev/stdout
+ln -s fd/2 /dev/stderr
+
+cd "$(head -n 1 /job)" &&
+    tail -n +2 /job | xargs scripts/run-tests.sh &&
+    echo "guest: passed"
+poweroff -f

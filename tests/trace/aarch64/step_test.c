@@ -1,0 +1,55 @@
+// Signals, system calls, threads and refusals under the step engine.
+#include "support/tool.h"
+#include "trace/transcript.h"
+
+#include <signal.h>
+
+static const struct trace_options stepped = {ENGINE_STEP};
+
+// The programs check themselves.
+static void it_behaves_as_it_does_natively(void **state) {
+    char *program = program_built_from(*state);
+    struct run native = run_program((const char *[]){program, NULL});
+    assert_status(native, 0);
+    struct transcript traced = transcript_of((char *[]){program, NULL}, stepped, false);
+    assert_string_equal(traced.output, native.out);
+    assert_int_equal(traced.outcome.ending.status, 0);
+    assert_int_equal(traced.events[STREAM_THREAD_START], traced.events[STREAM_THREAD_END]);
+    transcript_free(&traced);
+    free(program);
+}
+
+TEST(a_call_that_the_kernel_restarts_counts_once) {
+    struct transcript traced =
+        transcript_of((char *[]){ARM_PROGRAM("subjects/restarts"), NULL}, stepped, false);
+    assert_int_equal(traced.outcome.ending.status, 0);
+    assert_int_equal(traced.instructions, 26);
+    transcript_free(&traced);
+}
+
+TEST(streaming_mode_is_refused_by_name) {
+    const char *program = ARM_PROGRAM("subjects/streaming");
+    bool has_sme = run_program((const char *[]){program, NULL}).status == 0;
+    struct run run = cachecheck("sim", "-q", "--", program);
+    assert_status(run, has_sme ? 125 : 128 + SIGILL);
+    assert_true(!has_sme || strstr(run.err, "SME"));
+}
+
+TEST(step_is_the_default_and_says_so) {
+    struct run run = cachecheck("sim", "--", (ARM_PROGRAM("exact/pairs")));
+    assert_status(run, 0);
+    assert_contains(run.err, "--trace");
+    run = cachecheck("sim", "--engine", "translate", "--", (ARM_PROGRAM("exact/pairs")));
+    assert_status(run, 125);
+    assert_contains(run.err, "x86-64");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_call_that_the_kernel_restarts_counts_once),
+        cmocka_unit_test(streaming_mode_is_refused_by_name),
+        cmocka_unit_test(step_is_the_default_and_says_so),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL) +
+           run_for_each_program("transparency", it_behaves_as_it_does_natively);
+}
