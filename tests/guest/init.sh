@@ -1,6 +1,6 @@
 #!/bin/sh
 # The emulated machine's first process. /job holds the project's folder, and then the tests.
-export PATH=/usr/bin:/usr/sbin:/busybox HOME=/tmp
+export PATH=/usr/bin:/usr/sbin:/busybox HOME=/tmp EMULATED_PMU=yes
 busybox mkdir -p /busybox /proc /sys /dev /tmp
 /bin/busybox --install -s /busybox
 chmod 1777 /tmp
@@ -9,6 +9,7 @@ mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev
 mkdir /dev/pts /dev/shm
 mount -t devpts devpts /dev/pts
+echo 2 >/proc/sys/kernel/perf_event_paranoid
 ln -s /proc/self/fd /dev/fd
 ln -s fd/0 /dev/stdin
 ln -s fd/1 /dev/stdout

@@ -1,5 +1,4 @@
 // Regions, calls and data objects. The expected events follow from followed/frames.c.
-#include "support/results.h"
 #include "trace/transcript.h"
 
 static char *const frames[] = {TEST_PROGRAM("followed/frames"), NULL};
@@ -8,10 +7,12 @@ static bool is_event(const struct line *line, enum stream_event_kind kind) {
     return line->kind == LINE_EVENT && line->detail == kind;
 }
 
-TEST(both_engines_report_the_same_events) {
-    need_translator();
-    struct trace_options options = {.region = "kernel", .calls = true, .objects = true};
-    struct transcript transcript = assert_engines_agree(frames, options);
+TEST(calls_and_returns_balance_and_the_engines_agree) {
+    struct trace_options options = {trace_default_engine(), .region = "kernel", .calls = true,
+                                    .objects = true};
+    struct transcript transcript = options.engine == ENGINE_STEP
+                                       ? transcript_of(frames, options, false)
+                                       : assert_engines_agree(frames, options);
     assert_int_equal(transcript.events[STREAM_CALL], transcript.events[STREAM_RETURN]);
     transcript_free(&transcript);
 }
@@ -56,8 +57,8 @@ static bool is_freed(const struct transcript *transcript, const struct line *obj
 }
 
 TEST(heap_blocks_belong_to_the_calls_in_main) {
-    struct transcript transcript =
-        transcript_of(frames, (struct trace_options){trace_default_engine(), .objects = true}, true);
+    struct transcript transcript = transcript_of(
+        frames, (struct trace_options){trace_default_engine(), .objects = true}, true);
     const uint64_t sizes[] = {1001, 300002, 17 * 59, 1004, 5 * 4096};
     uint64_t site = find_object(&transcript, sizes[0])->site - 1;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -73,8 +74,9 @@ TEST(heap_blocks_belong_to_the_calls_in_main) {
 static void assert_region_fails(const char *name, const char *message) {
     struct transcript transcript;
     struct error error;
-    assert_false(
-        transcribe(&transcript, frames, (struct trace_options){trace_default_engine(), .region = name}, false, &error));
+    assert_false(transcribe(&transcript, frames,
+                            (struct trace_options){trace_default_engine(), .region = name}, false,
+                            &error));
     assert_contains(error.message, message);
     transcript_free(&transcript);
 }
@@ -86,7 +88,7 @@ TEST(an_unknown_or_unused_region_is_an_error) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(both_engines_report_the_same_events),
+        cmocka_unit_test(calls_and_returns_balance_and_the_engines_agree),
         cmocka_unit_test(a_region_lasts_through_recursion_and_signals_and_ends_at_longjmp),
         cmocka_unit_test(heap_blocks_belong_to_the_calls_in_main),
         cmocka_unit_test(an_unknown_or_unused_region_is_an_error),

@@ -16,7 +16,8 @@ static struct facts facts;
 
 // x1 is 4096, x2 is 3, p0 is all true, and z1 counts 100, 200, ... in 64 bits.
 static void set_up(unsigned vector_length) {
-    facts = (struct facts){.registers.regs = {0, 4096, 3}, .zero_block = 64, .vectors.length = vector_length};
+    facts = (struct facts){
+        .registers.regs = {0, 4096, 3}, .zero_block = 64, .vectors.length = vector_length};
     memset(facts.vectors.p[0], 0xff, sizeof facts.vectors.p[0]);
     memset(facts.vectors.first_fault, 0xff, sizeof facts.vectors.first_fault);
     for (uint64_t i = 0; i < LONGEST_VECTOR / 8; i++)
@@ -93,11 +94,11 @@ static void assert_refused(uint32_t word, const char *name) {
 // In hexadecimal, since older assemblers lack them.
 TEST(what_cannot_be_counted_is_refused_by_name) {
     set_up(16);
-    assert_refused(0x1d010440, "MOPS"); // cpyp [x0]!, [x1]!, x2!
-    assert_refused(0x19c10440, "MOPS"); // setp [x0]!, x2!, x1
-    assert_refused(0xf83fd020, "LS64"); // ld64b x0, [x1]
-    assert_refused(0xe1000020, "SME");  // ldr za[w12, 0], [x1]
-    assert_refused(0xd503437f, "SME");  // smstart sm
+    assert_refused(0x1d010440, "MOPS");             // cpyp [x0]!, [x1]!, x2!
+    assert_refused(0x19c10440, "MOPS");             // setp [x0]!, x2!, x1
+    assert_refused(0xf83fd020, "LS64");             // ld64b x0, [x1]
+    assert_refused(0xe1000020, "SME");              // ldr za[w12, 0], [x1]
+    assert_refused(0xd503437f, "SME");              // smstart sm
     assert_int_equal(decoded(0xd503447f).count, 0); // smstop za, as in longjmp
 }
 

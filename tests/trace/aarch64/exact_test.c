@@ -42,9 +42,9 @@ static void assert_marked_accesses(const char *source, const struct transcript *
             assert_true(line < end);
             if (line->detail != marked.kind || line->address != marked.address ||
                 line->size != marked.size)
-                fail_because("kind %" PRIu64 " at %" PRId64 "+%" PRIu64 " in place of the last of:\n%.*s",
-                             line->detail, line->address - BUFFER, line->size, (int)(mark - source),
-                             source);
+                fail_because(
+                    "kind %" PRIu64 " at %" PRId64 "+%" PRIu64 " in place of the last of:\n%.*s",
+                    line->detail, line->address - BUFFER, line->size, (int)(mark - source), source);
         }
     }
 }

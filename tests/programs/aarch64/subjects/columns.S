@@ -1,10 +1,10 @@
 // build: gcc -nostdlib -static
-// Reads 64 lines that lie 4096 bytes apart, 100 times over. They share one set of 8 ways in the
-// generic machine, so under LRU each of the 6400 loads misses.
-// derivation: I = 1 + 100*(2 + 64*4 + 2) + 3 = 26004
+// Reads 64 lines that lie 4096 bytes apart, 10 times over. They share one set of 8 ways in the
+// generic machine, so under LRU each of the 640 loads misses.
+// derivation: I = 1 + 10*(2 + 64*4 + 2) + 3 = 2604
         .globl  _start
         .type   _start, %function
-_start: mov     x19, #100
+_start: mov     x19, #10
 1:      adr     x1, buffer
         mov     x2, #64
 2:      ldr     x0, [x1]
