@@ -1,10 +1,11 @@
-# make        builds build/cachecheck and the workloads, and installs nothing
-# make demo   rows against columns: predicted, simulated and measured
-# make test   the tests
-# make test-arm  the AArch64 tests, in an emulated machine with a PMU
-# make lint   formatting, clang-tidy, shellcheck, and the compiler's warnings as errors
-# make bench  speed beside Cachegrind
-# All but the first install the Debian or Ubuntu packages that they need.
+# make           builds build/cachecheck and the workloads
+# make install   installs them under PREFIX and DESTDIR; also uninstall, and deb for a package
+# make demo      rows against columns: predicted, simulated and measured
+# make test      the tests
+# make test-arm  the AArch64 tests, in emulated machines with a PMU
+# make lint      formatting, clang-tidy, shellcheck, and the compiler's warnings as errors
+# make bench     speed beside Cachegrind
+# From demo on, they install the Debian or Ubuntu packages that they need.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g

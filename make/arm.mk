@@ -8,7 +8,7 @@ CROSS := aarch64-linux-gnu-
 CROSS_MAKE = $(SUBMAKE) BUILD=$(BUILD)/aarch64 CROSS_COMPILE=$(CROSS) CC=$(CROSS)gcc AR=$(CROSS)ar \
              CPPFLAGS=--sysroot=$(abspath $(GUEST))/root LDFLAGS=--sysroot=$(abspath $(GUEST))/root
 
-.PHONY: test-arm guest-packages guest-tests
+.PHONY: test-arm lint-arm guest-packages guest-tests
 ifeq ($(shell grep -sx ID=debian /etc/os-release),)
 test-arm lint-arm:
 	@echo "skipped: $@ takes its libraries and kernel from the host's archive, which must be Debian's"
@@ -20,18 +20,23 @@ test-arm: guest-packages
 lint-arm: guest-packages
 	@scripts/packages.sh lint
 	@+$(CROSS_MAKE) -k TIDY_FLAGS=--target=$(CROSS:-=) \
-	    $(patsubst %,$(BUILD)/aarch64/lint/%.ok,$(shell find src tests -name '*.c' \
-	                                             '(' -path '*/aarch64/*' -o -path '*/other/*' ')' \
-	                                             ! -path src/trace/other/engines.c))
+	    $(patsubst %,$(BUILD)/aarch64/lint/%.ok,$(shell find src tests -name '*.c' | grep -E '/(aarch64|other)/'))
 endif
 
 guest-packages:
 	@scripts/packages.sh arm
 	@tests/guest/fetch.sh $(GUEST) $(GUEST_PACKAGES)
 
-# The rest is for the cross-build.
-GUEST_CHOICE := $(or $(ONLY),aarch64/ trace/watch_test)
-GUEST_TESTS := $(foreach part,$(GUEST_CHOICE),$(foreach test,$(TESTS), \
-                   $(if $(findstring $(part),$(test:$(BUILD)/%=%)),$(test))))
-guest-tests: all $(GUEST_TESTS) $(TEST_PROGRAMS)
-	@STRICT=$(if $(ONLY),,yes) tests/guest/boot.sh $(GUEST) $(BUILD) $(abspath $(GUEST_TESTS))
+# The rest is for the cross-build. cortex-a72 is a Raspberry Pi 4, and max has every extension.
+# Stepping is slow under emulation, so the long tests are shared out between them.
+tests_with = $(foreach part,$(1),$(foreach test,$(TESTS), \
+                 $(if $(findstring $(part),$(test:$(BUILD)/%=%)),$(test))))
+ifdef ONLY
+MAX_TESTS := $(call tests_with,$(ONLY))
+else
+A72_TESTS := $(call tests_with,counters/aarch64/ aarch64/exact aarch64/transparency)
+MAX_TESTS := $(filter-out %/transparency_test,$(call tests_with,trace/aarch64/ trace/watch))
+endif
+guest-tests: all $(A72_TESTS) $(MAX_TESTS) $(TEST_PROGRAMS)
+	@STRICT=$(if $(ONLY),,yes) tests/guest/boot.sh $(GUEST) $(BUILD) \
+	    $(addprefix cortex-a72:,$(abspath $(A72_TESTS))) $(addprefix max:,$(abspath $(MAX_TESTS)))

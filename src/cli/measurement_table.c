@@ -82,8 +82,8 @@ void print_measurement(FILE *out, const struct measurement *measurement) {
               out);
     if (measurement->region_left_unseen)
         paragraph(out, "",
-                  "A jump or an exception left the function. The counters notice that too "
-                  "late, so the counts are too high.");
+                  "The function ended without returning, as by a jump or an exception. The "
+                  "counters notice that too late, so the counts may be too high.");
     if (measurement->sampled.count)
         putc('\n', out);
     print_sampling(out, measurement);

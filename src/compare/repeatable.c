@@ -91,7 +91,7 @@ static const char *difference(const struct measurement *measurement, struct endi
         (measurement->runs && measurement->ending.status != ending.status))
         return "the runs ended differently";
     if (measurement->region_left_unseen)
-        return "a jump or an exception left the region, which the counters notice too late";
+        return "the region ended without returning, which the counters notice too late";
     return NULL;
 }
 

@@ -1,7 +1,6 @@
 // Each thread has counters of its own, and debug registers that stop it at the function's entry.
-// Inside, one of them watches the return address on the stack instead: the `ret` that reads it
-// ends the region, and recursion costs nothing. Outside, threads also stop at system calls, since
-// any executable mapping may bring the function.
+// Inside, they watch for the end of that call instead. Outside, threads also stop at system calls,
+// since any executable mapping may bring the function.
 #include "counters/region.h"
 
 #include "base/clock.h"
@@ -26,7 +25,7 @@ struct task {
     uint64_t generation; // of the mappings in which the entries were found
     bool is_mapping;     // in a system call that maps code
     bool inside;
-    uint64_t return_slot, return_address;
+    struct watched_call call; // while inside
     double entered_at;
 };
 
@@ -81,6 +80,7 @@ static void end_task(struct region *region, pid_t id) {
     struct task *task = map_get_pointer(&region->tasks, (uint64_t)id);
     if (!task)
         return;
+    region->run->region_totals.left_unseen |= task->inside && !task->call.sees_jumps;
     cross_border(region, task, false);
     for (size_t i = 0; i < region->run->count; i++)
         counter_finish(&task->counters[i], &region->run->counts[i].reading);
@@ -110,32 +110,16 @@ static void await_entry(struct region *region, struct task *task) {
                      task->entry_count, region->run->region, DEBUG_REGISTERS);
 }
 
-static bool is_entry(const struct task *task, uint64_t address) {
-    for (size_t i = 0; i < task->entry_count && i < DEBUG_REGISTERS; i++)
-        if (task->entries[i] == address)
-            return true;
-    return false;
-}
-
-static uint64_t peek(const struct task *task, uint64_t address) {
-    return (uint64_t)ptrace(PTRACE_PEEKDATA, task->id, address, 0);
-}
-
 static void on_debug_trap(struct region *region, struct task *task) {
-    struct task_position position = debug_position(task->id);
     if (!task->inside) {
-        task->return_slot = position.stack;
-        task->return_address = peek(task, position.stack);
-        check_armed(region, debug_watch(task->id, position.stack));
+        check_armed(region, debug_watch_call(task->id, &task->call));
         cross_border(region, task, true);
         return;
     }
-    // A new call through the same slot shows that a jump or an exception has left already.
-    bool reused = peek(task, task->return_slot) != task->return_address ||
-                  (position.stack == task->return_slot && is_entry(task, position.instruction));
-    if (position.stack <= task->return_slot && !reused)
-        return; // an unwinder has only looked
-    region->run->region_totals.left_unseen |= reused;
+    enum call_news news = debug_call_news(task->id, &task->call);
+    if (news == CALL_LASTS)
+        return;
+    region->run->region_totals.left_unseen |= news == CALL_LEFT_UNSEEN;
     cross_border(region, task, false);
     await_entry(region, task);
 }
@@ -158,10 +142,14 @@ static struct task *on_exec(struct region *region, pid_t id) {
     return task_for(region, id);
 }
 
-static bool is_debug_trap(pid_t id, int status) {
+static bool is_debug_trap(const struct task *task, int status) {
     siginfo_t info;
-    return status >> 8 == SIGTRAP && ptrace(PTRACE_GETSIGINFO, id, 0, &info) == 0 &&
-           info.si_code == TRAP_HWBKPT;
+    return status >> 8 == SIGTRAP && ptrace(PTRACE_GETSIGINFO, task->id, 0, &info) == 0 &&
+           info.si_code == (task->call.stepping ? TRAP_TRACE : TRAP_HWBKPT);
+}
+
+static enum __ptrace_request resumption(const struct task *task) {
+    return task->call.stepping ? PTRACE_SINGLESTEP : task->inside ? PTRACE_CONT : PTRACE_SYSCALL;
 }
 
 void region_handle(struct region *region, pid_t id, int status) {
@@ -178,13 +166,15 @@ void region_handle(struct region *region, pid_t id, int status) {
     }
     if (WSTOPSIG(status) == (SIGTRAP | 0x80))
         on_system_call(region, task);
-    else if (is_debug_trap(id, status))
+    else if (is_debug_trap(task, status))
         on_debug_trap(region, task);
     else if (!event)
         signal = WSTOPSIG(status);
+    if (signal && task->call.stepping)
+        on_debug_trap(region, task);
     if (!task->inside && task->generation != region->generation)
         await_entry(region, task);
-    ptrace(task->inside ? PTRACE_CONT : PTRACE_SYSCALL, id, 0, signal);
+    ptrace(resumption(task), id, 0, signal);
 }
 
 struct region *region_attach(struct native_run *run, pid_t child, struct sampler *sampler,
@@ -192,7 +182,7 @@ struct region *region_attach(struct native_run *run, pid_t child, struct sampler
     long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL;
     if (!debug_registers_supported()) {
-        error_format(error, "--in can confine counters to a function only on x86-64");
+        error_format(error, "--in can confine counters to a function only on x86-64 and AArch64");
         return NULL;
     }
     if (ptrace(PTRACE_SEIZE, child, 0, options) != 0) {

@@ -42,7 +42,7 @@ void need_breakpoints(void) {
 void need_native_regions(void) {
     need_breakpoints();
     if (!debug_registers_supported())
-        skip_because("counters can be confined to a function only on x86-64");
+        skip_because("counters can be confined to a function only on x86-64 and AArch64");
 }
 
 void need_fast_tracer(void) {

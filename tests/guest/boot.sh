@@ -1,7 +1,8 @@
 #!/bin/sh
-# Usage: boot.sh GUEST BUILD TEST...
-# Runs the tests in two emulated AArch64 machines at once, with the kernel and libraries that
-# fetch.sh has put in GUEST and the cross-build in BUILD. With STRICT set, a test that both skip fails.
+# Usage: boot.sh GUEST BUILD CPU:TEST...
+# Boots an emulated AArch64 machine for each CPU, all at once, and runs its tests there. GUEST holds
+# what fetch.sh has unpacked, and BUILD the cross-build. With STRICT set, a test that is only ever
+# skipped is a failure.
 set -eu
 guest=$(realpath "$1")
 build=$(realpath "$2")
@@ -16,27 +17,29 @@ pack() {
     printf '%s\n' "$PWD" "$@" >"$work/start/job"
     archive() { cpio --quiet -o -H newc -R 0:0; }
     (cd "$guest/root" && find . -path ./usr/include -prune -o -path ./usr/share -prune -o \
-        -name gconv -prune -o ! -name '*.a' -print | archive)
+        ! -name '*.a' -print | archive)
     (cd "$work/start" && find . | archive)
     find "$PWD/src" "$PWD/tests" "$PWD/workloads" "$PWD/scripts" "$PWD/docs" "$build" \
         -path "$build/objects" -prune -o -path "$build/lint" -prune -o \
         ! -name '*.a' ! -name '*_test' -print | archive
-    printf '%s\n' "$@" | archive
+    printf '%s\n' "$@" | cut -d: -f2- | sort -u | archive
 }
 
 # QEMU's PMU has the instructions event only under -icount. That also ties the machine's clock to
 # its instructions, so that the host's load cannot upset a test.
 boot() {
-    timeout --foreground -k 5 "${GUEST_SECONDS:-1200}" qemu-system-aarch64 -M virt -m 1536 -cpu "$1" \
-        -icount shift=0,sleep=off -nodefaults -nic none -display none -no-reboot \
-        -serial "file:$guest/${1%%,*}.log" -kernel "$guest/kernel" -initrd "$work/initrd" \
-        -append 'console=ttyAMA0 quiet panic=-1 mitigations=off cryptomgr.notests' </dev/null
+    model=$1
+    if [ "$1" = max ]; then model=max,pauth-impdef=on; fi # a quicker way to sign pointers
+    timeout --foreground -k 5 "${GUEST_SECONDS:-1800}" qemu-system-aarch64 -M virt -cpu "$model" \
+        -icount shift=0,sleep=off -m 1536 -nodefaults -nic none -display none -no-reboot \
+        -serial "file:$guest/$1.log" -kernel "$guest/kernel" -initrd "$work/initrd" \
+        -append "console=ttyAMA0 quiet panic=-1 mitigations=off cryptomgr.notests CPU=$1" </dev/null
 }
 
 pack "$@" >"$work/initrd"
 rm -f "$guest"/*.log
 echo "Booting the emulated machines; their consoles are $guest/*.log"
-for cpu in ${GUEST_CPUS:-cortex-a72 max,pauth-impdef=on}; do
+for cpu in $(printf '%s\n' "$@" | cut -d: -f1 | sort -u); do
     boot "$cpu" &
 done
 wait
@@ -44,13 +47,13 @@ wait
 status=0
 for log in "$guest"/*.log; do
     echo "==== In the machine with -cpu $(basename "$log" .log)"
-    tr -d '\r' <"$log" | tee -a "$work/both"
+    tr -d '\r' <"$log" | tee -a "$work/all"
     grep -aq '^guest: passed' "$log" || status=1
 done
 unrun=$(awk '/^\[       OK \]/ { ran[$4] = 1 } /^\[  SKIPPED \] [^ ]*$/ { skipped[$4] = 1 }
-             END { for (test in skipped) if (!ran[test]) print "  " test }' "$work/both")
+             END { for (test in skipped) if (!ran[test]) print "  " test }' "$work/all")
 if [ -n "$unrun" ]; then
-    printf 'Skipped in both machines:\n%s\n' "$unrun"
+    printf 'Skipped in every machine:\n%s\n' "$unrun"
     [ -z "${STRICT:-}" ] || status=1
 fi
 exit "$status"

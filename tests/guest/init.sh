@@ -1,5 +1,5 @@
 #!/bin/sh
-# The emulated machine's first process. /job holds the project's folder, and then the tests.
+# The emulated machine's first process. /job holds the project's folder, and then CPU:TEST lines.
 export PATH=/usr/bin:/usr/sbin:/busybox HOME=/tmp EMULATED_PMU=yes
 busybox mkdir -p /busybox /proc /sys /dev /tmp
 /bin/busybox --install -s /busybox
@@ -16,6 +16,6 @@ ln -s fd/1 /dev/stdout
 ln -s fd/2 /dev/stderr
 
 cd "$(head -n 1 /job)" &&
-    tail -n +2 /job | xargs scripts/run-tests.sh &&
+    sed -n "s/^${CPU:?}://p" /job | xargs scripts/run-tests.sh &&
     echo "guest: passed"
 poweroff -f

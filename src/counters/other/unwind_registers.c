@@ -1,21 +1,11 @@
-// For AArch64, where perf and DWARF both number x0 to x30 and then sp. perf puts pc after them.
+// With no registers, a sample has no callers but those that frame pointers give.
 #include "counters/unwind.h"
 
-#include <string.h>
-
-enum {
-    STACK_POINTER = 31,
-    PROGRAM_COUNTER = 32
-};
-
 uint64_t unwind_register_mask(void) {
-    return (2ULL << PROGRAM_COUNTER) - 1;
+    return 0;
 }
 
 struct unwind_registers unwind_registers(const uint64_t *sampled) {
-    struct unwind_registers registers = {.count = STACK_POINTER + 1,
-                                         .stack_pointer = STACK_POINTER,
-                                         .instruction = sampled[PROGRAM_COUNTER]};
-    memcpy(registers.values, sampled, registers.count * sizeof *sampled);
-    return registers;
+    (void)sampled;
+    return (struct unwind_registers){0};
 }

@@ -1,3 +1,5 @@
+// A call is watched through its return address on the stack: the `ret` that reads it ends the call,
+// and recursion costs nothing.
 #include "counters/debug_registers.h"
 
 #include <stddef.h>
@@ -15,10 +17,14 @@ bool debug_registers_supported(void) {
     return true;
 }
 
-struct task_position debug_position(pid_t task) {
+static struct user_regs_struct registers_of(pid_t task) {
     struct user_regs_struct registers = {0};
     ptrace(PTRACE_GETREGS, task, 0, &registers);
-    return (struct task_position){registers.rip, registers.rsp};
+    return registers;
+}
+
+static uint64_t peek(pid_t task, uint64_t address) {
+    return (uint64_t)ptrace(PTRACE_PEEKDATA, task, address, 0);
 }
 
 static bool set_register(pid_t task, size_t number, uint64_t value) {
@@ -44,9 +50,20 @@ static bool clear_resume_flag(pid_t task) {
     return ptrace(PTRACE_POKEUSER, task, place, flags & ~RESUME_FLAG) == 0;
 }
 
-bool debug_watch(pid_t task, uint64_t address) {
-    return set_register(task, CONTROL, 0) && set_register(task, 0, address) &&
+bool debug_watch_call(pid_t task, struct watched_call *call) {
+    struct user_regs_struct now = registers_of(task);
+    *call = (struct watched_call){now.rip, now.rsp, peek(task, now.rsp), .sees_jumps = true};
+    return set_register(task, CONTROL, 0) && set_register(task, 0, now.rsp) &&
            set_register(task, CONTROL, WATCH_FIRST_BYTE) && clear_resume_flag(task);
+}
+
+enum call_news debug_call_news(pid_t task, struct watched_call *call) {
+    struct user_regs_struct now = registers_of(task);
+    // A new call through the same slot shows that a jump or an exception has left already.
+    if (peek(task, call->stack) != call->return_address ||
+        (now.rsp == call->stack && now.rip == call->entry))
+        return CALL_LEFT_UNSEEN;
+    return now.rsp <= call->stack ? CALL_LASTS : CALL_RETURNED; // an unwinder may only have looked
 }
 
 static bool is_among(uint8_t byte, const char *bytes) {

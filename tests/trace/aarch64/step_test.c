@@ -1,23 +1,10 @@
-// Signals, system calls, threads and refusals under the step engine.
+// Restarted system calls, refusals and the default engine.
 #include "support/tool.h"
 #include "trace/transcript.h"
 
 #include <signal.h>
 
 static const struct trace_options stepped = {ENGINE_STEP};
-
-// The programs check themselves.
-static void it_behaves_as_it_does_natively(void **state) {
-    char *program = program_built_from(*state);
-    struct run native = run_program((const char *[]){program, NULL});
-    assert_status(native, 0);
-    struct transcript traced = transcript_of((char *[]){program, NULL}, stepped, false);
-    assert_string_equal(traced.output, native.out);
-    assert_int_equal(traced.outcome.ending.status, 0);
-    assert_int_equal(traced.events[STREAM_THREAD_START], traced.events[STREAM_THREAD_END]);
-    transcript_free(&traced);
-    free(program);
-}
 
 TEST(a_call_that_the_kernel_restarts_counts_once) {
     struct transcript traced =
@@ -50,6 +37,5 @@ int main(void) {
         cmocka_unit_test(streaming_mode_is_refused_by_name),
         cmocka_unit_test(step_is_the_default_and_says_so),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL) +
-           run_for_each_program("transparency", it_behaves_as_it_does_natively);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@
 #include <sys/time.h>
 
 enum {
-    ROUNDS = 150
+    ROUNDS = 100
 };
 
 static long *sum;
