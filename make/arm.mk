@@ -35,7 +35,7 @@ ifdef ONLY
 MAX_TESTS := $(call tests_with,$(ONLY))
 else
 A72_TESTS := $(call tests_with,counters/aarch64/ aarch64/exact aarch64/transparency)
-MAX_TESTS := $(filter-out %/transparency_test,$(call tests_with,trace/aarch64/ trace/watch))
+MAX_TESTS := $(filter-out %/transparency_test,$(call tests_with,trace/aarch64/ follow/watch))
 endif
 guest-tests: all $(A72_TESTS) $(MAX_TESTS) $(TEST_PROGRAMS)
 	@STRICT=$(if $(ONLY),,yes) tests/guest/boot.sh $(GUEST) $(BUILD) \

@@ -27,7 +27,7 @@ static void assert_replay_is_live(const char *both, const char *analysis, const 
 }
 
 TEST(a_replay_gives_the_live_result_in_two_bytes_an_access) {
-    skip_without_translator();
+    need_translator();
     static const char *const commands[] = {SUM " rows 500", SUM " columns 500",
                                            WORKLOAD_PATH("matrix_multiply") " ijk 64"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
@@ -39,14 +39,14 @@ TEST(a_replay_gives_the_live_result_in_two_bytes_an_access) {
 }
 
 TEST(a_replay_has_the_objects_calls_and_region_too) {
-    skip_without_translator();
+    need_translator();
     assert_replay_is_live("", "--why -g", SUM " columns 100");
     assert_replay_is_live("--in sum_columns", "", SUM " columns 100");
     assert_int_equal(total("replayed", "loads"), 100 * 100 + 1); // and the return address
 }
 
 TEST(text_formats_carry_the_same_references) {
-    skip_without_translator();
+    need_translator();
     succeed("$CACHECHECK trace -o t -- " SUM " columns 100 && " SIM "-o native --trace t && "
             "for format in lackey xdin din; do "
             "$CACHECHECK trace --format $format -o - --trace t | gzip | " SIM
@@ -88,7 +88,7 @@ TEST(dinero_s_cache_controls_are_honoured) {
 }
 
 TEST(a_rebuilt_program_is_not_misnamed) {
-    skip_without_translator();
+    need_translator();
     struct run run = succeed("cp " SUM " p && $CACHECHECK trace -o t -- ./p rows 10 && "
                              "cp " WORKLOAD_PATH("stride") " p && $CACHECHECK sim --trace t");
     assert_contains(run.err, "has changed");

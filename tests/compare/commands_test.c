@@ -58,7 +58,7 @@ TEST(bad_requests_are_refused_and_the_old_result_stays) {
 }
 
 TEST(a_saved_breakpoint_is_compared_with_the_saved_simulation) {
-    need_fast_tracer();
+    need_translator();
     need_breakpoints();
     const char *out = scratch_path("compared.json");
     struct run run =

@@ -19,7 +19,7 @@ static int clean_up(void **state) {
 }
 
 static const struct comparison *run_known(const char *option, const char *mode, const char *n) {
-    need_fast_tracer();
+    need_translator();
     need_breakpoints();
     const char *out = scratch_path("run.json");
     last = cachecheck("run", option, "-o", out, "--", (KNOWN), mode, n);
@@ -114,7 +114,7 @@ TEST(timer_samples_are_shares_of_time_and_get_no_verdict) {
 }
 
 static struct cross_check check_known(char *mode, char *n, const char *events) {
-    need_fast_tracer();
+    need_translator();
     struct cross_check_request request = {
         .simulation = {.subject.launch.argv = (char *[]){KNOWN, mode, n, NULL},
                        .machine = machine_generic()}};
@@ -209,7 +209,7 @@ TEST(a_real_pmu_agrees_on_instructions) {
 
 // The second run starts a child, says who both are, and interrupts cachecheck.
 TEST(an_interruption_keeps_the_result_and_leaves_no_process) {
-    need_fast_tracer();
+    need_translator();
     need_perf();
     const char *log = known_reset_log(), *out = scratch_path("cut.json");
     last = cachecheck("run", "-o", out, "--", "sh", "-c",
@@ -270,7 +270,7 @@ TEST(the_stacks_place_raises_no_false_alarm) {
 }
 
 TEST(input_that_trickles_in_is_shown_once_and_raises_no_false_alarm) {
-    need_fast_tracer();
+    need_translator();
     const char *out = scratch_path("trickle.json");
     last =
         run_shell("for i in 1 2 3; do echo $i; sleep 0.2; done | $CACHECHECK run -o %s cat", out);
@@ -279,7 +279,7 @@ TEST(input_that_trickles_in_is_shown_once_and_raises_no_false_alarm) {
 }
 
 TEST(a_failure_gets_one_message_and_the_old_result_stays) {
-    need_fast_tracer();
+    need_translator();
     static const struct {
         const char *command, *message;
         int status;
@@ -301,7 +301,7 @@ TEST(a_failure_gets_one_message_and_the_old_result_stays) {
 }
 
 TEST(an_array_that_was_never_written_is_put_down_to_the_zero_page) {
-    need_fast_tracer();
+    need_translator();
     // Its 20,000 pages are 20,000 lines to the model, and one line to the hardware.
     last = run_shell("cd %s && $CACHECHECK sim -q --what-if -o zero.json " KNOWN " peek 20000 && "
                      "echo 2,500 L1-dcache-load-misses:u | $CACHECHECK compare --cpu zen3 -o "

@@ -44,9 +44,3 @@ void need_native_regions(void) {
     if (!debug_registers_supported())
         skip_because("counters can be confined to a function only on x86-64 and AArch64");
 }
-
-void need_fast_tracer(void) {
-#ifndef __x86_64__
-    skip_because("only x86-64 has the translate engine, and stepping would take too long");
-#endif
-}

@@ -15,4 +15,3 @@ const char *known_reset_log(void);
 void need_perf(void);
 void need_breakpoints(void);
 void need_native_regions(void);
-void need_fast_tracer(void);

@@ -5,7 +5,7 @@
 #include <math.h>
 
 static struct lesson_plan simulate_lesson(const struct lesson *lesson, const char *changes) {
-    skip_without_translator();
+    need_translator();
     struct machine machine = machine_generic();
     struct lesson_plan plan;
     struct experiment experiment = {0};
@@ -66,7 +66,7 @@ TEST(lessons_are_listed_and_a_wrong_name_is_refused) {
 }
 
 TEST(a_copy_of_the_executable_teaches_and_leaves_nothing_behind) {
-    skip_without_translator();
+    need_translator();
     struct run run = run_shell("cd %s && mkdir tmp && cp $CACHECHECK . && TMPDIR=tmp ./cachecheck "
                                "lesson split-loads --machine generic --csv l.csv && rmdir tmp",
                                scratch_path("."));
@@ -77,7 +77,7 @@ TEST(a_copy_of_the_executable_teaches_and_leaves_nothing_behind) {
 }
 
 TEST(a_student_s_change_is_run_and_never_overwritten) {
-    skip_without_translator();
+    need_translator();
     struct run run = run_shell(
         "cd %s && $CACHECHECK lesson split-loads --source mine && cd mine && "
         "sed -i 's/LINES = 32/LINES = 16/' split_loads.c && cc -O1 -o w split_loads.c && "

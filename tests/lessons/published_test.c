@@ -3,7 +3,7 @@
 #include "support/workloads.h"
 
 static void assert_reproduced(const char *order, uint64_t counted, uint64_t percent) {
-    skip_without_translator();
+    need_translator();
     const char *path = scratch_path("result.json");
     struct run run = cachecheck("sim", "-q", "--machine", "zen3", "-o", path, "--",
                                 (WORKLOAD_PATH("published_sum")), order);

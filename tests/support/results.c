@@ -4,12 +4,6 @@
 #include <jansson.h>
 #include <stdio.h>
 
-void need_translator(void) {
-#ifndef __x86_64__
-    skip_because("the translate engine exists only on x86-64");
-#endif
-}
-
 const char *simulated(const char *name, const char *format, ...) {
     char *words;
     va_list arguments;

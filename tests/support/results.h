@@ -5,9 +5,6 @@
 
 #define WORKLOAD(name) BUILD_DIR "/workloads/" name
 
-// Skips the test where programs cannot be traced quickly.
-void need_translator(void);
-
 // Runs "sim -q --machine generic -o NAME ARGUMENTS" in the scratch folder, and gives NAME's path.
 const char *simulated(const char *name, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -3,6 +3,7 @@
 #include "base/launch.h"
 #include "base/text.h"
 #include "base/vector.h"
+#include "trace/trace.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -102,4 +103,9 @@ void assert_fits_80_columns(const char *text) {
 
 bool is_installed(const char *program) {
     return run_shell("command -v %s", program).status == 0;
+}
+
+void need_translator(void) {
+    if (trace_default_engine() != ENGINE_TRANSLATE)
+        skip_because("only x86-64 has the translate engine, and stepping would take too long");
 }

@@ -31,3 +31,5 @@ const char *file_content(const char *path);
 
 void assert_fits_80_columns(const char *text);
 bool is_installed(const char *program);
+// For a test that traces more instructions than can be stepped: skips it where it would have to.
+void need_translator(void);

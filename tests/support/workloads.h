@@ -7,13 +7,6 @@
 
 #define WORKLOAD_PATH(name) BUILD_DIR "/workloads/" name
 
-// Workloads run millions of instructions, which is too many to single-step.
-static inline void skip_without_translator(void) {
-#ifndef __x86_64__
-    skip_because("this architecture has no translate engine");
-#endif
-}
-
 // A simulated total from a result file.
 static inline uint64_t saved_total(const char *path, const char *metric) {
     json_int_t count = 0;

@@ -103,7 +103,7 @@ TEST(without_gnuplot_the_rest_is_delivered) {
 
 // The kernel loads 32 lines a round, and each load at offset 60 is split.
 TEST(arguments_and_machine_keys_combine) {
-    skip_without_translator();
+    need_translator();
     struct run run = shell(
         SWEEP "--vary rounds=1K..2K --vary l1d.line=64,128 --in load_at_offset "
               "--csv - -- " WORKLOAD_PATH("split_loads") " 64 60 {rounds} " COLUMN(2, "splits"));
@@ -112,7 +112,7 @@ TEST(arguments_and_machine_keys_combine) {
 }
 
 TEST(a_failed_run_is_reported_and_the_others_are_kept) {
-    skip_without_translator();
+    need_translator();
     struct run run = shell(
         SWEEP "--vary n=10,many,20 --csv s.csv -- " WORKLOAD_PATH("rows_columns") " rows {n}");
     assert_status(run, 2);
@@ -125,7 +125,7 @@ TEST(a_failed_run_is_reported_and_the_others_are_kept) {
 }
 
 TEST(every_run_gets_the_same_input) {
-    skip_without_translator();
+    need_translator();
     struct run run = shell("seq 50000 >in && " SWEEP "-q --vary n=1,1,1 -- tail -n {n} <in && "
                            "cat in | " SWEEP "-q --vary n=1,1,1 -- tail -n {n} && "
                            "yes | " SWEEP "-q --vary n=1,1,1 -- head -n {n}");
@@ -134,7 +134,7 @@ TEST(every_run_gets_the_same_input) {
 }
 
 TEST(only_the_machine_as_given_is_measured) {
-    skip_without_translator();
+    need_translator();
     struct run run = shell(
         "echo found | " SWEEP
         "--vary l1d.size=16K,32K -r 2 --csv - -- grep -q found " COLUMN(1, "measured.seconds"));
