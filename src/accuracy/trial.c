@@ -1,9 +1,9 @@
 #include "accuracy/trial.h"
 
+#include "base/embed.h"
 #include "counters/code_samples.h"
 #include "counters/interrupt.h"
 #include "counters/native.h"
-#include "lessons/workload.h"
 #include "profile/profile.h"
 #include "symbols/symbols.h"
 
@@ -14,19 +14,17 @@
 EMBED(sampling_program, WORKLOAD_DIR "/sampling");
 
 bool trials_open(struct trials *trials, struct error *error) {
-    const struct workload workload = {
-        .name = "sampling", .program = sampling_program, .program_end = sampling_program_end};
     if (!perf_check_allowed(error))
         return false;
     interrupt_catch();
-    trials->program = workload_unpack(&workload, error);
+    trials->program = embed_unpack("sampling", sampling_program, sampling_program_end, error);
     if (!trials->program)
         interrupt_release();
     return trials->program;
 }
 
 void trials_close(struct trials *trials) {
-    workload_remove(trials->program);
+    embed_remove(trials->program);
     interrupt_release();
 }
 

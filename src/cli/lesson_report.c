@@ -15,14 +15,6 @@ static struct number_text x_text(const struct lesson *lesson, const struct lesso
     return text;
 }
 
-static uint64_t simulated_steps(const struct lesson_case *each) {
-    return each->steps * each->rounds;
-}
-
-static double simulated_rate(const struct lesson_case *each) {
-    return each->has_simulated ? (double)each->simulated / (double)simulated_steps(each) : NAN;
-}
-
 static bool any_counted(const struct lesson_plan *plan) {
     vector_each (each, &plan->cases)
         if (!isnan(each->counted.value))
@@ -44,7 +36,7 @@ static void add_row(struct table *table, const struct lesson_report *report,
     table_text(table, x_text(report->lesson, each).text);
     table_count(table, (uint64_t)llround(each->predicted));
     table_text(table, each->has_simulated ? text_count(each->simulated).text : "-");
-    add_value(table, 3, simulated_rate(each));
+    add_value(table, 3, lesson_case_rate(each));
     if (any_counted(&report->plan))
         add_value(table, 3, each->counted.value);
     if (report->measured)
@@ -116,55 +108,6 @@ void lesson_print_findings(FILE *out, const struct lesson_report *report) {
                                 : " It has no counter for these events, so only time is measured.");
 }
 
-static bool has_series_of_one_program(const struct lesson_plan *plan) {
-    vector_each (each, &plan->cases)
-        if (each != plan->cases.items && strcmp(each->arguments, plan->cases.items->arguments) == 0)
-            return true;
-    return false;
-}
-
-// Where nothing could be simulated, the curves are those of the predictions.
-static struct chart_point point_of(const struct lesson_case *each, bool any_simulated) {
-    double predicted = each->predicted / (double)simulated_steps(each);
-    return (struct chart_point){any_simulated || *each->series ? each->series : "predicted",
-                                each->x,
-                                each->x_name,
-                                any_simulated ? predicted : NAN,
-                                any_simulated ? simulated_rate(each) : predicted,
-                                each->counted,
-                                each->nanoseconds};
-}
-
-bool lesson_deliver_chart(const struct lesson_report *report, const struct figure_options *options,
-                          FILE *terminal) {
-    const struct lesson *lesson = report->lesson;
-    VECTOR(struct chart_point) points = {0};
-    bool simulated = false;
-    vector_each (each, &report->plan.cases)
-        simulated |= each->has_simulated;
-    vector_each (each, &report->plan.cases)
-        vector_push(&points, point_of(each, simulated));
-    char counts[80], times[80];
-    snprintf(counts, sizeof counts, "%s per %s, %s", lesson->counted, lesson->step,
-             simulated ? "simulated" : "predicted");
-    snprintf(times, sizeof times, "Nanoseconds per %s, measured", lesson->step);
-    struct chart chart = {
-        .title = lesson->summary,
-        .x_title = lesson->axis_title,
-        .y_title = counts,
-        .time_title = times,
-        .axis = lesson->axis,
-        .times_apart = has_series_of_one_program(&report->plan),
-        .points = points.items,
-        .point_count = points.count,
-        .marks = report->plan.marks.items,
-        .mark_count = report->plan.marks.count,
-    };
-    bool delivered = deliver_chart(&chart, options, terminal);
-    vector_free(&points);
-    return delivered;
-}
-
 void lesson_write_csv(FILE *out, const void *source) {
     const struct lesson_report *report = source;
     fputs("series,x,metric,steps,predicted,simulated,measured_per_step,measured_low,measured_high,"
@@ -173,7 +116,7 @@ void lesson_write_csv(FILE *out, const void *source) {
     vector_each (each, &report->plan.cases) {
         fprintf(out, "%s,%s,%s,%" PRIu64 ",%.0f,", each->series,
                 each->x_name ?: chart_format_x(AXIS_LINEAR, each->x).text,
-                metric_name(each->metric), simulated_steps(each), each->predicted);
+                metric_name(each->metric), lesson_case_steps(each), each->predicted);
         if (each->has_simulated)
             fprintf(out, "%" PRIu64, each->simulated);
         write_estimate_csv(out, each->counted);
@@ -190,7 +133,7 @@ json_t *lesson_as_json(const struct lesson_report *report) {
             json_pack("{ss so ss sI sI so so so}", "series", each->series, "x",
                       each->x_name ? json_string(each->x_name) : json_integer((json_int_t)each->x),
                       "metric", metric_name(each->metric), "steps",
-                      (json_int_t)simulated_steps(each), "predicted", llround(each->predicted),
+                      (json_int_t)lesson_case_steps(each), "predicted", llround(each->predicted),
                       "simulated",
                       each->has_simulated ? json_integer((json_int_t)each->simulated) : json_null(),
                       "measured_per_step", estimate_as_json(each->counted), "ns_per_step",

@@ -6,7 +6,6 @@
 #include "counters/estimate.h"
 #include "counters/measure.h"
 #include "lessons/lockstep.h"
-#include "lessons/workload.h"
 #include "sim/sim.h"
 #include "symbols/symbols.h"
 #include "trace/trace.h"
@@ -237,7 +236,8 @@ static void run_cases(struct experiment *experiment, struct lesson_plan *plan) {
 bool experiment_run(struct experiment *experiment, const struct lesson *lesson,
                     struct lesson_plan *plan, struct error *error) {
     const char *given = experiment->program;
-    char *unpacked = given ? NULL : workload_unpack(&lesson->workload, error);
+    const struct workload *own = &lesson->workload;
+    char *unpacked = given ? NULL : embed_unpack(own->name, own->program, own->program_end, error);
     if (!given && !unpacked)
         return false;
     char *path = realpath(given ?: unpacked, NULL); // as the tracer will name it
@@ -248,6 +248,6 @@ bool experiment_run(struct experiment *experiment, const struct lesson *lesson,
     experiment->program = given;
     free(path);
     if (unpacked)
-        workload_remove(unpacked);
+        embed_remove(unpacked);
     return found;
 }

@@ -4,9 +4,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-EMBED(workload_header_text, "workloads/workload.h");
-const char *const workload_header = workload_header_text;
-
 extern const struct lesson lesson_rows_vs_columns, lesson_stride, lesson_working_set,
     lesson_conflicts, lesson_matrix_multiply, lesson_tlb, lesson_split_loads, lesson_false_sharing,
     lesson_struct_layout, lesson_replacement;

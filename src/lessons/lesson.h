@@ -9,6 +9,8 @@
 #include "plots/chart.h"
 #include "sim/metric.h"
 
+#include <math.h>
+
 struct lesson_case {
     const char *series;
     double x;
@@ -31,6 +33,16 @@ struct lesson_case {
     struct estimate counted, nanoseconds;
     char *problem; // why something is missing, or NULL
 };
+
+// Over all simulated rounds.
+static inline uint64_t lesson_case_steps(const struct lesson_case *each) {
+    return each->steps * each->rounds;
+}
+
+// The simulated count for each step, or NAN.
+static inline double lesson_case_rate(const struct lesson_case *each) {
+    return each->has_simulated ? (double)each->simulated / (double)lesson_case_steps(each) : NAN;
+}
 
 struct lesson_plan {
     struct machine machine;
@@ -65,8 +77,6 @@ struct lesson {
 
 // In the order of teaching, ended by NULL.
 extern const struct lesson *const lessons[];
-// The header that every workload includes.
-extern const char *const workload_header;
 
 const struct lesson *lesson_find(const char *name);
 // Fails on a machine that the workloads cannot be sized for. Free the plan either way.

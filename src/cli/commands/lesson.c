@@ -4,7 +4,7 @@
 #include "cli/simulation.h"
 #include "cli/table.h"
 #include "lessons/experiment.h"
-#include "lessons/workload.h"
+#include "lessons/source.h"
 #include "profile/result.h"
 
 #include <signal.h>

@@ -1,39 +1,12 @@
-#include "lessons/workload.h"
+#include "lessons/source.h"
 
 #include "base/output.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-static bool make_runnable(const char *path, struct error *error) {
-    return (chmod(path, 0700) == 0 && access(path, X_OK) == 0) ||
-           error_set_errno(error, "programs cannot run from %s, so set TMPDIR to another folder",
-                           path);
-}
-
-char *workload_unpack(const struct workload *workload, struct error *error) {
-    const char *parent = getenv("TMPDIR");
-    char *folder = string_format("%s/cachecheck-XXXXXX", parent && *parent ? parent : P_tmpdir);
-    char *path = mkdtemp(folder) ? string_format("%s/%s", folder, workload->name) : NULL;
-    size_t size = (size_t)(workload->program_end - workload->program);
-    if (!path) {
-        error_format_errno(error, "cannot make %s, so set TMPDIR to another folder", folder);
-    } else if (!output_save(path, workload->program, size, error) || !make_runnable(path, error)) {
-        workload_remove(path);
-        path = NULL;
-    }
-    free(folder);
-    return path;
-}
-
-void workload_remove(char *path) {
-    unlink(path);
-    *strrchr(path, '/') = '\0';
-    rmdir(path);
-    free(path);
-}
+EMBED(workload_header, "workloads/workload.h");
 
 static bool is_absent_or_holds(const char *path, const char *text) {
     FILE *file = fopen(path, "re");
