@@ -7,6 +7,7 @@
 #include "profile/profile.h"
 #include "symbols/symbols.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
