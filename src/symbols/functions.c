@@ -1,22 +1,10 @@
 // The function at an address: a symbol, else an entry of the unwinding tables, else the gap
 // between its neighbours.
 #include "symbols/image.h"
+#include "symbols/search.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-// How many items start at or before `address`. `first` is the start address in the first one.
-static size_t count_up_to(const uint64_t *first, size_t count, size_t size, uint64_t address) {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (*(const uint64_t *)((const char *)first + middle * size) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
 
 // Narrows `room`, which holds `address`, so that `other` is either all around it or outside it.
 // Says whether it is around.

@@ -1,5 +1,7 @@
 #include "symbols/perf_map.h"
 
+#include "symbols/search.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -37,15 +39,9 @@ void perf_map_load(struct perf_map *map, pid_t pid) {
 }
 
 const struct perf_map_entry *perf_map_find(const struct perf_map *map, uint64_t address) {
-    size_t low = 0, high = map->entries.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (map->entries.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct perf_map_entry *entry = low ? &map->entries.items[low - 1] : NULL;
+    const struct perf_map_entry *all = map->entries.items;
+    size_t count = all ? count_up_to(&all->start, map->entries.count, sizeof *all, address) : 0;
+    const struct perf_map_entry *entry = count ? &all[count - 1] : NULL;
     return entry && address - entry->start < entry->size ? entry : NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "symbols/spans.h"
 
+#include "symbols/search.h"
+
 void spans_add(struct spans *spans, Dwarf_Die *entry) {
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
@@ -28,13 +30,7 @@ void spans_finish(struct spans *spans) {
 }
 
 const struct span *spans_find(const struct spans *spans, uint64_t address) {
-    size_t low = 0, high = spans->all.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (spans->all.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? innermost(&spans->all.items[low - 1], address) : NULL;
+    const struct span *all = spans->all.items;
+    size_t count = all ? count_up_to(&all->start, spans->all.count, sizeof *all, address) : 0;
+    return count ? innermost(&all[count - 1], address) : NULL;
 }
