@@ -48,13 +48,20 @@ void progress_clear(void) {
 }
 
 void progress_instructions(uint64_t instructions, bool done) {
-    static uint64_t at_first_call;
+    static uint64_t at_first_call, at_last_call;
     if (done) {
         progress_clear();
         return;
     }
     if (first_call == 0)
         at_first_call = instructions;
+    // A program that has stopped may be waiting at a prompt, which the line would erase.
+    bool idle = instructions == at_last_call;
+    at_last_call = instructions;
+    if (idle) {
+        first_call = 0;
+        return;
+    }
     double rate = (double)(instructions - at_first_call) / (clock_seconds() - first_call);
     progress_show("%s instructions, %.*f million a second", text_count(instructions).text,
                   rate < 1e7 ? 2 : 0, rate / 1e6);
