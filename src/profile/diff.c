@@ -1,5 +1,6 @@
 #include "profile/diff.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -52,16 +53,42 @@ bool diff_check(const struct profile *old, const struct profile *new, struct err
     return check_machines(&old->machine, &new->machine, error);
 }
 
-static void add_side(struct diff *diff, const struct profile *profile, enum view_key key,
-                     unsigned quantity, bool is_new) {
+static uint64_t statement_key(const char *file, const char *statement) {
+    return hash_text(basename(file)) * 31 + hash_text(statement);
+}
+
+// For each allocating statement, the name of its object, or "" if several lines read the same.
+static struct map names_by_statement(const struct profile *profile) {
+    struct map names = {0};
+    vector_each (object, &profile->objects) {
+        uint64_t key = statement_key(profile_file_path(profile, object->file),
+                                     profile_name(profile, object->statement));
+        if (object->statement)
+            map_set_pointer(&names, key,
+                            map_get(&names, key) ? "" : profile_name(profile, object->name));
+    }
+    return names;
+}
+
+// `later` is NULL for the new side. An old heap block takes the name of the line that its statement
+// has moved to.
+static void add_side(struct diff *diff, const struct profile *profile, const struct profile *later,
+                     enum view_key key, unsigned quantity) {
+    struct map moved = later && key == VIEW_DATA ? names_by_statement(later) : (struct map){0};
     struct view view;
     view_build(&view, profile, key, quantity);
-    vector_each (row, &view.rows)
-        if (row->weight)
-            vector_push(&diff->rows,
-                        (struct diff_row){view_label(&view, row).name, is_new ? 0 : row->weight,
-                                          is_new ? row->weight : 0});
+    vector_each (row, &view.rows) {
+        if (!row->weight)
+            continue;
+        struct view_label label = view_label(&view, row);
+        const char *name = map_get_pointer(&moved, statement_key(label.file, label.remark));
+        vector_push(&diff->rows,
+                    (struct diff_row){string_copy(name && *name ? name : label.name),
+                                      later ? row->weight : 0, later ? 0 : row->weight});
+        free(label.name);
+    }
     view_free(&view);
+    map_free(&moved);
 }
 
 static int by_name(const void *left, const void *right) {
@@ -81,8 +108,8 @@ static int by_change(const void *left, const void *right) {
 void diff_build(struct diff *diff, const struct profile *old, const struct profile *new,
                 enum view_key key, unsigned quantity) {
     struct diff sides = {0};
-    add_side(&sides, old, key, quantity, false);
-    add_side(&sides, new, key, quantity, true);
+    add_side(&sides, old, new, key, quantity);
+    add_side(&sides, new, NULL, key, quantity);
     vector_sort(&sides.rows, by_name);
     *diff = (struct diff){0};
     struct diff_row *last = NULL;

@@ -80,6 +80,18 @@ TEST(changes_are_shown_by_function_line_and_data) {
     assert_int_equal(csv_sum(csv, "", "new"), total_in(new, "l1d.misses"));
 }
 
+// The same program, with everything one line further down. Each block is 4,096 lines long.
+TEST(a_heap_block_is_followed_to_its_new_line) {
+    const char *old = simulated("here.json", "--why %s", TEST_PROGRAM("naming/wrapped"));
+    checked_output(
+        run_shell("cd '%s' && (echo; cat '%s') >wrapped.cpp && c++ -g -o moved wrapped.cpp",
+                  scratch_path(""), SOURCE_DIR "/tests/programs/naming/wrapped.cpp"));
+    const char *new = simulated("moved.json", "--why ./moved");
+    const char *csv = checked_output(cachecheck("diff", "--format=csv", "--by=data", old, new));
+    assert_null(strstr(csv, "wrapped.cpp:20,"));
+    assert_in_range(csv_sum(csv, "wrapped.cpp:27,", "old"), 4096 - 20, 4096 + 20);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_gate_fails_only_above_its_limit),
@@ -87,6 +99,7 @@ int main(void) {
         cmocka_unit_test(different_machines_are_refused_by_name),
         cmocka_unit_test(an_incomplete_run_cannot_pass_a_gate),
         cmocka_unit_test(changes_are_shown_by_function_line_and_data),
+        cmocka_unit_test(a_heap_block_is_followed_to_its_new_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
