@@ -56,5 +56,7 @@ void print_inclusive(FILE *out, const struct profile *profile, unsigned quantity
     putc('\n', out);
     paragraph(out, "", "With callees, by %s:", profile_quantity_name(profile, quantity));
     table_print(&table, out);
+    if (profile->stacks_cut && quantity < METRIC_COUNT)
+        paragraph(out, "", "Some stacks were too deep or too many, and lack their inner callers.");
     free(ranks);
 }

@@ -135,6 +135,7 @@ static void add_totals(struct profile *profile, const struct sim_result *result)
     profile->simulated = true;
     profile->machine = result->machine;
     profile->why = result->why;
+    profile->stacks_cut = result->frames_cut;
     profile->region = result->region ? string_copy(result->region) : NULL;
     profile->region_entries = result->region_entries;
     profile->page_faults = result->page_faults;

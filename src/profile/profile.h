@@ -52,7 +52,8 @@ struct profile {
     char *engine;   // "translate" or "step", or the format of a text trace
     struct machine machine;
     bool why;
-    char *region; // or NULL
+    bool stacks_cut; // some calls had no room for a frame of their own
+    char *region;    // or NULL
     uint64_t region_entries;
     bool has_page_faults;
     uint64_t page_faults;

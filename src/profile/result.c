@@ -60,11 +60,12 @@ static json_t *simulation_to_json(const struct profile *profile) {
             json_object_set_new(totals, metric_name(metric),
                                 count_to_json(profile->totals.of[metric]));
     json_t *faults = profile->has_page_faults ? count_to_json(profile->page_faults) : json_null();
-    return json_pack("{so so so so so so sb so}", "engine", result_string(profile->engine),
+    return json_pack("{so so so so so so sb sb so}", "engine", result_string(profile->engine),
                      "totals", totals, "page_faults", faults, "stepped",
                      count_to_json(profile->stepped), "region", result_string(profile->region),
                      "region_entries", count_to_json(profile->region_entries), "why", profile->why,
-                     "machine", machine_to_json(&profile->machine));
+                     "stacks_cut", profile->stacks_cut, "machine",
+                     machine_to_json(&profile->machine));
 }
 
 void result_set_profile(json_t *result, const struct profile *profile) {
@@ -202,6 +203,7 @@ static bool simulation_from_json(const json_t *json, struct profile *profile, st
     profile->region = region ? string_copy(region) : NULL;
     profile->region_entries = count_at(json, "region_entries");
     profile->why = json_is_true(json_object_get(json, "why"));
+    profile->stacks_cut = json_is_true(json_object_get(json, "stacks_cut"));
     profile->has_page_faults = json_is_integer(json_object_get(json, "page_faults"));
     profile->page_faults = count_at(json, "page_faults");
     profile->stepped = count_at(json, "stepped");

@@ -96,6 +96,12 @@ TEST(callers_get_their_callees_counts_and_recursion_counts_once) {
     assert_in_range(inclusive_loads("main"), 3 * WALK, 3 * WALK + 2 * SLACK);
 }
 
+TEST(stacks_that_were_cut_are_remarked_on) {
+    const char *path = simulated("deep.json", "-g %s deep", TEST_PROGRAM("naming/grid"));
+    assert_contains(report_of(path), "too deep");
+    assert_null(strstr(report_of(grid_result()), "too deep"));
+}
+
 TEST(cpp_names_are_demangled_and_containers_go_by_their_own_line) {
     const char *path = simulated("cpp.json", "--why %s", TEST_PROGRAM("naming/containers"));
     // 1 MB is 16,384 lines, written once and read once.
@@ -166,6 +172,7 @@ int main(void) {
         cmocka_unit_test(the_sort_key_orders_the_rows),
         cmocka_unit_test(what_was_not_counted_is_refused_with_the_remedy),
         cmocka_unit_test(callers_get_their_callees_counts_and_recursion_counts_once),
+        cmocka_unit_test(stacks_that_were_cut_are_remarked_on),
         cmocka_unit_test(cpp_names_are_demangled_and_containers_go_by_their_own_line),
         cmocka_unit_test(blocks_go_by_the_line_that_called_the_wrapper),
         cmocka_unit_test(unloaded_and_generated_code_is_named),

@@ -25,6 +25,13 @@ __attribute__((noinline)) long recurse(int depth) {
     return depth ? walk() + recurse(depth - 1) : 0;
 }
 
-int main(void) {
-    return once() + recurse(2) != 1;
+static __attribute__((noinline)) int descend(int depth) {
+    volatile int left = depth;
+    return left ? descend(left - 1) + left - depth : 0;
+}
+
+// With an argument, it only calls 1,000 deep.
+int main(int argc, char **argv) {
+    (void)argv;
+    return argc > 1 ? descend(1000) : once() + recurse(2) != 1;
 }
