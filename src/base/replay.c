@@ -29,7 +29,7 @@ enum kind {
 enum {
     CHUNK = 1 << 16,
     PIPE_CAPACITY = 1 << 20,
-    FOREGROUND_CHECK_MS = 200,
+    IDLE_MS = 200, // then a terminal is looked at again
 };
 
 struct channel {
@@ -180,14 +180,16 @@ static bool feed_record(struct replay *replay) {
     return count > 0;
 }
 
+static bool type_end_of_file(const struct channel *input) {
+    struct termios modes;
+    return tcgetattr(input->ours, &modes) == 0 && write(input->ours, &modes.c_cc[VEOF], 1) == 1;
+}
+
 static bool feed_end(struct replay *replay) {
     struct channel *input = &replay->channels[0];
-    struct termios modes;
     if (input->kind != KIND_TERMINAL)
         close_ours(input);
-    // The first may only end an unfinished line.
-    else if (tcgetattr(input->original, &modes) == 0 &&
-             write(input->ours, (cc_t[]){modes.c_cc[VEOF], modes.c_cc[VEOF]}, 2) < 0)
+    else if (!type_end_of_file(input))
         return false;
     replay->feeding = false;
     return true;
@@ -216,7 +218,10 @@ static void *move_bytes(void *argument) {
                                    {replay->channels[1].ours, POLLIN, 0},
                                    {replay->channels[2].ours, POLLIN, 0},
                                    {replay->stop, POLLIN, 0}};
-        poll(awaited, COUNT_OF(awaited), FOREGROUND_CHECK_MS);
+        bool idle = poll(awaited, COUNT_OF(awaited), IDLE_MS) == 0;
+        // A terminal does not stay at its end, and one typed early is lost to a line editor.
+        if (idle && !replay->feeding && replay->channels[0].kind == KIND_TERMINAL)
+            type_end_of_file(&replay->channels[0]);
         if (awaited[3].revents)
             return NULL;
         off_t fed = replay->fed;

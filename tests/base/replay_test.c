@@ -57,24 +57,37 @@ TEST(idle_input_that_nobody_reads_does_not_hang) {
     assert_status(run, 0);
 }
 
-TEST(a_terminal_stays_a_terminal_and_typed_input_is_replayed) {
+// Types two lines and an end of file at three runs, and checks what the terminal shows.
+static void type_at(const char *text) {
     need_perf();
-    const char *log = known_reset_log(), *path = scratch_file("script", script);
+    const char *path = scratch_file("script", text);
     int terminal, status;
     pid_t child = forkpty(&terminal, NULL, NULL, NULL);
     if (child < 0)
         skip_because("there are no pseudo-terminals here");
-    if (child == 0)
+    if (child == 0) {
+        alarm(60);
         _exit(execl(CACHECHECK, "cachecheck", "count", "-q", "-e", "faults", "-r", "3", "sh", path,
                     NULL));
+    }
     assert_int_equal(write(terminal, "1\n2\n\x04", 5), 5);
     char seen[256] = "";
     for (ssize_t used = 0, count; (count = read(terminal, seen + used, 255 - used)) > 0;)
         used += count;
     waitpid(child, &status, 0);
     close(terminal);
+    assert_int_equal(status, 0);
     assert_string_equal(seen, "1\r\n2\r\nshown\r\n");
+}
+
+TEST(a_terminal_stays_a_terminal_and_typed_input_is_replayed) {
+    const char *log = known_reset_log();
+    type_at(script);
     assert_three_equal_runs(log, "terminal terminal terminal", "seq 2");
+}
+
+TEST(the_end_of_input_reaches_a_line_editor) {
+    type_at("stty -icanon; until [ \"$(head -c 1 | od -An -tu1)\" -eq 4 ]; do :; done; echo shown");
 }
 
 int main(void) {
@@ -84,6 +97,7 @@ int main(void) {
         cmocka_unit_test(endless_input_is_taken_only_as_far_as_it_is_read),
         cmocka_unit_test(idle_input_that_nobody_reads_does_not_hang),
         cmocka_unit_test(a_terminal_stays_a_terminal_and_typed_input_is_replayed),
+        cmocka_unit_test(the_end_of_input_reaches_a_line_editor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,6 +15,7 @@ static const struct writer {
     {"sim -q --trace t.lackey -o %s"},
     {"count -q -r 1 -e task-clock -o %s" PROGRAM},
     {"compare -q --cpu zen3 saved.json perf.txt -o %s"},
+    {"compare -q --cpu zen3 saved.json perf.txt --plot %s", .plots = true},
     {"report saved.json -o %s"},
     {"report saved.json --format callgrind -o %s"},
     {"trace -q --trace t.lackey --format din -o %s"},

@@ -212,9 +212,9 @@ TEST(an_interruption_keeps_the_result_and_leaves_no_process) {
     need_translator();
     need_perf();
     const char *log = known_reset_log(), *out = scratch_path("cut.json");
-    last = cachecheck("run", "-o", out, "--", "sh", "-c",
-                      "[ -s $RUN_LOG ] || { echo > $RUN_LOG; exit; }; sleep 600 & "
-                      "echo $$ $! > $RUN_LOG; trap '' TERM; kill -TERM $PPID; wait");
+    const char *script = "[ -s $RUN_LOG ] || { echo > $RUN_LOG; exit; }; sleep 600 & "
+                         "echo $$ $! > $RUN_LOG; trap '' TERM; kill -TERM $PPID; wait";
+    last = cachecheck("run", "-o", out, "--", "sh", "-c", script);
     assert_status(last, 128 + SIGTERM);
     assert_non_null(rows_load(out));
     char *numbers = (char *)file_content(log);
@@ -313,6 +313,19 @@ TEST(an_array_that_was_never_written_is_put_down_to_the_zero_page) {
                 strstr(reason, "consistent with the zero page"));
 }
 
+TEST(with_random_addresses_no_breakpoint_is_set) {
+    need_fast_tracer();
+    need_perf();
+    const char *out = scratch_path("random.json");
+    last = run_shell(
+        TEST_PROGRAM("x86_64/subjects/refuse") " personality $CACHECHECK run -o %s true", out);
+    assert_status(last, 0);
+    const struct comparison *rows = rows_load(out);
+    assert_verdict(row_named(rows, "breakpoints"), VERDICT_UNAVAILABLE);
+    assert_contains(row_named(rows, "breakpoints")->reason, "seccomp=unconfined");
+    assert_no_false_alarm(rows);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(breakpoints_count_what_was_simulated, clean_up),
@@ -340,6 +353,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_failure_gets_one_message_and_the_old_result_stays, clean_up),
         cmocka_unit_test_teardown(an_array_that_was_never_written_is_put_down_to_the_zero_page,
                                   clean_up),
+        cmocka_unit_test_teardown(with_random_addresses_no_breakpoint_is_set, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -162,16 +162,6 @@ TEST(the_plot_has_a_line_for_each_row) {
     assert_contains(file_content(plot), "cache-misses:u");
 }
 
-TEST(a_plot_that_cannot_be_written_is_an_error) {
-    if (!is_installed("gnuplot"))
-        skip_because("gnuplot is not installed");
-    last =
-        run_shell("cd %s && ln -s /dev/full full.svg && $CACHECHECK compare --plot full.svg %s %s",
-                  scratch_path(""), simulation(BY_ROWS, ""), scratch_file("perf.txt", published));
-    assert_status(last, 125);
-    assert_contains(last.err, "full.svg");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_published_table_is_judged_by_what_zen_counts),
@@ -182,7 +172,7 @@ int main(void) {
         cmocka_unit_test(a_saved_count_is_read_by_its_own_cpu),
         cmocka_unit_test(other_programs_and_regions_are_refused_but_perfs_command_only_warns),
         cmocka_unit_test(the_plot_has_a_line_for_each_row),
-        cmocka_unit_test(a_plot_that_cannot_be_written_is_an_error),
+
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
