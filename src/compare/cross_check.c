@@ -83,6 +83,7 @@ static void start_measurer(struct conductor *conductor) {
                                       .replay = conductor->replay,
                                       .region = check->simulation.result->region,
                                       .all_are_repeats = true,
+                                      .watches_maps = true,
                                       .ending = check->simulation.outcome.ending,
                                       .progress = conductor->request->progress};
     options.launch.without_rseq = true;
@@ -107,6 +108,8 @@ static void measure(struct conductor *conductor) {
 
 static const char *find_doubt(const struct conductor *conductor) {
     const struct simulation *simulation = &conductor->check->simulation;
+    if (conductor->check->measurement.read_own_maps)
+        return "the program reads /proc/self/maps, which is longer when it is traced";
     if (replay_input_was_piecemeal(conductor->replay))
         return "input from a pipe arrives in other pieces in each run; redirect it from a file";
     return conductor->exact.program_varies

@@ -93,6 +93,7 @@ static void record_run(struct measurer *measurer, const struct native_run *run, 
     struct measurement *measurement = measurer->measurement;
     if (!run->is_repeat)
         measurement->ending = run->ending;
+    measurement->read_own_maps |= run->read_own_maps;
     measurement->endings_differ |= run->ending.status != measurement->ending.status;
     for (size_t i = 0; i < run->count; i++)
         record_count(measurer, &run->counts[i]);
@@ -122,6 +123,7 @@ static bool execute(struct measurer *measurer, struct native_run *run, struct er
     const struct measure_options *options = &measurer->options;
     run->launch = options->launch;
     run->region = options->region;
+    run->watches_maps = options->watches_maps && !measurer->measurement->runs;
     run->is_repeat = options->all_are_repeats || measurer->measurement->runs > 0;
     if (options->replay && !(run->launch.stdio = replay_begin(options->replay, error)))
         return false;

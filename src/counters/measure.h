@@ -11,6 +11,7 @@ struct measure_options {
     const char *region;
     bool all_are_repeats; // the user has seen a run already, which ended like this:
     struct ending ending;
+    bool watches_maps;              // for the measurement's read_own_maps
     void (*progress)(unsigned run); // before each run, if not NULL
 };
 

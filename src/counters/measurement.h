@@ -80,6 +80,7 @@ struct measurement {
     struct ending ending;    // of the first run
     bool endings_differ;
     bool interrupted;
+    bool read_own_maps;      // /proc/self/maps; known only if it was watched for, and not saved
     struct estimate seconds; // from exec to exit, or inside the region
     VECTOR(struct measured_event) events;
     VECTOR(struct sampled_event) sampled;

@@ -4,6 +4,7 @@
 #include "counters/counter.h"
 #include "counters/descendants.h"
 #include "counters/interrupt.h"
+#include "counters/maps_watch.h"
 #include "counters/process.h"
 #include "counters/region.h"
 
@@ -148,7 +149,13 @@ static bool execute_child(struct execution *execution, struct error *error) {
         child_kill(&execution->child);
         return false;
     }
-    release_and_supervise(execution);
+    if (execution->run->watches_maps) {
+        struct maps_watch watch = maps_watch_open(execution->child.pid);
+        release_and_supervise(execution);
+        execution->run->read_own_maps = maps_watch_close(&watch);
+    } else {
+        release_and_supervise(execution);
+    }
     if (execution->region && region_failure(execution->region))
         return error_set(error, "%s", region_failure(execution->region));
     return child_check_exec(&execution->child, error);

@@ -26,6 +26,7 @@ struct native_run {
     size_t count;
     const struct sampling *sampling; // or NULL
     struct sample_sink *sink;
+    bool watches_maps;
 
     // The outcome
     struct ending ending;
@@ -35,6 +36,7 @@ struct native_run {
     struct error sampling_failure;
     struct sampler_totals sampler_totals;
     struct region_totals region_totals;
+    bool read_own_maps;
 };
 
 // Call it between interrupt_catch and interrupt_release. It reaps every child of the calling

@@ -314,7 +314,7 @@ TEST(an_array_that_was_never_written_is_put_down_to_the_zero_page) {
 }
 
 TEST(with_random_addresses_no_breakpoint_is_set) {
-    need_fast_tracer();
+    need_translator();
     need_perf();
     const char *out = scratch_path("random.json");
     last = run_shell(
@@ -323,6 +323,12 @@ TEST(with_random_addresses_no_breakpoint_is_set) {
     const struct comparison *rows = rows_load(out);
     assert_verdict(row_named(rows, "breakpoints"), VERDICT_UNAVAILABLE);
     assert_contains(row_named(rows, "breakpoints")->reason, "seccomp=unconfined");
+    assert_no_false_alarm(rows);
+}
+
+TEST(a_program_that_reads_its_mappings_raises_no_false_alarm) {
+    const struct comparison *rows = run_known("-r1", "maps", "100");
+    assert_contains(row_named(rows, "target+")->reason, "/proc/self/maps");
     assert_no_false_alarm(rows);
 }
 
@@ -354,6 +360,8 @@ int main(void) {
         cmocka_unit_test_teardown(an_array_that_was_never_written_is_put_down_to_the_zero_page,
                                   clean_up),
         cmocka_unit_test_teardown(with_random_addresses_no_breakpoint_is_set, clean_up),
+        cmocka_unit_test_teardown(a_program_that_reads_its_mappings_raises_no_false_alarm,
+                                  clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -96,6 +96,14 @@ static int is_traced(void) {
     return traced;
 }
 
+static long mappings(void) {
+    FILE *maps = fopen("/proc/self/maps", "r");
+    long lines = 0;
+    for (int letter; maps && (letter = getc(maps)) != EOF;)
+        lines += letter == '\n';
+    return lines;
+}
+
 APART void burn(void) {
     for (long i = 0; i < 1000000; i++)
         word = word * 3 + i;
@@ -142,6 +150,8 @@ int main(int argc, char **argv) {
         calls(n + (is_traced() | (earlier_runs() > 8)));
     if (strcmp(mode, "peek") == 0 || strcmp(mode, "read") == 0)
         peek(n, mode[0] == 'r');
+    if (strcmp(mode, "maps") == 0)
+        calls(n + mappings());
     if (strcmp(mode, "crash") == 0) {
         calls(n);
         abort();
