@@ -9,7 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define ERASE_LINE "\r\033[K"
+#define ERASE_REST "\033[K"
+#define ERASE_LINE "\r" ERASE_REST
 
 static const double quiet_seconds = 1;
 
@@ -59,6 +60,9 @@ void progress_instructions(uint64_t instructions, bool done) {
     bool idle = instructions == at_last_call;
     at_last_call = instructions;
     if (idle) {
+        if (shown)
+            fputs(ERASE_REST, stderr);
+        shown = false;
         first_call = 0;
         return;
     }
