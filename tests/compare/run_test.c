@@ -327,7 +327,7 @@ TEST(with_random_addresses_no_breakpoint_is_set) {
 }
 
 TEST(a_program_that_reads_its_mappings_raises_no_false_alarm) {
-    const struct comparison *rows = run_known("-r1", "maps", "100");
+    const struct comparison *rows = run_known("-r1", "maps", "5000");
     assert_contains(row_named(rows, "target+")->reason, "/proc/self/maps");
     assert_no_false_alarm(rows);
 }
