@@ -67,6 +67,7 @@ struct image *image_open(const char *path, struct error *error) {
     image->path = string_copy(path);
     image->elf = elf;
     image->build_id = image_read_build_id(elf);
+    image->zeroed_name = string_format("%s.bss", basename(path));
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD)
@@ -84,6 +85,7 @@ void image_close(struct image *image) {
     elf_end(image->debug);
     elf_end(image->elf);
     free(image->build_id);
+    free(image->zeroed_name);
     free(image->path);
     free(image);
 }
@@ -112,6 +114,18 @@ bool image_offset_of(const struct image *image, uint64_t address, uint64_t *offs
         }
     }
     return false;
+}
+
+struct symbol image_zeroed_data(const struct image *image) {
+    struct symbol data = {.name = image->zeroed_name};
+    for (size_t i = 0; i < image->segments.count; i++) {
+        const GElf_Phdr *segment = &image->segments.items[i];
+        if (segment->p_memsz > segment->p_filesz + data.size) {
+            data.address = segment->p_vaddr + segment->p_filesz;
+            data.size = segment->p_memsz - segment->p_filesz;
+        }
+    }
+    return data;
 }
 
 const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *available) {

@@ -17,7 +17,7 @@ struct symbol_table {
 
 struct image {
     char *path;
-    char *build_id;
+    char *build_id, *zeroed_name;
     Elf *elf;
     Elf *debug; // the separate debug file, or NULL
     bool debug_sought, debug_is_system;

@@ -37,6 +37,9 @@ bool image_offset_of(const struct image *image, uint64_t address, uint64_t *offs
 struct symbol_list image_functions(struct image *image);
 // Without thread-local ones.
 struct symbol_list image_variables(struct image *image);
+// The memory that starts as zeroes, which is all that a stripped file says of most variables. Its
+// name is like "libz.so.1.bss", and its size is 0 if there is none.
+struct symbol image_zeroed_data(const struct image *image);
 
 struct function {
     char *name;     // demangled, or as in "libz.so.1+0x3a40" if it has none; the caller frees it

@@ -136,7 +136,8 @@ TEST(unloaded_and_generated_code_is_named) {
 TEST(a_stripped_program_has_a_row_for_each_function) {
     checked_output(
         run_shell("strip -o '%s' %s", scratch_path("bare"), TEST_PROGRAM("naming/grid")));
-    const char *csv = csv_by(simulated("bare.json", "./bare"), "function");
+    const char *csv = csv_by(simulated("bare.json", "--why ./bare"), "function");
+    assert_three_walks(csv_by(scratch_path("bare.json"), "data"), "bare.bss,");
     assert_true(occurrences(csv, "\nbare+0x") >= 4);
     assert_contains(report_of("--annotate", scratch_path("bare.json")), "-- bare+0x");
 }

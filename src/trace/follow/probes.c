@@ -67,21 +67,29 @@ bool watch_is_in_wrapper(const struct code_range *code, uint64_t address) {
                    sizeof(struct symbol), place_in_function);
 }
 
+static void tell_variable(struct thread *thread, const struct module *module,
+                          const struct symbol *variable, uint64_t bias) {
+    if (variable->size)
+        thread_tell(thread,
+                    (struct stream_event){STREAM_OBJECT, .module = module->number,
+                                          .path = variable->name, .start = variable->address + bias,
+                                          .length = variable->size, .object = OBJECT_VARIABLE});
+}
+
 void watch_module_loaded(struct thread *thread, const struct module *module, uint64_t address,
                          uint64_t offset) {
     uint64_t in_file;
     if (!thread->tracer->options->objects || !module->image ||
         !image_address_of(module->image, offset, &in_file))
         return;
+    struct symbol zeroed = image_zeroed_data(module->image);
+    tell_variable(thread, module, &zeroed, address - in_file);
     struct symbol_list variables = image_variables(module->image);
     for (size_t i = 0; i < variables.count; i++) {
         const struct symbol *variable = &variables.items[i];
         bool is_alias = i > 0 && variable[-1].address == variable->address && variable[-1].size;
-        if (variable->size && !is_alias)
-            thread_tell(thread, (struct stream_event){
-                                    STREAM_OBJECT, .module = module->number, .path = variable->name,
-                                    .start = variable->address + (address - in_file),
-                                    .length = variable->size, .object = OBJECT_VARIABLE});
+        if (!is_alias)
+            tell_variable(thread, module, variable, address - in_file);
     }
 }
 
