@@ -145,6 +145,8 @@ struct sim *sim_new(const struct machine *machine, const struct sim_options *opt
         sim->watches = watches_new(&chosen);
     if (chosen.call_stacks)
         sim->call_tree = call_tree_new(sim->result);
+    if (sim->layout.plain)
+        relay_start(sim);
     blocks_start(sim);
     return sim;
 }
@@ -184,6 +186,8 @@ struct sim_result *sim_finish(struct sim *sim) {
     struct sim_result *result = sim->result;
     finish_threads(sim);
     blocks_end(sim);
+    if (sim->relay)
+        relay_end(sim);
     if (sim->why)
         why_finish(sim);
     if (sim->call_tree)

@@ -33,11 +33,6 @@ static void end_process(struct sim *sim, struct process *process) {
     free(process);
 }
 
-static void review_observers(struct process *process) {
-    vector_each (core, &process->cores)
-        (*core)->observed = process->pages || process->directory || (*core)->call_stack;
-}
-
 void threads_start(struct sim *sim, uint32_t thread, uint32_t process_number, uint32_t parent) {
     if (core_of(sim, thread))
         return;
@@ -47,19 +42,15 @@ void threads_start(struct sim *sim, uint32_t thread, uint32_t process_number, ui
     if (!process)
         process = start_process(sim, process_number, forker ? forker->process : NULL);
 
-    struct core *core = memory_new(1, sizeof *core);
-    core->sim = sim;
-    core->process = process;
+    struct core *core = core_new(sim, process);
     core->thread = thread;
     core->tally_mask = sim->result->region ? 0 : UINT32_MAX;
-    core_build(core);
     vector_push(&process->cores, core);
     coherence_joined(core);
     if (sim->why)
         why_core_start(core);
     if (sim->call_tree)
         calls_start(core, forker);
-    review_observers(process);
     struct thread_record *record = vector_reach(&sim->threads, thread);
     record->core = core;
     record->process = process_number;
@@ -68,7 +59,10 @@ void threads_start(struct sim *sim, uint32_t thread, uint32_t process_number, ui
 struct core *threads_switch(struct sim *sim, uint32_t thread) {
     threads_start(sim, thread, 0, thread);
     blocks_settle(sim);
-    return sim->current = core_of(sim, thread);
+    sim->current = core_of(sim, thread);
+    if (sim->relay)
+        relay_hand_over(sim->current);
+    return sim->current;
 }
 
 void threads_set_counting(struct core *core, bool counting) {
@@ -91,7 +85,6 @@ static void leave_process(struct core *core) {
             process->cores.items[kept++] = *each;
     process->cores.count = kept;
     coherence_left(process);
-    review_observers(process);
     if (!kept)
         end_process(core->sim, process);
 }
@@ -111,7 +104,6 @@ void threads_end(struct sim *sim, uint32_t thread) {
         why_core_end(core);
     if (core->call_stack)
         calls_end(core);
-    core_dismantle(core);
     leave_process(core);
-    free(core);
+    core_delete(core);
 }

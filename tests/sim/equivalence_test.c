@@ -105,16 +105,28 @@ static void check_trial(struct trial trial) {
 }
 
 // Set SIM_TRIALS to multiply the number of seeds.
+static uint64_t trials(uint64_t count) {
+    const char *factor = getenv("SIM_TRIALS");
+    return count * (factor ? strtoul(factor, NULL, 10) : 1);
+}
+
 static void check_trials(uint64_t first_seed, uint64_t count, bool every_key,
                          struct random_stream stream) {
-    const char *factor = getenv("SIM_TRIALS");
-    count *= factor ? strtoul(factor, NULL, 10) : 1;
+    count = trials(count);
     for (stream.seed = first_seed; count--; stream.seed++)
         check_trial((struct trial){random_machine(stream.seed, every_key), stream});
 }
 
 TEST(any_geometry) {
     check_trials(1000000, 40, false, (struct random_stream){.rounds = 60, .threads = 1});
+}
+
+// Such machines and streams get the compiler's boldest code.
+TEST(usual_machines_and_aligned_slots) {
+    for (uint64_t seed = 8000000, end = seed + trials(24); seed < end; seed++) {
+        struct random_stream stream = {seed, 200, .threads = seed % 4 ? 1 : 3, .steady = true};
+        check_trial((struct trial){random_usual_machine(seed), stream});
+    }
 }
 
 TEST(every_key) {
@@ -145,6 +157,7 @@ TEST(the_vector_paths_were_tried) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_geometry),
+        cmocka_unit_test(usual_machines_and_aligned_slots),
         cmocka_unit_test(every_key),
         cmocka_unit_test(threads_and_processes),
         cmocka_unit_test(more_threads_than_the_directory_has_seats),

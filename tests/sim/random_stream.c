@@ -73,6 +73,21 @@ struct machine random_machine(uint64_t seed, bool every_key) {
     return machine;
 }
 
+struct machine random_usual_machine(uint64_t seed) {
+    struct machine machine = {.page = PAGE};
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+        uint32_t ways = PICK(&seed, 1, 2, 3, 4, 8, 8, 8, 12, 16, 20);
+        uint64_t sets = level < LEVEL_L2 ? PICK(&seed, 1, 1, 2, 4) : PICK(&seed, 1, 3, 4, 16);
+        machine.caches[level] =
+            (struct machine_cache){sets * ways * 64, ways, 64, .allocate = true};
+    }
+    for (enum tlb_level level = 0; level < TLB_LEVELS; level++) {
+        uint32_t ways = PICK(&seed, 1, 2, 3, 4, 4, 4, 8, 12, 64);
+        machine.tlbs[level] = (struct machine_tlb){ways * PICK(&seed, 1, 1, 2), ways, POLICY_LRU};
+    }
+    return machine;
+}
+
 struct player {
     uint64_t seed;
     struct stream_sink *sink;
@@ -80,6 +95,7 @@ struct player {
     uint32_t process_of[THREADS];
     bool ended[THREADS], inside[THREADS];
     uint64_t cursors[SLOTS + 1];
+    bool steady;
     struct stream_block blocks[BLOCKS];
     struct block_instruction instructions[BLOCKS][INSTRUCTIONS];
     struct block_access accesses[BLOCKS][2 * INSTRUCTIONS];
@@ -142,13 +158,22 @@ static void define_block(struct player *player, uint32_t number) {
     player->sink->define(player->sink, &player->blocks[number]);
 }
 
+// Each slot of each block has low bits of its own, which it keeps for a long while.
+static uint64_t steady_address(struct player *player, uint64_t number, unsigned slot) {
+    uint64_t seed = number * SLOTS + slot, mask = PICK(&seed, 7, 15, 15, 63, 63);
+    uint64_t address = one_in(player, 3) ? random_page(player) + below(&player->seed, 256)
+                                         : next_address(player, slot);
+    return one_in(player, 2000) ? address : (address & ~mask) | (8 * below(&seed, 8) & mask);
+}
+
 static void play_records(struct player *player) {
     uint64_t words[RECORDS * (SLOTS + 1) + STREAM_MAX_RECORD_WORDS] = {0}, *end = words;
     uint64_t number = below(&player->seed, BLOCKS);
     for (uint64_t left = 1 + below(&player->seed, RECORDS); left; left--) {
         *end++ = number = one_in(player, 4) ? below(&player->seed, BLOCKS) : number;
         for (unsigned slot = 1; slot <= SLOTS; slot++)
-            *end++ = next_address(player, slot);
+            *end++ =
+                player->steady ? steady_address(player, number, slot) : next_address(player, slot);
     }
     assert_ptr_equal(player->sink->records(player->sink, player->thread, words, end), end);
 }
@@ -237,8 +262,11 @@ static void play_round(struct player *player, const struct random_stream *plan) 
 }
 
 void random_stream_play(const struct random_stream *plan, struct stream_sink *sink) {
-    struct player player = {
-        .seed = plan->seed, .sink = sink, .thread_count = 1, .process_count = 1};
+    struct player player = {.seed = plan->seed,
+                            .sink = sink,
+                            .thread_count = 1,
+                            .process_count = 1,
+                            .steady = plan->steady};
     if (plan->region)
         announce(&player, (struct stream_event){.kind = STREAM_REGION, .path = "kernel"});
     announce(&player, (struct stream_event){.kind = STREAM_THREAD_START});

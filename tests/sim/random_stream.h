@@ -7,12 +7,15 @@
 
 // Small, of any geometry. Only with `every_key` is anything but LRU and write-back chosen.
 struct machine random_machine(uint64_t seed, bool every_key);
+// With 64-byte lines, 4K pages and a power of two of sets in the first levels.
+struct machine random_usual_machine(uint64_t seed);
 
 struct random_stream {
     uint64_t seed;
     unsigned rounds;
     unsigned threads; // at most, in several processes
     bool region;
+    bool steady; // the low bits of a block's slots seldom change
 };
 
 void random_stream_play(const struct random_stream *plan, struct stream_sink *sink);

@@ -12,8 +12,8 @@
 
 enum line_flag {
     LINE_VALID = 1,
-    LINE_OWNED = 2, // a store to it needs nothing but a new age
-    LINE_DIRTY = 4,
+    LINE_DIRTY = 2,
+    LINE_OWNED = 4,      // a store to it needs nothing but a new age
     LINE_PREFETCHED = 8, // and not yet asked for
 };
 
@@ -68,6 +68,7 @@ struct victim {
     uint8_t flags;
 };
 
+uint32_t cache_stride(uint32_t ways);
 size_t cache_slot_count(const struct cache_shape *shape);
 // `slots` is zeroed room that outlives the cache, or NULL for the cache to find its own.
 void cache_init(struct cache *cache, const struct cache_shape *shape,

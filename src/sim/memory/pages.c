@@ -67,6 +67,7 @@ void pages_start(struct process *process, struct process *parent) {
     map_each (entry, &parent->pages->chunks)
         share_chunk((struct page_chunk *)(uintptr_t)entry->value, process->pages);
     drop_hints(parent);
+    quiet_forget(parent->quiet, 0, UINT64_MAX);
 }
 
 struct page_record {
@@ -132,6 +133,8 @@ void pages_event(struct process *process, const struct stream_event *event) {
         move(pages, event, &before);
     else if (event->kind != STREAM_DISCARD)
         ranges_set(&pages->anonymous, start, end, event->kind == STREAM_MAP && event->anonymous);
+    vector_each (record, &before.all)
+        quiet_forget(process->quiet, record->page << PAGE_SHIFT, record->page << PAGE_SHIFT);
     if (before.all.count)
         drop_hints(process);
     vector_free(&before.all);

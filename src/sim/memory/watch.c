@@ -89,6 +89,10 @@ bool watch_covers(struct core *core, uint64_t address) {
     return false;
 }
 
+bool watch_is_in_page(const struct core *core, uint64_t address) {
+    return watch_touched(core, address >> PAGE_SHIFT << PAGE_SHIFT, 1 << PAGE_SHIFT);
+}
+
 uint64_t watch_touched(const struct core *core, uint64_t address, uint64_t size) {
     const struct watches *watches = watches_of(core);
     if (!watches || (size <= 1 << PAGE_SHIFT &&

@@ -36,6 +36,7 @@ static void seat_cores(struct process *process) {
 static void open_directory(struct core *first) {
     const struct sim *sim = first->sim;
     struct directory *directory = first->process->directory = memory_new(1, sizeof *directory);
+    quiet_forget(first->process->quiet, 0, UINT64_MAX);
     for (enum cache_level level = 0; level < LEVEL_L3; level++) {
         if (!machine_has_cache(&sim->machine, level))
             continue;

@@ -26,6 +26,10 @@ static struct cache_shape tlb_shape_of(const struct machine *machine, enum tlb_l
     return (struct cache_shape){tlb->entries / ways, ways, tlb->policy, machine->seed};
 }
 
+static enum tlb_level first_tlb(enum side side) {
+    return side == SIDE_FETCH ? LEVEL_ITLB : LEVEL_DTLB;
+}
+
 static size_t room_for(struct cache_shape shape) {
     return (cache_slot_count(&shape) + UNUSED_SLOTS - 1) / UNUSED_SLOTS * UNUSED_SLOTS;
 }
@@ -53,6 +57,17 @@ static bool is_plain(const struct machine *machine, const struct layout *layout)
     for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
         plain &= shape_is_plain(tlb_shape_of(machine, level));
     return plain;
+}
+
+static bool is_usual(const struct machine *machine, const struct layout *layout) {
+    bool usual = layout->plain && layout->first_slots <= USUAL_SLOTS &&
+                 layout->page_shift == USUAL_PAGE_SHIFT &&
+                 layout->first_level[SIDE_FETCH] == LEVEL_L1I;
+    for (enum side side = 0; usual && side < SIDES; side++)
+        usual = layout->first_shift[side] == USUAL_LINE_SHIFT &&
+                number_is_power_of_two(cache_shape_of(machine, layout->first_level[side]).sets) &&
+                number_is_power_of_two(tlb_shape_of(machine, first_tlb(side)).sets);
+    return usual;
 }
 
 // True if data cannot disturb the fetch side, and a second use of a line is as good as the first.
@@ -87,6 +102,12 @@ struct layout layout_of(const struct machine *machine, const struct sim_options 
     }
     layout.merge_fetches_by_set = layout.merge_fetches && !layout.translated && !options->why;
     layout.plain = !options->why && !options->observer && is_plain(machine, &layout);
+    layout.usual = is_usual(machine, &layout);
+    layout.first_slots = layout.usual ? USUAL_SLOTS : layout.first_slots;
+    for (enum side side = 0; layout.plain && side < SIDES; side++)
+        layout.strides[side] = (struct first_strides){
+            cache_stride(cache_shape_of(machine, layout.first_level[side]).ways),
+            cache_stride(tlb_shape_of(machine, first_tlb(side)).ways)};
     return layout;
 }
 
@@ -114,22 +135,19 @@ static struct cache *lower_cache_new(const struct sim *sim, struct cache_shape s
     return NULL;
 }
 
-// On a plain machine any line may be found by a hint, so the keys are the tags.
-static void allocate_first(struct core *core) {
-    const struct layout *layout = &core->sim->layout;
-    size_t count = layout->first_slots, hint_bytes = SIDES * HINTS * sizeof *core->hints;
-    size_t bytes = hint_bytes + count * (3 * sizeof(uint64_t) + 1);
+static struct core *allocate_core(const struct layout *layout) {
+    size_t count = layout->first_slots;
+    size_t bytes = sizeof(struct core) + count * (3 * sizeof(uint64_t) + 1);
     bytes += -bytes % HOST_LINE;
-    char *room = aligned_alloc(HOST_LINE, bytes);
-    if (!room)
+    struct core *core = aligned_alloc(HOST_LINE, bytes);
+    if (!core)
         memory_exhausted();
-    core->hints = memset(room, 0, bytes);
-    uint64_t *words = (uint64_t *)(room + hint_bytes);
-    core->first = (struct slots){.ages = words,
-                                 .keys = words + count,
-                                 .tags = words + (layout->plain ? 1 : 2) * count,
-                                 .flags = (uint8_t *)(words + 3 * count)};
-    memset(core->first.keys, 0xff, 2 * count * sizeof *words);
+    memset(core, 0, bytes);
+    core->first = core_plain_slots(core, count);
+    memset(core->first.keys, 0xff, count * sizeof(uint64_t));
+    if (!layout->plain)
+        core->first.tags = memset(core->first.keys + count, 0xff, count * sizeof(uint64_t));
+    return core;
 }
 
 static struct cache *first_cache_new(struct core *core, struct cache_shape shape, size_t *used) {
@@ -140,21 +158,28 @@ static struct cache *first_cache_new(struct core *core, struct cache_shape shape
     return cache_new(core->sim, shape, &own);
 }
 
-static uint32_t base_of(const struct core *core, const struct cache *cache) {
-    return cache && !cache->owns_slots ? (uint32_t)(cache->slots.tags - core->first.tags) : 0;
+static struct first_sets sets_of(const struct core *core, const struct cache *cache) {
+    if (!cache || cache->owns_slots)
+        return (struct first_sets){0};
+    return (struct first_sets){(uint64_t)(cache->slots.tags - core->first.tags), cache->sets - 1,
+                               cache->stride};
 }
 
-static struct entrance entrance_of(const struct core *core, enum side side) {
+static void open_entrance(struct core *core, enum side side) {
     enum cache_level level = core->sim->layout.first_level[side];
-    struct cache *cache = level < CACHE_LEVELS ? core->caches[level] : NULL;
-    struct cache *tlb = core->tlbs[side == SIDE_FETCH ? LEVEL_ITLB : LEVEL_DTLB];
-    return (struct entrance){cache, tlb, base_of(core, cache), base_of(core, tlb)};
+    struct entrance *entrance = &core->entrances[side];
+    entrance->cache = level < CACHE_LEVELS ? core->caches[level] : NULL;
+    entrance->tlb = core->tlbs[first_tlb(side)];
+    entrance->cache_sets = sets_of(core, entrance->cache);
+    entrance->tlb_sets = sets_of(core, entrance->tlb);
 }
 
-void core_build(struct core *core) {
-    const struct sim *sim = core->sim;
+struct core *core_new(struct sim *sim, struct process *process) {
     const struct machine *machine = &sim->machine;
-    allocate_first(core);
+    struct core *core = allocate_core(&sim->layout);
+    core->sim = sim;
+    core->process = process;
+    core->quiet = process->quiet;
     size_t used = UNUSED_SLOTS;
     for (enum cache_level level = LEVEL_L1I; level <= LEVEL_L1D; level++)
         core->caches[level] = first_cache_new(core, cache_shape_of(machine, level), &used);
@@ -169,10 +194,11 @@ void core_build(struct core *core) {
         core->prefetchers[level] = prefetcher_new(machine, level);
     core->prefetchers[LEVEL_L3] = core->process->l3_prefetcher;
     for (enum side side = 0; side < SIDES; side++)
-        core->entrances[side] = entrance_of(core, side);
+        open_entrance(core, side);
+    return core;
 }
 
-void core_dismantle(struct core *core) {
+void core_delete(struct core *core) {
     for (enum cache_level level = 0; level < LEVEL_L3; level++) {
         cache_delete(core->caches[level]);
         prefetcher_delete(core->prefetchers[level]);
@@ -181,22 +207,24 @@ void core_dismantle(struct core *core) {
         cache_delete(core->tlbs[level]);
     recency_free(&core->plain_l2);
     recency_free(&core->plain_stlb);
-    free(core->hints);
+    free(core);
 }
 
 void process_build(struct process *process, const struct sim *sim) {
     process->l3 = lower_cache_new(sim, cache_shape_of(&sim->machine, LEVEL_L3), &process->plain_l3);
+    process->quiet = memory_new(1, sizeof *process->quiet);
     process->l3_prefetcher = prefetcher_new(&sim->machine, LEVEL_L3);
 }
 
 void process_dismantle(struct process *process) {
+    free(process->quiet);
     cache_delete(process->l3);
     recency_free(&process->plain_l3);
     prefetcher_delete(process->l3_prefetcher);
 }
 
 void core_drop_hints(struct core *core) {
-    memset(core->hints, 0, SIDES * HINTS * sizeof *core->hints);
+    memset(&core->hints, 0, sizeof core->hints);
     for (size_t slot = 0; slot < core->sim->layout.first_slots; slot++)
         core->first.flags[slot] &= (uint8_t)~LINE_OWNED;
 }

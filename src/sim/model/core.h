@@ -5,9 +5,9 @@
 
 struct layout layout_of(const struct machine *machine, const struct sim_options *options);
 
-// These two only concern the hardware, not what the options add.
-void core_build(struct core *core);
-void core_dismantle(struct core *core);
+// These only concern the hardware, not what the options add.
+struct core *core_new(struct sim *sim, struct process *process);
+void core_delete(struct core *core);
 void process_build(struct process *process, const struct sim *sim);
 void process_dismantle(struct process *process);
 

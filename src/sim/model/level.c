@@ -14,7 +14,7 @@ static bool exchange_dirty(struct core *core, enum cache_level level, uint64_t l
         uint64_t *entry = recency_find(recency_of(core, level), line);
         *dirty = entry && *entry & ENTRY_DIRTY;
         if (entry)
-            *entry = recency_entry(line) | wanted;
+            *entry = recency_entry(line) | (wanted ? ENTRY_DIRTY : 0);
         return entry;
     }
     uint32_t slot = cache_find(cache, line);
@@ -68,8 +68,11 @@ struct line_list level_lines(struct core *core, enum cache_level level) {
         return list;
     }
     const struct recency_cache *recency = recency_of(core, level);
-    for (size_t i = 0; i < (size_t)recency->sets * recency->stride; i++)
-        if (recency->entries[i])
-            vector_push(&list.lines, recency->entries[i] >> ENTRY_BITS);
+    for (size_t set = 0; set < recency->sets; set++) {
+        const uint64_t *entries = recency_set_at(recency, set).entries;
+        for (uint32_t way = 0; way < recency->ways; way++)
+            if (entries[way])
+                vector_push(&list.lines, entries[way] >> ENTRY_BITS);
+    }
     return list;
 }

@@ -3,13 +3,15 @@
 // An access takes one of three ways:
 //   a hint   names the slots where its line and page were last found. If both are still there, the
 //            access is two new ages, and nothing else (run/hit.h, and compiled in x86_64/).
-//   plain    the rest on a machine of LRU, write-back levels and no options (run/plain.h).
+//   plain    the rest on a machine of LRU, write-back levels and no options (plain/first.h).
 //   general  the rest on any other machine, and under --why (model/hierarchy.c).
 #pragma once
 
 #include "sim/cache/cache.h"
-#include "sim/cache/recency.h"
 #include "sim/counts/sites.h"
+#include "sim/plain/quiet.h"
+#include "sim/plain/recency.h"
+#include "sim/plain/relay.h"
 #include "sim/sim.h"
 
 enum side {
@@ -32,12 +34,33 @@ enum {
     HINTS = 1 << HINT_BITS, // for each side
     // Lines lie 1.618 hints apart: neighbours stay close, and no power of two is a period.
     HINT_MULTIPLIER = 848317,
+    PAGE_HINTS = 4096,
+};
+
+struct hints {
+    struct hint of_line[SIDES * HINTS];
+    // A page's slot alone. It saves searching a wide TLB, and when a page of code comes back to the
+    // TLB, it makes the hints of all its lines good again.
+    uint16_t of_page[SIDES * PAGE_HINTS];
+};
+
+enum {
+    USUAL_LINE_SHIFT = 6,
+    USUAL_PAGE_SHIFT = 12,
+    USUAL_SLOTS = 2304 + 8,
+};
+
+// Where a cache's sets lie in a core's `first`. The base is 0 if they are not there.
+struct first_sets {
+    uint64_t base;
+    uint32_t mask; // the number of sets, less one
+    uint32_t stride;
 };
 
 // The first cache and TLB that one side of a core looks in.
 struct entrance {
     struct cache *cache, *tlb;
-    uint32_t cache_base, tlb_base; // where their slots start in `first`, or 0 if they are not there
+    struct first_sets cache_sets, tlb_sets;
 };
 
 // What one thread owns.
@@ -46,13 +69,13 @@ struct core {
     struct process *process;
     uint32_t thread;
     uint32_t tally_mask; // all ones inside the region, and outside it 0, which is TALLY_BIN
-    bool observed;       // a plain lookup has more to do than count
     uint64_t seat;       // its bit in the directory
 
-    // The hints start one allocation with the slots of all first-level caches and TLBs. Slot 0
-    // matches nothing. A slot's key is the virtual line or page that a hint may find there.
-    struct hint *hints;
+    // The slots of all first-level caches and TLBs. Slot 0 matches nothing. A slot's key is the
+    // virtual line or page that a hint may find there.
     struct slots first;
+    struct batch_cursors cursors;    // on a plain machine, while it is the current core
+    const struct quiet_pages *quiet; // its process's
     struct entrance entrances[SIDES];
 
     struct cache
@@ -65,7 +88,21 @@ struct core {
     struct counters counters_at_leave; // what `counters` goes back to after time outside the region
     struct why_core *why;
     struct call_stack *call_stack;
+
+    struct hints hints;
+    _Alignas(64) uint64_t words[]; // room for `first`: `first_slots` words thrice, then the flags
 };
+
+// On a plain machine any line may be found by a hint, so the keys are the tags.
+static inline struct slots core_plain_slots(struct core *core, size_t count) {
+    uint64_t *keys = core->words + count;
+    return (struct slots){keys, core->words, (uint8_t *)(core->words + 3 * count), keys};
+}
+
+// For each DTLB slot of a usual machine: a bit for each line of its page that may have a hint.
+static inline uint64_t *core_hinted_lines(struct core *core) {
+    return core->words + (size_t)2 * USUAL_SLOTS;
+}
 
 struct process {
     uint32_t number;
@@ -74,31 +111,18 @@ struct process {
     struct recency_cache plain_l3;
     struct prefetcher *l3_prefetcher;
     struct directory *directory; // while it has more than one thread
-    struct pages *pages;         // if an option needs them
+    struct quiet_pages *quiet;
+    struct pages *pages; // if an option needs them
     struct why_process *why;
-};
-
-// A first-level miss or write-back of a plain machine, on its way down.
-struct passed_line {
-    uint64_t address;
-    uint32_t tally;
-    uint32_t origin; // or PASSED_WRITEBACK
-};
-
-enum {
-    PASSED_WRITEBACK = ORIGIN_FETCH + 1,
-    // The next level can double this, and a byte can still count the result.
-    PASSED_LIMIT = 126,
-};
-
-struct passed_lines {
-    size_t count;
-    struct passed_line items[4 * (PASSED_LIMIT + 2)];
 };
 
 // What follows from the machine and the options.
 struct layout {
     bool plain;
+    // A plain machine with 64-byte lines and 4K pages, whose first levels are split and have a
+    // power of two of sets. Hints for data leave the TLB with their page, so their page needs no
+    // check.
+    bool usual;
     bool translated;    // caches see other addresses than the program does
     bool merge_fetches; // fetching the line that was fetched last changes nothing
     // Nor does fetching a line that is the latest of its set, in a page that is the latest of its.
@@ -106,12 +130,25 @@ struct layout {
     enum cache_level first_level[SIDES], below[CACHE_LEVELS];
     unsigned line_shift[CACHE_LEVELS], first_shift[SIDES], page_shift;
     size_t first_slots; // in a core's `first`
+    struct first_strides {
+        uint32_t cache, tlb;
+    } strides[SIDES]; // of a plain machine's first levels
 };
 
 struct thread_record {
     struct core *core; // while it lives
     uint32_t process;
     struct counters counters;
+};
+
+// On a plain machine, a lookup in one line whose hint has failed, at the age `now`. It declines,
+// and does nothing, if there is more to do than count.
+typedef bool shortcut(struct core *core, uint64_t address, uint32_t tally, uint64_t now);
+
+enum shortcut_kind {
+    SHORTCUT_FETCH = ORIGIN_FETCH, // and likewise the other origins
+    SHORTCUT_MODIFY,               // a load, and then a store to the same place
+    SHORTCUT_KINDS
 };
 
 struct sim {
@@ -121,7 +158,8 @@ struct sim {
     struct sites *sites;
     struct layout layout;
     const struct path *path;
-    struct passed_lines passed_lines, passed_pages;
+    shortcut *shortcuts[SHORTCUT_KINDS];
+    struct relay *relay; // on a plain machine
 
     struct machine machine;
     struct sim_options options;
@@ -140,8 +178,12 @@ static inline size_t hint_index(enum side side, uint64_t line) {
     return side * HINTS + ((uint32_t)line * HINT_MULTIPLIER >> (32 - HINT_BITS));
 }
 
-static inline struct hint *hint_of(const struct core *core, enum side side, uint64_t line) {
-    return &core->hints[hint_index(side, line)];
+static inline struct hint *hint_of(struct core *core, enum side side, uint64_t line) {
+    return &core->hints.of_line[hint_index(side, line)];
+}
+
+static inline size_t page_hint_index(enum side side, uint64_t page) {
+    return side * PAGE_HINTS + page % PAGE_HINTS;
 }
 
 // How many of the `size` bytes at `address` lie in its line or page.

@@ -14,8 +14,8 @@ const void *compiler_exit(const struct compiler *compiler) {
     return NULL;
 }
 
-const void *compiler_visit(struct compiler *compiler, struct block *block) {
-    (void)compiler, (void)block;
+const void *compiler_visit(struct compiler *compiler, struct block *block, const uint64_t *record) {
+    (void)compiler, (void)block, (void)record;
     return NULL;
 }
 

@@ -9,25 +9,24 @@
 #include <string.h>
 
 enum {
-    MAX_OPS = 1024,
     INDEX_BITS = 15,
 };
 
 void blocks_start(struct sim *sim) {
+    for (enum shortcut_kind kind = 0; sim->layout.plain && kind < SHORTCUT_KINDS; kind++)
+        sim->shortcuts[kind] = sim->path->choose_shortcut(&sim->layout, kind);
     sim->blocks = memory_new(1, sizeof *sim->blocks);
     sim->blocks->compiler = compiler_new(sim);
 }
 
-static struct compact_instruction *instructions_of(struct block *block) {
-    return (struct compact_instruction *)(block->ops + block->op_count);
-}
-
 static struct stream_site place_of(struct block *block, uint32_t instruction) {
-    uint64_t address = block->address + (uint64_t)instructions_of(block)[instruction].distance;
+    uint64_t address = block->address + (uint64_t)block_instructions(block)[instruction].distance;
     return (struct stream_site){address, address - block->bias, block->module};
 }
 
-static void resolve(struct sim *sim, struct op *op) {
+void op_resolve(struct sim *sim, struct op *op) {
+    if (!(op->tally & OP_UNRESOLVED))
+        return;
     struct op *first = op - (op->tally >> INDEX_BITS) % (1 << INDEX_BITS);
     struct block *block = (struct block *)((char *)first - offsetof(struct block, ops));
     struct stream_site place = place_of(block, op->tally % (1 << INDEX_BITS));
@@ -36,7 +35,7 @@ static void resolve(struct sim *sim, struct op *op) {
 
 static bool is_usual(const struct stream_block *definition) {
     bool usual = definition->instruction_count &&
-                 2 * definition->instruction_count + definition->access_count <= MAX_OPS;
+                 2 * definition->instruction_count + definition->access_count <= BLOCK_MAX_OPS;
     for (uint32_t i = 0; usual && i < definition->instruction_count; i++) {
         const struct block_instruction *instruction = &definition->instructions[i];
         int64_t distance = (int64_t)(instruction->address - definition->instructions[0].address);
@@ -64,8 +63,8 @@ struct builder {
     struct run_counts counts;
     uint32_t l1i_sets, itlb_sets; // 1 where sets are no help
     uint32_t op_count, fetch_count;
-    struct op ops[MAX_OPS];
-    uint64_t fetches[MAX_OPS];
+    struct op ops[BLOCK_MAX_OPS];
+    uint64_t fetches[BLOCK_MAX_OPS];
 };
 
 static void add_op(struct builder *builder, uint64_t offset, uint8_t slot, uint16_t size,
@@ -129,7 +128,7 @@ static void builder_init(struct builder *builder, const struct sim *sim, uint32_
 static struct block *usual_block(const struct sim *sim, const struct stream_block *definition) {
     struct builder builder;
     builder_init(&builder, sim, definition->number);
-    struct compact_instruction instructions[MAX_OPS / 2];
+    struct compact_instruction instructions[BLOCK_MAX_OPS / 2];
     uint64_t address = definition->instructions[0].address;
     const struct block_access *access = definition->accesses;
     for (; builder.instruction < definition->instruction_count; builder.instruction++) {
@@ -152,7 +151,9 @@ static struct block *usual_block(const struct sim *sim, const struct stream_bloc
 
     size_t op_bytes = builder.op_count * sizeof *builder.ops;
     size_t instruction_bytes = definition->instruction_count * sizeof *instructions;
-    struct block *block = memory_resize(NULL, 1, sizeof *block + op_bytes + instruction_bytes);
+    size_t slot_bytes = definition->record_words * sizeof(struct low_bits);
+    struct block *block =
+        memory_resize(NULL, 1, sizeof *block + op_bytes + instruction_bytes + slot_bytes);
     *block = (struct block){
         .address = address,
         .bias = definition->bias,
@@ -162,7 +163,7 @@ static struct block *usual_block(const struct sim *sim, const struct stream_bloc
                    (uint16_t)builder.counts.stores, (uint16_t)builder.counts.further_lines,
                    (uint16_t)builder.counts.further_pages}};
     memcpy(block->ops, builder.ops, op_bytes);
-    memcpy(instructions_of(block), instructions, instruction_bytes);
+    memcpy(block_instructions(block), instructions, instruction_bytes);
     return block;
 }
 
@@ -177,13 +178,13 @@ void blocks_define(struct sim *sim, const struct stream_block *definition) {
     while (blocks->dispatch.count < blocks->by_number.count)
         vector_push(&blocks->dispatch, (struct dispatch){compiler_exit(blocks->compiler), 0});
     for (uint32_t i = 0; sim->why && i < block->op_count; i++) {
-        resolve(sim, &block->ops[i]);
+        op_resolve(sim, &block->ops[i]);
         why_reach_tally(sim->why, block->ops[i].tally);
     }
 }
 
 static struct run_counts counts_of(const struct sim *sim, struct block *block, uint32_t index) {
-    const struct compact_instruction *instruction = &instructions_of(block)[index];
+    const struct compact_instruction *instruction = &block_instructions(block)[index];
     return run_counts_of(&sim->layout, place_of(block, index).address, instruction->length,
                          instruction->loads, instruction->stores);
 }
@@ -199,7 +200,7 @@ static void give_runs_to_sites(struct sim *sim, struct block *block) {
 // Each straight run of instructions counts at its first.
 static void give_runs_to_stack(struct core *core, struct block *block, uint64_t runs) {
     struct sim *sim = core->sim;
-    const struct compact_instruction *instructions = instructions_of(block);
+    const struct compact_instruction *instructions = block_instructions(block);
     for (uint32_t i = 0; i < block->counts.instructions;) {
         struct stream_site place = place_of(block, i);
         struct run_counts sum = {0};
@@ -234,7 +235,8 @@ void blocks_settle(struct sim *sim) {
     }
     blocks->unsettled.count = 0;
     runs_add_to_core(core, &sum);
-    sim->path->drain(core);
+    if (sim->relay)
+        relay_settle(core);
 }
 
 static void block_end(struct sim *sim, struct block *block) {
@@ -272,7 +274,9 @@ void blocks_end(struct sim *sim) {
 // An instruction hits a word once.
 static void count_watch_hits(struct core *core, const struct op *op, const uint64_t *record) {
     uint64_t words = watch_touched(core, op_address(op, record), op->size);
-    if (!words)
+    if (op->size > WATCH_WIDEST_ACCESS)
+        watch_abandon(core, words);
+    if (!words || op->size > WATCH_WIDEST_ACCESS)
         return;
     for (const struct op *later = op; later->follows; later--)
         words &= ~watch_touched(core, op_address(later - 1, record), later[-1].size);
@@ -280,10 +284,12 @@ static void count_watch_hits(struct core *core, const struct op *op, const uint6
     watch_hit(core, words, &place);
 }
 
-void op_run_slowly(struct core *core, struct op *op, const uint64_t *record) {
-    if (op->tally & OP_UNRESOLVED)
-        resolve(core->sim, op);
+uint64_t op_run_slowly(struct core *core, struct op *op, const uint64_t *record, uint64_t now) {
+    struct sim *sim = core->sim;
+    sim->clock = now;
+    op_resolve(sim, op);
     miss_hint(core, op_address(op, record), op->size, op->origin, op->tally);
-    if (core->sim->watches && op->origin != ORIGIN_FETCH)
+    if (sim->watches && op->origin != ORIGIN_FETCH)
         count_watch_hits(core, op, record);
+    return sim->clock;
 }

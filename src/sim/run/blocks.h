@@ -29,6 +29,16 @@ struct block_counts {
     uint16_t instructions, loads, stores, further_lines, further_pages;
 };
 
+enum {
+    BLOCK_MAX_OPS = 1024,
+    BLOCK_SUCCESSORS = 3,
+};
+
+// A block whose record came next, in the runs before there was code.
+struct successor {
+    uint32_t number : 24, count : 8;
+};
+
 struct block {
     uint64_t address, bias;
     uint64_t runs; // that are settled but not yet given to sites
@@ -37,9 +47,24 @@ struct block {
     uint32_t module, number;
     uint16_t record_words, op_count;
     struct block_counts counts;
+    struct successor successors[BLOCK_SUCCESSORS]; // the most frequent first
     struct stream_block *unusual; // instead of ops, for a block that they cannot express
-    struct op ops[];              // and after them, the instructions
+    struct op ops[];              // and after them, the instructions and each slot's low bits
 };
+
+// What a slot's offset in a line has been so far.
+struct low_bits {
+    uint8_t value;
+    uint8_t steady; // a mask of the lowest bits, as far as they never changed
+};
+
+static inline struct compact_instruction *block_instructions(struct block *block) {
+    return (struct compact_instruction *)(block->ops + block->op_count);
+}
+
+static inline struct low_bits *block_low_bits(struct block *block) {
+    return (struct low_bits *)(block_instructions(block) + block->counts.instructions);
+}
 
 // Compiled code reads this, by block number.
 struct dispatch {
@@ -66,5 +91,6 @@ static inline uint64_t op_address(const struct op *op, const uint64_t *record) {
     return *(const volatile uint64_t *)&record[op->slot] + op->offset;
 }
 
-// For any op on any machine.
-void op_run_slowly(struct core *core, struct op *op, const uint64_t *record);
+void op_resolve(struct sim *sim, struct op *op);
+// For any op on any machine. It is given the latest age, and returns the new one.
+uint64_t op_run_slowly(struct core *core, struct op *op, const uint64_t *record, uint64_t now);

@@ -11,7 +11,7 @@ void compiler_delete(struct compiler *compiler);
 // What a block's dispatch entry holds while it has no code: the way back to the interpreter.
 const void *compiler_exit(const struct compiler *compiler);
 // Counts a run in the interpreter, and returns the block's code if it has earned any, or the exit.
-const void *compiler_visit(struct compiler *compiler, struct block *block);
+const void *compiler_visit(struct compiler *compiler, struct block *block, const uint64_t *record);
 // Runs records that start before `limit` for as long as their blocks have code, and returns the
 // first that it has not run.
 const uint64_t *compiler_run(const struct compiler *compiler, struct core *core,

@@ -8,10 +8,10 @@
 
 // `why` is a constant at each call, so that a run without it pays nothing. Only under --why does
 // `tally` matter.
-static inline __attribute__((always_inline)) bool follow_hint(const struct core *core,
-                                                              uint64_t address, uint32_t size,
-                                                              enum origin origin, uint32_t tally,
-                                                              uint64_t now, bool why) {
+static inline __attribute__((always_inline)) bool follow_hint(struct core *core, uint64_t address,
+                                                              uint32_t size, enum origin origin,
+                                                              uint32_t tally, uint64_t now,
+                                                              bool why) {
     const struct layout *layout = &core->sim->layout;
     const struct slots *slots = &core->first;
     unsigned shift = layout->first_shift[side_of(origin)];

@@ -3,16 +3,31 @@
 
 #include "sim/model/model.h"
 
-struct op;
+// One set of a first level.
+struct lanes {
+    uint64_t *tags, *ages;
+};
+
+struct replaced_lane {
+    size_t lane;
+    uint64_t tag;
+};
+
+static inline struct replaced_lane replace_lane(struct lanes set, size_t lane, uint64_t line,
+                                                uint64_t now) {
+    struct replaced_lane old = {lane, set.tags[lane]};
+    set.tags[lane] = line;
+    set.ages[lane] = now;
+    return old;
+}
 
 struct path {
     struct set_search search;
-    // For a plain machine: an access or fetch that no hint settled, as such or as a record's op.
+    // For a plain machine: an access or fetch that no hint settled.
     void (*lookup)(struct core *core, uint64_t address, uint32_t size, enum origin origin,
                    uint32_t tally);
-    void (*run_op)(struct core *core, struct op *op, const uint64_t *record);
-    // Takes the lines and pages that are on their way down through the lower levels.
-    void (*drain)(struct core *core);
+    shortcut *(*choose_shortcut)(const struct layout *layout, enum shortcut_kind kind);
+    void (*run_batch)(const struct batch *batch, struct outcomes *outcomes);
 };
 
 extern const struct path path_portable;

@@ -3,23 +3,42 @@
 #include "sim/run/hit.h"
 #include "sim/run/work.h"
 
+static bool take_shortcut(struct core *core, const struct op *op, uint64_t address, uint64_t now) {
+    const struct sim *sim = core->sim;
+    return sim->layout.plain && !(op->tally & OP_UNRESOLVED) &&
+           !further_pieces(address, op->size, sim->layout.first_shift[side_of(op->origin)]) &&
+           sim->shortcuts[op->origin](core, address, op->tally, now);
+}
+
 static inline __attribute__((always_inline)) void run_ops(struct core *core, struct block *block,
                                                           const uint64_t *record, bool why) {
     struct sim *sim = core->sim;
     uint64_t now = sim->clock;
     for (struct op *op = block->ops, *end = op + block->op_count; op < end; op++) {
-        if (follow_hint(core, op_address(op, record), op->size, op->origin, op->tally, ++now, why))
-            continue;
-        sim->clock = now;
-        (sim->layout.plain ? sim->path->run_op : op_run_slowly)(core, op, record);
-        now = sim->clock;
+        uint64_t address = op_address(op, record);
+        if (!follow_hint(core, address, op->size, op->origin, op->tally, ++now, why) &&
+            (why || !take_shortcut(core, op, address, now)))
+            now = op_run_slowly(core, op, record, now);
     }
     sim->clock = now;
 }
 
+static void note_successor(struct block *block, uint32_t number) {
+    struct successor *place = block->successors;
+    while (place < block->successors + BLOCK_SUCCESSORS - 1 && place->count &&
+           place->number != number)
+        place++;
+    struct successor noted = {number & 0xffffff, place->number == number ? place->count : 0};
+    if (noted.count < UINT8_MAX)
+        noted.count++;
+    for (; place > block->successors && place[-1].count < noted.count; place--)
+        place[0] = place[-1];
+    *place = noted;
+}
+
 static void run_block(struct core *core, struct block *block, const uint64_t *record) {
     struct blocks *blocks = core->sim->blocks;
-    const void *code = compiler_visit(blocks->compiler, block);
+    const void *code = compiler_visit(blocks->compiler, block, record);
     struct dispatch *dispatch = &blocks->dispatch.items[block->number];
     dispatch->code = code;
     if (!dispatch->runs++)
@@ -51,6 +70,9 @@ const uint64_t *work_records(struct core *core, const uint64_t *words, const uin
         else
             run_block(core, block, words);
         words += block->record_words;
+        number = *(const volatile uint64_t *)words;
+        if (!block->code && words < end && number < blocks->dispatch.count)
+            note_successor(block, (uint32_t)number);
     }
     return words;
 }

@@ -26,7 +26,8 @@ INLINE bool touch(struct core *core, struct site *site, uint64_t address, uint32
 
 static void control(struct core *core, struct site *site, struct access access, uint64_t distance) {
     access.address += distance;
-    core->sim->path->drain(core);
+    if (core->sim->relay)
+        relay_settle(core);
     general_control(core, &access, tally_in_context(core, site));
 }
 
@@ -107,7 +108,7 @@ static void count_watch_hits(struct core *core, const struct stream_step *step) 
         uint64_t lowest = access->address + (step->stride < 0 ? travel : 0);
         uint64_t touched =
             watch_touched(core, lowest, (step->stride < 0 ? -travel : travel) + access->size);
-        if (step->repeated || access->kind > ACCESS_STORE)
+        if (step->repeated || access->kind > ACCESS_STORE || access->size > WATCH_WIDEST_ACCESS)
             watch_abandon(core, touched);
         else
             words |= touched;

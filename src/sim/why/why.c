@@ -42,7 +42,7 @@ void why_process_end(struct sim *sim, struct process *process) {
 }
 
 static struct line_note *l1d_note(const struct core *core, uint32_t slot) {
-    return &core->why->notes[core->entrances[SIDE_DATA].cache_base + slot];
+    return &core->why->notes[core->entrances[SIDE_DATA].cache_sets.base + slot];
 }
 
 static struct data_row *row_at(const struct sim *sim, uint32_t index) {
@@ -184,7 +184,7 @@ bool why_prepare_hint(struct core *core, enum side side, uint32_t slot) {
     struct classifier *classifier = core->why->classifiers[core->sim->layout.first_level[side]];
     if (classifier->latest_slot == NO_SLOT)
         return false;
-    core->why->notes[core->entrances[side].cache_base + slot].shadow_age =
+    core->why->notes[core->entrances[side].cache_sets.base + slot].shadow_age =
         &classifier->shadow.slots.ages[classifier->latest_slot];
     return true;
 }

@@ -36,6 +36,8 @@ enum opcode {
     OR_TO_MEMORY = WIDE | 0x09,
     COMPARE = WIDE | 0x3b,
     MULTIPLY_32 = 0x69, // by a 32-bit constant that follows
+    MULTIPLY_32_BY_BYTE = 0x6b,
+    TEST_BYTES = 0x84,
     STORE = WIDE | 0x89,
     LOAD = WIDE | 0x8b,
     LOAD_32 = 0x8b,
@@ -44,6 +46,7 @@ enum opcode {
     // These take an `enum extension` in place of a register.
     SHIFT_BY_CL = WIDE | 0xd3,
     TEST_BYTE = 0xf6, // with a byte that follows
+    WITH_BYTE = 0x80, // likewise
     UNARY = WIDE | 0xff,
     INDIRECT = 0xff,
     PREFETCH = TWO_BYTES | 0x18,
@@ -152,6 +155,21 @@ ASSEMBLE load_constant(struct assembler *out, enum reg reg, uint64_t constant) {
 ASSEMBLE branch(struct assembler *out, enum branch kind, const uint8_t *target) {
     put_opcode(out, kind, 0, 0, 0);
     put(out, (uint64_t)(target - out->next - 4), 4);
+}
+
+// Changes the target of the branch that ends there.
+ASSEMBLE aim(uint8_t *branch_end, const uint8_t *target) {
+    put(&(struct assembler){branch_end - 4}, (uint64_t)(target - branch_end), 4);
+}
+
+// A short branch forward, to where land_here is called.
+static inline uint8_t *branch_near(struct assembler *out, enum branch condition) {
+    put(out, 0x70 | (condition & 0xf), 2);
+    return out->next;
+}
+
+ASSEMBLE land_here(const struct assembler *out, uint8_t *branch_end) {
+    branch_end[-1] = (uint8_t)(out->next - branch_end);
 }
 
 ASSEMBLE push(struct assembler *out, enum reg reg) {

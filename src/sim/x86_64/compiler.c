@@ -3,87 +3,97 @@
 // ends by jumping through the next record's dispatch entry.
 #include "sim/run/compiler.h"
 
-#include "sim/run/path.h"
+#include "sim/run/merge.h"
 #include "sim/why/why.h"
 #include "sim/x86_64/assembler.h"
 
 #include <sys/mman.h>
 
 enum {
-    RUNS_BEFORE_COMPILING = 32,
+    RUNS_BEFORE_WATCHING = 8,
+    RUNS_BEFORE_COMPILING = 48,
     HOT_BYTES = 16 << 20,
-    STUB_BYTES = 6 << 20,
+    STUB_BYTES = 12 << 20,
     MAX_OP_BYTES = 256, // in either part
     HUGE_PAGE = 2 << 20,
+    PREFETCH_DISTANCE = 1024,
 };
 
-// What the registers hold. RAX, RCX, RDX and RSI are scratch, and the top of the stack is the
-// number of dispatch entries.
+// What the registers hold. RAX, RCX, RDX and RSI are scratch. All but the last two survive a call.
 #define RECORD RBX
-#define LIMIT R12
+#define KEYS RBP
+#define AGES R12
 #define CLOCK R13
 #define CORE R14
 #define DISPATCH R15
-#define HINT_TABLE R8
-#define KEYS R9
-#define AGES R10
-#define FLAGS R11
-#define NOTES RDI          // under --why
-#define LAST_ADDRESSES RBP // likewise
+#define NOTES RDI         // under --why
+#define LAST_ADDRESSES R8 // likewise
+
+// The top of the stack while compiled code runs.
+struct frame {
+    const uint64_t *limit;
+    size_t dispatch_count;
+    uint64_t alignment;
+};
+#define FRAME(field) at(RSP, offsetof(struct frame, field))
 
 static const enum reg SAVED[] = {RBX, RBP, R12, R13, R14, R15};
 
 typedef const uint64_t *entry_function(struct core *core, const uint64_t *words,
                                        const uint64_t *limit, const struct dispatch *dispatch,
-                                       size_t count, const struct last_addresses *last);
+                                       size_t count);
 
 struct compiler {
     struct sim *sim;
     uint8_t *mapping, *start;
-    const uint8_t *entry, *exit, *slow;
+    const uint8_t *entry, *exit, *slow, *shortcuts[SHORTCUT_KINDS];
     uint8_t *first_block;
     struct assembler hot, stubs;
+    struct merged_ops merged; // of the block being compiled
 };
 
 enum {
     MAPPING_BYTES = HOT_BYTES + STUB_BYTES + HUGE_PAGE
 };
 
-static void emit_reload(struct assembler *out, const struct sim *sim) {
-    with_memory(out, LOAD, RAX, at(CORE, offsetof(struct core, sim)));
-    with_memory(out, LOAD, CLOCK, at(RAX, offsetof(struct sim, clock)));
-    with_memory(out, LOAD, HINT_TABLE, at(CORE, offsetof(struct core, hints)));
-    with_memory(out, LOAD, KEYS, at(CORE, offsetof(struct core, first.keys)));
-    with_memory(out, LOAD, AGES, at(CORE, offsetof(struct core, first.ages)));
-    with_memory(out, LOAD, FLAGS, at(CORE, offsetof(struct core, first.flags)));
-    if (sim->why) {
-        with_memory(out, LOAD, NOTES, at(CORE, offsetof(struct core, why)));
-        with_memory(out, LOAD, NOTES, at(NOTES, offsetof(struct why_core, notes)));
-    }
+static void emit_why_registers(struct assembler *out, const struct sim *sim) {
+    load_constant(out, LAST_ADDRESSES, (uintptr_t)&sim->why->last.items);
+    with_memory(out, LOAD, LAST_ADDRESSES, at(LAST_ADDRESSES, 0));
+    with_memory(out, LOAD, NOTES, at(CORE, offsetof(struct core, why)));
+    with_memory(out, LOAD, NOTES, at(NOTES, offsetof(struct why_core, notes)));
 }
 
-static void emit_save_clock(struct assembler *out) {
-    with_memory(out, LOAD, RAX, at(CORE, offsetof(struct core, sim)));
-    with_memory(out, STORE, CLOCK, at(RAX, offsetof(struct sim, clock)));
+static struct memory dispatch_field(uint32_t number, size_t offset) {
+    return at(DISPATCH, number * sizeof(struct dispatch) + offset);
 }
 
-// Leaves the entry's offset in RAX, for the block to count its run.
-static void emit_dispatch(struct assembler *out, const uint8_t *exit) {
+// The usual successors of `block` get a test each, since the host predicts those far better than
+// one jump with many targets.
+static void emit_dispatch(struct assembler *out, const struct block *block, const uint8_t *exit) {
     _Static_assert(sizeof(struct dispatch) == 1 << 4, "entries are found by a shift");
-    with_register(out, COMPARE, RECORD, LIMIT);
+    with_memory(out, COMPARE, RECORD, FRAME(limit));
     branch(out, IF_NOT_BELOW, exit);
     with_memory(out, LOAD, RAX, at(RECORD, 0));
-    with_memory(out, COMPARE, RAX, at(RSP, 0));
+    for (unsigned i = 0; block && i < BLOCK_SUCCESSORS && block->successors[i].count; i++) {
+        uint32_t number = block->successors[i].number;
+        with_constant(out, WIDE, EXT_COMPARE, RAX, (int32_t)number);
+        uint8_t *other = branch_near(out, IF_DIFFERENT);
+        with_memory(out, INDIRECT, EXT_JUMP,
+                    dispatch_field(number, offsetof(struct dispatch, code)));
+        land_here(out, other);
+    }
+    with_memory(out, COMPARE, RAX, FRAME(dispatch_count));
     branch(out, IF_NOT_BELOW, exit);
     shift(out, 0, EXT_LEFT, RAX, 4);
     with_memory(out, INDIRECT, EXT_JUMP,
                 (struct memory){DISPATCH, RAX, 0, offsetof(struct dispatch, code)});
 }
 
-static void emit_exit(struct assembler *out) {
-    emit_save_clock(out);
+static void emit_exit(struct assembler *out, const struct sim *sim) {
+    load_constant(out, RAX, (uintptr_t)&sim->clock);
+    with_memory(out, STORE, CLOCK, at(RAX, 0));
     with_register(out, LOAD, RAX, RECORD);
-    pop(out, RCX);
+    with_constant(out, WIDE, EXT_ADD, RSP, sizeof(struct frame));
     for (size_t i = COUNT_OF(SAVED); i--;)
         pop(out, SAVED[i]);
     put_return(out);
@@ -92,27 +102,43 @@ static void emit_exit(struct assembler *out) {
 static void emit_entry(struct assembler *out, const struct sim *sim, const uint8_t *exit) {
     for (size_t i = 0; i < COUNT_OF(SAVED); i++)
         push(out, SAVED[i]);
+    push(out, RDI);
     push(out, R8);
-    with_register(out, LOAD, CORE, RDI);
+    push(out, RDX);
     with_register(out, LOAD, RECORD, RSI);
-    with_register(out, LOAD, LIMIT, RDX);
     with_register(out, LOAD, DISPATCH, RCX);
-    with_register(out, LOAD, LAST_ADDRESSES, R9);
-    emit_reload(out, sim);
-    emit_dispatch(out, exit);
+    load_constant(out, CLOCK, (uintptr_t)&sim->clock);
+    with_memory(out, LOAD, CLOCK, at(CLOCK, 0));
+    with_register(out, LOAD, CORE, RDI);
+    with_memory(out, LOAD, KEYS, at(RDI, offsetof(struct core, first.keys)));
+    with_memory(out, LOAD, AGES, at(RDI, offsetof(struct core, first.ages)));
+    if (sim->why)
+        emit_why_registers(out, sim);
+    emit_dispatch(out, NULL, exit);
 }
 
 // Called with an op in RSI.
 static void emit_slow(struct assembler *out, const struct sim *sim) {
     push(out, RAX);
-    emit_save_clock(out);
     with_register(out, LOAD, RDI, CORE);
     with_register(out, LOAD, RDX, RECORD);
-    load_constant(out, RAX, (uintptr_t)(sim->layout.plain ? sim->path->run_op : op_run_slowly));
+    with_register(out, LOAD, RCX, CLOCK);
+    load_constant(out, RAX, (uintptr_t)op_run_slowly);
     with_register(out, INDIRECT, EXT_CALL, RAX);
-    emit_reload(out, sim);
+    with_register(out, LOAD, CLOCK, RAX);
+    if (sim->why)
+        emit_why_registers(out, sim);
     pop(out, RAX);
     put_return(out);
+}
+
+// Called with an address in RSI and a tally in RDX.
+static void emit_shortcut(struct assembler *out, shortcut *function) {
+    with_register(out, LOAD, RDI, CORE);
+    with_register(out, UNARY, EXT_INCREMENT, CLOCK);
+    with_register(out, LOAD, RCX, CLOCK);
+    load_constant(out, RAX, (uintptr_t)function);
+    with_register(out, INDIRECT, EXT_JUMP, RAX);
 }
 
 static void forget_all_code(struct compiler *compiler) {
@@ -139,11 +165,15 @@ struct compiler *compiler_new(struct sim *sim) {
     compiler->start = mapping + -(uintptr_t)mapping % HUGE_PAGE;
     struct assembler out = {compiler->start};
     compiler->exit = out.next;
-    emit_exit(&out);
+    emit_exit(&out, sim);
     compiler->entry = out.next;
     emit_entry(&out, sim, compiler->exit);
     compiler->slow = out.next;
     emit_slow(&out, sim);
+    for (enum shortcut_kind kind = 0; kind < SHORTCUT_KINDS; kind++) {
+        compiler->shortcuts[kind] = out.next;
+        emit_shortcut(&out, sim->shortcuts[kind]);
+    }
     compiler->first_block = out.next;
     forget_all_code(compiler);
     return compiler;
@@ -163,41 +193,47 @@ const void *compiler_exit(const struct compiler *compiler) {
 struct job {
     const struct sim *sim;
     struct assembler *out;
-    const struct op *op;
-    const uint8_t *stub;
+    struct op *op;
+    struct merged_op merged;
+    const uint8_t *stub, *slow_stub; // for a failed hint, and for a split
     uint32_t block_number;
-    uint64_t fetched_page; // by the block's last fetch, if that still counts as the latest use
+    bool clock_used[SIDES]; // the two sides may share an age, if they share no cache
+    uint64_t fetched_page;  // by the block's last fetch, if that still counts as the latest use
 };
 
-static void emit_address(const struct job *job) {
-    struct assembler *out = job->out;
-    int64_t offset = (int64_t)job->op->offset;
-    struct memory slot = at(RECORD, job->op->slot * sizeof(uint64_t));
-    if (offset != (int32_t)offset) {
-        load_constant(out, RAX, job->op->offset);
-        with_memory(out, ADD_TO_REG, RAX, slot);
-        return;
+static void emit_address(struct assembler *out, enum reg reg, const struct job *job) {
+    const struct op *op = job->op;
+    struct memory slot = at(RECORD, op->slot * sizeof(uint64_t));
+    if (!op->slot) {
+        load_constant(out, reg, op->offset + job->block_number);
+    } else if ((int64_t)op->offset != (int32_t)op->offset) {
+        load_constant(out, reg, op->offset);
+        with_memory(out, ADD_TO_REG, reg, slot);
+    } else {
+        with_memory(out, LOAD, reg, slot);
+        if (op->offset)
+            with_constant(out, WIDE, EXT_ADD, reg, (int32_t)op->offset);
     }
-    with_memory(out, LOAD, RAX, slot);
-    if (offset)
-        with_constant(out, WIDE, EXT_ADD, RAX, (int32_t)offset);
 }
 
-// With the line in RDX and its slot in RSI.
-static void emit_line_check(const struct job *job) {
-    with_memory(job->out, COMPARE, RDX, (struct memory){KEYS, RSI, 3, 0});
+// With the line's slot in RSI.
+static void emit_line_check(const struct job *job, enum reg line) {
+    with_memory(job->out, COMPARE, line, (struct memory){KEYS, RSI, 3, 0});
     branch(job->out, IF_DIFFERENT, job->stub);
-    if (job->op->origin == ORIGIN_WRITE) {
-        with_memory(job->out, TEST_BYTE, EXT_TEST, (struct memory){FLAGS, RSI, 0, 0});
+    if (job->merged.stores) {
+        int32_t flags = (int32_t)(2 * job->sim->layout.first_slots * sizeof(uint64_t));
+        with_memory(job->out, TEST_BYTE, EXT_TEST, (struct memory){KEYS, RSI, 0, flags});
         put(job->out, LINE_OWNED, 1);
         branch(job->out, IF_ZERO, job->stub);
     }
 }
 
-// With the line in RDX and its page's slot in RCX.
-static void emit_page_check(const struct job *job, unsigned line_shift) {
-    shift(job->out, WIDE, EXT_RIGHT, RDX, job->sim->layout.page_shift - line_shift);
-    with_memory(job->out, COMPARE, RDX, (struct memory){KEYS, RCX, 3, 0});
+// With the page's slot in RCX.
+static void emit_page_check(const struct job *job, enum reg line, unsigned line_shift) {
+    if (job->sim->layout.usual && job->op->origin != ORIGIN_FETCH)
+        return;
+    shift(job->out, WIDE, EXT_RIGHT, line, job->sim->layout.page_shift - line_shift);
+    with_memory(job->out, COMPARE, line, (struct memory){KEYS, RCX, 3, 0});
     branch(job->out, IF_DIFFERENT, job->stub);
 }
 
@@ -225,8 +261,13 @@ static void emit_note(const struct job *job, unsigned line_shift) {
                 at(RSI, offsetof(struct line_note, accesses) + by_origin));
 }
 
-static void emit_hit(const struct job *job, bool with_page, unsigned line_shift) {
-    with_register(job->out, UNARY, EXT_INCREMENT, CLOCK);
+static void emit_hit(struct job *job, bool with_page, unsigned line_shift) {
+    enum side side = side_of(job->op->origin);
+    if (job->clock_used[side] || !job->sim->layout.usual) {
+        with_register(job->out, UNARY, EXT_INCREMENT, CLOCK);
+        job->clock_used[!side] = false;
+    }
+    job->clock_used[side] = true;
     with_memory(job->out, STORE, CLOCK, (struct memory){AGES, RSI, 3, 0});
     if (with_page)
         with_memory(job->out, STORE, CLOCK, (struct memory){AGES, RCX, 3, 0});
@@ -234,28 +275,42 @@ static void emit_hit(const struct job *job, bool with_page, unsigned line_shift)
         emit_note(job, line_shift);
 }
 
-static void emit_varying_op(const struct job *job, unsigned line_shift) {
+// With the address in RAX.
+static void emit_split_check(const struct job *job, unsigned line_shift) {
     struct assembler *out = job->out;
-    emit_address(job);
-    with_register(out, LOAD, RDX, RAX);
-    shift(out, WIDE, EXT_RIGHT, RDX, line_shift);
-    if (job->op->size > 1) {
-        enum reg offset = job->sim->why ? RCX : RAX;
-        if (offset != RAX)
-            with_register(out, LOAD_32, offset, RAX);
-        with_constant(out, 0, EXT_AND, offset, (1 << line_shift) - 1);
-        with_constant(out, 0, EXT_COMPARE, offset, (1 << line_shift) - job->op->size);
-        branch(out, IF_ABOVE, job->stub);
+    int32_t last_fitting = (1 << line_shift) - job->op->size;
+    if (line_shift == USUAL_LINE_SHIFT) {
+        // Times four, the offset in the line fills a byte.
+        with_register(out, MULTIPLY_32_BY_BYTE, RCX, RAX);
+        put(out, 4, 1);
+        with_register(out, WITH_BYTE, EXT_COMPARE, RCX);
+        put(out, (uint32_t)(4 * last_fitting), 1);
+    } else {
+        with_register(out, LOAD_32, RCX, RAX);
+        with_constant(out, 0, EXT_AND, RCX, (1 << line_shift) - 1);
+        with_constant(out, 0, EXT_COMPARE, RCX, last_fitting);
     }
-    with_register(out, MULTIPLY_32, RCX, RDX);
+    branch(out, IF_ABOVE, job->slow_stub);
+}
+
+static void emit_varying_op(struct job *job, unsigned line_shift) {
+    struct assembler *out = job->out;
+    enum reg line = job->sim->why ? RDX : RAX;
+    emit_address(out, RAX, job);
+    if (!job->merged.fits)
+        emit_split_check(job, line_shift);
+    if (line != RAX)
+        with_register(out, LOAD, line, RAX);
+    shift(out, WIDE, EXT_RIGHT, line, line_shift);
+    with_register(out, MULTIPLY_32, RCX, line);
     put(out, HINT_MULTIPLIER, 4);
     shift(out, 0, EXT_RIGHT, RCX, 32 - HINT_BITS);
     with_memory(out, LOAD_16, RSI,
-                (struct memory){HINT_TABLE, RCX, 2, offsetof(struct hint, line)});
+                (struct memory){CORE, RCX, 2, offsetof(struct core, hints.of_line[0].line)});
     with_memory(out, LOAD_16, RCX,
-                (struct memory){HINT_TABLE, RCX, 2, offsetof(struct hint, page)});
-    emit_line_check(job);
-    emit_page_check(job, line_shift);
+                (struct memory){CORE, RCX, 2, offsetof(struct core, hints.of_line[0].page)});
+    emit_line_check(job, line);
+    emit_page_check(job, line, line_shift);
     emit_hit(job, true, line_shift);
 }
 
@@ -263,16 +318,20 @@ static void emit_constant_op(struct job *job, uint64_t address, unsigned line_sh
     struct assembler *out = job->out;
     const struct layout *layout = &job->sim->layout;
     enum side side = side_of(job->op->origin);
-    size_t hint = hint_index(side, address >> line_shift) * sizeof(struct hint);
+    size_t hint = offsetof(struct core, hints.of_line) +
+                  hint_index(side, address >> line_shift) * sizeof(struct hint);
     bool with_page = side == SIDE_DATA || address >> layout->page_shift != job->fetched_page;
     if (side == SIDE_FETCH && layout->merge_fetches)
         job->fetched_page = address >> layout->page_shift;
     load_constant(out, RDX, address >> line_shift);
-    with_memory(out, LOAD_16, RSI, at(HINT_TABLE, hint + offsetof(struct hint, line)));
-    emit_line_check(job);
+    with_memory(out, LOAD_16, RSI, at(CORE, hint + offsetof(struct hint, line)));
+    emit_line_check(job, RDX);
     if (with_page) {
-        with_memory(out, LOAD_16, RCX, at(HINT_TABLE, hint + offsetof(struct hint, page)));
-        emit_page_check(job, line_shift);
+        size_t page_hint = offsetof(struct core, hints.of_page) +
+                           page_hint_index(side, address >> layout->page_shift) * sizeof(uint16_t);
+        with_memory(out, LOAD_16, RCX,
+                    at(CORE, side == SIDE_FETCH ? page_hint : hint + offsetof(struct hint, page)));
+        emit_page_check(job, RDX, line_shift);
     }
     if (job->sim->why && side == SIDE_DATA)
         load_constant(out, RAX, address);
@@ -284,8 +343,9 @@ static void emit_op(struct job *job) {
     unsigned line_shift = job->sim->layout.first_shift[side_of(op->origin)];
     uint64_t address = op->slot ? 0 : op->offset + job->block_number;
     if (further_pieces(address, op->size, line_shift)) {
-        branch(job->out, JUMP, job->stub);
+        branch(job->out, JUMP, job->slow_stub);
         job->fetched_page = NO_LINE;
+        job->clock_used[side_of(op->origin)] = true;
     } else if (op->slot) {
         emit_varying_op(job, line_shift);
     } else {
@@ -293,42 +353,98 @@ static void emit_op(struct job *job) {
     }
 }
 
-// If the store can follow its hint, so could the load, and it would leave no trace of its own.
-static bool is_read_modify_write(const struct op *op, const struct op *end) {
-    return op + 1 < end && op[0].origin == ORIGIN_READ && op[1].origin == ORIGIN_WRITE &&
-           op[0].slot == op[1].slot && op[0].offset == op[1].offset && op[0].size == op[1].size;
+// For the job's op and its members. The jumps back to the hot code are left for later.
+static void emit_stub(struct compiler *compiler, struct job *job, struct block *block,
+                      uint8_t *returns[2]) {
+    struct assembler *out = &compiler->stubs;
+    struct op *op = job->op;
+    job->stub = out->next;
+    returns[0] = NULL;
+    if (compiler->sim->layout.plain) {
+        bool modifies = job->merged.stores && op->origin == ORIGIN_READ;
+        op_resolve(compiler->sim, op);
+        emit_address(out, RSI, job);
+        load_constant(out, RDX, op->tally);
+        branch(out, CALL, compiler->shortcuts[modifies ? SHORTCUT_MODIFY : op->origin]);
+        with_register(out, TEST_BYTES, RAX, RAX);
+        branch(out, IF_DIFFERENT, out->next);
+        returns[0] = out->next;
+    }
+    job->slow_stub = out->next;
+    ptrdiff_t member = op - block->ops;
+    do {
+        load_constant(out, RSI, (uintptr_t)&block->ops[member]);
+        branch(out, CALL, compiler->slow);
+    } while ((member = compiler->merged.ops[member].next_member) != NO_MEMBER);
+    branch(out, JUMP, out->next);
+    returns[1] = out->next;
+}
+
+// A record whose slots are not as the code expects goes back to the interpreter.
+static void emit_guards(struct compiler *compiler, struct block *block) {
+    struct assembler *out = &compiler->hot;
+    for (size_t slot = 1; slot < block->record_words; slot++) {
+        uint8_t mask = compiler->merged.masks[slot];
+        if (!mask)
+            continue;
+        uint8_t expected = block_low_bits(block)[slot].value & mask;
+        if (expected) {
+            with_memory(out, LOAD_32, RAX, at(RECORD, slot * sizeof(uint64_t)));
+            with_constant(out, 0, EXT_SUBTRACT, RAX, expected);
+            with_register(out, TEST_BYTE, EXT_TEST, RAX);
+        } else {
+            with_memory(out, TEST_BYTE, EXT_TEST, at(RECORD, slot * sizeof(uint64_t)));
+        }
+        put(out, mask, 1);
+        branch(out, IF_DIFFERENT, compiler->exit);
+    }
 }
 
 static void compile(struct compiler *compiler, struct block *block) {
-    struct assembler *hot = &compiler->hot, *stubs = &compiler->stubs;
+    struct assembler *hot = &compiler->hot;
     hot->next += -(uintptr_t)hot->next % 16;
     block->code = (uint32_t)(hot->next - compiler->start);
+    merge_ops(compiler->sim, block, &compiler->merged);
+    emit_guards(compiler, block);
+    // The records were written by another CPU.
+    with_memory(hot, PREFETCH, EXT_TO_L1, at(RECORD, PREFETCH_DISTANCE));
     with_memory(hot, UNARY, EXT_INCREMENT,
-                (struct memory){DISPATCH, RAX, 0, offsetof(struct dispatch, runs)});
-    struct job job = {
-        .sim = compiler->sim, .out = hot, .block_number = block->number, .fetched_page = NO_LINE};
-    for (const struct op *op = block->ops, *end = op + block->op_count; op < end;) {
-        job.op = op + (!compiler->sim->why && is_read_modify_write(op, end));
-        job.stub = stubs->next;
+                dispatch_field(block->number, offsetof(struct dispatch, runs)));
+    struct job job = {compiler->sim, hot, .block_number = block->number, .clock_used = {true, true},
+                      .fetched_page = NO_LINE};
+    for (size_t i = 0; i < block->op_count; i++) {
+        job.op = &block->ops[i];
+        job.merged = compiler->merged.ops[i];
+        if (!job.merged.leads)
+            continue;
+        uint8_t *returns[2];
+        emit_stub(compiler, &job, block, returns);
         emit_op(&job);
-        for (; op <= job.op; op++) {
-            load_constant(stubs, RSI, (uintptr_t)op);
-            branch(stubs, CALL, compiler->slow);
-        }
-        branch(stubs, JUMP, hot->next);
+        for (size_t n = !returns[0]; n < 2; n++)
+            aim(returns[n], hot->next);
     }
     with_constant(hot, WIDE, EXT_ADD, RECORD, block->record_words * (int32_t)sizeof(uint64_t));
-    emit_dispatch(hot, compiler->exit);
+    emit_dispatch(hot, block, compiler->exit);
 }
 
-const void *compiler_visit(struct compiler *compiler, struct block *block) {
-    if (!compiler || (!block->code && ++block->heat < RUNS_BEFORE_COMPILING))
-        return compiler_exit(compiler);
+const void *compiler_visit(struct compiler *compiler, struct block *block, const uint64_t *record) {
+    if (!compiler)
+        return NULL;
+    block->heat += !block->code;
+    if (block->heat >= RUNS_BEFORE_WATCHING && compiler->sim->layout.usual &&
+        merge_watch_slots(block, record, block->heat == RUNS_BEFORE_WATCHING) && block->code) {
+        block->code = 0;
+        block->heat = RUNS_BEFORE_WATCHING;
+    }
+    if (block->heat < RUNS_BEFORE_COMPILING)
+        return compiler->exit;
     if (!block->code) {
-        ptrdiff_t most = (block->op_count + 1) * MAX_OP_BYTES;
+        ptrdiff_t most = (block->op_count + STREAM_MAX_RECORD_WORDS) * MAX_OP_BYTES;
         if (compiler->start + HOT_BYTES - compiler->hot.next < most ||
-            compiler->start + HOT_BYTES + STUB_BYTES - compiler->stubs.next < most)
+            compiler->start + HOT_BYTES + STUB_BYTES - compiler->stubs.next < most) {
             forget_all_code(compiler);
+            return compiler->exit;
+        }
         compile(compiler, block);
     }
     return compiler->start + block->code;
@@ -338,6 +454,5 @@ const uint64_t *compiler_run(const struct compiler *compiler, struct core *core,
                              const uint64_t *words, const uint64_t *limit) {
     const struct sim *sim = compiler->sim;
     return ((entry_function *)compiler->entry)(core, words, limit, sim->blocks->dispatch.items,
-                                               sim->blocks->dispatch.count,
-                                               sim->why ? sim->why->last.items : NULL);
+                                               sim->blocks->dispatch.count);
 }

@@ -2,6 +2,13 @@
 
 #include "sim/run/path.h"
 
+#include <emmintrin.h>
+
+static inline uint32_t equal_bytes(const uint8_t *bytes, uint8_t value) {
+    __m128i lanes = _mm_loadu_si128((const __m128i *)bytes);
+    return (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(lanes, _mm_set1_epi8((char)value)));
+}
+
 extern const struct path path_avx2, path_avx512;
 
 // All functions between these two may use the named extensions.

@@ -50,6 +50,8 @@ static uint32_t put_entry(const struct emitter *emitter) {
     PUT(as, 0x0f, 0xb6, 0xcd); // movzx ecx, ch
     put_near_jump_if_no_rcx(as, chunk_ended);
     put_give_back(as);
+    // The simulator's CPU holds the ring's lines, and a store would wait for each in turn.
+    PUT(as, 0x41, 0x0f, 0x0d, 0x8b, 0, 4, 0, 0); // prefetchw [r11 + 1024]
     return entry;
 }
 

@@ -1,0 +1,50 @@
+// Carries the first-level misses of a plain machine to its lower levels.
+//
+// Nothing below the first level can change it on such a machine. So its misses are collected in
+// batches, and where there is a second CPU, a thread of its own takes those through the rest.
+#pragma once
+
+#include "sim/plain/outcomes.h"
+
+struct sim;
+struct core;
+
+// A miss or a write-back on its way down.
+struct passed {
+    uint64_t address; // for a TLB, the page
+    uint32_t tally;
+    // Its origin times ORIGIN_OUTCOMES, or PASSED_WRITEBACK. From bit 16, the flags of what it
+    // replaced in the first level.
+    uint32_t kind;
+};
+
+enum {
+    PASSED_WRITEBACK = OUTCOME_NONE,
+    MOST_PASSED_AT_ONCE = 3, // by one lookup
+};
+
+// Lines fill a batch from its start, and pages from its end.
+struct batch_cursors {
+    struct passed *lines, *pages;
+};
+
+static inline bool batch_is_full(const struct batch_cursors *cursors) {
+    return cursors->lines + MOST_PASSED_AT_ONCE > cursors->pages;
+}
+
+struct batch {
+    struct core *core;
+    struct passed *start, *end;
+    struct batch_cursors filled;
+    uint32_t tally_count;
+};
+
+void relay_start(struct sim *sim);
+// Gives the counts to their tallies. Nothing may be on its way.
+void relay_end(struct sim *sim);
+// Sends the core's batch on, and gives it an empty one.
+void relay_pass(struct core *core);
+// Returns once the lower levels and the core's counters are up to date.
+void relay_settle(struct core *core);
+// Lets a core fill batches. The one that did so before must be settled.
+void relay_hand_over(struct core *core);
