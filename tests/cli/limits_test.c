@@ -4,16 +4,10 @@
 
 #define SIM "$CACHECHECK sim -q --machine generic "
 
-// AddressSanitizer reserves terabytes.
-#ifdef __SANITIZE_ADDRESS__
-#define CAP ""
-#else
-#define CAP "ulimit -v 2097152 && "
-#endif
-
 static void assert_refused(const char *line, const char *cause) {
     scratch_file("one", "r 10 4\n");
-    struct run run = run_shell("cd %s && " CAP "%s", scratch_path("."), line);
+    struct run run = run_shell("cd %s && %s %s", scratch_path("."),
+                               SANITIZED ? "" : "ulimit -v 2097152 &&", line);
     assert_status(run, 125);
     assert_contains(run.err, cause);
 }

@@ -26,6 +26,8 @@ static void assert_textbook(const struct lesson_plan *plan) {
 
 static void assert_formulas_hold(const char *changes) {
     for (const struct lesson *const *lesson = lessons; *lesson; lesson++) {
+        if (SANITIZED && *lesson == lesson_find("matrix-multiply"))
+            continue; // the longest by far, and no code of its own
         struct lesson_plan plan = simulate_lesson(*lesson, changes);
         vector_each (each, &plan.cases)
             if (!each->has_simulated ||
@@ -44,6 +46,8 @@ TEST(formulas_hold_on_generic) {
 }
 
 TEST(formulas_hold_on_48k_12_ways) {
+    if (SANITIZED)
+        skip_because("one machine is enough with the sanitizers");
     assert_formulas_hold("l1d.size=48K,l1d.ways=12");
 }
 

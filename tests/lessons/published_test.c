@@ -4,6 +4,8 @@
 
 static void assert_reproduced(const char *order, uint64_t counted, uint64_t percent) {
     need_translator();
+    if (SANITIZED)
+        skip_because("3.5 billion instructions take too long with the sanitizers");
     const char *path = scratch_path("result.json");
     struct run run = cachecheck("sim", "-q", "--machine", "zen3", "-o", path, "--",
                                 (WORKLOAD_PATH("published_sum")), order);

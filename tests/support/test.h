@@ -24,6 +24,14 @@
     (print_message("skipped: " __VA_ARGS__), print_message("\n"), _skip(__FILE__, __LINE__),       \
      abort())
 
+// Whether this is the build of "make test-sanitized", which is several times slower, and which
+// reserves terabytes of address space.
+#ifdef __SANITIZE_ADDRESS__
+#define SANITIZED true
+#else
+#define SANITIZED false
+#endif
+
 // For calls that follow the error convention.
 #define assert_succeeds(call, error) ((call) ? (void)0 : fail_because("%s", (error)->message))
 

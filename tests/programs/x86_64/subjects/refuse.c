@@ -5,6 +5,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -26,6 +27,8 @@ int main(int argc, char **argv) {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
         return 77;
+    if (number == SYS_ptrace) // a sanitized build's check for leaks would need it too
+        setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
     execv(argv[2], argv + 2);
     return 2;
 }
