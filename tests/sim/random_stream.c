@@ -77,13 +77,13 @@ struct machine random_usual_machine(uint64_t seed) {
     struct machine machine = {.page = PAGE};
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
         uint32_t ways = PICK(&seed, 1, 2, 3, 4, 8, 8, 8, 12, 16, 20);
-        uint64_t sets = level < LEVEL_L2 ? PICK(&seed, 1, 1, 2, 4) : PICK(&seed, 1, 3, 4, 16);
+        uint64_t sets = level < LEVEL_L2 ? PICK(&seed, 1, 2, 2, 4) : PICK(&seed, 1, 3, 4, 16);
         machine.caches[level] =
             (struct machine_cache){sets * ways * 64, ways, 64, .allocate = true};
     }
     for (enum tlb_level level = 0; level < TLB_LEVELS; level++) {
-        uint32_t ways = PICK(&seed, 1, 2, 3, 4, 4, 4, 8, 12, 64);
-        machine.tlbs[level] = (struct machine_tlb){ways * PICK(&seed, 1, 1, 2), ways, POLICY_LRU};
+        uint32_t ways = PICK(&seed, 1, 2, 2, 2, 3, 4, 4, 4, 12, 64);
+        machine.tlbs[level] = (struct machine_tlb){ways * PICK(&seed, 1, 2, 2), ways, POLICY_LRU};
     }
     return machine;
 }
@@ -127,6 +127,9 @@ static uint64_t random_code(struct player *player) {
 }
 
 static struct block_access random_block_access(struct player *player) {
+    if (player->steady && !one_in(player, 12))
+        return (struct block_access){PICK(&player->seed, 0, 0, 0, 4, 8, 64), 4,
+                                     1 + below(&player->seed, SLOTS), one_in(player, 3)};
     uint8_t slot = below(&player->seed, SLOTS + 1);
     uint64_t offset = slot ? 8 * below(&player->seed, 5) - 16 : next_address(player, 0);
     uint8_t kind = one_in(player, 150) ? ACCESS_FLUSH : one_in(player, 3);
@@ -140,8 +143,9 @@ static void define_block(struct player *player, uint32_t number) {
     uint32_t count = 1 + below(&player->seed, INSTRUCTIONS), access_count = 0;
     uint64_t start = random_code(player), address = start;
     for (uint32_t i = 0; i < count; i++) {
-        instructions[i] = (struct block_instruction){address, 1 + below(&player->seed, 15),
-                                                     PICK(&player->seed, 0, 0, 1, 1, 2)};
+        instructions[i] = (struct block_instruction){
+            address, 1 + below(&player->seed, 15),
+            player->steady + PICK(&player->seed, 0, 0, 1, 1, 2 - player->steady)};
         for (unsigned n = 0; n < instructions[i].access_count; n++, access_count++) {
             accesses[access_count] = random_block_access(player);
             if (n && one_in(player, 2)) {
