@@ -79,12 +79,13 @@ static void look_in_caches(struct lookup *lookup, uint64_t address, uint32_t siz
 void general_count_split(struct core *core, uint64_t address, uint32_t size, enum origin origin,
                          uint32_t tally) {
     const struct layout *layout = &core->sim->layout;
+    unsigned lookups = counter_of(layout->first_level[SIDE_DATA], LEVEL_LOOKUPS + origin);
     core_charge(core, tally, COUNTER_SPLITS);
-    core_charge_many(core, tally,
-                     counter_of(layout->first_level[SIDE_DATA], LEVEL_LOOKUPS + origin),
-                     further_pieces(address, size, layout->first_shift[SIDE_DATA]));
-    core_charge_many(core, tally, COUNTER_FURTHER_DATA_PAGES,
-                     further_pieces(address, size, layout->page_shift));
+    for (uint32_t left = further_pieces(address, size, layout->first_shift[SIDE_DATA]); left;
+         left--)
+        core_charge(core, tally, lookups);
+    for (uint32_t left = further_pieces(address, size, layout->page_shift); left; left--)
+        core_charge(core, tally, COUNTER_FURTHER_DATA_PAGES);
 }
 
 static struct lookup lookup_begin(struct core *core, uint64_t address, enum origin origin,

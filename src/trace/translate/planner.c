@@ -12,7 +12,16 @@ enum {
 
 enum {
     DECODED_ENTRIES = 4096,
-    WINDOW = 512
+    WINDOW = 512,
+    KEPT_PAGES = 256,
+};
+
+// A page of a file's code, with enough of the next one for an instruction that crosses into it.
+struct kept_page {
+    const struct space *space; // NULL if it is empty
+    uint64_t start;
+    size_t length;
+    uint8_t bytes[PAGE_SIZE + INSTRUCTION_MAX_LENGTH];
 };
 
 struct planner {
@@ -21,6 +30,7 @@ struct planner {
     // Blocks overlap, and each exit is described when it is first taken, so most instructions are
     // needed several times in a short while.
     struct instruction decoded[DECODED_ENTRIES];
+    struct kept_page pages[KEPT_PAGES]; // reading the program's memory is a slow system call
 };
 
 // The program's code around the place that is being read.
@@ -43,11 +53,36 @@ const struct instruction *planner_decode(struct planner *planner, uint64_t addre
     return instruction_decode(entry, address, bytes, available) ? entry : NULL;
 }
 
+void planner_forget_code(struct planner *planner, const struct space *space) {
+    for (size_t i = 0; i < KEPT_PAGES; i++) {
+        if (planner->pages[i].space == space)
+            planner->pages[i].space = NULL;
+    }
+}
+
+static const struct instruction *fetch_from_file(struct planner *planner, struct thread *thread,
+                                                 const struct code_range *code, uint64_t address) {
+    struct kept_page *page = &planner->pages[address / PAGE_SIZE % KEPT_PAGES];
+    size_t skipped = address % PAGE_SIZE;
+    if (page->space != thread->space || page->start != address - skipped || !page->length) {
+        page->space = thread->space;
+        page->start = address - skipped;
+        uint64_t rest = code->end - page->start;
+        page->length = thread_read(thread, page->start, page->bytes,
+                                   rest < sizeof page->bytes ? rest : sizeof page->bytes);
+    }
+    return skipped < page->length
+               ? planner_decode(planner, address, page->bytes + skipped, page->length - skipped)
+               : NULL;
+}
+
 static const struct instruction *fetch(struct planner *planner, struct thread *thread,
                                        const struct code_range *code, struct window *window,
                                        uint64_t address) {
     if (address < code->start || address >= code->end)
         return NULL;
+    if (!code->changeable && code->module->kind == MODULE_FILE)
+        return fetch_from_file(planner, thread, code, address);
     if (address < window->start ||
         address + INSTRUCTION_MAX_LENGTH > window->start + window->length) {
         uint64_t rest = code->end - address;

@@ -21,6 +21,8 @@ static inline struct stream_site block_site(const struct block *block, uint64_t 
 }
 
 struct planner *planner_new(void);
+// The space's code may have changed, or the space has ended.
+void planner_forget_code(struct planner *planner, const struct space *space);
 
 // The plans last until the next call of either function.
 // NULL if the instruction at `address` has to be stepped. The caller frees `*block`.

@@ -118,6 +118,8 @@ bool translator_work(struct translator *translator, bool *worked, struct error *
 void translator_forget_code(struct space *space, uint64_t start, uint64_t end) {
     if (start <= space->syscall_instruction && space->syscall_instruction < end)
         space->syscall_instruction = 0;
+    if (space->caches.count)
+        planner_forget_code(space->caches.items[0]->translator->planner, space);
     vector_each (cache, &space->caches)
         cache_forget_code(*cache, start, end);
 }
@@ -138,6 +140,8 @@ bool translator_release(struct thread *thread, struct error *error) {
 }
 
 void translator_close_space(struct space *space) {
+    if (space->caches.count)
+        planner_forget_code(space->caches.items[0]->translator->planner, space);
     vector_each (cache, &space->caches)
         cache_delete(*cache);
     vector_free(&space->caches);
