@@ -101,7 +101,7 @@ struct layout layout_of(const struct machine *machine, const struct sim_options 
         layout.first_shift[side] = level < CACHE_LEVELS ? layout.line_shift[level] : 12;
     }
     layout.merge_fetches_by_set = layout.merge_fetches && !layout.translated && !options->why;
-    layout.plain = !options->why && !options->observer && is_plain(machine, &layout);
+    layout.plain = !options->observer && is_plain(machine, &layout);
     layout.usual = is_usual(machine, &layout);
     layout.first_slots = layout.usual ? USUAL_SLOTS : layout.first_slots;
     for (enum side side = 0; layout.plain && side < SIDES; side++)

@@ -40,6 +40,9 @@ bool level_make_dirty(struct core *core, enum cache_level level, uint64_t line) 
 bool level_remove(struct core *core, enum cache_level level, uint64_t line, enum removal reason) {
     struct cache *cache = core->caches[level];
     if (!cache) {
+        if (core->why)
+            why_removing(core, level, line,
+                         recency_find(recency_of(core, level), line) ? 0 : NO_SLOT, reason);
         recency_remove(recency_of(core, level), line);
         return false; // only inclusion asks, and a plain machine has none
     }

@@ -4,7 +4,7 @@
 //   a hint   names the slots where its line and page were last found. If both are still there, the
 //            access is two new ages, and nothing else (run/hit.h, and compiled in x86_64/).
 //   plain    the rest on a machine of LRU, write-back levels and no options (plain/first.h).
-//   general  the rest on any other machine, and under --why (model/hierarchy.c).
+//   general  the rest on any other machine (model/hierarchy.c).
 #pragma once
 
 #include "sim/cache/cache.h"

@@ -155,11 +155,16 @@ static void observe(struct core *core, uint64_t address, enum origin origin) {
 }
 
 // Looking a page up again for each of its lines changes nothing under LRU.
-static void lookup(struct core *core, uint64_t address, uint32_t size, enum origin origin,
-                   uint32_t tally) {
+INLINE void look_in_lines(struct core *core, struct setting setting, uint64_t address,
+                          uint32_t size, uint32_t tally, bool why) {
     struct sim *sim = core->sim;
-    unsigned shift = sim->layout.first_shift[side_of(origin)];
-    struct setting setting = {origin, origin == ORIGIN_WRITE, .usual = sim->layout.usual};
+    enum origin origin = setting.origin;
+    unsigned shift = setting.usual ? USUAL_LINE_SHIFT : sim->layout.first_shift[side_of(origin)];
+    struct lookup asker = {.core = core, .address = address, .origin = origin, .tally = tally};
+    if (why) {
+        why_find_object(&asker);
+        tally = asker.tally;
+    }
     if (origin != ORIGIN_FETCH && further_pieces(address, size, shift))
         general_count_split(core, address, size, origin, tally);
     for (uint32_t piece; size; address += piece, size -= piece) {
@@ -169,11 +174,28 @@ static void lookup(struct core *core, uint64_t address, uint32_t size, enum orig
         bool quiet = quiet_has(core->quiet, address, setting.stores);
         if (!quiet)
             observe(core, address, origin);
+        const struct passed *before = core->cursors.lines;
         struct hint *hint =
             look_in_line(core, setting, (struct visit){address, ++sim->clock, tally});
+        if (why)
+            why_visited(&asker, hint->line, address, piece, core->cursors.lines != before);
         if (!quiet && sim->watches && watch_covers(core, address))
             *hint = (struct hint){0};
     }
+}
+
+// Under --why there are no shortcuts, so the commonest case is compiled apart here.
+static void lookup(struct core *core, uint64_t address, uint32_t size, enum origin origin,
+                   uint32_t tally) {
+    const struct layout *layout = &core->sim->layout;
+    struct setting setting = {origin, origin == ORIGIN_WRITE, .usual = layout->usual};
+    if (!core->why)
+        look_in_lines(core, setting, address, size, tally, false);
+    else if (layout->usual && origin == ORIGIN_READ)
+        look_in_lines(core, (struct setting){ORIGIN_READ, .usual = true}, address, size, tally,
+                      true);
+    else
+        look_in_lines(core, setting, address, size, tally, true);
 }
 
 #define SHORTCUT(name, ...)                                                                        \

@@ -1,7 +1,8 @@
 // The lower levels of a plain machine, for first.h. Each takes a batch in a tight loop of its own.
 #pragma once
 
-#include "sim/model/model.h"
+#include "sim/why/classifier.h"
+#include "sim/why/why.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -66,16 +67,35 @@ struct queue {
     const struct passed *start, *end;
 };
 
+// What --why adds to a level. Without a classifier, a loop is compiled without any of it.
+struct inquiry {
+    struct classifier *classifier;
+    uint64_t *set_misses;
+    size_t first_outcome;
+};
+
+INLINE struct inquiry inquiry_of(const struct core *core, enum cache_level level) {
+    return (struct inquiry){core->why->classifiers[level], core->sim->result->set_misses[level],
+                            OUTCOME_CLASSES + (level - LEVEL_L2) * MISS_CLASSES};
+}
+
 // Returns the end of what it has put at `next` for the level below.
 INLINE struct passed *pass_level_as(struct outcomes *outcomes, size_t level_outcomes,
                                     struct recency_cache cache, unsigned shift, struct queue queue,
-                                    struct passed *next, bool regular) {
+                                    struct passed *next, bool regular, struct inquiry why) {
     struct outcome_bytes *by_tally = outcomes->by_tally.items;
     cache = as_known(cache, regular);
     for (const struct passed *item = queue.start; item < queue.end; item++) {
         uint64_t line = item->address >> shift;
         struct recency_set set = set_for(&cache, line, regular);
         uint32_t way = way_of(set, cache.stride, line);
+        if (why.classifier && item->kind != PASSED_WRITEBACK) {
+            enum miss_class class = classify_by_tickets(why.classifier, line, true);
+            if (way == NO_SLOT) {
+                outcomes_count(outcomes, by_tally, item->tally, why.first_outcome + class);
+                why.set_misses[set_of_line(line, cache.sets)] += item->tally != TALLY_BIN;
+            }
+        }
         if (way != NO_SLOT) {
             if (item->kind == PASSED_WRITEBACK)
                 set.entries[way] |= ENTRY_DIRTY;
@@ -101,8 +121,10 @@ pass_l2(const struct core *core, struct outcomes *outcomes, struct queue queue,
         struct passed *next) {
     const struct recency_cache *l2 = &core->plain_l2;
     unsigned shift = core->sim->layout.line_shift[LEVEL_L2];
-    return is_regular(l2) ? pass_level_as(outcomes, OUTCOME_L2, *l2, shift, queue, next, true)
-                          : pass_level_as(outcomes, OUTCOME_L2, *l2, shift, queue, next, false);
+    return is_regular(l2) ? pass_level_as(outcomes, OUTCOME_L2, *l2, shift, queue, next, true,
+                                          (struct inquiry){0})
+                          : pass_level_as(outcomes, OUTCOME_L2, *l2, shift, queue, next, false,
+                                          (struct inquiry){0});
 }
 
 // Most lookups in so many sets find the latest line of theirs, which changes nothing. The host's
@@ -123,7 +145,8 @@ INLINE void pass_l3_as(struct outcomes *outcomes, struct recency_cache l3, unsig
         __builtin_prefetch(recency_set_at(&l3, index).marks, 1);
         __builtin_prefetch(recency_set_at(&l3, index).entries + 8, 1);
     }
-    pass_level_as(outcomes, OUTCOME_L3, l3, shift, (struct queue){rest, next}, NULL, regular);
+    pass_level_as(outcomes, OUTCOME_L3, l3, shift, (struct queue){rest, next}, NULL, regular,
+                  (struct inquiry){0});
 }
 
 static __attribute__((noinline)) void pass_l3(const struct core *core, struct outcomes *outcomes,
@@ -136,12 +159,37 @@ static __attribute__((noinline)) void pass_l3(const struct core *core, struct ou
         pass_l3_as(outcomes, *l3, shift, queue, false);
 }
 
+static __attribute__((noinline, flatten)) struct queue
+pass_asking_why(const struct core *core, struct outcomes *outcomes, enum cache_level level,
+                struct queue queue, struct passed *next) {
+    struct recency_cache cache = level == LEVEL_L2 ? core->plain_l2 : core->process->plain_l3;
+    unsigned shift = core->sim->layout.line_shift[level];
+    if (!cache.sets_start)
+        return queue;
+    struct inquiry why = inquiry_of(core, level);
+    for (const struct passed *item = queue.start; item < queue.end; item++) {
+        __builtin_prefetch(set_for(&cache, item->address >> shift, false).marks, 1);
+        __builtin_prefetch(history_word(&why.classifier->history, item->address >> shift), 1);
+    }
+    size_t first = level == LEVEL_L2 ? OUTCOME_L2 : OUTCOME_L3;
+    if (is_regular(&cache))
+        return (struct queue){next,
+                              pass_level_as(outcomes, first, cache, shift, queue, next, true, why)};
+    return (struct queue){next,
+                          pass_level_as(outcomes, first, cache, shift, queue, next, false, why)};
+}
+
 static void pass_lines(const struct core *core, struct outcomes *outcomes, struct queue queue) {
     struct outcome_bytes *by_tally = outcomes->by_tally.items;
     for (const struct passed *item = queue.start; item < queue.end; item++) {
         outcomes_count(outcomes, by_tally, item->tally, (uint16_t)item->kind + (item->kind >> 16));
     }
     struct passed past_l2[2 * LINES_AT_ONCE];
+    if (core->why) {
+        queue = pass_asking_why(core, outcomes, LEVEL_L2, queue, past_l2);
+        pass_asking_why(core, outcomes, LEVEL_L3, queue, NULL);
+        return;
+    }
     if (core->plain_l2.sets_start)
         queue = (struct queue){past_l2, pass_l2(core, outcomes, queue, past_l2)};
     pass_l3(core, outcomes, queue);

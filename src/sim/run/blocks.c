@@ -13,7 +13,8 @@ enum {
 };
 
 void blocks_start(struct sim *sim) {
-    for (enum shortcut_kind kind = 0; sim->layout.plain && kind < SHORTCUT_KINDS; kind++)
+    for (enum shortcut_kind kind = 0; sim->layout.plain && !sim->why && kind < SHORTCUT_KINDS;
+         kind++)
         sim->shortcuts[kind] = sim->path->choose_shortcut(&sim->layout, kind);
     sim->blocks = memory_new(1, sizeof *sim->blocks);
     sim->blocks->compiler = compiler_new(sim);

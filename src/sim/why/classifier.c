@@ -1,76 +1,92 @@
 #include "sim/why/classifier.h"
 
-#include "sim/run/path.h"
-
 enum {
-    HISTORY_LINES = 256
+    // Renumbering visits every word, so it must be rare beside the demands.
+    TICKETS_PER_WORD = 8,
+    MAX_TICKETS = (1U << 31) - 64,
 };
 
-struct history {
-    uint64_t key;
-    uint64_t demanded[HISTORY_LINES / 64], invalidated[HISTORY_LINES / 64];
-};
+// The lines in the shadow have the first ones.
+static void issue_tickets(struct classifier *classifier) {
+    uint64_t count = (classifier->history.slabs.count + 1) * HISTORY_SLAB_LINES * TICKETS_PER_WORD;
+    classifier->ticket_count = count < MAX_TICKETS ? (uint32_t)count : MAX_TICKETS;
+    classifier->tickets = memory_new(classifier->ticket_count / 64, sizeof(uint64_t));
+    classifier->oldest = classifier->next_ticket = FIRST_PLACE;
+    while (classifier->next_ticket < FIRST_PLACE + classifier->held)
+        flip_ticket(classifier, classifier->next_ticket++);
+}
 
-struct classifier *classifier_new(const struct sim *sim, enum cache_level level) {
-    if (!machine_has_cache(&sim->machine, level))
+struct classifier *classifier_new(const struct machine *machine, enum cache_level level) {
+    if (!machine_has_cache(machine, level))
         return NULL;
-    const struct machine_cache *real = &sim->machine.caches[level];
+    const struct machine_cache *real = &machine->caches[level];
     struct classifier *classifier = memory_new(1, sizeof *classifier);
-    struct cache_shape shape = {.sets = 1, .ways = (uint32_t)(real->size / real->line)};
-    cache_init(&classifier->shadow, &shape, &sim->path->search, NULL);
+    classifier->size = (uint32_t)(real->size / real->line);
+    classifier->oldest = FIRST_PLACE;
+    if (level < LEVEL_L2) {
+        classifier->ages = memory_new(classifier->size, sizeof *classifier->ages);
+        classifier->slots = memory_new(classifier->size, sizeof *classifier->slots);
+        classifier->order = wide_new(classifier->size);
+    } else {
+        issue_tickets(classifier);
+    }
     return classifier;
 }
 
 void classifier_delete(struct classifier *classifier) {
     if (!classifier)
         return;
-    map_each (entry, &classifier->histories)
-        free((void *)(uintptr_t)entry->value);
-    map_free(&classifier->histories);
-    cache_free(&classifier->shadow);
+    history_free(&classifier->history);
+    free(classifier->ages);
+    free(classifier->slots);
+    vector_free(&classifier->emptied);
+    wide_delete(classifier->order);
+    free(classifier->tickets);
     free(classifier);
 }
 
-static struct history *history_of(struct classifier *classifier, uint64_t line) {
-    uint64_t key = line / HISTORY_LINES;
-    struct history *history = classifier->recent_history;
-    if (!history || history->key != key)
-        history = map_get_pointer(&classifier->histories, key);
-    if (!history) {
-        history = memory_new(1, sizeof *history);
-        history->key = key;
-        map_set_pointer(&classifier->histories, key, history);
-    }
-    return classifier->recent_history = history;
-}
-
-struct verdict classifier_demand(struct classifier *classifier, uint64_t line, bool allocates,
-                                 uint64_t now) {
-    struct history *history = history_of(classifier, line);
-    uint64_t word = line % HISTORY_LINES / 64, bit = (uint64_t)1 << line % 64;
-    bool cold = !(history->demanded[word] & bit);
-    uint32_t slot = cold ? NO_SLOT : cache_find(&classifier->shadow, line);
-    struct verdict verdict = {.class = cold                               ? MISS_COLD
-                                       : history->invalidated[word] & bit ? MISS_COHERENCE
-                                       : slot != NO_SLOT                  ? MISS_CONFLICT
-                                                                          : MISS_CAPACITY};
-    history->demanded[word] |= bit;
-    history->invalidated[word] &= ~bit;
-    if (slot != NO_SLOT)
-        cache_touch(&classifier->shadow, slot, now);
-    else if (allocates)
-        slot = cache_fill(&classifier->shadow, line, now, &verdict.dropped);
-    classifier->latest_slot = slot;
-    return verdict;
-}
-
 void classifier_invalidated(struct classifier *classifier, uint64_t line) {
-    history_of(classifier, line)->invalidated[line % HISTORY_LINES / 64] |= (uint64_t)1
-                                                                            << line % 64;
+    uint32_t *word = history_word(&classifier->history, line);
+    if (*word) // or it was only prefetched, and its first demand is still cold
+        *word |= WORD_INVALIDATED;
 }
 
 void classifier_flush(struct classifier *classifier, uint64_t line) {
-    uint32_t slot = cache_find(&classifier->shadow, line);
-    if (slot != NO_SLOT)
-        cache_remove(&classifier->shadow, slot);
+    uint32_t *word = history_word(&classifier->history, line), place = *word / 2;
+    if (place < classifier->oldest)
+        return;
+    if (classifier->ages)
+        vector_push(&classifier->emptied, place - FIRST_PLACE);
+    else
+        flip_ticket(classifier, place);
+    classifier->held--;
+    *word = 2 * NO_PLACE + (*word & WORD_INVALIDATED);
+}
+
+static uint32_t bits_below(uint64_t bits, uint32_t ticket) {
+    return (uint32_t)__builtin_popcountll(bits & (((uint64_t)1 << ticket % 64) - 1));
+}
+
+void classifier_renumber(struct classifier *classifier) {
+    uint64_t *tickets = classifier->tickets;
+    uint32_t oldest = classifier->oldest, groups = classifier->ticket_count / 64;
+    uint32_t *first_place = memory_new(groups + 1, sizeof *first_place);
+    if (oldest / 64 < groups)
+        tickets[oldest / 64] &= UINT64_MAX << oldest % 64;
+    first_place[oldest / 64] = FIRST_PLACE;
+    for (uint32_t i = oldest / 64; i < groups; i++)
+        first_place[i + 1] = first_place[i] + (uint32_t)__builtin_popcountll(tickets[i]);
+
+    vector_each (slab, &classifier->history.slabs) {
+        for (uint32_t *word = *slab; word < *slab + HISTORY_SLAB_LINES; word++) {
+            uint32_t old = *word / 2;
+            uint32_t place = old < oldest
+                                 ? old != 0
+                                 : first_place[old / 64] + bits_below(tickets[old / 64], old);
+            *word = 2 * place + (*word & WORD_INVALIDATED);
+        }
+    }
+    free(first_place);
+    free(tickets);
+    issue_tickets(classifier);
 }

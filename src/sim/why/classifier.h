@@ -1,27 +1,130 @@
 // Gives each miss of one cache its class, from the lines ever asked for and from a *shadow*: a
 // fully associative LRU cache of the same size that is fed the same demands.
+//
+// A line's word in the history is 0 until its first demand. Then it holds the line's *place* in the
+// shadow, above a bit that says whether another thread has invalidated it. A shadow has two forms:
+//
+//   slots    At a first level, most hits follow a hint and only write an age. So the place is a
+//   slot
+//            with an age, and the slots are sorted now and then to find the victims.
+//   tickets  A lower level hears of every demand. Each takes the next ticket as its line's place,
+//            and the shadow is just the latest tickets that are still some line's, a bit for each.
 #pragma once
 
-#include "sim/model/model.h"
+#include "sim/cache/wide.h"
+#include "sim/counts/counter.h"
+#include "sim/why/history.h"
 
-struct classifier {
-    struct cache shadow;
-    uint32_t latest_slot; // in the shadow, of the latest demand, or NO_SLOT
-    struct map histories;
-    struct history *recent_history;
+enum {
+    WORD_INVALIDATED = 1,
+    NO_PLACE = 1, // the line has been asked for, but is not in the shadow
+    FIRST_PLACE = 2,
 };
 
-struct verdict {
-    enum miss_class class; // if the real cache missed
-    struct victim dropped; // by the shadow
+struct shadow_slot {
+    uint64_t line;
+    uint32_t *word;
+};
+
+struct classifier {
+    uint32_t size, held; // in lines
+    uint32_t oldest;     // no place below this is in the shadow
+
+    uint64_t *ages; // NULL in the form with tickets
+    struct shadow_slot *slots;
+    VECTOR(uint32_t) emptied;
+    struct wide_index *order;
+    struct set_state order_state;
+    uint64_t *latest_age; // of the latest demand's line, or NULL if that stayed out
+
+    uint64_t *tickets;
+    uint32_t next_ticket, ticket_count;
+
+    struct history history;
 };
 
 // NULL if the level is absent.
-struct classifier *classifier_new(const struct sim *sim, enum cache_level level);
+struct classifier *classifier_new(const struct machine *machine, enum cache_level level);
 void classifier_delete(struct classifier *classifier);
-
-struct verdict classifier_demand(struct classifier *classifier, uint64_t line, bool allocates,
-                                 uint64_t now);
 // Another thread's store has taken the line out of the real cache.
 void classifier_invalidated(struct classifier *classifier, uint64_t line);
 void classifier_flush(struct classifier *classifier, uint64_t line);
+// Closes the gaps between the tickets that are in use.
+void classifier_renumber(struct classifier *classifier);
+
+struct verdict {
+    enum miss_class class; // if the real cache missed
+    uint64_t dropped;      // the line that left a shadow of slots, or NO_LINE
+};
+
+static inline enum miss_class class_of_word(const struct classifier *classifier, uint32_t word) {
+    return !word                            ? MISS_COLD
+           : word & WORD_INVALIDATED        ? MISS_COHERENCE
+           : word / 2 >= classifier->oldest ? MISS_CONFLICT
+                                            : MISS_CAPACITY;
+}
+
+static inline uint32_t take_slot(struct classifier *classifier, uint64_t *dropped) {
+    if (classifier->held < classifier->size) {
+        classifier->held++;
+        return classifier->emptied.count ? vector_pop(&classifier->emptied) : classifier->held - 1;
+    }
+    uint32_t slot = wide_oldest(classifier->order, &classifier->order_state, 0, classifier->size,
+                                classifier->ages);
+    uint32_t *word = classifier->slots[slot].word;
+    *word = 2 * NO_PLACE + (*word & WORD_INVALIDATED);
+    *dropped = classifier->slots[slot].line;
+    return slot;
+}
+
+static inline struct verdict classify_by_slots(struct classifier *classifier, uint64_t line,
+                                               bool allocates, uint64_t now) {
+    uint32_t *word = history_word(&classifier->history, line), place = *word / 2;
+    struct verdict verdict = {class_of_word(classifier, *word), NO_LINE};
+    if (place < FIRST_PLACE && !allocates) {
+        *word = 2 * NO_PLACE;
+        classifier->latest_age = NULL;
+        return verdict;
+    }
+    if (place < FIRST_PLACE) {
+        place = FIRST_PLACE + take_slot(classifier, &verdict.dropped);
+        classifier->slots[place - FIRST_PLACE] = (struct shadow_slot){line, word};
+    }
+    *word = 2 * place;
+    classifier->latest_age = &classifier->ages[place - FIRST_PLACE];
+    *classifier->latest_age = now;
+    return verdict;
+}
+
+static inline void flip_ticket(struct classifier *classifier, uint32_t ticket) {
+    classifier->tickets[ticket / 64] ^= (uint64_t)1 << ticket % 64;
+}
+
+static inline void drop_oldest_ticket(struct classifier *classifier) {
+    uint32_t ticket = classifier->oldest;
+    uint64_t later;
+    while (!(later = classifier->tickets[ticket / 64] >> ticket % 64))
+        ticket += 64 - ticket % 64;
+    classifier->oldest = ticket + (uint32_t)__builtin_ctzll(later) + 1;
+}
+
+static inline enum miss_class classify_by_tickets(struct classifier *classifier, uint64_t line,
+                                                  bool allocates) {
+    if (classifier->next_ticket == classifier->ticket_count)
+        classifier_renumber(classifier);
+    uint32_t *word = history_word(&classifier->history, line), place = *word / 2;
+    enum miss_class class = class_of_word(classifier, *word);
+    if (place >= classifier->oldest) {
+        flip_ticket(classifier, place);
+    } else if (!allocates) {
+        *word = 2 * NO_PLACE;
+        return class;
+    } else if (classifier->held < classifier->size) {
+        classifier->held++;
+    } else {
+        drop_oldest_ticket(classifier);
+    }
+    flip_ticket(classifier, classifier->next_ticket);
+    *word = 2 * classifier->next_ticket++;
+    return class;
+}

@@ -11,6 +11,7 @@
 enum {
     PAGE = 4096,
     SMALL_BYTES = 15 * PAGE,
+    RECENT_PAGES = 8192,
 };
 
 struct piece {
@@ -25,9 +26,20 @@ struct page_list {
     struct piece pieces[];
 };
 
+// What the last search in a page found.
+struct recent_page {
+    uint64_t page;
+    const struct page_list *list;
+    uint64_t era; // the entry is void unless this is the map's
+    uint32_t object;
+    uint16_t start, length; // the bytes of the page that are known to be the object's
+};
+
 struct object_map {
     struct ranges large;
     struct map pages;
+    uint64_t era; // from 1; a new one begins when a large object changes
+    struct recent_page recent[RECENT_PAGES];
 };
 
 static struct page_list *list_in(const struct map_entry *entry) {
@@ -40,6 +52,7 @@ static size_t list_bytes(size_t capacity) {
 
 struct object_map *object_map_new(const struct object_map *parent) {
     struct object_map *map = memory_new(1, sizeof *map);
+    map->era = 1;
     if (!parent)
         return map;
     map->large = ranges_copy(&parent->large);
@@ -61,18 +74,31 @@ void object_map_delete(struct object_map *map) {
 }
 
 static uint32_t first_ending_after(const struct page_list *list, uint32_t offset) {
+    if (!list->count || list->pieces[list->count - 1].end <= offset)
+        return list->count;
     uint32_t low = 0;
     for (uint32_t count = list->count; count; count /= 2)
         low += list->pieces[low + count / 2].end <= offset ? count - count / 2 : 0;
     return low;
 }
 
-static const struct piece *piece_at(const struct object_map *map, uint64_t address) {
-    const struct page_list *list = map_get_pointer(&map->pages, address / PAGE);
+static const struct piece *piece_in(const struct page_list *list, uint32_t offset) {
     if (!list)
         return NULL;
-    uint32_t offset = address % PAGE, i = first_ending_after(list, offset);
+    // Blocks of one size fill most pages evenly.
+    uint32_t i = offset * list->count / PAGE;
+    if (list->pieces[i].start > offset || list->pieces[i].end <= offset)
+        i = first_ending_after(list, offset);
     return i < list->count && list->pieces[i].start <= offset ? &list->pieces[i] : NULL;
+}
+
+static const struct piece *piece_at(const struct object_map *map, uint64_t address) {
+    return piece_in(map_get_pointer(&map->pages, address / PAGE), address % PAGE);
+}
+
+static void set_large(struct object_map *map, uint64_t start, uint64_t end, uint32_t object) {
+    ranges_set(&map->large, start, end, object);
+    map->era++;
 }
 
 static struct page_list *list_with_room(struct object_map *map, uint64_t page,
@@ -91,6 +117,7 @@ static void set_piece(struct object_map *map, uint64_t page, struct piece new) {
     struct page_list *list = map_get_pointer(&map->pages, page);
     if (!list && new.object == SIM_OBJECT_UNKNOWN)
         return;
+    map->recent[page % RECENT_PAGES].era = 0;
     list = list_with_room(map, page, list);
     uint32_t first = first_ending_after(list, new.start), past = first, count = 0;
     while (past < list->count && list->pieces[past].start < new.end)
@@ -149,7 +176,7 @@ void object_map_set(struct object_map *map, uint64_t start, uint64_t end, uint32
     bool small = object != SIM_OBJECT_UNKNOWN && end - start <= SMALL_BYTES;
     set_small(map, start, end, small ? object : SIM_OBJECT_UNKNOWN);
     if (!small)
-        ranges_set(&map->large, start, end, object);
+        set_large(map, start, end, object);
 }
 
 void object_map_end_block(struct object_map *map, uint64_t start) {
@@ -165,7 +192,7 @@ void object_map_end_block(struct object_map *map, uint64_t start) {
     }
     const struct range *range = ranges_find(&map->large, start);
     if (range && range->start == start)
-        ranges_set(&map->large, start, range->end, SIM_OBJECT_UNKNOWN);
+        set_large(map, start, range->end, SIM_OBJECT_UNKNOWN);
 }
 
 // Only whole mappings move, so a small object in one is the mapping itself.
@@ -177,6 +204,7 @@ void object_map_move(struct object_map *map, uint64_t start, uint64_t end, uint6
     set_small(map, start, end, SIM_OBJECT_UNKNOWN);
     set_small(map, target, range_end(target, end - start), small);
     ranges_move(&map->large, start, end, target);
+    map->era++;
 }
 
 struct object_place object_map_find(const struct object_map *map, uint64_t address) {
@@ -190,4 +218,28 @@ struct object_place object_map_find(const struct object_map *map, uint64_t addre
     const struct range *range = ranges_find(&map->large, address);
     return range ? (struct object_place){range->value, range->start}
                  : (struct object_place){SIM_OBJECT_UNKNOWN, address};
+}
+
+uint32_t object_map_object(struct object_map *map, uint64_t address) {
+    uint64_t page = address / PAGE;
+    uint32_t offset = address % PAGE;
+    struct recent_page *recent = &map->recent[page % RECENT_PAGES];
+    if (recent->page != page || recent->era != map->era)
+        *recent = (struct recent_page){page, map_get_pointer(&map->pages, page), .era = map->era};
+    else if (offset - recent->start < recent->length)
+        return recent->object;
+
+    const struct piece *piece = piece_in(recent->list, offset);
+    if (piece) {
+        recent->start = piece->start;
+        recent->length = (uint16_t)(piece->end - piece->start);
+        return recent->object = piece->object;
+    }
+    const struct range *range = ranges_find(&map->large, address);
+    if (!range)
+        return SIM_OBJECT_UNKNOWN;
+    bool whole = !recent->list && range->start <= page * PAGE && range->end / PAGE > page;
+    recent->start = 0;
+    recent->length = whole ? PAGE : 0;
+    return recent->object = range->value;
 }

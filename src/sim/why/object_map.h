@@ -17,3 +17,5 @@ void object_map_set(struct object_map *map, uint64_t start, uint64_t end, uint32
 void object_map_end_block(struct object_map *map, uint64_t start);
 void object_map_move(struct object_map *map, uint64_t start, uint64_t end, uint64_t target);
 struct object_place object_map_find(const struct object_map *map, uint64_t address);
+// The same object, found faster.
+uint32_t object_map_object(struct object_map *map, uint64_t address);

@@ -2,7 +2,7 @@
 
 #include "sim/why/why.h"
 
-static void vote_add(struct vote *vote, int64_t value, uint64_t count) {
+void vote_add(struct vote *vote, int64_t value, uint64_t count) {
     size_t least = 0;
     for (size_t i = 0; i < COUNT_OF(vote->counts); i++) {
         if (vote->candidates[i] == value) {
@@ -18,10 +18,6 @@ static void vote_add(struct vote *vote, int64_t value, uint64_t count) {
         vote->candidates[least] = value;
         vote->counts[least] = count - cancelled;
     }
-}
-
-void vote_cast(struct vote *vote, int64_t value) {
-    vote_add(vote, value, 1);
 }
 
 static void vote_merge(struct vote *vote, const struct vote *more) {

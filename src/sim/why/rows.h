@@ -23,10 +23,19 @@ struct data_rows {
     struct recent_row {
         uint64_t key;
         uint32_t number;
-    } recent[256];
+    } recent[4096];
 };
 
-void vote_cast(struct vote *vote, int64_t value);
+void vote_add(struct vote *vote, int64_t value, uint64_t count);
+
+static inline void vote_cast(struct vote *vote, int64_t value) {
+    if (vote->candidates[0] == value)
+        vote->counts[0]++;
+    else if (vote->candidates[1] == value)
+        vote->counts[1]++;
+    else
+        vote_add(vote, value, 1);
+}
 
 // The row's index. It is added if it is new.
 uint32_t data_rows_find(struct sim *sim, uint32_t parent, uint32_t object);

@@ -14,9 +14,10 @@ void why_start(struct sim *sim) {
     sim->why->rows = memory_new(1, sizeof *sim->why->rows);
     sim->why->objects = object_table_new(sim->result);
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
-        if (machine_has_cache(&sim->machine, level))
-            sim->result->set_misses[level] =
-                memory_new(machine_cache_sets(&sim->machine.caches[level]), sizeof(uint64_t));
+        if (machine_has_cache(&sim->machine, level)) {
+            sim->why->sets[level] = machine_cache_sets(&sim->machine.caches[level]);
+            sim->result->set_misses[level] = memory_new(sim->why->sets[level], sizeof(uint64_t));
+        }
 }
 
 void why_finish(struct sim *sim) {
@@ -29,7 +30,7 @@ void why_finish(struct sim *sim) {
 
 void why_process_start(struct sim *sim, struct process *process, const struct process *parent) {
     process->why = memory_new(1, sizeof *process->why);
-    process->why->l3 = classifier_new(sim, LEVEL_L3);
+    process->why->l3 = classifier_new(&sim->machine, LEVEL_L3);
     process->why->objects = object_map_new(parent ? parent->why->objects : NULL);
     process->why->sharing = sharing_new();
 }
@@ -50,7 +51,8 @@ static struct data_row *row_at(const struct sim *sim, uint32_t index) {
 }
 
 // Hands what the note has gathered to the row that fetched the line and to the search for sharing.
-static void close_note(struct core *core, struct line_note *note, bool shared, bool invalidated) {
+static inline void close_note(struct core *core, struct line_note *note, bool shared,
+                              bool invalidated) {
     const struct sim *sim = core->sim;
     uint64_t used = note->used[0] | note->used[1];
     if (note->filler) {
@@ -67,12 +69,18 @@ static bool has_company(const struct core *core) {
     return core->process->cores.count > 1;
 }
 
+static inline void drop_hints(struct core *core, enum cache_level level, uint64_t line) {
+    for (enum side side = 0; side < SIDES; side++)
+        if (core->sim->layout.first_level[side] == level)
+            *hint_of(core, side, line) = (struct hint){0};
+}
+
 // The lines stay, and their next access starts a new note.
 static void close_notes(struct core *core, bool shared) {
     struct cache *l1d = core->caches[LEVEL_L1D];
     for (uint32_t slot = 0; l1d && slot < l1d->sets * l1d->stride; slot++) {
         close_note(core, l1d_note(core, slot), shared, false);
-        l1d->slots.keys[slot] = NO_LINE;
+        drop_hints(core, LEVEL_L1D, l1d->slots.keys[slot]);
     }
 }
 
@@ -80,7 +88,7 @@ void why_core_start(struct core *core) {
     core->why = memory_new(1, sizeof *core->why);
     core->why->notes = memory_new(core->sim->layout.first_slots, sizeof *core->why->notes);
     for (enum cache_level level = 0; level < LEVEL_L3; level++)
-        core->why->classifiers[level] = classifier_new(core->sim, level);
+        core->why->classifiers[level] = classifier_new(&core->sim->machine, level);
     core->why->classifiers[LEVEL_L3] = core->process->why->l3;
     if (core->process->cores.count == 2)
         close_notes(core->process->cores.items[0], false);
@@ -124,36 +132,40 @@ void why_find_object(struct lookup *lookup) {
     lookup->needs_object = false;
     lookup->object = lookup->origin == ORIGIN_FETCH
                          ? SIM_OBJECT_CODE
-                         : object_map_find(core->process->why->objects, lookup->address).object;
+                         : object_map_object(core->process->why->objects, lookup->address);
     if (!core->tally_mask)
         return;
     lookup->row = data_rows_find(core->sim, lookup->tally, lookup->object) + 1;
     lookup->tally = row_at(core->sim, lookup->row - 1)->tally;
 }
 
-// A hinted hit would renew an age in the shadow that now belongs to another line.
-static void drop_hint(struct cache *cache, uint64_t line) {
-    uint32_t slot = cache_find(cache, line);
-    if (slot != NO_SLOT)
-        cache->slots.keys[slot] = NO_LINE;
+static inline void count_miss(struct lookup *lookup, enum cache_level level, uint64_t line,
+                              enum miss_class class) {
+    struct sim *sim = lookup->core->sim;
+    core_charge(lookup->core, lookup->tally, COUNTER_CLASSES + level * MISS_CLASSES + class);
+    if (!lookup->row)
+        return;
+    sim->result->set_misses[level][set_of_line(line, sim->why->sets[level])]++;
+    if (level == LEVEL_L1D && lookup->origin != ORIGIN_FETCH)
+        vote_cast(&row_at(sim, lookup->row - 1)->strides, sim->why->stride);
 }
 
+// If the real cache missed, the lookup has been charged for that, and so has its object.
 void why_demand(struct lookup *lookup, enum cache_level level, uint64_t line, bool missed,
                 bool allocates) {
     struct core *core = lookup->core;
-    struct sim *sim = core->sim;
-    struct verdict verdict =
-        classifier_demand(core->why->classifiers[level], line, allocates, ++sim->clock);
-    if (verdict.dropped.flags && level < LEVEL_L2)
-        drop_hint(core->caches[level], verdict.dropped.line);
-    if (!missed)
-        return;
-    lookup_charge(lookup, COUNTER_CLASSES + level * MISS_CLASSES + verdict.class);
-    if (!lookup->row)
-        return;
-    sim->result->set_misses[level][set_of_line(line, core->caches[level]->sets)]++;
-    if (level == LEVEL_L1D && lookup->origin != ORIGIN_FETCH)
-        vote_cast(&row_at(sim, lookup->row - 1)->strides, sim->why->stride);
+    struct classifier *classifier = core->why->classifiers[level];
+    struct verdict verdict = {.dropped = NO_LINE};
+    if (level < LEVEL_L2)
+        verdict = classify_by_slots(classifier, line, allocates, ++core->sim->clock);
+    else
+        verdict.class = classify_by_tickets(classifier, line, allocates);
+    uint32_t slot =
+        verdict.dropped == NO_LINE ? NO_SLOT : cache_find(core->caches[level], verdict.dropped);
+    if (slot != NO_SLOT) // a hinted hit would renew an age that now belongs to another line
+        core->caches[level]->slots.keys[slot] = NO_LINE;
+    if (missed)
+        count_miss(lookup, level, line, verdict.class);
 }
 
 void why_replaced(struct lookup *lookup, uint32_t slot, bool on_demand) {
@@ -182,11 +194,30 @@ void why_used(struct lookup *lookup, uint32_t slot, uint64_t address, uint32_t s
 
 bool why_prepare_hint(struct core *core, enum side side, uint32_t slot) {
     struct classifier *classifier = core->why->classifiers[core->sim->layout.first_level[side]];
-    if (classifier->latest_slot == NO_SLOT)
-        return false;
-    core->why->notes[core->entrances[side].cache_sets.base + slot].shadow_age =
-        &classifier->shadow.slots.ages[classifier->latest_slot];
-    return true;
+    if (classifier->latest_age)
+        core->why->notes[core->entrances[side].cache_sets.base + slot].shadow_age =
+            classifier->latest_age;
+    return classifier->latest_age;
+}
+
+__attribute__((flatten)) void why_visited(struct lookup *lookup, size_t slot, uint64_t address,
+                                          uint32_t size, bool missed) {
+    struct core *core = lookup->core;
+    enum side side = side_of(lookup->origin);
+    enum cache_level level = core->sim->layout.first_level[side];
+    struct classifier *classifier = core->why->classifiers[level];
+    uint64_t line = core->first.tags[slot];
+    struct verdict verdict = classify_by_slots(classifier, line, true, core->first.ages[slot]);
+    if (verdict.dropped != NO_LINE)
+        drop_hints(core, level, verdict.dropped);
+    uint32_t own_slot = (uint32_t)(slot - core->entrances[side].cache_sets.base);
+    if (missed)
+        count_miss(lookup, level, line, verdict.class);
+    if (missed && level == LEVEL_L1D)
+        why_replaced(lookup, own_slot, true);
+    if (side == SIDE_DATA)
+        why_used(lookup, own_slot, address, size);
+    core->why->notes[slot].shadow_age = classifier->latest_age;
 }
 
 void why_removing(struct core *core, enum cache_level level, uint64_t line, uint32_t slot,

@@ -23,6 +23,7 @@ struct why {
     VECTOR(struct last_addresses) last; // by a site's own tally
     int64_t stride;                     // of the access in progress
     unsigned use_shift;                 // from bytes to bits of `used`
+    uint32_t sets[CACHE_LEVELS];
     struct data_rows *rows;
     struct object_table *objects;
 };
@@ -83,6 +84,15 @@ static inline void why_hinted(const struct core *core, uint32_t slot, uint64_t a
 
 // Turns the lookup's tally into that of its site and object.
 void why_find_object(struct lookup *lookup);
+// `slot` is within the cache, or NO_SLOT if the level does not hold the line.
+void why_removing(struct core *core, enum cache_level level, uint64_t line, uint32_t slot,
+                  enum removal reason);
+
+// For a plain machine: after a lookup has left its line in `slot` of the core's `first`. The lower
+// levels ask their classifiers themselves.
+void why_visited(struct lookup *lookup, size_t slot, uint64_t address, uint32_t size, bool missed);
+
+// The rest are for any other machine.
 void why_demand(struct lookup *lookup, enum cache_level level, uint64_t line, bool missed,
                 bool allocates);
 // From here on, `slot` counts from the cache's first. The next two are for l1d.
@@ -90,6 +100,3 @@ void why_replaced(struct lookup *lookup, uint32_t slot, bool on_demand);
 void why_used(struct lookup *lookup, uint32_t slot, uint64_t address, uint32_t size);
 // False if hits on the line must stay slow.
 bool why_prepare_hint(struct core *core, enum side side, uint32_t slot);
-// `slot` is NO_SLOT if the level does not hold the line.
-void why_removing(struct core *core, enum cache_level level, uint64_t line, uint32_t slot,
-                  enum removal reason);

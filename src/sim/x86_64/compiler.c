@@ -360,7 +360,7 @@ static void emit_stub(struct compiler *compiler, struct job *job, struct block *
     struct op *op = job->op;
     job->stub = out->next;
     returns[0] = NULL;
-    if (compiler->sim->layout.plain) {
+    if (compiler->sim->layout.plain && !compiler->sim->why) {
         bool modifies = job->merged.stores && op->origin == ORIGIN_READ;
         op_resolve(compiler->sim, op);
         emit_address(out, RSI, job);
