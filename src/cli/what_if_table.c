@@ -31,4 +31,3 @@ void print_what_if(FILE *out, const struct profile *profile, const struct what_i
     fputs("\nSimulated again, each time with one effect of real hardware\n", out);
     table_print(&table, out);
 }
-
