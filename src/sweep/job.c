@@ -31,6 +31,27 @@ void job_fail(struct sweep *sweep, size_t job, const struct error *cause) {
     }
 }
 
+static char **make_argv(const struct sweep *sweep, const struct sweep_point *point) {
+    VECTOR(char *) words = {0};
+    for (char *const *word = sweep->subject.launch.argv; *word; word++) {
+        char *text = string_copy(*word);
+        for (size_t i = 0; i < sweep->axis_count; i++) {
+            char *before = text;
+            text = axis_substitute(&sweep->axes[i], point->values[i], before);
+            free(before);
+        }
+        vector_push(&words, text);
+    }
+    vector_push(&words, NULL);
+    return words.items;
+}
+
+static void free_argv(char **argv) {
+    for (char **word = argv; *word; word++)
+        free(*word);
+    free(argv);
+}
+
 static void report_progress(void *context) {
     struct pass *pass = context;
     pass->sweep->progress("simulating", 0, 1, sim_instructions(pass->models.items[0].sim));
@@ -54,7 +75,8 @@ static bool play(struct pass *pass, struct sweep_job *job, int input, unsigned t
                  struct error *error) {
     struct subject subject = pass->sweep->subject;
     const int stdio[] = {input, STDOUT_FILENO, STDERR_FILENO};
-    subject.launch = (struct launch){.argv = job->argv, .stdio = stdio};
+    char **argv = make_argv(pass->sweep, pass->models.items[0].point);
+    subject.launch = (struct launch){.argv = argv, .stdio = stdio};
     subject.trace.objects = false; // only totals are kept
     subject.trace.tick = pass->sweep->progress ? report_progress : NULL;
     subject.trace.context = pass;
@@ -65,6 +87,7 @@ static bool play(struct pass *pass, struct sweep_job *job, int input, unsigned t
     bool played = subject_play(&subject, fanout_sink(fanout), &job->outcome, error);
     fanout_delete(fanout);
     vector_free(&sinks);
+    free_argv(argv);
     return played;
 }
 
@@ -87,11 +110,12 @@ void job_simulate(struct sweep *sweep, size_t job, int input, unsigned threads) 
     vector_free(&pass.models);
 }
 
-static bool measure(const struct sweep *sweep, const struct sweep_job *job, int input,
+static bool measure(const struct sweep *sweep, const struct sweep_point *point, int input,
                     struct measurement *measurement, struct error *error) {
     int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    char **argv = make_argv(sweep, point);
     struct measure_options options = {
-        .launch = {.argv = job->argv, .small_pages = sweep->machine.page == 4096},
+        .launch = {.argv = argv, .small_pages = sweep->machine.page == 4096},
         .replay = replay_new((int[]){input, nothing, nothing}),
         .region = sweep->subject.trace.region,
     };
@@ -102,11 +126,12 @@ static bool measure(const struct sweep *sweep, const struct sweep_job *job, int 
     measurer_delete(measurer);
     replay_delete(options.replay);
     vector_free(&events.list);
+    free_argv(argv);
     close(nothing);
     if (measured && measurement->interrupted)
         return error_set(error, "interrupted");
-    if (measured &&
-        (measurement->endings_differ || measurement->ending.status != job->outcome.ending.status))
+    if (measured && (measurement->endings_differ ||
+                     measurement->ending.status != sweep->jobs[point->job].outcome.ending.status))
         return error_set(error, "the native runs ended differently from the simulated one");
     return measured;
 }
@@ -127,7 +152,7 @@ void job_measure(struct sweep *sweep, size_t job, int input) {
         if (point->job != job || !point->simulated || !point->unvaried)
             continue;
         struct measurement measurement = {0};
-        if (measure(sweep, &sweep->jobs[job], input, &measurement, &point->failure))
+        if (measure(sweep, point, input, &measurement, &point->failure))
             keep_measurement(point, &measurement);
         else
             point->failed = !error_prefix(&point->failure, "not measured");

@@ -42,21 +42,6 @@ static void *shared_memory(size_t size) {
     return memory;
 }
 
-static char **make_argv(const struct sweep *sweep, const struct sweep_point *point) {
-    VECTOR(char *) words = {0};
-    for (char *const *word = sweep->subject.launch.argv; *word; word++) {
-        char *text = string_copy(*word);
-        for (size_t i = 0; i < sweep->axis_count; i++) {
-            char *before = text;
-            text = axis_substitute(&sweep->axes[i], point->values[i], before);
-            free(before);
-        }
-        vector_push(&words, text);
-    }
-    vector_push(&words, NULL);
-    return words.items;
-}
-
 static bool is_same_machine(const struct machine *a, const struct machine *b) {
     for (size_t key = 0; key < machine_key_count(); key++)
         if (strcmp(machine_get(a, key).text, machine_get(b, key).text) != 0)
@@ -83,8 +68,6 @@ static bool place_point(struct sweep *sweep, size_t index, struct error *error) 
     }
     point->unvaried = is_same_machine(&point->machine, &sweep->machine);
     point->failed = !machine_validate(&point->machine, &point->failure);
-    if (!sweep->jobs[point->job].argv)
-        sweep->jobs[point->job].argv = make_argv(sweep, point);
     return true;
 }
 
@@ -133,11 +116,6 @@ bool sweep_plan(struct sweep *sweep, struct error *error) {
 }
 
 void sweep_free(struct sweep *sweep) {
-    for (size_t i = 0; i < sweep->job_count; i++) {
-        for (char **word = sweep->jobs[i].argv; word && *word; word++)
-            free(*word);
-        free(sweep->jobs[i].argv);
-    }
     if (sweep->points) {
         munmap(sweep->points, sweep->point_count * sizeof *sweep->points);
         munmap(sweep->jobs, sweep->job_count * sizeof *sweep->jobs);

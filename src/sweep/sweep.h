@@ -23,7 +23,6 @@ struct sweep_point {
 };
 
 struct sweep_job {
-    char **argv;
     bool played;
     struct trace_outcome outcome;
 };

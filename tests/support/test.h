@@ -17,12 +17,14 @@
 // The path of a program built from tests/programs/.
 #define TEST_PROGRAM(name) BUILD_DIR "/tests/programs/" name
 
+extern bool test_skipped;
+
 // cmocka's failures and skips do not return, but only abort() tells the analyser so.
 #define fail_because(...)                                                                          \
     (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__), abort())
 #define skip_because(...)                                                                          \
-    (print_message("skipped: " __VA_ARGS__), print_message("\n"), _skip(__FILE__, __LINE__),       \
-     abort())
+    (test_skipped = true, print_message("skipped: " __VA_ARGS__), print_message("\n"),             \
+     _skip(__FILE__, __LINE__), abort())
 
 // Whether this is the build of "make test-sanitized", which is several times slower, and which
 // reserves terabytes of address space.
