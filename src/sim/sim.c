@@ -32,17 +32,17 @@ static void on_thread_event(struct core *core, const struct stream_event *event)
     switch (event->kind) {
     case STREAM_REGION_ENTER:
     case STREAM_REGION_LEAVE:
-        blocks_settle(sim);
+        blocks_settle(core);
         sim->result->region_entries += event->kind == STREAM_REGION_ENTER;
         threads_set_counting(core, event->kind == STREAM_REGION_ENTER || !sim->result->region);
         break;
     case STREAM_EXEC:
     case STREAM_CALL:
     case STREAM_RETURN:
-        if (core->call_stack) {
-            blocks_settle(sim);
+        if (core->call_stack || event->kind == STREAM_EXEC)
+            blocks_settle(core);
+        if (core->call_stack)
             calls_event(core, event);
-        }
         if (event->kind == STREAM_EXEC && sim->watches)
             watch_exec(core);
         if (event->kind == STREAM_EXEC)
@@ -60,7 +60,7 @@ static void on_thread_event(struct core *core, const struct stream_event *event)
 
 static void start_region(struct sim *sim, const char *name) {
     replace_text(&sim->result->region, name);
-    blocks_settle(sim);
+    blocks_settle_all(sim);
     vector_each (thread, &sim->threads)
         if (thread->core)
             threads_set_counting(thread->core, false);
@@ -156,7 +156,7 @@ struct stream_sink *sim_sink(struct sim *sim) {
 }
 
 uint64_t sim_instructions(struct sim *sim) {
-    blocks_settle(sim);
+    blocks_settle_all(sim);
     return sim->instructions;
 }
 

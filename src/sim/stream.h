@@ -80,6 +80,9 @@ struct stream_block {
     uint32_t instruction_count, access_count;
     const struct block_instruction *instructions;
     const struct block_access *accesses;
+    // A promise that helps speed: once a thread has run it, no other does until that one has ended
+    // or called exec.
+    bool one_thread;
 };
 
 enum stream_event_kind {

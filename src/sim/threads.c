@@ -36,7 +36,7 @@ static void end_process(struct sim *sim, struct process *process) {
 void threads_start(struct sim *sim, uint32_t thread, uint32_t process_number, uint32_t parent) {
     if (core_of(sim, thread))
         return;
-    blocks_settle(sim);
+    blocks_settle_shared(sim);
     struct process *process = *vector_reach(&sim->processes, process_number);
     struct core *forker = process ? NULL : core_of(sim, parent);
     if (!process)
@@ -58,7 +58,7 @@ void threads_start(struct sim *sim, uint32_t thread, uint32_t process_number, ui
 
 struct core *threads_switch(struct sim *sim, uint32_t thread) {
     threads_start(sim, thread, 0, thread);
-    blocks_settle(sim);
+    blocks_settle_shared(sim);
     sim->current = core_of(sim, thread);
     if (sim->relay)
         relay_hand_over(sim->current);
@@ -93,7 +93,7 @@ void threads_end(struct sim *sim, uint32_t thread) {
     struct core *core = core_of(sim, thread);
     if (!core)
         return;
-    blocks_settle(sim);
+    blocks_settle(core);
     sim->current = NULL;
     struct thread_record *record = &sim->threads.items[thread];
     const struct counters *counted = core->tally_mask ? &core->counters : &core->counters_at_leave;

@@ -3,10 +3,11 @@
 #include "support/test.h"
 
 enum {
-    BLOCKS = 12,
+    SHARED_BLOCKS = 12, // after them, each thread has one to itself
     INSTRUCTIONS = 14,
     SLOTS = 3,
     THREADS = 80,
+    BLOCKS = SHARED_BLOCKS + THREADS,
     RECORDS = 60,
     PAGE = 4096,
     AREA_PAGES = 24,
@@ -159,6 +160,7 @@ static void define_block(struct player *player, uint32_t number) {
     }
     player->blocks[number] = (struct stream_block){number,       SLOTS + 1,    0,       BIAS, count,
                                                    access_count, instructions, accesses};
+    player->blocks[number].one_thread = number >= SHARED_BLOCKS;
     player->sink->define(player->sink, &player->blocks[number]);
 }
 
@@ -170,11 +172,15 @@ static uint64_t steady_address(struct player *player, uint64_t number, unsigned 
     return one_in(player, 2000) ? address : (address & ~mask) | (8 * below(&seed, 8) & mask);
 }
 
+static uint32_t random_block(struct player *player) {
+    return one_in(player, 8) ? SHARED_BLOCKS + player->thread : below(&player->seed, SHARED_BLOCKS);
+}
+
 static void play_records(struct player *player) {
     uint64_t words[RECORDS * (SLOTS + 1) + STREAM_MAX_RECORD_WORDS] = {0}, *end = words;
-    uint64_t number = below(&player->seed, BLOCKS);
+    uint64_t number = random_block(player);
     for (uint64_t left = 1 + below(&player->seed, RECORDS); left; left--) {
-        *end++ = number = one_in(player, 4) ? below(&player->seed, BLOCKS) : number;
+        *end++ = number = one_in(player, 4) ? random_block(player) : number;
         for (unsigned slot = 1; slot <= SLOTS; slot++)
             *end++ =
                 player->steady ? steady_address(player, number, slot) : next_address(player, slot);
@@ -254,7 +260,7 @@ static void play_round(struct player *player, const struct random_stream *plan) 
                  (struct stream_event){.kind = one_in(player, 2) ? STREAM_CALL : STREAM_RETURN,
                                        .site = {.offset = below(&player->seed, 3)}});
     if (one_in(player, 20)) {
-        uint32_t number = below(&player->seed, BLOCKS);
+        uint32_t number = random_block(player);
         player->sink->forget(player->sink, number);
         define_block(player, number);
     }

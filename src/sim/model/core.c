@@ -207,6 +207,7 @@ void core_delete(struct core *core) {
         cache_delete(core->tlbs[level]);
     recency_free(&core->plain_l2);
     recency_free(&core->plain_stlb);
+    vector_free(&core->unsettled.all);
     free(core);
 }
 

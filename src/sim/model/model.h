@@ -63,6 +63,10 @@ struct entrance {
     struct first_sets cache_sets, tlb_sets;
 };
 
+struct block_numbers {
+    VECTOR(uint32_t) all;
+};
+
 // What one thread owns.
 struct core {
     struct sim *sim;
@@ -86,6 +90,7 @@ struct core {
 
     struct counters counters;
     struct counters counters_at_leave; // what `counters` goes back to after time outside the region
+    struct block_numbers unsettled;    // of the blocks that no other thread runs
     struct why_core *why;
     struct call_stack *call_stack;
 
@@ -154,7 +159,7 @@ enum shortcut_kind {
 struct sim {
     struct stream_sink sink;
     uint64_t clock;       // the latest age
-    struct core *current; // all work that is not yet settled is this core's
+    struct core *current; // the one that had the latest work
     struct sites *sites;
     struct layout layout;
     const struct path *path;

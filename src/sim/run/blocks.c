@@ -174,6 +174,7 @@ void blocks_define(struct sim *sim, const struct stream_block *definition) {
     struct block *block =
         is_usual(definition) ? usual_block(sim, definition) : unusual_block(definition);
     block->number = definition->number;
+    block->one_thread = definition->one_thread;
     block->record_words = (uint16_t)definition->record_words;
     *vector_reach(&blocks->by_number, block->number) = block;
     while (blocks->dispatch.count < blocks->by_number.count)
@@ -215,13 +216,10 @@ static void give_runs_to_stack(struct core *core, struct block *block, uint64_t 
     }
 }
 
-void blocks_settle(struct sim *sim) {
-    struct blocks *blocks = sim->blocks;
-    struct core *core = sim->current;
-    if (!core)
-        return;
+static void settle_runs(struct core *core, struct block_numbers *unsettled) {
+    struct blocks *blocks = core->sim->blocks;
     struct run_counts sum = {0};
-    vector_each (number, &blocks->unsettled) {
+    vector_each (number, &unsettled->all) {
         struct block *block = blocks->by_number.items[*number];
         uint64_t runs = blocks->dispatch.items[*number].runs;
         blocks->dispatch.items[*number] = (struct dispatch){compiler_exit(blocks->compiler), 0};
@@ -234,10 +232,26 @@ void blocks_settle(struct sim *sim) {
         if (core->tally_mask && core->call_stack)
             give_runs_to_stack(core, block, runs);
     }
-    blocks->unsettled.count = 0;
+    unsettled->all.count = 0;
     runs_add_to_core(core, &sum);
-    if (sim->relay)
-        relay_settle(core);
+}
+
+void blocks_settle_shared(struct sim *sim) {
+    if (sim->blocks->unsettled.all.count)
+        settle_runs(sim->current, &sim->blocks->unsettled);
+    if (sim->current && sim->relay)
+        relay_settle(sim->current);
+}
+
+void blocks_settle(struct core *core) {
+    blocks_settle_shared(core->sim);
+    settle_runs(core, &core->unsettled);
+}
+
+void blocks_settle_all(struct sim *sim) {
+    vector_each (process, &sim->processes)
+        for (size_t i = 0; *process && i < (*process)->cores.count; i++)
+            blocks_settle((*process)->cores.items[i]);
 }
 
 static void block_end(struct sim *sim, struct block *block) {
@@ -255,7 +269,7 @@ void blocks_forget(struct sim *sim, uint32_t number) {
     if (number >= blocks->by_number.count || !blocks->by_number.items[number])
         return;
     if (blocks->dispatch.items[number].runs)
-        blocks_settle(sim);
+        blocks_settle_all(sim);
     block_end(sim, blocks->by_number.items[number]);
     blocks->by_number.items[number] = NULL;
 }
@@ -264,7 +278,7 @@ void blocks_end(struct sim *sim) {
     struct blocks *blocks = sim->blocks;
     compiler_delete(blocks->compiler);
     vector_free(&blocks->dispatch);
-    vector_free(&blocks->unsettled);
+    vector_free(&blocks->unsettled.all);
     vector_each (block, &blocks->by_number)
         if (*block)
             block_end(sim, *block);

@@ -47,6 +47,7 @@ struct block {
     uint32_t module, number;
     uint16_t record_words, op_count;
     struct block_counts counts;
+    bool one_thread;
     struct successor successors[BLOCK_SUCCESSORS]; // the most frequent first
     struct stream_block *unusual; // instead of ops, for a block that they cannot express
     struct op ops[];              // and after them, the instructions and each slot's low bits
@@ -75,8 +76,8 @@ struct dispatch {
 struct blocks {
     VECTOR(struct block *) by_number;
     VECTOR(struct dispatch) dispatch; // as many
-    VECTOR(uint32_t) unsettled;
-    struct compiler *compiler; // NULL if there is none
+    struct block_numbers unsettled;   // but for those that a core keeps
+    struct compiler *compiler;        // NULL if there is none
 };
 
 void blocks_start(struct sim *sim);
@@ -84,8 +85,11 @@ void blocks_start(struct sim *sim);
 void blocks_end(struct sim *sim);
 void blocks_define(struct sim *sim, const struct stream_block *definition);
 void blocks_forget(struct sim *sim, uint32_t number);
-// Brings the current core's counters up to date, and its lower levels too.
-void blocks_settle(struct sim *sim);
+// Brings a core's counters up to date, and its lower levels too.
+void blocks_settle(struct core *core);
+void blocks_settle_all(struct sim *sim);
+// As much of that as another thread needs of the current core before it can run.
+void blocks_settle_shared(struct sim *sim);
 
 static inline uint64_t op_address(const struct op *op, const uint64_t *record) {
     return *(const volatile uint64_t *)&record[op->slot] + op->offset;

@@ -12,7 +12,7 @@ void compiler_delete(struct compiler *compiler);
 const void *compiler_exit(const struct compiler *compiler);
 // Counts a run in the interpreter, and returns the block's code if it has earned any, or the exit.
 const void *compiler_visit(struct compiler *compiler, struct block *block, const uint64_t *record);
-// Runs records that start before `limit` for as long as their blocks have code, and returns the
+// Runs records that end by `limit` for as long as their blocks have code, and returns the
 // first that it has not run.
 const uint64_t *compiler_run(const struct compiler *compiler, struct core *core,
                              const uint64_t *words, const uint64_t *limit);

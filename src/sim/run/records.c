@@ -42,7 +42,8 @@ static void run_block(struct core *core, struct block *block, const uint64_t *re
     struct dispatch *dispatch = &blocks->dispatch.items[block->number];
     dispatch->code = code;
     if (!dispatch->runs++)
-        vector_push(&blocks->unsettled, block->number);
+        vector_push(&(block->one_thread ? &core->unsettled : &blocks->unsettled)->all,
+                    block->number);
     if (core->why)
         run_ops(core, block, record, true);
     else
@@ -58,9 +59,8 @@ const uint64_t *work_records(struct core *core, const uint64_t *words, const uin
             number < blocks->by_number.count ? blocks->by_number.items[number] : NULL;
         if (!block || block->record_words > end - words)
             break;
-        if (blocks->dispatch.items[number].code != no_code && !came_back &&
-            end - words > STREAM_MAX_RECORD_WORDS) {
-            words = compiler_run(blocks->compiler, core, words, end - STREAM_MAX_RECORD_WORDS);
+        if (blocks->dispatch.items[number].code != no_code && !came_back) {
+            words = compiler_run(blocks->compiler, core, words, end);
             came_back = true;
             continue;
         }

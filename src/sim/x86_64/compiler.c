@@ -71,8 +71,6 @@ static struct memory dispatch_field(uint32_t number, size_t offset) {
 // one jump with many targets.
 static void emit_dispatch(struct assembler *out, const struct block *block, const uint8_t *exit) {
     _Static_assert(sizeof(struct dispatch) == 1 << 4, "entries are found by a shift");
-    with_memory(out, COMPARE, RECORD, FRAME(limit));
-    branch(out, IF_NOT_BELOW, exit);
     with_memory(out, LOAD, RAX, at(RECORD, 0));
     for (unsigned i = 0; block && i < BLOCK_SUCCESSORS && block->successors[i].count; i++) {
         uint32_t number = block->successors[i].number;
@@ -405,6 +403,11 @@ static void compile(struct compiler *compiler, struct block *block) {
     hot->next += -(uintptr_t)hot->next % 16;
     block->code = (uint32_t)(hot->next - compiler->start);
     merge_ops(compiler->sim, block, &compiler->merged);
+    // What lies at the limit is no record, but it can be read.
+    int32_t record_bytes = block->record_words * (int32_t)sizeof(uint64_t);
+    with_memory(hot, LOAD_ADDRESS, RAX, at(RECORD, (size_t)record_bytes));
+    with_memory(hot, COMPARE, RAX, FRAME(limit));
+    branch(hot, IF_ABOVE, compiler->exit);
     emit_guards(compiler, block);
     // The records were written by another CPU.
     with_memory(hot, PREFETCH, EXT_TO_L1, at(RECORD, PREFETCH_DISTANCE));
@@ -423,7 +426,7 @@ static void compile(struct compiler *compiler, struct block *block) {
         for (size_t n = !returns[0]; n < 2; n++)
             aim(returns[n], hot->next);
     }
-    with_constant(hot, WIDE, EXT_ADD, RECORD, block->record_words * (int32_t)sizeof(uint64_t));
+    with_constant(hot, WIDE, EXT_ADD, RECORD, record_bytes);
     emit_dispatch(hot, block, compiler->exit);
 }
 

@@ -31,6 +31,10 @@ bool translator_leave(struct thread *thread, struct error *error) {
     return true;
 }
 
+bool translator_caused(const struct thread *thread, const siginfo_t *info) {
+    return false;
+}
+
 bool translator_work(struct translator *translator, bool *worked, struct error *error) {
     return true;
 }

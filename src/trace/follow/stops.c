@@ -92,8 +92,7 @@ static bool on_signal(struct thread *thread, struct error *error) {
         if (!translator_leave(thread, error))
             return false;
         rename_instruction(&info, stopped_at, cpu_pc(thread));
-        // The program has just begun to single-step itself, and has trapped on code of ours.
-        if (info.si_signo == SIGTRAP && info.si_code == TRAP_TRACE)
+        if (translator_caused(thread, &info))
             result = STEP_DONE;
     }
     if (result == STEP_RESUMED || (result == STEP_SIGNAL && signal_deliver(thread, &info)))

@@ -15,6 +15,8 @@ bool translator_enter(struct thread *thread, bool *resumed, struct error *error)
 bool translator_injection_stop(struct thread *thread, bool *finished, struct error *error);
 // Makes a thread native that has stopped in its cache, and tells the sink all that it retired.
 bool translator_leave(struct thread *thread, struct error *error);
+// Whether the signal that stopped it there is to be dropped, since code of ours may have raised it.
+bool translator_caused(const struct thread *thread, const siginfo_t *info);
 
 // Answers waiting threads and gives a bounded amount of their records to the sink. Sets `worked`
 // if there was anything to do.

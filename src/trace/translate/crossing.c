@@ -21,7 +21,7 @@ static bool is_at_native_syscall(const struct thread *thread) {
 bool translator_enter(struct thread *thread, bool *resumed, struct error *error) {
     struct user_regs_struct *registers = &thread->registers;
     *resumed = false;
-    if (registers->eflags & TRAP_FLAG)
+    if (registers->eflags & (TRAP_FLAG | ALIGNMENT_CHECK_FLAG))
         return true;
     if (!thread->cache && !attach_cache(thread, error))
         return false;
@@ -51,6 +51,14 @@ bool translator_enter(struct thread *thread, bool *resumed, struct error *error)
     stepper_pause(thread);
     thread_resume(thread, THREAD_TRANSLATED, PTRACE_CONT, 0);
     return true;
+}
+
+// The program has just set a flag under which it has to be stepped. If the signal was its own after
+// all, the step raises it again.
+bool translator_caused(const struct thread *thread, const siginfo_t *info) {
+    return (info->si_signo == SIGTRAP && info->si_code == TRAP_TRACE) ||
+           (info->si_signo == SIGBUS && info->si_code == BUS_ADRALN &&
+            thread->registers.eflags & ALIGNMENT_CHECK_FLAG);
 }
 
 static void restore_registers(struct thread *thread, const struct whereabouts *where) {

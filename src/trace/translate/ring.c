@@ -58,6 +58,7 @@ static void define(struct translator *translator, uint32_t number) {
     struct stream_block block = plan_describe(planner_recall(translator->planner, type->block),
                                               type->instructions, instructions);
     block.number = number;
+    block.one_thread = true;
     type->kind = RECORD_DEFINED;
     translator->tracer->sink->define(translator->tracer->sink, &block);
 }

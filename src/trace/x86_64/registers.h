@@ -5,7 +5,8 @@
 #include "trace/x86_64/accesses.h"
 
 enum {
-    TRAP_FLAG = 0x100
+    TRAP_FLAG = 0x100,
+    ALIGNMENT_CHECK_FLAG = 0x40000,
 };
 
 uint64_t register_get(const struct user_regs_struct *registers, enum gpr reg);
