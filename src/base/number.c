@@ -81,7 +81,7 @@ struct number_text number_format_size(uint64_t size) {
     for (; size && size % 1024 == 0 && UNITS[units]; units++)
         size /= 1024;
     struct number_text out;
-    snprintf(out.text, sizeof out.text, "%" PRIu64 "%.1s", size, units ? &UNITS[units - 1] : "");
+    snprintf(out.text, sizeof out.text, "%" PRIu64 "%c", size, units ? UNITS[units - 1] : '\0');
     return out;
 }
 
