@@ -132,6 +132,10 @@ static void sampler_free(struct sampler *sampler) {
 
 struct sampler *sampler_open(const struct sampling *sampling, pid_t process,
                              struct sample_sink *sink, struct error *error) {
+    if (sampling->call_graph == CALL_GRAPH_DWARF && !unwind_register_mask()) {
+        error_format(error, "--call-graph dwarf needs x86-64 or AArch64; use --call-graph fp");
+        return NULL;
+    }
     struct sampler *sampler = memory_new(1, sizeof *sampler);
     sampler->attr = sampling_attr(sampling);
     sampler->sink = sink;

@@ -2,6 +2,7 @@
 #include "counters/known.h"
 #include "counters/ring.h"
 #include "counters/spaces.h"
+#include "counters/unwind.h"
 #include "symbols/symbols.h"
 
 #include <sys/wait.h>
@@ -89,7 +90,13 @@ TEST(a_rate_above_the_limit_is_lowered_and_the_achieved_one_reported) {
     assert_int_equal(event->precision, 0); // the timer accepts any, and has none
 }
 
+static void need_unwinding(void) {
+    if (!unwind_register_mask())
+        skip_because("this architecture's stacks cannot be unwound");
+}
+
 TEST(callers_are_found_by_frame_pointer_and_by_unwinding) {
+    need_unwinding();
     need_breakpoints();
     struct sampling sampling = {named("cpu-clock"), .frequency = 999, .call_graph = CALL_GRAPH_FP};
     const struct sampled_event *event = sample_in(NULL, sampling, "spin", "100");
@@ -133,6 +140,7 @@ static void ignore_start(struct sample_sink *sink, pid_t process, pid_t parent) 
 
 // Nothing empties the rings here, so no later record can bring the news of the loss.
 TEST(samples_lost_at_the_very_end_are_counted) {
+    need_unwinding();
     need_perf();
     struct perf_event_attr probe = {
         .type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1, .read_format = PERF_FORMAT_LOST};
