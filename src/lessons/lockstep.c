@@ -28,7 +28,7 @@ static void on_step(struct stream_sink *sink, uint32_t thread, const struct stre
 
 // False if the worker has no step left.
 static bool play_step(struct lockstep *lockstep, struct worker *worker) {
-    if (worker->steps_played == worker->steps.count)
+    if (!worker->steps.items || worker->steps_played == worker->steps.count)
         return false;
     struct stream_step *step = &worker->steps.items[worker->steps_played++];
     step->accesses = worker->accesses.items + worker->accesses_played;

@@ -7,8 +7,9 @@ folder=$1 seconds=$2 inputs=tests/fuzz/inputs
 shift 2
 status=0
 mkdir -p "$folder/found"
+[ $# -gt 0 ] || set -- "$inputs"/*
 
-for target in ${*:-$(ls $inputs)}; do
+for target in "${@##*/}"; do
     seeds=("$inputs/$target") length=1024
     case $target in
     machine-file) seeds+=(src/sim/presets) ;;
