@@ -3,17 +3,32 @@
 # shellcheck source=tests/bench/library.sh
 . "$(dirname "$0")/../library.sh"
 
-if wanted sweep; then
-    heading "A sweep of 16 L1 sizes, 1K to 32M"
-    job=("$workloads/matrix_multiply" ijk 300)
+# compare_sweep TITLE GEOMETRY...: each is SIZE,WAYS as Cachegrind gets it. The sweep has 8 ways.
+compare_sweep() {
+    local title=$1 job=("$workloads/matrix_multiply" ijk 300) sizes
+    shift
+    sizes=$(printf '%s\n' "${@%,*}" | paste -sd,)
+    forget
     for _ in $(rounds); do
-        timed ours "$cachecheck" sweep -q --machine generic --vary l1d.size=1K..32M --csv sweep.csv \
-            -- "${job[@]}"
+        timed ours "$cachecheck" sweep -q --machine generic --vary "l1d.size=$sizes" \
+            --csv sweep.csv -- "${job[@]}"
         # shellcheck disable=SC2016 # The inner shell expands them.
-        timed theirs bash -ec 'for power in {10..25}; do
-            "${@/#--D1=*/--D1=$((1 << power)),8,64}"; done' - "${cachegrind[@]}" "${job[@]}"
+        timed theirs bash -ec 'all=$1; shift; for d1 in $all; do "${@/#--D1=*/--D1=$d1,64}"; done' \
+            - "$*" "${cachegrind[@]}" "${job[@]}"
     done
-    target "$(median ours wall) s; times as fast as 16 Cachegrind runs" "$(ratio theirs ours wall)" '>=' 6
+    target "$title: $(median ours wall) s" "$(ratio theirs ours wall)" '>=' 6
+}
+
+# Cachegrind needs a power of two of sets, so it reaches the sizes in between by its ways.
+if wanted sweep; then
+    heading "A sweep of 16 L1 sizes, in times as fast as 16 Cachegrind runs"
+    stepped=() doubled=()
+    for i in {1..16}; do
+        stepped+=("$((i << 12)),$i")
+        doubled+=("$((512 << i)),8")
+    done
+    compare_sweep "4K to 64K, in steps" "${stepped[@]}"
+    compare_sweep "1K to 32M, doubling" "${doubled[@]}"
 fi
 
 if wanted lessons; then
