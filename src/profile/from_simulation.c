@@ -7,6 +7,7 @@
 struct raw_site {
     uint64_t offset;
     uint32_t module, index;
+    uint32_t tally; // in a store of their own
 };
 
 uint32_t builder_module(const struct builder *builder, uint32_t module) {
@@ -60,23 +61,33 @@ static void charge(struct profile *profile, uint32_t *tally, uint32_t more) {
 static void add_sites(const struct builder *builder) {
     struct profile *profile = builder->profile;
     VECTOR(struct raw_site) raw = {0};
-    struct stream_site place;
-    struct metrics metrics;
-    for (size_t i = 0; i < builder->result->site_count; i++) {
+    struct tally_store unordered = {0};
+    for (uint32_t i = 0; i < builder->result->site_count; i++) {
+        struct stream_site place;
+        struct metrics metrics;
         sim_result_site(builder->result, i, &place, &metrics);
-        if (memcmp(&metrics, &(struct metrics){{0}}, sizeof metrics) != 0)
-            vector_push(&raw, (struct raw_site){place.offset, place.module, (uint32_t)i});
+        struct counts counts = counts_from_metrics(&metrics);
+        uint32_t tally = tally_intern(&unordered, &counts);
+        if (tally)
+            vector_push(&raw, (struct raw_site){place.offset, place.module, i, tally});
     }
     vector_sort(&raw, by_place);
+    uint32_t *tallies = memory_new(tally_store_count(&unordered), sizeof *tallies);
     uint32_t module = 0;
     vector_each (site, &raw) {
         if (site == raw.items || site[-1].module != site->module)
             module = builder_module(builder, site->module);
         uint32_t index = namer_site(builder->namer, module, site->offset);
-        sim_result_site(builder->result, site->index, &place, &metrics);
-        charge(profile, &profile->sites.items[index].tally, intern_metrics(profile, &metrics));
+        if (!tallies[site->tally]) {
+            struct counts counts = {{0}};
+            tally_add_to(&unordered, site->tally, &counts);
+            tallies[site->tally] = tally_intern(&profile->tallies, &counts);
+        }
+        charge(profile, &profile->sites.items[index].tally, tallies[site->tally]);
         builder->sites[site->index] = index + 1;
     }
+    free(tallies);
+    tally_store_free(&unordered);
     vector_free(&raw);
 }
 

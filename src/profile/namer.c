@@ -3,6 +3,7 @@
 #include "profile/source.h"
 #include "symbols/lines.h"
 #include "symbols/perf_map.h"
+#include "symbols/search.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,7 +18,9 @@ struct open_module {
     struct image *image; // NULL if there is no such file
     struct lines *lines;
     bool image_sought, lines_sought;
-    struct map sites, functions; // by address
+    // A large program's sites come in one ascending run, which needs no index.
+    uint32_t run_start, run_length;
+    struct map other_sites, functions; // by address
     struct {
         uint64_t from, end;
         uint32_t index;
@@ -37,6 +40,31 @@ static uint64_t frame_key(uint32_t parent, uint32_t site) {
     return (uint64_t)parent << 32 | site;
 }
 
+// The index plus one, or 0.
+static uint32_t find_site(const struct namer *namer, uint32_t index, uint64_t address) {
+    const struct open_module *module = &namer->modules.items[index];
+    const struct profile_site *run =
+        module->run_length ? namer->profile->sites.items + module->run_start : NULL;
+    if (run && address <= run[module->run_length - 1].address) {
+        size_t count = count_up_to(&run->address, module->run_length, sizeof *run, address);
+        if (count && run[count - 1].address == address)
+            return module->run_start + (uint32_t)count;
+    }
+    return (uint32_t)map_get(&module->other_sites, address);
+}
+
+static void list_site(struct namer *namer, uint32_t index, uint32_t site) {
+    struct open_module *module = &namer->modules.items[index];
+    const struct profile_site *sites = namer->profile->sites.items;
+    if (!module->run_length)
+        module->run_start = site;
+    if (site == module->run_start + module->run_length &&
+        (!module->run_length || sites[site - 1].address < sites[site].address))
+        module->run_length++;
+    else
+        map_set(&module->other_sites, sites[site].address, site + 1);
+}
+
 struct namer *namer_new(struct profile *profile, const struct naming *naming) {
     struct namer *namer = memory_new(1, sizeof *namer);
     namer->profile = profile;
@@ -50,11 +78,8 @@ struct namer *namer_new(struct profile *profile, const struct naming *naming) {
         const struct profile_function *function = &profile->functions.items[i];
         map_set(&namer->modules.items[function->module].functions, function->address, i + 1);
     }
-    for (size_t i = 0; i < profile->sites.count; i++) {
-        const struct profile_site *site = &profile->sites.items[i];
-        uint32_t module = profile_function_of(profile, site)->module;
-        map_set(&namer->modules.items[module].sites, site->address, i + 1);
-    }
+    for (uint32_t i = 0; i < profile->sites.count; i++)
+        list_site(namer, profile_function_of(profile, &profile->sites.items[i])->module, i);
     for (size_t i = 1; i < profile->frames.count; i++) {
         const struct profile_frame *frame = &profile->frames.items[i];
         map_set(&namer->frames, frame_key(frame->parent, frame->site), i + 1);
@@ -66,7 +91,7 @@ void namer_delete(struct namer *namer) {
     vector_each (module, &namer->modules) {
         lines_close(module->lines);
         image_close(module->image);
-        map_free(&module->sites);
+        map_free(&module->other_sites);
         map_free(&module->functions);
     }
     vector_free(&namer->modules);
@@ -171,9 +196,9 @@ static uint64_t address_of(struct namer *namer, uint32_t module, uint64_t offset
 uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset) {
     struct profile *profile = namer->profile;
     struct profile_site site = {.address = address_of(namer, module, offset)};
-    uint64_t known = map_get(&namer->modules.items[module].sites, site.address);
+    uint32_t known = find_site(namer, module, site.address);
     if (known)
-        return (uint32_t)known - 1;
+        return known - 1;
     site.function = function_index(namer, module, site.address);
     struct lines *lines = lines_of(namer, module);
     if (lines) {
@@ -183,16 +208,16 @@ uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset) {
         site.line = place.line;
     }
     vector_push(&profile->sites, site);
-    map_set(&namer->modules.items[module].sites, site.address, profile->sites.count);
+    list_site(namer, module, (uint32_t)profile->sites.count - 1);
     return (uint32_t)profile->sites.count - 1;
 }
 
 uint32_t namer_site_around(struct namer *namer, uint32_t module, uint64_t offset) {
     uint64_t address = address_of(namer, module, offset);
     for (uint64_t back = 0; back < LONGEST_CALL; back++) {
-        uint64_t known = map_get(&namer->modules.items[module].sites, address - back);
+        uint32_t known = find_site(namer, module, address - back);
         if (known && namer->profile->sites.items[known - 1].tally)
-            return (uint32_t)known - 1;
+            return known - 1;
     }
     return namer_site(namer, module, offset);
 }

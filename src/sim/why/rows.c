@@ -34,19 +34,14 @@ static size_t winner_of(const struct vote *vote) {
 
 uint32_t data_rows_find(struct sim *sim, uint32_t parent, uint32_t object) {
     struct data_rows *rows = sim->why->rows;
-    uint64_t key = (uint64_t)object << 40 | parent;
-    struct recent_row *recent = &rows->recent[(parent + 37 * object) % COUNT_OF(rows->recent)];
-    if (recent->number && recent->key == key)
-        return recent->number - 1;
-    *recent = (struct recent_row){key, (uint32_t)map_get(&rows->by_parent_and_object, key)};
-    if (!recent->number) {
+    uint64_t key = data_row_key(parent, object), number = map_get(&rows->by_parent_and_object, key);
+    if (!number) {
         uint32_t tally = sites_new_tally(sim->sites, sim->sites->site_of_tally.items[parent]);
         vector_push(&rows->all,
                     (struct data_row){.parent = parent, .tally = tally, .object = object});
-        recent->number = (uint32_t)rows->all.count;
-        map_set(&rows->by_parent_and_object, key, recent->number);
+        map_set(&rows->by_parent_and_object, key, number = rows->all.count);
     }
-    return recent->number - 1;
+    return (uint32_t)number - 1;
 }
 
 // Adds a row of one call stack to the row of its site, and takes its tally away.

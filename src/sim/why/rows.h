@@ -22,8 +22,8 @@ struct data_rows {
     struct map by_parent_and_object;
     struct recent_row {
         uint64_t key;
-        uint32_t number;
-    } recent[4096];
+        uint32_t number, tally; // the row's index plus one, and its tally
+    } recent[16384];
 };
 
 void vote_add(struct vote *vote, int64_t value, uint64_t count);
@@ -39,5 +39,22 @@ static inline void vote_cast(struct vote *vote, int64_t value) {
 
 // The row's index. It is added if it is new.
 uint32_t data_rows_find(struct sim *sim, uint32_t parent, uint32_t object);
+
+static inline uint64_t data_row_key(uint32_t parent, uint32_t object) {
+    return (uint64_t)object << 40 | parent;
+}
+
+// The same row, found faster.
+static inline struct recent_row data_rows_recall(struct sim *sim, struct data_rows *rows,
+                                                 uint32_t parent, uint32_t object) {
+    struct recent_row *recent = &rows->recent[(parent + 37 * object) % COUNT_OF(rows->recent)];
+    if (!recent->number || recent->key != data_row_key(parent, object)) {
+        uint32_t index = data_rows_find(sim, parent, object);
+        *recent = (struct recent_row){data_row_key(parent, object), index + 1,
+                                      rows->all.items[index].tally};
+    }
+    return *recent;
+}
+
 // Lists the rows in the result, and frees them.
 void data_rows_finish(struct sim *sim);

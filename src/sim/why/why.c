@@ -135,8 +135,10 @@ void why_find_object(struct lookup *lookup) {
                          : object_map_object(core->process->why->objects, lookup->address);
     if (!core->tally_mask)
         return;
-    lookup->row = data_rows_find(core->sim, lookup->tally, lookup->object) + 1;
-    lookup->tally = row_at(core->sim, lookup->row - 1)->tally;
+    struct recent_row row =
+        data_rows_recall(core->sim, core->sim->why->rows, lookup->tally, lookup->object);
+    lookup->row = row.number;
+    lookup->tally = row.tally;
 }
 
 static inline void count_miss(struct lookup *lookup, enum cache_level level, uint64_t line,
