@@ -57,7 +57,9 @@ static void write_group(FILE *out, const struct profile *profile, const struct g
     if (group->line_count > 1)
         fprintf(out, ". %s of its lines are shared in this way",
                 text_count(group->line_count).text);
-    fprintf(out, ". The model's interleaving gives %s invalidations. ",
+    fprintf(out,
+            ". The model's interleaving gives %s invalidations, but on real cores each write can "
+            "cause one. ",
             text_count(group->invalidations).text);
     if (group->falsely)
         fprintf(out, "Give each thread's data its own line, with alignas(%u) or padding.",
