@@ -38,6 +38,14 @@ enum opcode {
     MULTIPLY_32 = 0x69, // by a 32-bit constant that follows
     MULTIPLY_32_BY_BYTE = 0x6b,
     TEST_BYTES = 0x84,
+    OR_TO_REG_32 = 0x0b,
+    AND_TO_REG_32 = 0x23,
+    TEST = WIDE | 0x85,
+    TEST_BIT = WIDE | TWO_BYTES | 0xa3, // the first operand is the bit's number
+    SET_BIT = WIDE | TWO_BYTES | 0xab,
+    LOWEST_BIT_32 = TWO_BYTES | 0xbc,
+    STORE_32 = 0x89,
+    LOAD_8 = TWO_BYTES | 0xb6,
     STORE = WIDE | 0x89,
     LOAD = WIDE | 0x8b,
     LOAD_32 = 0x8b,
@@ -50,6 +58,7 @@ enum opcode {
     UNARY = WIDE | 0xff,
     INDIRECT = 0xff,
     PREFETCH = TWO_BYTES | 0x18,
+    PREFETCH_TO_WRITE = TWO_BYTES | 0x0d,
 };
 
 enum extension {
@@ -112,12 +121,11 @@ ASSEMBLE with_register(struct assembler *out, unsigned opcode, unsigned reg, enu
     put(out, 0xc0 | reg % 8 << 3 | other % 8, 1);
 }
 
-ASSEMBLE with_memory(struct assembler *out, unsigned opcode, unsigned reg, struct memory place) {
+ASSEMBLE put_place(struct assembler *out, unsigned reg, struct memory place) {
     bool indexed = place.index != RSP || place.base % 8 == RSP;
     unsigned mode = !place.displacement && place.base % 8 != RBP       ? 0
                     : place.displacement == (int8_t)place.displacement ? 1
                                                                        : 2;
-    put_opcode(out, opcode, reg, place.index, place.base);
     put(out, mode << 6 | reg % 8 << 3 | (indexed ? RSP : place.base % 8), 1);
     if (indexed)
         put(out, place.scale << 6 | place.index % 8 << 3 | place.base % 8, 1);
@@ -125,6 +133,22 @@ ASSEMBLE with_memory(struct assembler *out, unsigned opcode, unsigned reg, struc
         put(out, (uint32_t)place.displacement, 1);
     else if (mode == 2)
         put(out, (uint32_t)place.displacement, 4);
+}
+
+ASSEMBLE with_memory(struct assembler *out, unsigned opcode, unsigned reg, struct memory place) {
+    put_opcode(out, opcode, reg, place.index, place.base);
+    put_place(out, reg, place);
+}
+
+ASSEMBLE store_16(struct assembler *out, struct memory place, enum reg reg) {
+    put(out, 0x66, 1);
+    with_memory(out, STORE_32, reg, place);
+}
+
+// Of 1 or 4 bytes.
+ASSEMBLE store_constant(struct assembler *out, struct memory place, uint32_t constant, size_t bytes) {
+    with_memory(out, bytes == 1 ? 0xc6 : 0xc7, 0, place);
+    put(out, constant, bytes);
 }
 
 // `width` is WIDE or 0.
@@ -157,7 +181,12 @@ ASSEMBLE branch(struct assembler *out, enum branch kind, const uint8_t *target) 
     put(out, (uint64_t)(target - out->next - 4), 4);
 }
 
-// Changes the target of the branch that ends there.
+// Returns its end, for `aim`.
+static inline uint8_t *branch_later(struct assembler *out, enum branch kind) {
+    branch(out, kind, out->next);
+    return out->next;
+}
+
 ASSEMBLE aim(uint8_t *branch_end, const uint8_t *target) {
     put(&(struct assembler){branch_end - 4}, (uint64_t)(target - branch_end), 4);
 }
@@ -170,6 +199,11 @@ static inline uint8_t *branch_near(struct assembler *out, enum branch condition)
 
 ASSEMBLE land_here(const struct assembler *out, uint8_t *branch_end) {
     branch_end[-1] = (uint8_t)(out->next - branch_end);
+}
+
+// Skips bytes that never run.
+ASSEMBLE align(struct assembler *out, size_t bytes) {
+    out->next += -(uintptr_t)out->next % bytes;
 }
 
 ASSEMBLE push(struct assembler *out, enum reg reg) {

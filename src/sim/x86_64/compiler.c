@@ -5,7 +5,9 @@
 
 #include "sim/run/merge.h"
 #include "sim/why/why.h"
-#include "sim/x86_64/assembler.h"
+#include "sim/x86_64/registers.h"
+#include "sim/x86_64/shortcut.h"
+#include "sim/x86_64/vectors.h"
 
 #include <sys/mman.h>
 
@@ -18,16 +20,6 @@ enum {
     HUGE_PAGE = 2 << 20,
     PREFETCH_DISTANCE = 1024,
 };
-
-// What the registers hold. RAX, RCX, RDX and RSI are scratch. All but the last two survive a call.
-#define RECORD RBX
-#define KEYS RBP
-#define AGES R12
-#define CLOCK R13
-#define CORE R14
-#define DISPATCH R15
-#define NOTES RDI         // under --why
-#define LAST_ADDRESSES R8 // likewise
 
 // The top of the stack while compiled code runs.
 struct frame {
@@ -88,6 +80,8 @@ static void emit_dispatch(struct assembler *out, const struct block *block, cons
 }
 
 static void emit_exit(struct assembler *out, const struct sim *sim) {
+    if (shortcut_can_be_compiled(sim))
+        clear_upper_halves(out);
     load_constant(out, RAX, (uintptr_t)&sim->clock);
     with_memory(out, STORE, CLOCK, at(RAX, 0));
     with_register(out, LOAD, RAX, RECORD);
@@ -117,6 +111,8 @@ static void emit_entry(struct assembler *out, const struct sim *sim, const uint8
 
 // Called with an op in RSI.
 static void emit_slow(struct assembler *out, const struct sim *sim) {
+    if (shortcut_can_be_compiled(sim))
+        clear_upper_halves(out);
     push(out, RAX);
     with_register(out, LOAD, RDI, CORE);
     with_register(out, LOAD, RDX, RECORD);
@@ -137,6 +133,18 @@ static void emit_shortcut(struct assembler *out, shortcut *function) {
     with_register(out, LOAD, RCX, CLOCK);
     load_constant(out, RAX, (uintptr_t)function);
     with_register(out, INDIRECT, EXT_JUMP, RAX);
+}
+
+static void emit_shortcuts(struct compiler *compiler) {
+    const struct sim *sim = compiler->sim;
+    for (enum shortcut_kind kind = 0; kind < SHORTCUT_KINDS; kind++) {
+        compiler->shortcuts[kind] = compiler->hot.next;
+        if (shortcut_can_be_compiled(sim))
+            compiler->shortcuts[kind] = shortcut_compile(&compiler->hot, sim->current, kind);
+        else
+            emit_shortcut(&compiler->hot, sim->shortcuts[kind]);
+    }
+    compiler->first_block = compiler->hot.next;
 }
 
 static void forget_all_code(struct compiler *compiler) {
@@ -168,10 +176,6 @@ struct compiler *compiler_new(struct sim *sim) {
     emit_entry(&out, sim, compiler->exit);
     compiler->slow = out.next;
     emit_slow(&out, sim);
-    for (enum shortcut_kind kind = 0; kind < SHORTCUT_KINDS; kind++) {
-        compiler->shortcuts[kind] = out.next;
-        emit_shortcut(&out, sim->shortcuts[kind]);
-    }
     compiler->first_block = out.next;
     forget_all_code(compiler);
     return compiler;
@@ -365,8 +369,7 @@ static void emit_stub(struct compiler *compiler, struct job *job, struct block *
         load_constant(out, RDX, op->tally);
         branch(out, CALL, compiler->shortcuts[modifies ? SHORTCUT_MODIFY : op->origin]);
         with_register(out, TEST_BYTES, RAX, RAX);
-        branch(out, IF_DIFFERENT, out->next);
-        returns[0] = out->next;
+        returns[0] = branch_later(out, IF_DIFFERENT);
     }
     job->slow_stub = out->next;
     ptrdiff_t member = op - block->ops;
@@ -374,8 +377,7 @@ static void emit_stub(struct compiler *compiler, struct job *job, struct block *
         load_constant(out, RSI, (uintptr_t)&block->ops[member]);
         branch(out, CALL, compiler->slow);
     } while ((member = compiler->merged.ops[member].next_member) != NO_MEMBER);
-    branch(out, JUMP, out->next);
-    returns[1] = out->next;
+    returns[1] = branch_later(out, JUMP);
 }
 
 // A record whose slots are not as the code expects goes back to the interpreter.
@@ -400,7 +402,9 @@ static void emit_guards(struct compiler *compiler, struct block *block) {
 
 static void compile(struct compiler *compiler, struct block *block) {
     struct assembler *hot = &compiler->hot;
-    hot->next += -(uintptr_t)hot->next % 16;
+    if (!compiler->shortcuts[0])
+        emit_shortcuts(compiler);
+    align(hot, 16);
     block->code = (uint32_t)(hot->next - compiler->start);
     merge_ops(compiler->sim, block, &compiler->merged);
     // What lies at the limit is no record, but it can be read.
