@@ -11,12 +11,12 @@ static const struct policy_rules *const POLICIES[] = {
     [POLICY_NRU] = &policy_nru, [POLICY_RANDOM] = &policy_random, [POLICY_SRRIP] = &policy_srrip,
 };
 
-uint32_t cache_stride(uint32_t ways) {
+static uint32_t stride_of(uint32_t ways) {
     return ways <= 4 ? 4 : (ways + 7) / 8 * 8;
 }
 
 size_t cache_slot_count(const struct cache_shape *shape) {
-    return (size_t)shape->sets * cache_stride(shape->ways);
+    return (size_t)shape->sets * stride_of(shape->ways);
 }
 
 static void pad_set(const struct cache *cache, uint32_t set) {
@@ -35,7 +35,7 @@ void cache_init(struct cache *cache, const struct cache_shape *shape,
     *cache = (struct cache){
         .sets = shape->sets,
         .ways = shape->ways,
-        .stride = cache_stride(shape->ways),
+        .stride = stride_of(shape->ways),
         .owns_slots = !slots,
         .search = search,
         .set_states = memory_new(shape->sets, sizeof *cache->set_states),

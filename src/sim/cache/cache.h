@@ -68,7 +68,6 @@ struct victim {
     uint8_t flags;
 };
 
-uint32_t cache_stride(uint32_t ways);
 size_t cache_slot_count(const struct cache_shape *shape);
 // `slots` is zeroed room that outlives the cache, or NULL for the cache to find its own.
 void cache_init(struct cache *cache, const struct cache_shape *shape,

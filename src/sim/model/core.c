@@ -104,10 +104,6 @@ struct layout layout_of(const struct machine *machine, const struct sim_options 
     layout.plain = !options->observer && is_plain(machine, &layout);
     layout.usual = is_usual(machine, &layout);
     layout.first_slots = layout.usual ? USUAL_SLOTS : layout.first_slots;
-    for (enum side side = 0; layout.plain && side < SIDES; side++)
-        layout.strides[side] = (struct first_strides){
-            cache_stride(cache_shape_of(machine, layout.first_level[side]).ways),
-            cache_stride(tlb_shape_of(machine, first_tlb(side)).ways)};
     return layout;
 }
 

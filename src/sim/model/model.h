@@ -135,9 +135,6 @@ struct layout {
     enum cache_level first_level[SIDES], below[CACHE_LEVELS];
     unsigned line_shift[CACHE_LEVELS], first_shift[SIDES], page_shift;
     size_t first_slots; // in a core's `first`
-    struct first_strides {
-        uint32_t cache, tlb;
-    } strides[SIDES]; // of a plain machine's first levels
 };
 
 struct thread_record {

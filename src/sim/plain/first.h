@@ -35,7 +35,6 @@ struct setting {
     enum origin origin;
     bool stores;
     bool usual;
-    uint32_t cache_stride, tlb_stride; // or 0 if they are not known
 };
 
 struct visit {
@@ -74,9 +73,9 @@ INLINE size_t look_in_tlb(struct core *core, struct setting setting, struct visi
     struct slots slots = slots_of(core, setting);
     uint64_t page =
         visit.address >> (setting.usual ? USUAL_PAGE_SHIFT : core->sim->layout.page_shift);
-    uint32_t stride = setting.tlb_stride ? setting.tlb_stride : sets->stride;
+    uint32_t stride = sets->stride;
     uint16_t *hinted_slot = &core->hints.of_page[page_hint_index(side, page)];
-    if (setting.tlb_stride != 4 && slots.tags[*hinted_slot] == page) {
+    if (slots.tags[*hinted_slot] == page) {
         slots.ages[*hinted_slot] = visit.now;
         return *hinted_slot;
     }
@@ -94,8 +93,7 @@ INLINE size_t look_in_tlb(struct core *core, struct setting setting, struct visi
         if (setting.usual && side == SIDE_DATA)
             drop_hints_of_page(core, old.tag, &core_hinted_lines(core)[slot]);
     }
-    if (setting.tlb_stride != 4 || side == SIDE_FETCH)
-        *hinted_slot = (uint16_t)slot;
+    *hinted_slot = (uint16_t)slot;
     return slot;
 }
 
@@ -104,7 +102,7 @@ INLINE size_t look_in_cache(struct core *core, struct setting setting, struct vi
     const struct first_sets *sets = &core->entrances[side_of(setting.origin)].cache_sets;
     struct slots slots = slots_of(core, setting);
     uint64_t line = visit.address >> shift;
-    uint32_t stride = setting.cache_stride ? setting.cache_stride : sets->stride;
+    uint32_t stride = sets->stride;
     size_t slot = first_slot(sets, line, stride, setting.usual);
     uint8_t stored = setting.stores ? LINE_DIRTY | LINE_OWNED : 0;
     size_t way = BY_COUNT(find_lane, slots.tags + slot, stride, line);
@@ -215,17 +213,9 @@ static void lookup(struct core *core, uint64_t address, uint32_t size, enum orig
 
 SHORTCUTS(on_any_machine, .usual = false)
 SHORTCUTS(on_usual_machine, .usual = true)
-SHORTCUTS(on_8_and_4_ways, .usual = true, .cache_stride = 8, .tlb_stride = 4)
-SHORTCUTS(on_8_and_64_ways, .usual = true, .cache_stride = 8, .tlb_stride = 64)
-SHORTCUTS(on_16_and_4_ways, .usual = true, .cache_stride = 16, .tlb_stride = 4)
 
 static shortcut *choose_shortcut(const struct layout *layout, enum shortcut_kind kind) {
-    struct first_strides strides = layout->strides[kind == SHORTCUT_FETCH];
-    return (!layout->usual                            ? on_any_machine
-            : strides.cache == 8 && strides.tlb == 4  ? on_8_and_4_ways
-            : strides.cache == 8 && strides.tlb == 64 ? on_8_and_64_ways
-            : strides.cache == 16 && strides.tlb == 4 ? on_16_and_4_ways
-                                                      : on_usual_machine)[kind];
+    return (layout->usual ? on_usual_machine : on_any_machine)[kind];
 }
 
 #define PATH_ROUTINES                                                                              \

@@ -146,7 +146,8 @@ ASSEMBLE store_16(struct assembler *out, struct memory place, enum reg reg) {
 }
 
 // Of 1 or 4 bytes.
-ASSEMBLE store_constant(struct assembler *out, struct memory place, uint32_t constant, size_t bytes) {
+ASSEMBLE store_constant(struct assembler *out, struct memory place, uint32_t constant,
+                        size_t bytes) {
     with_memory(out, bytes == 1 ? 0xc6 : 0xc7, 0, place);
     put(out, constant, bytes);
 }

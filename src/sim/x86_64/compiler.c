@@ -1,10 +1,11 @@
-// A block's code is follow_hint for each of its ops, with the op's constants folded in. A hint that
+// A block's code follows the hint of each op that leads (hit.h, run/merge.h). A hint that
 // fails jumps to a stub, far from the hot code, which calls the slow way and comes back. The code
 // ends by jumping through the next record's dispatch entry.
 #include "sim/run/compiler.h"
 
 #include "sim/run/merge.h"
 #include "sim/why/why.h"
+#include "sim/x86_64/hit.h"
 #include "sim/x86_64/registers.h"
 #include "sim/x86_64/shortcut.h"
 #include "sim/x86_64/vectors.h"
@@ -189,170 +190,6 @@ void compiler_delete(struct compiler *compiler) {
 
 const void *compiler_exit(const struct compiler *compiler) {
     return compiler ? compiler->exit : NULL;
-}
-
-// One op being compiled.
-struct job {
-    const struct sim *sim;
-    struct assembler *out;
-    struct op *op;
-    struct merged_op merged;
-    const uint8_t *stub, *slow_stub; // for a failed hint, and for a split
-    uint32_t block_number;
-    bool clock_used[SIDES]; // the two sides may share an age, if they share no cache
-    uint64_t fetched_page;  // by the block's last fetch, if that still counts as the latest use
-};
-
-static void emit_address(struct assembler *out, enum reg reg, const struct job *job) {
-    const struct op *op = job->op;
-    struct memory slot = at(RECORD, op->slot * sizeof(uint64_t));
-    if (!op->slot) {
-        load_constant(out, reg, op->offset + job->block_number);
-    } else if ((int64_t)op->offset != (int32_t)op->offset) {
-        load_constant(out, reg, op->offset);
-        with_memory(out, ADD_TO_REG, reg, slot);
-    } else {
-        with_memory(out, LOAD, reg, slot);
-        if (op->offset)
-            with_constant(out, WIDE, EXT_ADD, reg, (int32_t)op->offset);
-    }
-}
-
-// With the line's slot in RSI.
-static void emit_line_check(const struct job *job, enum reg line) {
-    with_memory(job->out, COMPARE, line, (struct memory){KEYS, RSI, 3, 0});
-    branch(job->out, IF_DIFFERENT, job->stub);
-    if (job->merged.stores) {
-        int32_t flags = (int32_t)(2 * job->sim->layout.first_slots * sizeof(uint64_t));
-        with_memory(job->out, TEST_BYTE, EXT_TEST, (struct memory){KEYS, RSI, 0, flags});
-        put(job->out, LINE_OWNED, 1);
-        branch(job->out, IF_ZERO, job->stub);
-    }
-}
-
-// With the page's slot in RCX.
-static void emit_page_check(const struct job *job, enum reg line, unsigned line_shift) {
-    if (job->sim->layout.usual && job->op->origin != ORIGIN_FETCH)
-        return;
-    shift(job->out, WIDE, EXT_RIGHT, line, job->sim->layout.page_shift - line_shift);
-    with_memory(job->out, COMPARE, line, (struct memory){KEYS, RCX, 3, 0});
-    branch(job->out, IF_DIFFERENT, job->stub);
-}
-
-// As why_hinted, with the address in RAX and the slot in RSI.
-static void emit_note(const struct job *job, unsigned line_shift) {
-    _Static_assert(sizeof(struct line_note) == 1 << 6, "notes are found by a shift");
-    struct assembler *out = job->out;
-    const struct op *op = job->op;
-    shift(out, 0, EXT_LEFT, RSI, 6);
-    with_register(out, ADD_TO_REG, RSI, NOTES);
-    with_memory(out, LOAD, RCX, at(RSI, offsetof(struct line_note, shadow_age)));
-    with_memory(out, STORE, CLOCK, at(RCX, 0));
-    if (op->origin == ORIGIN_FETCH)
-        return;
-    size_t by_origin = op->origin * sizeof(uint64_t);
-    with_memory(out, STORE, RAX,
-                at(LAST_ADDRESSES, op->tally * sizeof(struct last_addresses) + by_origin));
-    with_register(out, LOAD_32, RCX, RAX);
-    if (line_shift < 6)
-        with_constant(out, 0, EXT_AND, RCX, (1 << line_shift) - 1);
-    load_constant(out, RDX, UINT64_MAX >> (64 - op->size));
-    with_register(out, SHIFT_BY_CL, EXT_LEFT, RDX);
-    with_memory(out, OR_TO_MEMORY, RDX, at(RSI, offsetof(struct line_note, used) + by_origin));
-    with_memory(out, UNARY, EXT_INCREMENT,
-                at(RSI, offsetof(struct line_note, accesses) + by_origin));
-}
-
-static void emit_hit(struct job *job, bool with_page, unsigned line_shift) {
-    enum side side = side_of(job->op->origin);
-    if (job->clock_used[side] || !job->sim->layout.usual) {
-        with_register(job->out, UNARY, EXT_INCREMENT, CLOCK);
-        job->clock_used[!side] = false;
-    }
-    job->clock_used[side] = true;
-    with_memory(job->out, STORE, CLOCK, (struct memory){AGES, RSI, 3, 0});
-    if (with_page)
-        with_memory(job->out, STORE, CLOCK, (struct memory){AGES, RCX, 3, 0});
-    if (job->sim->why)
-        emit_note(job, line_shift);
-}
-
-// With the address in RAX.
-static void emit_split_check(const struct job *job, unsigned line_shift) {
-    struct assembler *out = job->out;
-    int32_t last_fitting = (1 << line_shift) - job->op->size;
-    if (line_shift == USUAL_LINE_SHIFT) {
-        // Times four, the offset in the line fills a byte.
-        with_register(out, MULTIPLY_32_BY_BYTE, RCX, RAX);
-        put(out, 4, 1);
-        with_register(out, WITH_BYTE, EXT_COMPARE, RCX);
-        put(out, (uint32_t)(4 * last_fitting), 1);
-    } else {
-        with_register(out, LOAD_32, RCX, RAX);
-        with_constant(out, 0, EXT_AND, RCX, (1 << line_shift) - 1);
-        with_constant(out, 0, EXT_COMPARE, RCX, last_fitting);
-    }
-    branch(out, IF_ABOVE, job->slow_stub);
-}
-
-static void emit_varying_op(struct job *job, unsigned line_shift) {
-    struct assembler *out = job->out;
-    enum reg line = job->sim->why ? RDX : RAX;
-    emit_address(out, RAX, job);
-    if (!job->merged.fits)
-        emit_split_check(job, line_shift);
-    if (line != RAX)
-        with_register(out, LOAD, line, RAX);
-    shift(out, WIDE, EXT_RIGHT, line, line_shift);
-    with_register(out, MULTIPLY_32, RCX, line);
-    put(out, HINT_MULTIPLIER, 4);
-    shift(out, 0, EXT_RIGHT, RCX, 32 - HINT_BITS);
-    with_memory(out, LOAD_16, RSI,
-                (struct memory){CORE, RCX, 2, offsetof(struct core, hints.of_line[0].line)});
-    with_memory(out, LOAD_16, RCX,
-                (struct memory){CORE, RCX, 2, offsetof(struct core, hints.of_line[0].page)});
-    emit_line_check(job, line);
-    emit_page_check(job, line, line_shift);
-    emit_hit(job, true, line_shift);
-}
-
-static void emit_constant_op(struct job *job, uint64_t address, unsigned line_shift) {
-    struct assembler *out = job->out;
-    const struct layout *layout = &job->sim->layout;
-    enum side side = side_of(job->op->origin);
-    size_t hint = offsetof(struct core, hints.of_line) +
-                  hint_index(side, address >> line_shift) * sizeof(struct hint);
-    bool with_page = side == SIDE_DATA || address >> layout->page_shift != job->fetched_page;
-    if (side == SIDE_FETCH && layout->merge_fetches)
-        job->fetched_page = address >> layout->page_shift;
-    load_constant(out, RDX, address >> line_shift);
-    with_memory(out, LOAD_16, RSI, at(CORE, hint + offsetof(struct hint, line)));
-    emit_line_check(job, RDX);
-    if (with_page) {
-        size_t page_hint = offsetof(struct core, hints.of_page) +
-                           page_hint_index(side, address >> layout->page_shift) * sizeof(uint16_t);
-        with_memory(out, LOAD_16, RCX,
-                    at(CORE, side == SIDE_FETCH ? page_hint : hint + offsetof(struct hint, page)));
-        emit_page_check(job, RDX, line_shift);
-    }
-    if (job->sim->why && side == SIDE_DATA)
-        load_constant(out, RAX, address);
-    emit_hit(job, with_page, line_shift);
-}
-
-static void emit_op(struct job *job) {
-    const struct op *op = job->op;
-    unsigned line_shift = job->sim->layout.first_shift[side_of(op->origin)];
-    uint64_t address = op->slot ? 0 : op->offset + job->block_number;
-    if (further_pieces(address, op->size, line_shift)) {
-        branch(job->out, JUMP, job->slow_stub);
-        job->fetched_page = NO_LINE;
-        job->clock_used[side_of(op->origin)] = true;
-    } else if (op->slot) {
-        emit_varying_op(job, line_shift);
-    } else {
-        emit_constant_op(job, address, line_shift);
-    }
 }
 
 // For the job's op and its members. The jumps back to the hot code are left for later.

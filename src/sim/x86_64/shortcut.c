@@ -6,11 +6,11 @@
 
 #define ADDRESS RSI
 #define TALLY RDX
-#define SET RCX      // its first slot, less its cache's base
-#define WAY RAX      //
-#define CACHE_SET R8 // while the TLB has SET
+#define SET RCX // its first slot, less its cache's base
+#define WAY RAX
+#define CACHE_SET R8  // while the TLB has SET
 #define NEXT_LINE RCX // in the batch
-#define KEY R9       // the line or the page
+#define KEY R9        // the line or the page
 #define PAGE_SLOT R10
 #define LINE_SLOT R11
 
@@ -39,8 +39,8 @@ struct routine {
 
 bool shortcut_can_be_compiled(const struct sim *sim) {
     return sim->layout.usual && !sim->why && sim->path != &path_portable &&
-           sim->layout.strides[SIDE_DATA].cache <= NARROW_WAYS &&
-           sim->layout.strides[SIDE_FETCH].cache <= NARROW_WAYS;
+           machine_cache_ways(&sim->machine.caches[LEVEL_L1D]) <= NARROW_WAYS &&
+           machine_cache_ways(&sim->machine.caches[LEVEL_L1I]) <= NARROW_WAYS;
 }
 
 static struct memory word_of(enum reg array, enum reg slot, size_t further) {
@@ -214,7 +214,8 @@ static uint8_t *emit_wide_search(const struct routine *routine, const struct fir
     uint8_t *found = branch_later(out, IF_ZERO);
     emit_set(out, sets, PAGES);
     for (uint32_t lane = 0; lane < sets->stride; lane += 4) {
-        on_vector_memory(out, V_EQUAL, lane ? SPARE : LEAST, PAGES, word_of(KEYS, SET, sets->base + lane));
+        on_vector_memory(out, V_EQUAL, lane ? SPARE : LEAST, PAGES,
+                         word_of(KEYS, SET, sets->base + lane));
         if (lane)
             on_vectors(out, V_OR, LEAST, LEAST, SPARE);
     }
@@ -241,7 +242,8 @@ static void emit_tlb(const struct routine *routine) {
     with_memory(out, STORE, RDI, cursor);
     with_memory(out, PREFETCH_TO_WRITE, EXT_TO_L1, (struct memory){RDI, RSP, 0, -BATCH_PREFETCH});
     emit_passed(out, RDI, KEY, TALLY);
-    store_constant(out, at(RDI, offsetof(struct passed, kind)), routine->origin * ORIGIN_OUTCOMES, 4);
+    store_constant(out, at(RDI, offsetof(struct passed, kind)), routine->origin * ORIGIN_OUTCOMES,
+                   4);
     emit_oldest(routine, sets);
     emit_slot(out, PAGE_SLOT, sets);
     if (routine->origin != ORIGIN_FETCH)
@@ -319,7 +321,8 @@ static void emit_rest(const struct routine *routine, bool missed) {
         with_memory(out, STORE, CLOCK, word_of(AGES, LINE_SLOT, 0));
     }
     if (missed || routine->stores)
-        store_constant(out, flags_of_line(), routine->stores ? LINE_VALID | LINE_DIRTY | LINE_OWNED : LINE_VALID, 1);
+        store_constant(out, flags_of_line(),
+                       routine->stores ? LINE_VALID | LINE_DIRTY | LINE_OWNED : LINE_VALID, 1);
     emit_hint(routine);
     emit_answer(out, true);
 }

@@ -24,7 +24,7 @@ enum vector_opcode {
     V_OR = VEX_0F | VEX_YMM | VEX_66 | 0xeb,
     V_TEST = VEX_0F38 | VEX_YMM | VEX_66 | 0x17,
     V_LESSER = VEX_0F | VEX_YMM | VEX_66 | 0x5d, // of doubles
-    V_SHIFT = VEX_0F | VEX_YMM | VEX_66 | 0x73,       // into `source`, by a byte that follows
+    V_SHIFT = VEX_0F | VEX_YMM | VEX_66 | 0x73,  // into `source`, by a byte that follows
     V_STORE = VEX_0F | VEX_YMM | VEX_F3 | 0x7f,
     V_GREATER = VEX_0F38 | VEX_YMM | VEX_66 | 0x37,
     // These have a byte that follows.
