@@ -105,7 +105,6 @@ static int run_lesson(const struct command *command, int argc, char **argv) {
     // What was assumed about a machine concerns its TLBs, which only one lesson is about.
     struct machine machine =
         machine_from_options(&options, output.quiet || report.lesson != lesson_find("tlb"));
-    warn_of_stepping(&options, output.quiet);
     struct error error;
     own.experiment.progress = output.quiet ? NULL : show_progress;
     if (!lesson_plan(report.lesson, &machine, &report.plan, &error) ||
