@@ -8,7 +8,7 @@
 static jmp_buf escape;
 static volatile int sink;
 
-static void handler(int number) {
+static void handler(int number __attribute__((unused))) {
     sink++;
 }
 
