@@ -48,7 +48,7 @@ static bool level_is_plain(const struct machine *machine, enum cache_level level
 }
 
 static bool is_plain(const struct machine *machine, const struct layout *layout) {
-    bool plain = !layout->translated && layout->first_slots <= UINT16_MAX &&
+    bool plain = !layout->translated && layout->first_slots <= MOST_HINTED_SLOTS &&
                  layout->first_level[SIDE_DATA] < LEVEL_L2 &&
                  layout->first_level[SIDE_FETCH] < LEVEL_L2 && machine->tlbs[LEVEL_ITLB].entries &&
                  machine->tlbs[LEVEL_DTLB].entries;

@@ -46,8 +46,8 @@ static uint32_t look_in_tlb(struct lookup *lookup, enum tlb_level level, uint64_
 
 static bool can_hint(const struct core *core, const struct entrance *entrance, uint32_t slot) {
     return slot != NO_SLOT && entrance->cache_sets.base && entrance->tlb_sets.base &&
-           core->sim->layout.first_slots <= UINT16_MAX && cache_touch_is_plain(entrance->cache) &&
-           cache_touch_is_plain(entrance->tlb) &&
+           core->sim->layout.first_slots <= MOST_HINTED_SLOTS &&
+           cache_touch_is_plain(entrance->cache) && cache_touch_is_plain(entrance->tlb) &&
            !(entrance->cache->slots.flags[slot] & LINE_PREFETCHED);
 }
 
@@ -71,8 +71,8 @@ static void look_in_caches(struct lookup *lookup, uint64_t address, uint32_t siz
     entrance->cache->slots.keys[slot] = line;
     entrance->tlb->slots.keys[page_slot] = address >> sim->layout.page_shift;
     struct hint *hint = hint_of(core, side, line);
-    *hint = (struct hint){(uint16_t)(entrance->cache_sets.base + slot),
-                          (uint16_t)(entrance->tlb_sets.base + page_slot)};
+    *hint = (struct hint){(uint32_t)(entrance->cache_sets.base + slot),
+                          (uint32_t)(entrance->tlb_sets.base + page_slot)};
     core->hints.of_page[page_hint_index(side, address >> sim->layout.page_shift)] = hint->page;
 }
 

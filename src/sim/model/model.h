@@ -26,7 +26,7 @@ static inline enum side side_of(enum origin origin) {
 
 // Slots in a core's `first`. A hint may be stale, so it is checked against the slots' keys.
 struct hint {
-    uint16_t line, page;
+    uint32_t line, page;
 };
 
 enum {
@@ -35,13 +35,14 @@ enum {
     // Lines lie 1.618 hints apart: neighbours stay close, and no power of two is a period.
     HINT_MULTIPLIER = 848317,
     PAGE_HINTS = 4096,
+    MOST_HINTED_SLOTS = 1 << 22,
 };
 
 struct hints {
     struct hint of_line[SIDES * HINTS];
     // A page's slot alone. It saves searching a wide TLB, and when a page of code comes back to the
     // TLB, it makes the hints of all its lines good again.
-    uint16_t of_page[SIDES * PAGE_HINTS];
+    uint32_t of_page[SIDES * PAGE_HINTS];
 };
 
 enum {

@@ -74,7 +74,7 @@ INLINE size_t look_in_tlb(struct core *core, struct setting setting, struct visi
     uint64_t page =
         visit.address >> (setting.usual ? USUAL_PAGE_SHIFT : core->sim->layout.page_shift);
     uint32_t stride = sets->stride;
-    uint16_t *hinted_slot = &core->hints.of_page[page_hint_index(side, page)];
+    uint32_t *hinted_slot = &core->hints.of_page[page_hint_index(side, page)];
     if (slots.tags[*hinted_slot] == page) {
         slots.ages[*hinted_slot] = visit.now;
         return *hinted_slot;
@@ -93,7 +93,7 @@ INLINE size_t look_in_tlb(struct core *core, struct setting setting, struct visi
         if (setting.usual && side == SIDE_DATA)
             drop_hints_of_page(core, old.tag, &core_hinted_lines(core)[slot]);
     }
-    *hinted_slot = (uint16_t)slot;
+    *hinted_slot = (uint32_t)slot;
     return slot;
 }
 
@@ -135,8 +135,8 @@ INLINE struct hint *look_in_line(struct core *core, struct setting setting, stru
     if (setting.usual && side == SIDE_DATA)
         core_hinted_lines(core)[page_slot] |= (uint64_t)1 << line % 64;
     struct hint *hint = hint_of(core, side, line);
-    hint->page = (uint16_t)page_slot;
-    hint->line = (uint16_t)look_in_cache(core, setting, visit, shift);
+    hint->page = (uint32_t)page_slot;
+    hint->line = (uint32_t)look_in_cache(core, setting, visit, shift);
     return hint;
 }
 

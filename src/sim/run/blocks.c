@@ -317,7 +317,7 @@ uint64_t op_run_slowly(struct core *core, struct op *op, const uint64_t *record,
     sim->clock = now;
     op_resolve(sim, op);
     uint64_t address = op_address(op, record);
-    if (sim->layout.plain && !sim->why && !core->call_stack && op->origin != ORIGIN_FETCH &&
+    if (sim->layout.plain && !core->why && !core->call_stack && op->origin != ORIGIN_FETCH &&
         further_pieces(address, op->size, sim->layout.first_shift[SIDE_DATA]))
         run_split(core, op, address);
     else

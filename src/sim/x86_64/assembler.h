@@ -49,7 +49,6 @@ enum opcode {
     STORE = WIDE | 0x89,
     LOAD = WIDE | 0x8b,
     LOAD_32 = 0x8b,
-    LOAD_16 = TWO_BYTES | 0xb7,
     LOAD_ADDRESS = WIDE | 0x8d,
     // These take an `enum extension` in place of a register.
     SHIFT_BY_CL = WIDE | 0xd3,

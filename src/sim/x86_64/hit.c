@@ -107,10 +107,10 @@ static void emit_varying_op(struct job *job, unsigned line_shift) {
     with_register(out, MULTIPLY_32, RCX, line);
     put(out, HINT_MULTIPLIER, 4);
     shift(out, 0, EXT_RIGHT, RCX, 32 - HINT_BITS);
-    with_memory(out, LOAD_16, RSI,
-                (struct memory){CORE, RCX, 2, offsetof(struct core, hints.of_line[0].line)});
-    with_memory(out, LOAD_16, RCX,
-                (struct memory){CORE, RCX, 2, offsetof(struct core, hints.of_line[0].page)});
+    with_memory(out, LOAD_32, RSI,
+                (struct memory){CORE, RCX, 3, offsetof(struct core, hints.of_line[0].line)});
+    with_memory(out, LOAD_32, RCX,
+                (struct memory){CORE, RCX, 3, offsetof(struct core, hints.of_line[0].page)});
     emit_line_check(job, line);
     emit_page_check(job, line, line_shift);
     emit_hit(job, true, line_shift);
@@ -126,12 +126,12 @@ static void emit_constant_op(struct job *job, uint64_t address, unsigned line_sh
     if (side == SIDE_FETCH && layout->merge_fetches)
         job->fetched_page = address >> layout->page_shift;
     load_constant(out, RDX, address >> line_shift);
-    with_memory(out, LOAD_16, RSI, at(CORE, hint + offsetof(struct hint, line)));
+    with_memory(out, LOAD_32, RSI, at(CORE, hint + offsetof(struct hint, line)));
     emit_line_check(job, RDX);
     if (with_page) {
         size_t page_hint = offsetof(struct core, hints.of_page) +
-                           page_hint_index(side, address >> layout->page_shift) * sizeof(uint16_t);
-        with_memory(out, LOAD_16, RCX,
+                           page_hint_index(side, address >> layout->page_shift) * sizeof(uint32_t);
+        with_memory(out, LOAD_32, RCX,
                     at(CORE, side == SIDE_FETCH ? page_hint : hint + offsetof(struct hint, page)));
         emit_page_check(job, RDX, line_shift);
     }

@@ -57,13 +57,13 @@ static struct memory flags_of_line(void) {
 
 static struct memory page_hint(const struct routine *routine, enum reg index) {
     size_t first = page_hint_index(side_of(routine->origin), 0);
-    return (struct memory){CORE, index, 1,
-                           (int32_t)(offsetof(struct core, hints.of_page) + 2 * first)};
+    return (struct memory){
+        CORE, index, 2, (int32_t)(offsetof(struct core, hints.of_page) + sizeof(uint32_t) * first)};
 }
 
 static struct memory line_hint(enum side side, enum reg index, size_t field) {
     size_t first = offsetof(struct core, hints.of_line) + hint_index(side, 0) * sizeof(struct hint);
-    return (struct memory){CORE, index, 2, (int32_t)(first + field)};
+    return (struct memory){CORE, index, 3, (int32_t)(first + field)};
 }
 
 static void emit_shifted(struct assembler *out, enum reg to, enum reg from, unsigned bits) {
@@ -197,7 +197,7 @@ static void emit_drop_hints(struct assembler *out) {
     with_register(out, WIDE | LOWEST_BIT_32, RAX, RDI);
     with_register(out, OR_TO_REG_32, RAX, RCX);
     emit_hint_index(out, RAX, RAX);
-    store_constant(out, line_hint(SIDE_DATA, RAX, 0), 0, sizeof(struct hint));
+    store_constant(out, line_hint(SIDE_DATA, RAX, offsetof(struct hint, line)), 0, 4);
     on_vectors(out, VEX_0F38 | VEX_WIDE | 0xf3, 1, RDI, RDI); // blsr
     branch(out, IF_DIFFERENT, next);
     with_memory(out, STORE, RDI, hinted_lines_of_page());
@@ -209,7 +209,7 @@ static void emit_drop_hints(struct assembler *out) {
 static uint8_t *emit_wide_search(const struct routine *routine, const struct first_sets *sets) {
     struct assembler *out = routine->out;
     emit_masked(out, RAX, KEY, PAGE_HINTS - 1);
-    with_memory(out, LOAD_16, PAGE_SLOT, page_hint(routine, RAX));
+    with_memory(out, LOAD_32, PAGE_SLOT, page_hint(routine, RAX));
     with_memory(out, COMPARE, KEY, word_of(KEYS, PAGE_SLOT, 0));
     uint8_t *found = branch_later(out, IF_ZERO);
     emit_set(out, sets, PAGES);
@@ -254,7 +254,7 @@ static void emit_tlb(const struct routine *routine) {
     with_memory(out, STORE, CLOCK, word_of(AGES, PAGE_SLOT, 0));
     if (sets->stride > NARROW_WAYS || routine->origin == ORIGIN_FETCH) {
         emit_masked(out, RAX, KEY, PAGE_HINTS - 1);
-        store_16(out, page_hint(routine, RAX), PAGE_SLOT);
+        with_memory(out, STORE_32, PAGE_SLOT, page_hint(routine, RAX));
     }
 }
 
@@ -293,8 +293,8 @@ static void emit_hint(const struct routine *routine) {
         with_memory(out, STORE, RAX, hinted_lines_of_page());
     }
     emit_hint_index(out, RAX, KEY);
-    store_16(out, line_hint(side, RAX, offsetof(struct hint, line)), LINE_SLOT);
-    store_16(out, line_hint(side, RAX, offsetof(struct hint, page)), PAGE_SLOT);
+    with_memory(out, STORE_32, LINE_SLOT, line_hint(side, RAX, offsetof(struct hint, line)));
+    with_memory(out, STORE_32, PAGE_SLOT, line_hint(side, RAX, offsetof(struct hint, page)));
 }
 
 static void emit_answer(struct assembler *out, bool answer) {

@@ -1,4 +1,4 @@
-// build: gcc -O2 -static -pthread
+// build: gcc -O2 -static-pie -pthread
 // expect: exit=0
 // One thread is cancelled in a system call, the first thread ends before the others, and the last
 // one to end takes the process with it while another still spins.
