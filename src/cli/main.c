@@ -91,11 +91,7 @@ static void survive(int number) {
         signal(number, SIG_IGN);
 }
 
-int main(int argc, char **argv) {
-    memory_on_exhaustion(run_out_of_memory);
-    survive(SIGPIPE);
-    survive(SIGXFSZ);
-    int status = dispatch(argc, argv);
+static int status_after_flushing(int status) {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     if (pipe_closed) // as after "| head", which needs no message
@@ -103,4 +99,18 @@ int main(int argc, char **argv) {
     struct error error;
     error_format_errno(&error, "cannot write to standard output");
     return fail(&error);
+}
+
+// argp exits by itself after --help.
+static void check_success(int status, void *unused __attribute__((unused))) {
+    if (status == 0 && (status = status_after_flushing(0)))
+        _exit(status);
+}
+
+int main(int argc, char **argv) {
+    memory_on_exhaustion(run_out_of_memory);
+    survive(SIGPIPE);
+    survive(SIGXFSZ);
+    on_exit(check_success, NULL);
+    return status_after_flushing(dispatch(argc, argv));
 }

@@ -54,9 +54,12 @@ TEST(bad_usage_gets_one_message_and_125) {
 }
 
 TEST(a_full_standard_output_is_an_error) {
-    struct run run = run_shell("\"$CACHECHECK\" --help >/dev/full");
-    assert_status(run, 125);
-    assert_contains(run.err, "No space left");
+    const char *const cases[] = {"--help", "sim --help", "help sim", "diff --version", "lesson"};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct run run = run_shell("\"$CACHECHECK\" %s >/dev/full", cases[i]);
+        assert_status(run, 125);
+        assert_contains(run.err, "No space left");
+    }
 }
 
 int main(void) {
