@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "cli/message.h"
+#include "cli/options.h"
 #include "profile/result.h"
 
 #include <math.h>
@@ -38,6 +39,14 @@ static const struct argp_option figure_options[] = {
     {0},
 };
 const struct argp figure_argp = {.options = figure_options, .parser = parse};
+const struct argp plot_argp = {.options = &figure_options[1], .parser = parse};
+
+void refuse_replacing_trace(const char *trace, const struct figure_options *figures,
+                            const char *result) {
+    refuse_replacing(trace, "trace", figures->csv);
+    refuse_replacing(trace, "trace", figures->plot);
+    refuse_replacing(trace, "trace", result);
+}
 
 static bool reported(bool done, const struct error *error) {
     if (!done)

@@ -1,4 +1,4 @@
-// What `sweep`, `lesson` and `accuracy` share: their options for files, and how they deliver them.
+// The options for plots and tables in files, and how commands deliver those.
 #pragma once
 
 #include "cli/command.h"
@@ -12,6 +12,10 @@ struct figure_options {
     bool plot_on_terminal;
 };
 extern const struct argp figure_argp;
+extern const struct argp plot_argp; // --plot alone
+
+void refuse_replacing_trace(const char *trace, const struct figure_options *figures,
+                            const char *result);
 
 // Draws on `terminal` and into --plot, as the options say. Trouble is reported here, and is false
 // unless it is only that gnuplot is missing.

@@ -1,16 +1,14 @@
 #include "cli/measuring.h"
 
 #include "cli/message.h"
+#include "cli/options.h"
 #include "cli/progress.h"
-#include "plots/gnuplot.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum {
     KEY_CALL_GRAPH = 256,
-    KEY_WHAT_IF,
-    KEY_PLOT,
     MOST_REPEATS = 10000,
     MOST_EVENTS = 200,
 };
@@ -33,8 +31,12 @@ uint64_t parse_frequency(const char *text) {
     return frequency;
 }
 
+enum call_graph parse_call_graph(const char *text) {
+    static const char *const methods[] = {"fp", "dwarf", NULL};
+    return option_choice("--call-graph", text, methods) ? CALL_GRAPH_DWARF : CALL_GRAPH_FP;
+}
+
 static error_t parse_measuring(int key, char *argument, struct argp_state *state) {
-    static const char *const call_graphs[] = {"fp", "dwarf", NULL};
     struct measure_plan *plan = state->input;
     struct error error;
     switch (key) {
@@ -57,8 +59,7 @@ static error_t parse_measuring(int key, char *argument, struct argp_state *state
         plan->call_graph = plan->call_graph ? plan->call_graph : CALL_GRAPH_FP;
         return 0;
     case KEY_CALL_GRAPH:
-        plan->call_graph =
-            option_choice("--call-graph", argument, call_graphs) ? CALL_GRAPH_DWARF : CALL_GRAPH_FP;
+        plan->call_graph = parse_call_graph(argument);
         return 0;
     case ARGP_KEY_FINI:
         if (plan->frequency && plan->period)
@@ -81,31 +82,11 @@ static const struct argp_option measuring_options[] = {
 };
 const struct argp measuring_argp = {.options = measuring_options, .parser = parse_measuring};
 
-static error_t parse_comparing(int key, char *argument, struct argp_state *state) {
-    struct error error;
-    if (key == KEY_WHAT_IF)
-        *(bool *)state->input = true;
-    else if (key != KEY_PLOT)
-        return ARGP_ERR_UNKNOWN;
-    else if (plot_check(argument, &error))
-        *(const char **)state->input = argument;
-    else
-        exit(fail(&error));
-    return 0;
-}
-
 static const struct argp_option what_if_options[] = {
-    {"what-if", KEY_WHAT_IF, NULL, 0, "Also simulate the effects that can explain a divergence", 0},
+    {"what-if", KEY_FLAG, NULL, 0, "Also simulate the effects that can explain a divergence", 0},
     {0},
 };
-const struct argp what_if_argp = {.options = what_if_options, .parser = parse_comparing};
-
-static const struct argp_option plot_options[] = {
-    {"plot", KEY_PLOT, "FILE", 0, "Plot measured against simulated, as .svg, .png, .pdf or .txt",
-     0},
-    {0},
-};
-const struct argp plot_argp = {.options = plot_options, .parser = parse_comparing};
+const struct argp what_if_argp = {.options = what_if_options, .parser = parse_flag};
 
 void progress_native(unsigned run) {
     if (run > 1)

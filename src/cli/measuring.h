@@ -6,11 +6,11 @@
 
 extern const struct argp measuring_argp; // -e, -r, -F, -c, -g, --call-graph: a struct measure_plan
 extern const struct argp what_if_argp;   // --what-if: a bool
-extern const struct argp plot_argp;      // --plot FILE: a const char *
 
-// These two refuse a bad value. A count is at least 1, and a frequency may be "max".
+// These refuse a bad value. A count is at least 1, and a frequency may be "max".
 uint64_t parse_count(const char *option, const char *text, uint64_t most);
 uint64_t parse_frequency(const char *text);
+enum call_graph parse_call_graph(const char *text);
 
 // Shows which native run is under way.
 void progress_native(unsigned run);

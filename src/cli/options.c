@@ -31,3 +31,24 @@ const struct argp output_argp = {
         },
     .parser = parse_output,
 };
+
+error_t parse_flag(int key, char *argument __attribute__((unused)), struct argp_state *state) {
+    if (key != KEY_FLAG && key != 'q')
+        return ARGP_ERR_UNKNOWN;
+    *(bool *)state->input = true;
+    return 0;
+}
+
+const struct argp quiet_argp = {
+    .options =
+        (const struct argp_option[]){
+            {"quiet", 'q', NULL, 0, "No report on the terminal", 0},
+            {0},
+        },
+    .parser = parse_flag,
+};
+
+void refuse_replacing(const char *input, const char *kind, const char *output) {
+    if (input && output && output_would_replace(output, input))
+        refuse("'%s' is the %s being read; write to another file", output, kind);
+}

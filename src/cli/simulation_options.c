@@ -1,4 +1,5 @@
 // Parses the options that say what to simulate, and on which machine.
+#include "cli/measuring.h"
 #include "cli/message.h"
 #include "cli/simulation.h"
 
@@ -12,6 +13,7 @@ enum {
     KEY_IN,
     KEY_FIXED_LAYOUT,
     KEY_WHY,
+    KEY_CALL_GRAPH,
     KEY_TRACE,
     KEY_TRACE_FORMAT,
 };
@@ -44,6 +46,10 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
         return 0;
     case KEY_WHY:
         options->why = true;
+        return 0;
+    case KEY_CALL_GRAPH:
+        parse_call_graph(argument);
+        options->call_stacks = true;
         return 0;
     case 'g':
         options->call_stacks = true;
@@ -89,6 +95,8 @@ const struct argp why_argp = {.options = why_options, .parser = parse};
 
 static const struct argp_option calls_options[] = {
     {NULL, 'g', NULL, 0, "Keep call stacks", 0},
+    {"call-graph", KEY_CALL_GRAPH, "fp|dwarf", 0, "Like -g; traced stacks are exact with either",
+     0},
     {0},
 };
 const struct argp calls_argp = {.options = calls_options, .parser = parse};

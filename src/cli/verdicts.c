@@ -1,6 +1,5 @@
 #include "cli/verdicts.h"
 
-#include "cli/figures.h"
 #include "cli/message.h"
 #include "cli/table.h"
 #include "counters/event_name.h"
@@ -202,14 +201,15 @@ void print_comparison(FILE *out, const struct comparison *comparison) {
     free(shown);
 }
 
-bool save_comparison_plot(const struct comparison *comparison, const char *path) {
-    if (!path)
+bool deliver_comparison_plot(const struct comparison *comparison,
+                             const struct figure_options *options, FILE *terminal) {
+    if (!options->plot && !options->plot_on_terminal)
         return true;
     struct plot plot;
     plot_begin(&plot);
     if (plot_comparison(&plot, comparison))
-        return deliver_plot(&plot, &(struct figure_options){.plot = path}, stderr);
-    notice("no row has both a simulated and a measured count, so '%s' was not drawn", path);
+        return deliver_plot(&plot, options, terminal);
+    notice("no row has both a simulated and a measured count, so the plot was not drawn");
     plot_free(&plot);
     return true;
 }

@@ -1,6 +1,7 @@
 // Measurements and comparisons as text.
 #pragma once
 
+#include "cli/figures.h"
 #include "compare/comparison.h"
 #include "compare/what_if.h"
 
@@ -16,5 +17,6 @@ void print_measurement(FILE *out, const struct measurement *measurement);
 // A sentence for each sampled event: its samples, its achieved rate and its losses.
 void print_sampling(FILE *out, const struct measurement *measurement);
 
-// Draws the comparison into `path`, if that is not NULL, and reports trouble as deliver_plot does.
-bool save_comparison_plot(const struct comparison *comparison, const char *path);
+// As deliver_plot.
+bool deliver_comparison_plot(const struct comparison *comparison,
+                             const struct figure_options *options, FILE *terminal);

@@ -41,6 +41,15 @@ TEST(a_gate_fails_only_above_its_limit) {
     assert_contains(both.out, "FAILED: loads went from 1,000 to 1,001 (+0.10%)");
 }
 
+TEST(a_quiet_gate_speaks_only_when_it_fails) {
+    const char *old = misses("old.json", 10, ""), *new = misses("new.json", 11, "");
+    struct run run = cachecheck("diff", "-q", "--fail=loads>1%", "--fail=stores>1%", old, new);
+    assert_status(run, 1);
+    assert_string_equal(run.out, "");
+    assert_contains(run.err, "FAILED: loads");
+    assert_null(strstr(run.err, "stores"));
+}
+
 TEST(any_rise_from_zero_fails) {
     scratch_file("store.lackey", " S 0,1\n");
     const char *new = simulated("store.json", "--trace store.lackey");
@@ -95,6 +104,7 @@ TEST(a_heap_block_is_followed_to_its_new_line) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_gate_fails_only_above_its_limit),
+        cmocka_unit_test(a_quiet_gate_speaks_only_when_it_fails),
         cmocka_unit_test(any_rise_from_zero_fails),
         cmocka_unit_test(different_machines_are_refused_by_name),
         cmocka_unit_test(an_incomplete_run_cannot_pass_a_gate),

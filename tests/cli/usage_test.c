@@ -37,6 +37,7 @@ TEST(bad_usage_gets_one_message_and_125) {
         {"sim --engine fast true", "choose translate or step"},
         {"sim --set l1d.sise=4K true", "l1d.size"},
         {"sim --machine generic --set l1d.size=1000 true", "l1d"},
+        {"sim --call-graph lbr true", "choose fp or dwarf"},
         {"sim --trace - true", "not both"},
         {"report", "an argument is missing"},
         {"report a b", "'b' is one argument too many"},
@@ -53,6 +54,24 @@ TEST(bad_usage_gets_one_message_and_125) {
     }
 }
 
+TEST(shared_options_are_taken_wherever_they_make_sense) {
+    scratch_file("t.lackey", "I  400,4\n L 0,1\n");
+    simulated("saved.json", "--trace t.lackey");
+    const char *const cases[] = {
+        "trace --why -o t.native --trace t.lackey",
+        "report -q saved.json",
+        "report -q saved.json -o saved.csv && test -s saved.csv",
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct run run = run_shell("cd '%s' && \"$CACHECHECK\" %s", scratch_path(""), cases[i]);
+        assert_string_equal(checked_output(run), "");
+    }
+    need_translator();
+    const char *path =
+        simulated("calls.json", "--call-graph dwarf %s rows 8", WORKLOAD("rows_columns"));
+    assert_contains(report_of("--format=folded", "--sort=loads", path), ";main;sum_rows ");
+}
+
 TEST(a_full_standard_output_is_an_error) {
     const char *const cases[] = {"--help", "sim --help", "help sim", "diff --version", "lesson"};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -67,6 +86,7 @@ int main(void) {
         cmocka_unit_test(every_command_has_help_with_an_example),
         cmocka_unit_test(the_version_is_printed),
         cmocka_unit_test(bad_usage_gets_one_message_and_125),
+        cmocka_unit_test(shared_options_are_taken_wherever_they_make_sense),
         cmocka_unit_test(a_full_standard_output_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

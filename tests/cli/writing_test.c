@@ -80,6 +80,21 @@ TEST(a_pipe_that_nobody_reads_is_named) {
             assert_refused(write_to(writer, closed, "/dev/fd/9"), "Broken pipe");
 }
 
+TEST(an_input_is_never_replaced) {
+    for (const struct writer *writer = writers; writer < writers + COUNT_OF(writers); writer++) {
+        const char *inputs[] = {"t.lackey", "perf.txt", "saved.json"}, *input = NULL;
+        for (size_t i = 0; !input && i < COUNT_OF(inputs); i++)
+            input = strstr(writer->arguments, inputs[i]);
+        if (!input)
+            continue;
+        char *link = string_format("ln -sf %.*s input.txt;", (int)strcspn(input, " "), input);
+        struct run run = write_to(writer, link, "input.txt");
+        free(link);
+        assert_status(run, 125);
+        assert_contains(run.err, "being read");
+    }
+}
+
 TEST(a_kill_leaves_the_old_file_and_no_other) {
     need_translator();
     struct run run =
@@ -94,6 +109,7 @@ int main(void) {
         cmocka_unit_test(an_unwritable_path_is_found_before_the_work),
         cmocka_unit_test(a_full_disk_is_named),
         cmocka_unit_test(a_pipe_that_nobody_reads_is_named),
+        cmocka_unit_test(an_input_is_never_replaced),
         cmocka_unit_test(a_kill_leaves_the_old_file_and_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

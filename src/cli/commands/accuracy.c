@@ -1,4 +1,3 @@
-#include "base/output.h"
 #include "cli/accuracy_report.h"
 #include "cli/measuring.h"
 #include "cli/message.h"
@@ -270,10 +269,7 @@ static int run_accuracy(const struct command *command, int argc, char **argv) {
     if (known.given)
         refuse("-F, -r, --seconds and --only are for the built-in workloads; a program's misses "
                "are sampled with a period, -c N");
-    const char *written[] = {output.path, figures.csv, figures.plot};
-    for (size_t i = 0; options.trace && i < COUNT_OF(written); i++)
-        if (written[i] && output_would_replace(written[i], options.trace))
-            refuse("'%s' is the trace being read; name another file", written[i]);
+    refuse_replacing_trace(options.trace, &figures, output.path);
     own.request.simulation = request_from_options(command, &options, &output, program);
     own.request.stream.metric = chosen_metric(own.metric, &own.request.simulation.machine);
     if (own.request.measure && !options.trace)

@@ -1,4 +1,3 @@
-#include "cli/measuring.h"
 #include "cli/message.h"
 #include "cli/options.h"
 #include "cli/verdicts.h"
@@ -72,10 +71,12 @@ static bool passes(const struct comparison *comparison) {
 static int run_compare(const struct command *command, int argc, char **argv) {
     struct compare_options options = {0};
     struct output_options output = {0};
-    const char *plot = NULL;
-    char **paths = command_parse(command, argc, argv, {&own_argp, &options}, {&plot_argp, &plot},
+    struct figure_options figures = {0};
+    char **paths = command_parse(command, argc, argv, {&own_argp, &options}, {&plot_argp, &figures},
                                  {&output_argp, &output});
     command_expect(command, paths, 2, 2);
+    refuse_replacing(paths[1], "measurement", output.path);
+    refuse_replacing(paths[1], "measurement", figures.plot);
     struct saved_comparison saved;
     struct error error;
     if (!compare_saved(paths[0], paths[1], options.cpu, &saved, &error) ||
@@ -89,7 +90,7 @@ static int run_compare(const struct command *command, int argc, char **argv) {
     if (!output.quiet && !(output.path && strcmp(output.path, "-") == 0))
         print_report(&saved);
     int status = options.strict && !passes(&saved.comparison) ? EXIT_GATE_FAILED : 0;
-    if (!save_comparison_plot(&saved.comparison, plot))
+    if (!deliver_comparison_plot(&saved.comparison, &figures, stdout))
         status = EXIT_OWN_ERROR;
     saved_comparison_free(&saved);
     return status;

@@ -1,5 +1,6 @@
 #include "cli/diff_table.h"
 #include "cli/message.h"
+#include "cli/options.h"
 #include "cli/viewing.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
 struct diff_options {
     struct view_options view;
     VECTOR(struct gate) gates;
-    bool csv;
+    bool csv, quiet;
 };
 
 static error_t parse(int key, char *argument, struct argp_state *state) {
@@ -79,6 +80,8 @@ static void print_changes(const struct saved *old, const struct saved *new,
     unsigned quantity = saved_quantity(old, &options->view);
     if (saved_quantity(new, &options->view) >= METRIC_COUNT)
         refuse("diff compares simulated counts, not samples");
+    if (options->quiet)
+        return;
     if (!options->csv)
         print_diff_totals(stdout, old->profile, new->profile, quantity);
     print_by(old->profile, new->profile, options->view.key, quantity, options);
@@ -91,18 +94,20 @@ static void print_changes(const struct saved *old, const struct saved *new,
 
 static int run_diff(const struct command *command, int argc, char **argv) {
     struct diff_options options = {0};
-    char **paths =
-        command_parse(command, argc, argv, {&view_argp, &options.view}, {&own_argp, &options});
+    char **paths = command_parse(command, argc, argv, {&view_argp, &options.view},
+                                 {&own_argp, &options}, {&quiet_argp, &options.quiet});
     command_expect(command, paths, 2, 2);
     struct saved old = saved_load(paths[0]), new = saved_load(paths[1]);
     check_pair(&old, &new, &options);
     print_changes(&old, &new, &options);
-    FILE *verdicts = options.csv ? stderr : stdout;
+    FILE *verdicts = options.csv || options.quiet ? stderr : stdout;
     bool failed = false;
-    if (options.gates.count && !options.csv)
+    if (options.gates.count && verdicts == stdout)
         putchar('\n');
     vector_each (gate, &options.gates)
-        failed |= print_gate(verdicts, gate, old.profile, new.profile);
+        if (!options.quiet || gate_fails(gate, old.profile->totals.of[gate->metric],
+                                         new.profile->totals.of[gate->metric]))
+            failed |= print_gate(verdicts, gate, old.profile, new.profile);
     vector_free(&options.gates);
     saved_free(&old);
     saved_free(&new);

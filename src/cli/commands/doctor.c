@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/message.h"
+#include "cli/options.h"
 #include "cli/table.h"
 #include "compare/judge.h"
 #include "counters/diagnosis.h"
@@ -7,27 +8,15 @@
 #include "counters/probe.h"
 #include "plots/gnuplot.h"
 
-enum {
-    KEY_PROBE = 256
-};
-
 // A structure that is exactly full already misses a little, so a probe may be off by one step.
 static const double probe_tolerance = 0.125;
 
-static error_t parse(int key, char *argument, struct argp_state *state) {
-    (void)argument;
-    if (key != KEY_PROBE)
-        return ARGP_ERR_UNKNOWN;
-    *(bool *)state->input = true;
-    return 0;
-}
-
 static const struct argp_option own_options[] = {
-    {"probe", KEY_PROBE, NULL, 0, "Also measure L1's size and ways and the TLB's reach, by timing",
+    {"probe", KEY_FLAG, NULL, 0, "Also measure L1's size and ways and the TLB's reach, by timing",
      0},
     {0},
 };
-static const struct argp own_argp = {.options = own_options, .parser = parse};
+static const struct argp own_argp = {.options = own_options, .parser = parse_flag};
 
 static void add_geometry(struct diagnosis *diagnosis, const struct machine *machine,
                          const struct host_assumptions *assumed) {

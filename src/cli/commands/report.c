@@ -1,5 +1,6 @@
 #include "base/output.h"
 #include "cli/message.h"
+#include "cli/options.h"
 #include "cli/summary.h"
 #include "cli/verdicts.h"
 #include "cli/viewing.h"
@@ -32,7 +33,7 @@ static const char *const format_names[] = {"text",   "csv",   "html", "callgrind
 struct report {
     struct view_options view;
     enum format format;
-    bool has_format, annotate;
+    bool has_format, annotate, quiet;
     const char *path;
 
     struct saved saved;
@@ -157,7 +158,8 @@ static void write_report(FILE *out, const struct report *report) {
 
 static bool deliver(const struct report *report, struct error *error) {
     if (!report->path) {
-        write_report(stdout, report);
+        if (!report->quiet || report->format != TEXT)
+            write_report(stdout, report);
         return true;
     }
     struct output output;
@@ -186,12 +188,11 @@ static void load(struct report *report, const char *path) {
 
 static int run_report(const struct command *command, int argc, char **argv) {
     struct report report = {0};
-    char **paths =
-        command_parse(command, argc, argv, {&view_argp, &report.view}, {&own_argp, &report});
+    char **paths = command_parse(command, argc, argv, {&view_argp, &report.view},
+                                 {&own_argp, &report}, {&quiet_argp, &report.quiet});
     command_expect(command, paths, 1, 1);
     settle_format(&report);
-    if (report.path && output_would_replace(report.path, paths[0]))
-        refuse("'%s' is the result being read; write the report to another file", report.path);
+    refuse_replacing(paths[0], "result", report.path);
     load(&report, paths[0]);
     struct error error;
     bool delivered = deliver(&report, &error);

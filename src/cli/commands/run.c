@@ -71,11 +71,11 @@ static int run_run(const struct command *command, int argc, char **argv) {
     struct simulation_options options = {0};
     struct output_options output = {0};
     struct cross_check_request request = {0};
-    const char *plot = NULL;
+    struct figure_options figures = {0};
     char **program = command_parse(
         command, argc, argv, {&machine_argp, &options}, {&tracing_argp, &options},
         {&why_argp, &options}, {&what_if_argp, &request.what_if}, {&measuring_argp, &request.plan},
-        {&plot_argp, &plot}, {&output_argp, &output});
+        {&plot_argp, &figures}, {&output_argp, &output});
     options.call_stacks = request.plan.call_graph != CALL_GRAPH_NONE;
     request.simulation = request_from_options(command, &options, &output, program);
     request.progress = output.quiet ? NULL : progress_native;
@@ -98,7 +98,7 @@ static int run_run(const struct command *command, int argc, char **argv) {
         print_report(result, &check, program);
 
     int status = check.interrupted_by ? 128 + check.interrupted_by : outcome->ending.status;
-    if (!save_comparison_plot(&check.comparison, plot))
+    if (!deliver_comparison_plot(&check.comparison, &figures, stderr))
         status = EXIT_OWN_ERROR;
     json_decref(result);
     cross_check_free(&check);

@@ -1,4 +1,3 @@
-#include "base/output.h"
 #include "cli/measuring.h"
 #include "cli/message.h"
 #include "cli/simulation.h"
@@ -51,8 +50,7 @@ static int run_sim(const struct command *command, int argc, char **argv) {
         command_parse(command, argc, argv, {&machine_argp, &options}, {&tracing_argp, &options},
                       {&why_argp, &options}, {&calls_argp, &options}, {&replay_argp, &options},
                       {&what_if_argp, &try_effects}, {&output_argp, &output});
-    if (options.trace && output.path && output_would_replace(output.path, options.trace))
-        refuse("'%s' is the trace being read; save the result in another file", output.path);
+    refuse_replacing(options.trace, "trace", output.path);
     struct simulation_request request = request_from_options(command, &options, &output, program);
     request.totals_only = output.quiet && !output.path;
     // A saved result may be compared on a machine that can count nothing else.

@@ -1,6 +1,6 @@
-#include "base/output.h"
 #include "base/text.h"
 #include "cli/curve.h"
+#include "cli/measuring.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "cli/sweep_report.h"
@@ -36,14 +36,6 @@ static void add_metrics(struct sweep_report *report, const char *list) {
     free(copy);
 }
 
-static unsigned parse_repeats(const char *text) {
-    uint64_t repeats;
-    struct error error;
-    if (!number_parse_size(text, &repeats, &error) || repeats < 1 || repeats > MOST_REPEATS)
-        refuse("-r must be a number from 1 to %d, not '%s'", MOST_REPEATS, text);
-    return (unsigned)repeats;
-}
-
 static error_t parse(int key, char *argument, struct argp_state *state) {
     struct sweep_options *options = state->input;
     switch (key) {
@@ -62,7 +54,7 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
         options->sweep.repeats = options->sweep.repeats ?: USUAL_REPEATS;
         return 0;
     case 'r':
-        options->sweep.repeats = parse_repeats(argument);
+        options->sweep.repeats = (unsigned)parse_count("-r", argument, MOST_REPEATS);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -93,14 +85,6 @@ static void check_options(const struct sweep_options *own,
         refuse("say what to vary, as in --vary l1d.size=4K..1M, or ask for --curve");
     if (sweep->repeats && options->trace)
         refuse("a trace cannot be measured; give the program instead");
-}
-
-static void check_outputs(const char *trace, const struct figure_options *figures,
-                          const struct output_options *output) {
-    const char *const paths[] = {figures->csv, figures->plot, output->path};
-    for (size_t i = 0; trace && i < COUNT_OF(paths); i++)
-        if (paths[i] && output_would_replace(paths[i], trace))
-            refuse("'%s' is the trace being read; write to another file", paths[i]);
 }
 
 // The command without its folder, or the trace's name. The caller frees it.
@@ -239,7 +223,7 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
                       {&machine_argp, &options}, {&tracing_argp, &options}, {&why_argp, &options},
                       {&replay_argp, &options}, {&output_argp, &output});
     check_options(&own, &options);
-    check_outputs(options.trace, &figures, &output);
+    refuse_replacing_trace(options.trace, &figures, output.path);
     own.sweep.subject = subject_from_options(command, &options, program);
     warn_of_stepping(&options, output.quiet);
     char *title = make_title(&own.sweep.subject, options.trace);
@@ -261,7 +245,7 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
     return status;
 }
 
-COMMAND(sweep, .rank = 60, .run = run_sweep, .runs_program = true,
+COMMAND(sweep, .rank = 61, .run = run_sweep, .runs_program = true,
         .summary = "Tabulate and plot misses against machine keys or arguments",
         .operands = "--vary KEY=VALUES -- PROGRAM [ARG...]\n--vary KEY=VALUES --trace FILE\n"
                     "--curve -- PROGRAM [ARG...]",

@@ -62,11 +62,11 @@ static int run_trace(const struct command *command, int argc, char **argv) {
     enum trace_format format = TRACE_FORMAT_NATIVE;
     char **program =
         command_parse(command, argc, argv, {&format_argp, &format}, {&tracing_argp, &options},
-                      {&calls_argp, &options}, {&replay_argp, &options}, {&output_argp, &to});
+                      {&why_argp, &options}, {&calls_argp, &options}, {&replay_argp, &options},
+                      {&output_argp, &to});
     if (!to.path)
         refuse("say where the trace goes, with -o FILE");
-    if (options.trace && output_would_replace(to.path, options.trace))
-        refuse("'%s' is the trace being read; write to another file", to.path);
+    refuse_replacing(options.trace, "trace", to.path);
     struct subject subject = subject_from_options(command, &options, program);
     warn_of_stepping(&options, to.quiet);
     static const int beside_trace[] = {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO};
@@ -95,7 +95,8 @@ COMMAND(trace, .rank = 70, .run = run_trace, .runs_program = true,
         .operands = "-o FILE -- PROGRAM [ARG...]\n-o FILE --trace FILE",
         .description = "Saves what a program does, for 'sim --trace' and 'sweep --trace' or for "
                        "another simulator. A native trace keeps all that a live run has, calls and "
-                       "data objects included. A name that ends in .gz, .xz or .zst is compressed. "
+                       "data objects included, so -g and --why change nothing here. A name that "
+                       "ends in .gz, .xz or .zst is compressed. "
                        "With -o -, the program's own output goes to standard error.",
         .examples = "cachecheck trace -o run.trace -- ./program\n"
                     "cachecheck trace --format din --in multiply -o run.din.gz -- ./program\n"
