@@ -76,24 +76,11 @@ bool number_parse_size(const char *text, uint64_t *size, struct error *error) {
     return true;
 }
 
-struct number_text number_format_size(uint64_t size) {
+struct numeral number_format_size(uint64_t size) {
     int units = 0;
     for (; size && size % 1024 == 0 && UNITS[units]; units++)
         size /= 1024;
-    struct number_text out;
+    struct numeral out;
     snprintf(out.text, sizeof out.text, "%" PRIu64 "%c", size, units ? UNITS[units - 1] : '\0');
-    return out;
-}
-
-struct number_text number_format_grouped(uint64_t count) {
-    char digits[24];
-    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    struct number_text out = {0};
-    char *next = out.text;
-    for (int i = 0; i < length; i++) {
-        if (i && (length - i) % 3 == 0)
-            *next++ = ',';
-        *next++ = digits[i];
-    }
     return out;
 }

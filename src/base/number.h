@@ -9,14 +9,13 @@
 // 64B. K is always 1024. The value must be whole.
 bool number_parse_size(const char *text, uint64_t *size, struct error *error);
 
-struct number_text {
+// A number for people, passed by value so that it can stand in a call: f(n).text
+struct numeral {
     char text[32];
 };
 
 // The shortest exact spelling that number_parse_size reads back: 64, 48K, 1280K, 32M.
-struct number_text number_format_size(uint64_t size);
-// With a comma between groups of three digits.
-struct number_text number_format_grouped(uint64_t count);
+struct numeral number_format_size(uint64_t size);
 
 static inline bool number_is_power_of_two(uint64_t number) {
     return number && !(number & (number - 1));

@@ -1,6 +1,8 @@
 // Users' text (symbols, paths, arguments) may hold any bytes. These keep it text wherever it goes.
 #pragma once
 
+#include "base/number.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -17,11 +19,6 @@ size_t text_prefix(const char *printable, size_t width);
 // Printable text of at most `width` columns, with ".." for what was cut from its middle. The
 // caller frees it.
 char *text_fit(const char *text, size_t width);
-
-// A number for people, passed by value so that it can stand in a call: text_count(n).text
-struct numeral {
-    char text[32];
-};
 
 // As in 1,234,567.
 struct numeral text_count(uint64_t count);

@@ -1,5 +1,6 @@
 #include "cli/curve.h"
 
+#include "base/text.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "cli/sweep_report.h"
@@ -43,7 +44,7 @@ static double ratio_at(const struct curve *curve, const struct curve_point *poin
 static void print_curve(const struct curve *curve, const char *title) {
     paragraph(stderr, "", "%s", title);
     paragraph(stderr, "", "Fully associative LRU data caches with %u-byte lines, %s lookups",
-              curve->line, number_format_grouped(curve->lookups).text);
+              curve->line, text_count(curve->lookups).text);
     struct table table = {0};
     table_column(&table, "size", COLUMN_NUMBER);
     table_column(&table, "misses", COLUMN_NUMBER);
@@ -100,7 +101,7 @@ static bool draw_curve(const struct curve *curve, const struct machine *machine,
 }
 
 static void show_progress(void *reuse) {
-    progress_show("%s lookups", number_format_grouped(reuse_lookups(reuse)).text);
+    progress_show("%s lookups", text_count(reuse_lookups(reuse)).text);
 }
 
 int run_curve(struct subject *subject, const struct machine *machine, const char *title,

@@ -8,8 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-static struct number_text x_text(const struct lesson *lesson, const struct lesson_case *each) {
-    struct number_text text = chart_format_x(lesson->axis, each->x);
+static struct numeral x_text(const struct lesson *lesson, const struct lesson_case *each) {
+    struct numeral text = chart_format_x(lesson->axis, each->x);
     if (each->x_name)
         snprintf(text.text, sizeof text.text, "%s", each->x_name);
     return text;

@@ -114,7 +114,7 @@ static bool check_region(const struct native_run *run, struct error *error) {
                          "__attribute__((noinline))",
                          run->region);
     return error_set(error,
-                     "there is no function '%s' in the program or its libraries; check the "
+                     "no function is called '%s' in the program or its libraries; check the "
                      "name, and that the program is not stripped",
                      run->region);
 }

@@ -34,10 +34,10 @@ struct drawing {
     const char *separator;
 };
 
-struct number_text chart_format_x(enum chart_axis axis, double x) {
+struct numeral chart_format_x(enum chart_axis axis, double x) {
     if (axis == AXIS_SIZES)
         return number_format_size((uint64_t)x);
-    struct number_text number;
+    struct numeral number;
     snprintf(number.text, sizeof number.text, "%.15g", x);
     return number;
 }
@@ -79,7 +79,7 @@ static double bar_width(const struct drawing *drawing) {
 
 static void write_point(struct drawing *drawing, struct plot *plot, size_t series,
                         const struct chart_point *point) {
-    struct number_text number = chart_format_x(drawing->chart->axis, point->x);
+    struct numeral number = chart_format_x(drawing->chart->axis, point->x);
     const char *name = point->x_name ?: number.text;
     double x = point->x;
     if (drawing->chart->axis == AXIS_NAMES)

@@ -43,6 +43,6 @@ struct chart {
 };
 
 // How a number on this axis is written.
-struct number_text chart_format_x(enum chart_axis axis, double x);
+struct numeral chart_format_x(enum chart_axis axis, double x);
 // Writes the script and its data. Some point must have a value.
 void chart_draw(const struct chart *chart, struct plot *plot);

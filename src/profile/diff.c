@@ -22,8 +22,8 @@ static bool check_machines(const struct machine *old, const struct machine *new,
                            struct error *error) {
     char list[640] = "";
     for (size_t key = 0; key < machine_key_count(); key++) {
-        struct number_text name = machine_key_name(key);
-        struct number_text before = machine_get(old, key), after = machine_get(new, key);
+        struct numeral name = machine_key_name(key);
+        struct numeral before = machine_get(old, key), after = machine_get(new, key);
         if (strcmp(before.text, after.text) == 0 ||
             (level_is_absent(old, name.text) && level_is_absent(new, name.text)))
             continue;

@@ -166,7 +166,7 @@ static bool machine_from_json(const json_t *json, struct machine *machine, struc
     const char *name = json_string_value(json_object_get(json, "name"));
     snprintf(machine->name, sizeof machine->name, "%s", name ? name : "unknown");
     for (size_t key = 0; key < machine_key_count(); key++) {
-        struct number_text key_name = machine_key_name(key);
+        struct numeral key_name = machine_key_name(key);
         const char *value = json_string_value(json_object_get(json, key_name.text));
         if (value && !machine_set(machine, key_name.text, value, error))
             return false;

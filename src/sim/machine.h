@@ -96,8 +96,8 @@ bool machine_validate(const struct machine *machine, struct error *error);
 
 // Every key, in the order of the manual. machine_set reads back what machine_get writes.
 size_t machine_key_count(void);
-struct number_text machine_key_name(size_t key);
-struct number_text machine_get(const struct machine *machine, size_t key);
+struct numeral machine_key_name(size_t key);
+struct numeral machine_get(const struct machine *machine, size_t key);
 // The message for an unknown key suggests the nearest.
 bool machine_key_find(const char *name, size_t *key, struct error *error);
 

@@ -57,7 +57,7 @@ static bool set_machine_key(struct parse *parse, const char *name, const char *v
     size_t key;
     if (!machine_key_find(name, &key, parse->error))
         return false;
-    struct number_text before = machine_get(machine, key);
+    struct numeral before = machine_get(machine, key);
     if (!machine_set(machine, name, value, parse->error))
         return false;
     if (parse->key_lines[key] && strcmp(before.text, machine_get(machine, key).text) != 0)

@@ -103,21 +103,21 @@ static struct field field_of(size_t key, const char **section_name) {
     return field;
 }
 
-struct number_text machine_key_name(size_t key) {
+struct numeral machine_key_name(size_t key) {
     const char *section;
     struct field field = field_of(key, &section);
-    struct number_text name;
+    struct numeral name;
     stpcpy(stpcpy(stpcpy(name.text, section), "."), field.name);
     return name;
 }
 
-struct number_text machine_get(const struct machine *machine, size_t key) {
+struct numeral machine_get(const struct machine *machine, size_t key) {
     struct field field = field_of(key, NULL);
     const void *place = (const char *)machine + field.offset;
     uint64_t value = field.width == 1   ? *(const bool *)place
                      : field.width == 4 ? *(const uint32_t *)place
                                         : *(const uint64_t *)place;
-    struct number_text out = {"full"};
+    struct numeral out = {"full"};
     if (field.spelling == SPELL_SIZE)
         return number_format_size(value);
     if (field.spelling == SPELL_WORD)
@@ -138,7 +138,7 @@ static size_t distance(const char *typed, const char *known) {
     size_t typed_length = strlen(typed), length = strlen(known);
     while (typed_length && isspace((unsigned char)typed[typed_length - 1]))
         typed_length--;
-    size_t row[sizeof(struct number_text)];
+    size_t row[sizeof(struct numeral)];
     if (typed_length >= COUNT_OF(row))
         return typed_length;
     for (size_t j = 0; j < COUNT_OF(row); j++)

@@ -43,7 +43,7 @@ TEST(bad_requests_are_refused_and_the_old_result_stays) {
         {"-r 0 true", "whole number", 125},
         {"-F 9 -c 9 true", "not both", 125},
         {"-p 2147483647", "no process", 125},
-        {"--in nowhere " KNOWN " calls 1", "no function 'nowhere'", 125},
+        {"--in nowhere " KNOWN " calls 1", "no function is called 'nowhere'", 125},
         {"--in recurse " KNOWN " calls 1", "never entered", 125},
         {"./missing", "cannot find", 127},
         {"/dev/null", "cannot run", 126},

@@ -12,7 +12,7 @@ static void expect_to_read_back(const struct machine *machine) {
     struct machine copy = machine_generic();
     struct error error;
     for (size_t key = 0; key < machine_key_count(); key++) {
-        struct number_text value = machine_get(machine, key);
+        struct numeral value = machine_get(machine, key);
         expect(machine_set(&copy, machine_key_name(key).text, value.text, &error));
         expect(strcmp(machine_get(&copy, key).text, value.text) == 0);
     }

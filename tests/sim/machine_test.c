@@ -98,8 +98,6 @@ TEST(metrics_exist_with_their_levels) {
 TEST(numbers_are_written_exactly) {
     assert_string_equal(number_format_size(0).text, "0");
     assert_string_equal(number_format_size(37486592).text, "36608K");
-    assert_string_equal(number_format_grouped(999).text, "999");
-    assert_string_equal(number_format_grouped(UINT64_MAX).text, "18,446,744,073,709,551,615");
 }
 
 int main(void) {
