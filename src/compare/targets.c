@@ -15,8 +15,6 @@ enum {
     HIT_BUDGET = 40000, // a hit costs 5 to 25 microseconds
 };
 
-static const uint64_t first_stack = 0x7ffff8000000;
-
 struct chooser {
     const struct simulation *simulation;
     struct targets targets;
@@ -181,8 +179,7 @@ static uint64_t merit(const struct sim_result *result, const struct sim_watch *w
     const char *path = watch->site.module < result->modules.count
                            ? result->modules.items[watch->site.module]
                            : NULL;
-    // xsave, which the loader uses on the stack, skips parts of its operand.
-    if (!path || path[0] != '/' || watch->address >= first_stack)
+    if (!path || path[0] != '/')
         return 0;
     return watch->hits + (is_library(path) ? 0 : WATCH_LIMIT);
 }
