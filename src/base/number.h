@@ -26,6 +26,10 @@ static inline unsigned number_log2(uint64_t number) {
     return 63 - (unsigned)__builtin_clzll(number);
 }
 
+static inline uint64_t number_gcd(uint64_t a, uint64_t b) {
+    return b ? number_gcd(b, a % b) : a;
+}
+
 // The next output of the splitmix64 generator.
 static inline uint64_t number_random(uint64_t *state) {
     uint64_t z = *state += 0x9e3779b97f4a7c15;

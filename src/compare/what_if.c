@@ -54,13 +54,6 @@ static struct machine with_effect(struct machine machine, enum effect effect) {
     return machine;
 }
 
-static bool same_machine(const struct machine *a, const struct machine *b) {
-    for (size_t key = 0; key < machine_key_count(); key++)
-        if (strcmp(machine_get(a, key).text, machine_get(b, key).text) != 0)
-            return false;
-    return true;
-}
-
 void what_if_request(struct what_if *what_if, unsigned effects,
                      struct simulation_request *request) {
     what_if->tried = 0;
@@ -69,7 +62,7 @@ void what_if_request(struct what_if *what_if, unsigned effects,
     for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
         struct machine machine = with_effect(request->machine, effect);
         struct error ignored;
-        if (!(effects >> effect & 1) || same_machine(&machine, &request->machine) ||
+        if (!(effects >> effect & 1) || machine_equal(&machine, &request->machine) ||
             !machine_validate(&machine, &ignored))
             continue;
         what_if->tried |= 1U << effect;

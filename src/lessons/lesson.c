@@ -1,5 +1,7 @@
 #include "lessons/lesson.h"
 
+#include "base/number.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -63,12 +65,8 @@ void lesson_add(struct lesson_plan *plan, struct lesson_case added, const char *
     vector_push(&plan->cases, added);
 }
 
-static uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
-    return b ? greatest_common_divisor(b, a % b) : a;
-}
-
 uint64_t lines_that_thrash(uint64_t sets, uint64_t ways, uint64_t stride, uint64_t count) {
-    uint64_t reached = sets / greatest_common_divisor(sets, stride);
+    uint64_t reached = sets / number_gcd(sets, stride);
     uint64_t each = count / reached, fuller = count % reached;
     return each > ways ? count : each == ways ? fuller * (each + 1) : 0;
 }

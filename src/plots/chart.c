@@ -111,14 +111,8 @@ static void write_data(struct drawing *drawing, struct plot *plot) {
     }
 }
 
-static void write_text(FILE *out, const char *before, const char *text, const char *after) {
-    fputs(before, out);
-    text_write_gnuplot(out, text);
-    fputs(after, out);
-}
-
 static void write_tic(struct drawing *drawing, const char *name, double x) {
-    write_text(drawing->out, drawing->separator, name, "");
+    plot_write_text(drawing->out, drawing->separator, name, "");
     fprintf(drawing->out, " %.15g", x);
     drawing->separator = ", ";
 }
@@ -153,7 +147,7 @@ static void write_marks(const struct drawing *drawing) {
                 "if (!on_terminal) { set arrow from first %.15g, graph 0 to first %.15g, graph 1 "
                 "nohead dashtype 3 linewidth 1.5 linecolor '#555555' back }\n",
                 mark->x, mark->x);
-        write_text(drawing->out, "if (!on_terminal) { set label ", mark->label, "");
+        plot_write_text(drawing->out, "if (!on_terminal) { set label ", mark->label, "");
         fprintf(drawing->out,
                 " at first %.15g, graph 1 center offset 0,0.6 textcolor '#555555' }\n", mark->x);
     }
@@ -165,7 +159,7 @@ static void write_frame(struct drawing *drawing, bool timed) {
           "if (on_terminal) { set tics scale 0 }\n"
           "if (!on_terminal) { set grid ytics back linetype 1 linecolor '#e0e0e0' }\n",
           drawing->out);
-    write_text(drawing->out, "set xlabel ", chart->x_title, "\n");
+    plot_write_text(drawing->out, "set xlabel ", chart->x_title, "\n");
     if (chart->axis == AXIS_NAMES)
         write_named_axis(drawing);
     else if (chart->axis != AXIS_LINEAR)
@@ -215,7 +209,7 @@ static void write_series(struct drawing *drawing, size_t series, enum column col
                 series % 5 + 1, series + 1, filled_marks[series % COUNT_OF(filled_marks)]);
     fprintf(drawing->out, " linecolor '%s'",
             apart ? "#999999" : colours[series % COUNT_OF(colours)]);
-    write_text(drawing->out, " title ", title, "");
+    plot_write_text(drawing->out, " title ", title, "");
 }
 
 // One kind of black mark for all series, with one entry in the key.
@@ -285,7 +279,7 @@ static void write_time_range(struct drawing *drawing) {
 
 static void write_times(struct drawing *drawing) {
     write_time_range(drawing);
-    write_text(drawing->out, "unset key\nset ylabel ", drawing->chart->time_title, "\n");
+    plot_write_text(drawing->out, "unset key\nset ylabel ", drawing->chart->time_title, "\n");
     drawing->separator = "plot ";
     for (size_t series = 0; series < drawing->series.count; series++)
         write_series(drawing, series, COLUMN_TIME, "");
@@ -296,14 +290,14 @@ static void write_times(struct drawing *drawing) {
 static void write_picture(struct drawing *drawing, bool timed) {
     FILE *out = drawing->out;
     const struct chart *chart = drawing->chart;
-    write_text(out, "set ylabel ", chart->y_title, "\n");
+    plot_write_text(out, "set ylabel ", chart->y_title, "\n");
     if (timed) {
         fputs("set multiplot layout 1,2 margins 0.08,0.98,0.22,0.85 spacing 0.1", out);
-        write_text(out, " title ", chart->title, " font ',17'\n");
+        plot_write_text(out, " title ", chart->title, " font ',17'\n");
         fprintf(out, "set key at screen 0.5,0.02 center bottom vertical maxrows %zu Left reverse\n",
                 1 + drawing->series.count / 4);
     } else {
-        write_text(out, "set title ", chart->title, " offset 0,0.7 font ',17'\n");
+        plot_write_text(out, "set title ", chart->title, " offset 0,0.7 font ',17'\n");
         bool one_curve = drawing->series.count == 1 &&
                          isnan(largest(chart, NULL, COLUMN_PREDICTED)) &&
                          isnan(largest(chart, NULL, COLUMN_MEASURED));
@@ -331,8 +325,8 @@ void chart_draw(const struct chart *chart, struct plot *plot) {
     write_range(&drawing, fmax(largest(chart, NULL, COLUMN_SIMULATED),
                                fmax(largest(chart, NULL, COLUMN_PREDICTED),
                                     largest(chart, NULL, COLUMN_MEASURED))));
-    write_text(drawing.out, "\nif (on_terminal) {\nset key below width 3\nset title ",
-               chart->y_title, "\n");
+    plot_write_text(drawing.out, "\nif (on_terminal) {\nset key below width 3\nset title ",
+                    chart->y_title, "\n");
     write_counts(&drawing, false);
     fputs("} else {\n", drawing.out);
     write_picture(&drawing, timed);

@@ -42,12 +42,6 @@ static bool write_points(const struct error_series *series, struct plot *plot, s
     return any;
 }
 
-static void write_text(FILE *out, const char *before, const char *text, const char *after) {
-    fputs(before, out);
-    text_write_gnuplot(out, text);
-    fputs(after, out);
-}
-
 // Whole powers of ten, and a little more so that rounding drops no tic.
 static void write_axis(FILE *out, char axis, struct range range) {
     int low = (int)floor(log10(range.low)), high = (int)floor(log10(range.high)) + 1;
@@ -72,14 +66,14 @@ static void write_frame(const struct error_plot *errors, FILE *out, struct range
           out);
     fprintf(out, "set key %s Left reverse spacing 1.3 opaque\n",
             errors->key_above ? "top right" : "bottom left");
-    write_text(out, "set title ", errors->title, " font ',17'\n");
+    plot_write_text(out, "set title ", errors->title, " font ',17'\n");
     if (errors->mark > 0) {
         bool on_right = errors->mark * errors->mark > x.low * x.high;
         fprintf(out,
                 "set arrow from first %g, graph 0 to first %g, graph 1 nohead dashtype 3 "
                 "linewidth 2 linecolor '#555555'\n",
                 errors->mark, errors->mark);
-        write_text(out, "set label ", errors->meaning, "");
+        plot_write_text(out, "set label ", errors->meaning, "");
         fprintf(out, " at first %g, graph 0.96 %s\n", errors->mark,
                 on_right ? "right offset -1,0" : "left offset 1,0");
     }
@@ -107,7 +101,7 @@ bool error_plot_draw(const struct error_plot *errors, struct plot *plot, struct 
                 ", \\\n     data index %zu with linespoints dashtype 2 linewidth 2 pointsize 1.4 "
                 "pointtype (on_terminal ? %zu : %d) linecolor '%s'",
                 i, i + 1, marks[i % COUNT_OF(marks)], colours[i % COUNT_OF(colours)]);
-        write_text(out, " title ", drawn.items[i], "");
+        plot_write_text(out, " title ", drawn.items[i], "");
     }
     putc('\n', out);
     vector_free(&drawn);

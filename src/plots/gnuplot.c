@@ -34,6 +34,12 @@ void plot_free(struct plot *plot) {
     free(plot->data_text);
 }
 
+void plot_write_text(FILE *script, const char *before, const char *text, const char *after) {
+    fputs(before, script);
+    text_write_gnuplot(script, text);
+    fputs(after, script);
+}
+
 void plot_write_label(struct plot *plot, const char *text) {
     char *printable = text_printable(text);
     putc('"', plot->data);

@@ -9,7 +9,7 @@
 //
 // The script sets no terminal and no output. It finds its data under the variable `data`, and the
 // variable `on_terminal` is 1 when it draws with characters. Text has no markup ("noenhanced").
-// Users' text must go through text_write_gnuplot in the script, and plot_write_label in the data.
+// Users' text must go through plot_write_text in the script, and plot_write_label in the data.
 #pragma once
 
 #include "base/error.h"
@@ -35,6 +35,8 @@ void plot_begin(struct plot *plot);
 void plot_free(struct plot *plot);
 // Writes text as one quoted column of the data.
 void plot_write_label(struct plot *plot, const char *text);
+// Writes text as a string constant of the script, between two pieces of a command.
+void plot_write_text(FILE *script, const char *before, const char *text, const char *after);
 
 bool gnuplot_is_installed(void);
 

@@ -44,8 +44,8 @@ void view_plot(struct plot *plot, const struct view *view) {
     plot->height = 140 + 34 * (int)bars;
     for (size_t i = 0; i < bars; i++)
         write_bar(plot, view, i);
-    fputs("set xlabel ", plot->script);
-    text_write_gnuplot(plot->script, profile_quantity_name(view->profile, view->quantity));
+    plot_write_text(plot->script, "set xlabel ",
+                    profile_quantity_name(view->profile, view->quantity), "");
     fprintf(plot->script,
             "\nset xrange [0:*]\nset yrange [%g:-0.6]\nset format x '%%.1s%%c'\n"
             "set border 3\nset xtics nomirror\nset ytics nomirror scale 0\nset grid xtics\n"

@@ -46,7 +46,7 @@ struct sim_sharer {
     uint32_t thread;
     uint32_t site, object;     // of its stores, or of its loads if it has none
     uint64_t object_offset;    // of the first byte that it touched, within the variable or block
-    uint64_t touched, written; // a bit for each `bytes_per_bit` of the line, from its start
+    uint64_t touched, written; // a bit for each byte of the line, or each 64th of a longer one
     uint64_t accesses, stores;
 };
 
@@ -54,7 +54,6 @@ struct sim_sharer {
 struct sim_shared_line {
     uint32_t process;
     uint64_t address;
-    uint32_t bytes_per_bit; // 1 for lines of up to 64 bytes
     // Some thread often stores to bytes that another frequent user never touches. Otherwise the
     // sharing is true. This does not depend on how the threads were interleaved.
     bool falsely;

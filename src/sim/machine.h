@@ -98,6 +98,8 @@ bool machine_validate(const struct machine *machine, struct error *error);
 size_t machine_key_count(void);
 struct numeral machine_key_name(size_t key);
 struct numeral machine_get(const struct machine *machine, size_t key);
+// In every key; their names may differ.
+bool machine_equal(const struct machine *a, const struct machine *b);
 // The message for an unknown key suggests the nearest.
 bool machine_key_find(const char *name, size_t *key, struct error *error);
 

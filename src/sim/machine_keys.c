@@ -127,6 +127,13 @@ struct numeral machine_get(const struct machine *machine, size_t key) {
     return out;
 }
 
+bool machine_equal(const struct machine *a, const struct machine *b) {
+    for (size_t key = 0; key < machine_key_count(); key++)
+        if (strcmp(machine_get(a, key).text, machine_get(b, key).text) != 0)
+            return false;
+    return true;
+}
+
 static int fold(char letter) {
     return letter == '_' ? '-' : tolower((unsigned char)letter);
 }

@@ -42,13 +42,6 @@ static void *shared_memory(size_t size) {
     return memory;
 }
 
-static bool is_same_machine(const struct machine *a, const struct machine *b) {
-    for (size_t key = 0; key < machine_key_count(); key++)
-        if (strcmp(machine_get(a, key).text, machine_get(b, key).text) != 0)
-            return false;
-    return true;
-}
-
 // A value that its key cannot take is a mistake in the command, and so a failure.
 static bool place_point(struct sweep *sweep, size_t index, struct error *error) {
     struct sweep_point *point = &sweep->points[index];
@@ -66,7 +59,7 @@ static bool place_point(struct sweep *sweep, size_t index, struct error *error) 
             !machine_set(&point->machine, axis->key, point->values[i]->text, error))
             return error_prefix(error, "--vary");
     }
-    point->unvaried = is_same_machine(&point->machine, &sweep->machine);
+    point->unvaried = machine_equal(&point->machine, &sweep->machine);
     point->failed = !machine_validate(&point->machine, &point->failure);
     return true;
 }

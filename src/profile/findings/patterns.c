@@ -1,5 +1,6 @@
 // Findings about how a line walks an object: conflicts, large strides, poor use of cache lines and
 // TLB reach. A pattern is reported for a line that has a twentieth of all the misses in it.
+#include "base/number.h"
 #include "profile/crossing.h"
 #include "profile/findings/writing.h"
 
@@ -72,13 +73,9 @@ static uint64_t score_tlb(const struct search *search, const struct crossing *cr
     return misses * lines_in_page > 4 * crossing->misses && misses >= accesses / 1000 ? misses : 0;
 }
 
-static uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
-    return b ? greatest_common_divisor(b, a % b) : a;
-}
-
 static uint64_t sets_reached(const struct machine_cache *cache, uint64_t stride) {
     uint64_t sets = machine_cache_sets(cache), way = sets * cache->line;
-    uint64_t step = greatest_common_divisor(way, stride);
+    uint64_t step = number_gcd(way, stride);
     return stride && step > cache->line ? way / step : sets;
 }
 

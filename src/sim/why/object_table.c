@@ -1,5 +1,6 @@
 #include "sim/why/object_table.h"
 
+#include "base/hash.h"
 #include "base/map.h"
 
 #include <string.h>
@@ -35,9 +36,7 @@ static struct sim_object identity_of(const struct stream_event *event) {
 
 static uint64_t hash_of(const struct sim_object *object) {
     uint64_t hash = object->site.offset ^ (uint64_t)(object->module ^ object->site.module) << 40;
-    for (const char *letter = object->name; letter && *letter; letter++)
-        hash = (hash ^ (unsigned char)*letter) * 0x100000001b3;
-    return hash;
+    return object->name ? hash_more(hash, object->name, strlen(object->name)) : hash;
 }
 
 static bool same_object(const struct sim_object *a, const struct sim_object *b) {

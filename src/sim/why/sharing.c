@@ -46,10 +46,8 @@ void sharing_add_stay(struct core *core, const struct line_note *note, bool inva
     if (!number) {
         if ((!invalidated && accesses < BUSY_STAY) || sharing->lines.count == MAX_LISTED)
             return;
-        vector_push(&sharing->lines,
-                    (struct sim_shared_line){.process = core->process->number,
-                                             .address = note->address,
-                                             .bytes_per_bit = 1U << core->sim->why->use_shift});
+        vector_push(&sharing->lines, (struct sim_shared_line){.process = core->process->number,
+                                                              .address = note->address});
         number = sharing->lines.count;
         map_set(&sharing->by_address, note->address, number);
     }

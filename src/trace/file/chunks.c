@@ -1,5 +1,6 @@
 #include "trace/file/chunks.h"
 
+#include "base/hash.h"
 #include "trace/file/native.h"
 
 #include <endian.h>
@@ -17,7 +18,7 @@ void chunk_writer_open(struct chunk_writer *writer, struct byte_writer *output) 
 }
 
 void chunk_writer_flush(struct chunk_writer *writer) {
-    writer->checksum = native_checksum(writer->checksum, writer->bytes.items, writer->bytes.count);
+    writer->checksum = hash_more(writer->checksum, writer->bytes.items, writer->bytes.count);
     uint32_t size = htole32((uint32_t)writer->bytes.count);
     uint64_t checksum = htole64(writer->checksum);
     byte_writer_write(writer->output, &size, sizeof size);
@@ -76,7 +77,7 @@ bool chunk_reader_next(struct chunk_reader *reader, struct error *error) {
     if (!byte_reader_take(reader->input, reader->bytes, size, error) ||
         !byte_reader_take(reader->input, &checksum, sizeof checksum, error))
         return false;
-    reader->checksum = native_checksum(reader->checksum, reader->bytes, size);
+    reader->checksum = hash_more(reader->checksum, reader->bytes, size);
     return reader->checksum == le64toh(checksum) || chunk_refuse(reader, error);
 }
 

@@ -58,13 +58,6 @@ void units_free(struct units *units) {
     vector_free(&units->pages);
 }
 
-// FNV-1a.
-uint64_t native_checksum(uint64_t sum, const uint8_t *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        sum = (sum ^ bytes[i]) * 0x100000001b3;
-    return sum;
-}
-
 char *native_module_identity(const char *path) {
     struct error ignored;
     struct image *image = path[0] == '/' ? image_open(path, &ignored) : NULL;

@@ -114,7 +114,6 @@ static inline uint64_t unfold_sign(uint64_t folded) {
 }
 
 // Continues `sum`, which starts as the version, over one more chunk.
-uint64_t native_checksum(uint64_t sum, const uint8_t *bytes, size_t size);
 // The build-id of the ELF file at `path` in hex, or "". The caller frees it.
 char *native_module_identity(const char *path);
 

@@ -1,3 +1,4 @@
+#include "base/hash.h"
 #include "support/tool.h"
 #include "trace/file/native.h"
 #include "trace/file/transcript.h"
@@ -195,7 +196,7 @@ TEST(nonsense_with_a_good_checksum_is_refused_or_played) {
     for (int i = 0; i < 1500; i++) {
         uint8_t *bytes = memory_copy(file_content(SAMPLE), size, 1);
         bytes[first + test_random(&seed) % length] ^= 1 << test_random(&seed) % 7;
-        uint64_t sum = native_checksum(1, bytes + first, length);
+        uint64_t sum = hash_more(1, bytes + first, length);
         memcpy(bytes + first + length, &sum, sizeof sum);
         struct error error;
         char *text = transcript_of_file(write_bytes(bytes, size), false, &error);
