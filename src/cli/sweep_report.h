@@ -12,6 +12,10 @@ struct sweep_report {
 
 // Whether any point counts it.
 bool sweep_has_metric(const struct sweep *sweep, enum metric metric);
+bool sweep_point_has(const struct sweep *sweep, const struct sweep_point *point,
+                     enum metric metric);
+// Whether the hardware counted it at any point.
+bool sweep_has_counter(const struct sweep *sweep, enum metric metric);
 // Chooses the metrics that the varied keys are about.
 void sweep_choose_metrics(struct sweep_report *report);
 // As in "l1d.size=4K n=100". The caller frees it.

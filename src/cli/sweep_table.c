@@ -1,18 +1,14 @@
-// A sweep's points as rows: in the terminal, in CSV and in the result file.
+// A sweep's points as rows in the terminal.
 #include "cli/sweep_report.h"
 
 #include "base/text.h"
 #include "cli/table.h"
-#include "profile/result.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-static const struct estimate unknown = {NAN, NAN, NAN};
-
-static bool point_has(const struct sweep *sweep, const struct sweep_point *point,
-                      enum metric metric) {
+bool sweep_point_has(const struct sweep *sweep, const struct sweep_point *point,
+                     enum metric metric) {
     return point->simulated && metric_exists(metric, &point->machine, sweep->why);
 }
 
@@ -23,7 +19,7 @@ bool sweep_has_metric(const struct sweep *sweep, enum metric metric) {
     return false;
 }
 
-static bool has_counter(const struct sweep *sweep, enum metric metric) {
+bool sweep_has_counter(const struct sweep *sweep, enum metric metric) {
     for (size_t i = 0; i < sweep->point_count; i++)
         if (sweep->points[i].measured && !isnan(sweep->points[i].counts[metric].value))
             return true;
@@ -90,7 +86,7 @@ static void add_columns(struct table *table, const struct sweep_report *report) 
             continue;
         if (metric_rate_base(*metric) != METRIC_COUNT)
             table_column(table, "rate", COLUMN_NUMBER);
-        if (has_counter(sweep, *metric))
+        if (sweep_has_counter(sweep, *metric))
             table_column(table, "measured", COLUMN_NUMBER);
     }
     if (sweep->repeats)
@@ -106,7 +102,7 @@ static void add_row(struct table *table, const struct sweep_report *report,
         free(label);
     }
     vector_each (metric, &report->metrics) {
-        bool has = point_has(sweep, point, *metric);
+        bool has = sweep_point_has(sweep, point, *metric);
         table_text(table, has ? text_count(point->totals.count[*metric]).text : "-");
         if (metric != report->metrics.items)
             continue;
@@ -114,7 +110,7 @@ static void add_row(struct table *table, const struct sweep_report *report,
         if (base != METRIC_COUNT)
             table_percent(table, point->totals.count[*metric], has ? point->totals.count[base] : 0);
         double counted = point->measured ? point->counts[*metric].value : NAN;
-        if (has_counter(sweep, *metric))
+        if (sweep_has_counter(sweep, *metric))
             table_text(table, isnan(counted) ? "-" : text_count((uint64_t)counted).text);
     }
     if (point->measured)
@@ -129,86 +125,4 @@ void sweep_print_table(FILE *out, const struct sweep_report *report) {
     for (size_t i = 0; i < report->sweep->point_count; i++)
         add_row(&table, report, &report->sweep->points[i]);
     table_print(&table, out);
-}
-
-// A machine's sizes are plain numbers, however they were typed.
-static bool is_number(const struct axis *axis, const struct axis_value *value) {
-    return !isnan(value->number) &&
-           (axis->sets_machine || strspn(value->text, "-.0123456789") == strlen(value->text));
-}
-
-static void write_csv_heading(FILE *out, const struct sweep *sweep) {
-    for (size_t i = 0; i < sweep->axis_count; i++) {
-        fputs(i ? "," : "", out);
-        text_write_csv(out, sweep->axes[i].key);
-    }
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (sweep_has_metric(sweep, metric))
-            fprintf(out, ",%s", metric_name(metric));
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        const char *name = metric_name(metric);
-        if (has_counter(sweep, metric))
-            fprintf(out, ",measured.%s,measured.%s.low,measured.%s.high", name, name, name);
-    }
-    fputs(sweep->repeats ? ",measured.seconds,measured.seconds.low,measured.seconds.high\n" : "\n",
-          out);
-}
-
-static void write_csv_row(FILE *out, const struct sweep *sweep, const struct sweep_point *point) {
-    for (size_t i = 0; i < sweep->axis_count; i++) {
-        fputs(i ? "," : "", out);
-        if (is_number(&sweep->axes[i], point->values[i]))
-            fprintf(out, "%.15g", point->values[i]->number);
-        else
-            text_write_csv(out, point->values[i]->text);
-    }
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        if (point_has(sweep, point, metric))
-            fprintf(out, ",%" PRIu64, point->totals.count[metric]);
-        else if (sweep_has_metric(sweep, metric))
-            putc(',', out);
-    }
-    for (enum metric metric = 0; sweep->repeats && metric < METRIC_COUNT; metric++)
-        if (has_counter(sweep, metric))
-            write_estimate_csv(out, point->measured ? point->counts[metric] : unknown);
-    if (sweep->repeats)
-        write_estimate_csv(out, point->measured ? point->seconds : unknown);
-    putc('\n', out);
-}
-
-void sweep_write_csv(FILE *out, const void *source) {
-    const struct sweep *sweep = source;
-    write_csv_heading(out, sweep);
-    for (size_t i = 0; i < sweep->point_count; i++)
-        write_csv_row(out, sweep, &sweep->points[i]);
-}
-
-static json_t *point_as_json(const struct sweep *sweep, const struct sweep_point *point) {
-    json_t *values = json_array();
-    json_t *totals = point->simulated ? json_object() : json_null();
-    json_t *measured = point->measured
-                           ? json_pack("{so}", "seconds", estimate_as_json(point->seconds))
-                           : json_null();
-    for (size_t i = 0; i < sweep->axis_count; i++)
-        json_array_append_new(values, result_string(point->values[i]->text));
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        const char *name = metric_name(metric);
-        if (point_has(sweep, point, metric))
-            json_object_set_new(totals, name,
-                                json_integer((json_int_t)point->totals.count[metric]));
-        if (point->measured && !isnan(point->counts[metric].value))
-            json_object_set_new(measured, name, estimate_as_json(point->counts[metric]));
-    }
-    return json_pack("{so so so so}", "values", values, "totals", totals, "measured", measured,
-                     "error", result_string(point->failed ? point->failure.message : NULL));
-}
-
-json_t *sweep_as_json(const struct sweep *sweep) {
-    json_t *keys = json_array(), *points = json_array();
-    for (size_t i = 0; i < sweep->axis_count; i++)
-        json_array_append_new(keys, result_string(sweep->axes[i].key));
-    for (size_t i = 0; i < sweep->point_count; i++)
-        json_array_append_new(points, point_as_json(sweep, &sweep->points[i]));
-    return json_pack("{so so so so}", "keys", keys, "machine", machine_to_json(&sweep->machine),
-                     "region", result_string(sweep->subject.trace.region), "points", points);
 }
