@@ -69,7 +69,7 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
 static const struct argp_option machine_options[] = {
     {"machine", KEY_MACHINE, "NAME|FILE", 0,
      "host (the default), generic, a preset such as skylake or zen3, or an INI file", 0},
-    {"set", KEY_SET, "KEY=VALUE,...", 0, "Change the machine, as in l1d.size=48K,l1d.ways=12", 0},
+    {"set", KEY_SET, "KEY=VALUE,...", 0, "Change the machine: l1d.size=48K,l1d.ways=12", 0},
     {"I1", KEY_I1, "SIZE,WAYS,LINE", 0, "Set l1i, as in Cachegrind", 0},
     {"D1", KEY_D1, "SIZE,WAYS,LINE", 0, "Set l1d, as in Cachegrind", 0},
     {"LL", KEY_LL, "SIZE,WAYS,LINE", 0, "Set l3 and remove l2, as in Cachegrind", 0},
