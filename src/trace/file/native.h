@@ -113,7 +113,6 @@ static inline uint64_t unfold_sign(uint64_t folded) {
     return folded >> 1 ^ -(folded & 1);
 }
 
-// Continues `sum`, which starts as the version, over one more chunk.
 // The build-id of the ELF file at `path` in hex, or "". The caller frees it.
 char *native_module_identity(const char *path);
 
