@@ -1,8 +1,7 @@
 #include "compare/simulate.h"
 
+#include "base/cpus.h"
 #include "sim/fanout.h"
-
-#include <sched.h>
 
 struct models {
     VECTOR(struct sim *) sims; // the request's own machine comes first
@@ -53,9 +52,7 @@ static bool play_to_all(const struct subject *subject, const struct models *mode
     struct stream_sink **sinks = memory_new(models->sims.count, sizeof *sinks);
     for (size_t i = 0; i < models->sims.count; i++)
         sinks[i] = sim_sink(models->sims.items[i]);
-    cpu_set_t cpus;
-    int threads = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-    struct fanout *fanout = fanout_new(sinks, models->sims.count, (unsigned)threads);
+    struct fanout *fanout = fanout_new(sinks, models->sims.count, cpus_allowed());
     bool played = subject_play(subject, fanout_sink(fanout), outcome, error);
     fanout_delete(fanout);
     free(sinks);

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -34,11 +33,6 @@ struct crew {
     size_t count, done;
     unsigned threads; // for each worker
 };
-
-static unsigned count_cores(void) {
-    cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus) : 1;
-}
 
 static _Noreturn void work(struct crew *crew, struct worker *worker) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -118,7 +112,7 @@ static void attend(struct crew *crew) {
 
 static void simulate_side_by_side(struct crew *crew) {
     struct sweep *sweep = crew->sweep;
-    size_t cores = count_cores(), most = cores < sweep->job_count ? cores : sweep->job_count;
+    size_t cores = cpus_allowed(), most = cores < sweep->job_count ? cores : sweep->job_count;
     most = most < MOST_WORKERS ? most : MOST_WORKERS;
     crew->threads = (unsigned)(cores / most);
     interrupt_catch();
@@ -164,7 +158,7 @@ void sweep_run(struct sweep *sweep) {
     struct crew crew = {.sweep = sweep};
     shared_input_open(&crew.input);
     if (sweep->job_count == 1 && !sweep->repeats) {
-        job_simulate(sweep, 0, STDIN_FILENO, count_cores());
+        job_simulate(sweep, 0, STDIN_FILENO, cpus_allowed());
         sweep->signal = sweep->jobs[0].outcome.interrupted ? SIGINT : 0;
     } else {
         simulate_side_by_side(&crew);

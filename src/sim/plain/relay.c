@@ -1,5 +1,6 @@
 #include "sim/plain/relay.h"
 
+#include "base/cpus.h"
 #include "sim/run/path.h"
 
 #include <pthread.h>
@@ -27,6 +28,7 @@ struct relay {
     pthread_cond_t has_work, has_done;
     uint64_t passed, done; // batches, by the thread
     uint64_t awaited;      // the value of `done` that is waited for
+    int senders_cpu;
     bool ending;
 
     char apart[64]; // from what the first level's thread writes
@@ -50,7 +52,9 @@ static void *work(void *argument) {
             pthread_cond_wait(&relay->has_work, &relay->lock);
             continue;
         }
+        int senders_cpu = relay->senders_cpu;
         pthread_mutex_unlock(&relay->lock);
+        cpus_leave(senders_cpu);
         run_batch(relay, &relay->batches[relay->done % BATCHES]);
         pthread_mutex_lock(&relay->lock);
         if (++relay->done == relay->awaited)
@@ -79,9 +83,8 @@ static void await(struct relay *relay, uint64_t done) {
 
 void relay_start(struct sim *sim) {
     struct relay *relay = sim->relay = memory_new(1, sizeof *relay);
-    cpu_set_t cpus;
     relay->sim = sim;
-    relay->may_use_thread = sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1;
+    relay->may_use_thread = cpus_allowed() > 1;
     relay->items = memory_resize(NULL, (size_t)BATCHES * BATCH_ITEMS, sizeof *relay->items);
     for (size_t i = 0; i < BATCHES; i++)
         relay->batches[i].start = relay->items + i * BATCH_ITEMS;
@@ -126,6 +129,7 @@ static struct batch *close_batch(struct core *core) {
 // Each side sleeps until half of the batches are ready for it, since waking it is slow.
 static void pass_to_thread(struct relay *relay) {
     pthread_mutex_lock(&relay->lock);
+    relay->senders_cpu = sched_getcpu();
     uint64_t waiting = ++relay->passed - relay->done;
     if (waiting == BATCHES)
         await(relay, relay->passed - BATCHES / 2);

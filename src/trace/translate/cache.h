@@ -17,6 +17,8 @@ struct translator {
     unsigned processors;
     int spin_credit;
     unsigned waits;
+    double next_placement;
+    uint64_t work_at_placement;
 };
 
 enum piece_kind {

@@ -1,11 +1,11 @@
 // Answers the threads that run in their caches.
+#include "base/clock.h"
+#include "base/cpus.h"
 #include "trace/follow/bell.h"
 #include "trace/translate/crossing.h"
 #include "trace/translate/ring.h"
 #include "trace/translate/turns.h"
 #include "trace/x86_64/registers.h"
-
-#include <sched.h>
 
 // A thread meets a new block every few microseconds while a program starts, and waking a sleeper
 // takes longer than that. So both sides spin, for as long as that pays: it does not when they share
@@ -16,7 +16,7 @@ enum {
     FAILURE_COST = 4,
     RETRY_EVERY = 64
 };
-static const double spin_time = 100e-6;
+static const double spin_time = 100e-6, placement_interval = 0.02;
 
 struct translator *translator_new(struct tracer *tracer, struct error *error) {
     struct shared_segment bell;
@@ -27,9 +27,7 @@ struct translator *translator_new(struct tracer *tracer, struct error *error) {
     translator->tracer = tracer;
     translator->bell = bell;
     translator->planner = planner_new();
-    cpu_set_t allowed;
-    translator->processors =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+    translator->processors = cpus_allowed();
     translator->spin_credit = MOST_CREDIT;
     return translator;
 }
@@ -105,6 +103,20 @@ static bool serve(struct cache *cache, struct error *error) {
     return true;
 }
 
+// The program and the simulator should each have a core.
+static void keep_apart(struct translator *translator) {
+    if (translator->processors < 2 || translator->running.count == 0 ||
+        translator->tracer->work < translator->work_at_placement + CHUNK / 8)
+        return;
+    translator->work_at_placement = translator->tracer->work;
+    double now = clock_seconds();
+    if (now < translator->next_placement)
+        return;
+    translator->next_placement = now + placement_interval;
+    const struct thread *newest = translator->running.items[translator->running.count - 1]->thread;
+    cpus_leave(cpus_of_thread(newest->pid, newest->tid));
+}
+
 bool translator_work(struct translator *translator, bool *worked, struct error *error) {
     vector_each (item, &translator->running) {
         struct cache *cache = *item;
@@ -112,6 +124,7 @@ bool translator_work(struct translator *translator, bool *worked, struct error *
             !cache->interrupted && !serve(cache, error))
             return false;
     }
+    keep_apart(translator);
     return turns_take_round(translator, worked, error);
 }
 

@@ -1,0 +1,14 @@
+// The CPUs that the calling thread may use.
+#pragma once
+
+#include <sys/types.h>
+
+// At least 1.
+unsigned cpus_allowed(void);
+// The CPU on which a thread last ran, or -1.
+int cpus_of_thread(pid_t pid, pid_t tid);
+// Moves the calling thread elsewhere if it is on that CPU, without binding it.
+//
+// Two threads that keep waking each other tend to stay on one CPU while another is idle, above all
+// in a virtual machine, where an idle CPU looks preempted. Once apart, they stay apart.
+void cpus_leave(int cpu);
