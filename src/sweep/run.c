@@ -1,5 +1,6 @@
 // Runs a sweep's jobs. The tracer takes over its process's signals and children, so jobs that run
 // side by side each get a process. Measuring comes last, when the machine is quiet again.
+#include "base/cpus.h"
 #include "sweep/job.h"
 
 #include "counters/interrupt.h"
