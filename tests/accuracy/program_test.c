@@ -15,8 +15,10 @@ static struct run last;
 static json_t *sampled(const char *options, const char *mode) {
     need_translator();
     const char *path = scratch_path("sampled.json");
-    last = run_shell("$CACHECHECK accuracy --machine generic --no-measure -o %s %s -- %s %s", path,
-                     options, MISSES, mode);
+    // In the folder that `simulated` uses, since the loader reads the environment.
+    last = run_shell(
+        "cd '%s' && $CACHECHECK accuracy --machine generic --no-measure -o %s %s -- %s %s",
+        scratch_path(""), path, options, MISSES, mode);
     assert_status(last, 0);
     assert_string_equal(last.out, "");
     assert_fits_80_columns(last.err);

@@ -45,7 +45,7 @@ TEST(a_failed_save_still_shows_the_report) {
 
 TEST(the_program_sees_no_file_or_descriptor_of_ours) {
     need_translator();
-    const char *look = "sh -c 'ls -A . /proc/$$/fd | grep -v ^/; grep -E ^SigIgn /proc/$$/status'";
+    const char *look = "sh -c 'ls -A; ls /proc/$$/fd; grep -E ^SigIgn /proc/$$/status'";
     struct run native = run_shell("mkdir '%1$s' && cd '%1$s' && %2$s", scratch_path("empty"), look);
     struct run traced = run_shell("cd '%s' && \"$CACHECHECK\" sim -q -o result.json -- %s",
                                   scratch_path("empty"), look);
