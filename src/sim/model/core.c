@@ -139,6 +139,7 @@ static struct core *allocate_core(const struct layout *layout) {
     if (!core)
         memory_exhausted();
     memset(core, 0, bytes);
+    core_forget_quiet_pages(core);
     core->first = core_plain_slots(core, count);
     memset(core->first.keys, 0xff, count * sizeof(uint64_t));
     if (!layout->plain)
@@ -184,8 +185,10 @@ struct core *core_new(struct sim *sim, struct process *process) {
     core->caches[LEVEL_L2] =
         lower_cache_new(sim, cache_shape_of(machine, LEVEL_L2), &core->plain_l2);
     core->caches[LEVEL_L3] = core->process->l3;
-    core->tlbs[LEVEL_STLB] =
-        lower_cache_new(sim, tlb_shape_of(machine, LEVEL_STLB), &core->plain_stlb);
+    if (!sim->layout.plain)
+        core->tlbs[LEVEL_STLB] = cache_new(sim, tlb_shape_of(machine, LEVEL_STLB), NULL);
+    else if (machine->tlbs[LEVEL_STLB].entries)
+        core->plain_stlb = stlb_new(tlb_shape_of(machine, LEVEL_STLB));
     for (enum cache_level level = 0; level < LEVEL_L3; level++)
         core->prefetchers[level] = prefetcher_new(machine, level);
     core->prefetchers[LEVEL_L3] = core->process->l3_prefetcher;
@@ -202,7 +205,7 @@ void core_delete(struct core *core) {
     for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
         cache_delete(core->tlbs[level]);
     recency_free(&core->plain_l2);
-    recency_free(&core->plain_stlb);
+    stlb_delete(core->plain_stlb);
     vector_free(&core->unsettled.all);
     free(core);
 }
@@ -220,8 +223,13 @@ void process_dismantle(struct process *process) {
     prefetcher_delete(process->l3_prefetcher);
 }
 
+void core_forget_quiet_pages(struct core *core) {
+    memset(core->hints.quiet_pages, 0xff, sizeof core->hints.quiet_pages);
+}
+
 void core_drop_hints(struct core *core) {
-    memset(&core->hints, 0, sizeof core->hints);
+    memset(&core->hints, 0, offsetof(struct hints, quiet_pages));
+    core_forget_quiet_pages(core);
     for (size_t slot = 0; slot < core->sim->layout.first_slots; slot++)
         core->first.flags[slot] &= (uint8_t)~LINE_OWNED;
 }

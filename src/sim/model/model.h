@@ -12,6 +12,7 @@
 #include "sim/plain/quiet.h"
 #include "sim/plain/recency.h"
 #include "sim/plain/relay.h"
+#include "sim/plain/stlb.h"
 #include "sim/sim.h"
 
 enum side {
@@ -43,6 +44,8 @@ struct hints {
     // A page's slot alone. It saves searching a wide TLB, and when a page of code comes back to the
     // TLB, it makes the hints of all its lines good again.
     uint32_t of_page[SIDES * PAGE_HINTS];
+    // For compiled code: pages that were lately found quiet for reading, by their low bits.
+    uint64_t quiet_pages[PAGE_HINTS];
 };
 
 enum {
@@ -86,7 +89,8 @@ struct core {
     struct cache
         *caches[CACHE_LEVELS]; // NULL if absent, or below the first level of a plain machine
     struct cache *tlbs[TLB_LEVELS];
-    struct recency_cache plain_l2, plain_stlb;
+    struct recency_cache plain_l2;
+    struct plain_stlb *plain_stlb;
     struct prefetcher *prefetchers[CACHE_LEVELS];
 
     struct counters counters;

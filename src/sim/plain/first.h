@@ -14,13 +14,6 @@
 #include "sim/plain/lower.h"
 #include "sim/run/path.h"
 
-// The common counts get code of their own, with no loop in it.
-#define BY_COUNT(search, values, count, ...)                                                       \
-    ((count) == 8    ? search(values, 8, ##__VA_ARGS__)                                            \
-     : (count) == 4  ? search(values, 4, ##__VA_ARGS__)                                            \
-     : (count) == 16 ? search(values, 16, ##__VA_ARGS__)                                           \
-                     : search(values, count, ##__VA_ARGS__))
-
 static uint32_t search_find(const uint64_t *tags, uint32_t count, uint64_t line) {
     size_t way = BY_COUNT(find_lane, tags, count, line);
     return way < count ? (uint32_t)way : NO_SLOT;

@@ -1,10 +1,18 @@
 // The lower levels of a plain machine, for first.h. Each takes a batch in a tight loop of its own.
 #pragma once
 
+#include "sim/run/path.h"
 #include "sim/why/classifier.h"
 #include "sim/why/why.h"
 
 #define INLINE static inline __attribute__((always_inline))
+
+// The common counts get code of their own, with no loop in it.
+#define BY_COUNT(search, values, count, ...)                                                       \
+    ((count) == 8    ? search(values, 8, ##__VA_ARGS__)                                            \
+     : (count) == 4  ? search(values, 4, ##__VA_ARGS__)                                            \
+     : (count) == 16 ? search(values, 16, ##__VA_ARGS__)                                           \
+                     : search(values, count, ##__VA_ARGS__))
 
 enum {
     LINES_AT_ONCE = 128
@@ -79,84 +87,98 @@ INLINE struct inquiry inquiry_of(const struct core *core, enum cache_level level
                             OUTCOME_CLASSES + (level - LEVEL_L2) * MISS_CLASSES};
 }
 
-// Returns the end of what it has put at `next` for the level below.
+// Most lookups in the many sets of l3 find the latest line of theirs, which changes nothing. The
+// host's caches hold few of the other sets, so those are asked for early.
+INLINE bool concerns_l3(const struct recency_cache *l3, uint64_t line, bool regular) {
+    size_t index = regular ? line & (l3->sets - 1) : set_of_line(line, l3->sets);
+    if (l3->latest[index] == ~line)
+        return false;
+    l3->latest[index] = ~line;
+    __builtin_prefetch(recency_set_at(l3, index).marks, 1);
+    __builtin_prefetch(recency_set_at(l3, index).entries + 8, 1);
+    return true;
+}
+
+// Returns the end of what it has put at `next` for the level below. Given an `l3` with the same
+// lines, one loop does more: it counts the first level's outcomes, and leaves out what does not
+// concern `l3`.
 INLINE struct passed *pass_level_as(struct outcomes *outcomes, size_t level_outcomes,
                                     struct recency_cache cache, unsigned shift, struct queue queue,
-                                    struct passed *next, bool regular, struct inquiry why) {
+                                    struct passed *next, bool regular,
+                                    const struct recency_cache *l3, struct inquiry why) {
     struct outcome_bytes *by_tally = outcomes->by_tally.items;
     cache = as_known(cache, regular);
     for (const struct passed *item = queue.start; item < queue.end; item++) {
         uint64_t line = item->address >> shift;
         struct recency_set set = set_for(&cache, line, regular);
-        uint32_t way = way_of(set, cache.stride, line);
-        if (why.classifier && item->kind != PASSED_WRITEBACK) {
+        uint32_t way = way_of(set, cache.stride, line), kind = item->kind;
+        if (kind == PASSED_WRITEBACK) {
+            if (way != NO_SLOT)
+                set.entries[way] |= ENTRY_DIRTY;
+            else if (next)
+                *next++ = *item;
+            continue;
+        }
+        uint32_t tally = item->tally;
+        size_t origin = (uint16_t)kind;
+        if (l3)
+            outcomes_count(outcomes, by_tally, tally, origin + (kind >> 16));
+        if (why.classifier) {
             enum miss_class class = classify_by_tickets(why.classifier, line, true);
             if (way == NO_SLOT) {
-                outcomes_count(outcomes, by_tally, item->tally, why.first_outcome + class);
-                why.set_misses[set_of_line(line, cache.sets)] += item->tally != TALLY_BIN;
+                outcomes_count(outcomes, by_tally, tally, why.first_outcome + class);
+                why.set_misses[set_of_line(line, cache.sets)] += tally != TALLY_BIN;
             }
         }
         if (way != NO_SLOT) {
-            if (item->kind == PASSED_WRITEBACK)
-                set.entries[way] |= ENTRY_DIRTY;
-            else
-                make_latest(&cache, set, way, set.ranks[way]);
+            make_latest(&cache, set, way, set.ranks[way]);
             continue;
         }
-        if (next)
+        if (next && (!l3 || concerns_l3(l3, line, regular)))
             *next++ = *item;
-        if (item->kind == PASSED_WRITEBACK)
-            continue;
         uint64_t replaced = fill(&cache, set, line);
-        outcomes_count(outcomes, by_tally, item->tally,
-                       (uint16_t)item->kind + level_outcomes + replaced % (1 << ENTRY_BITS));
-        if (next && replaced & ENTRY_DIRTY)
-            *next++ = (struct passed){replaced >> ENTRY_BITS << shift, 0, PASSED_WRITEBACK};
+        // As branches, these let the host know early where the count goes.
+        if (replaced & ENTRY_DIRTY) {
+            outcomes_count(outcomes, by_tally, tally,
+                           origin + level_outcomes + (ENTRY_VALID | ENTRY_DIRTY));
+            if (next)
+                *next++ = (struct passed){replaced >> ENTRY_BITS << shift, 0, PASSED_WRITEBACK};
+        } else if (__builtin_expect(replaced != 0, 1)) {
+            outcomes_count(outcomes, by_tally, tally, origin + level_outcomes + ENTRY_VALID);
+        } else {
+            outcomes_count(outcomes, by_tally, tally, origin + level_outcomes);
+        }
     }
     return next;
 }
 
 static __attribute__((noinline, nonnull, returns_nonnull)) struct passed *
-pass_l2(const struct core *core, struct outcomes *outcomes, struct queue queue,
-        struct passed *next) {
-    const struct recency_cache *l2 = &core->plain_l2;
-    unsigned shift = core->sim->layout.line_shift[LEVEL_L2];
-    return is_regular(l2) ? pass_level_as(outcomes, OUTCOME_L2, *l2, shift, queue, next, true,
-                                          (struct inquiry){0})
-                          : pass_level_as(outcomes, OUTCOME_L2, *l2, shift, queue, next, false,
-                                          (struct inquiry){0});
+pass_usual_l2(const struct core *core, struct outcomes *outcomes, struct queue queue,
+              struct passed *next) {
+    struct recency_cache l3 = core->process->plain_l3;
+    if (!is_regular(&core->plain_l2) || !is_regular(&l3))
+        return pass_level_as(outcomes, OUTCOME_L2, core->plain_l2, USUAL_LINE_SHIFT, queue, next,
+                             false, &l3, (struct inquiry){0});
+    l3 = as_known(l3, true);
+    return pass_level_as(outcomes, OUTCOME_L2, core->plain_l2, USUAL_LINE_SHIFT, queue, next, true,
+                         &l3, (struct inquiry){0});
 }
 
-// Most lookups in so many sets find the latest line of theirs, which changes nothing. The host's
-// caches hold few of the other sets, so they are asked for together.
-INLINE void pass_l3_as(struct outcomes *outcomes, struct recency_cache l3, unsigned shift,
-                       struct queue queue, bool regular) {
-    struct passed rest[2 * LINES_AT_ONCE], *next = rest;
-    l3 = as_known(l3, regular);
-    for (const struct passed *item = queue.start; item < queue.end; item++) {
-        uint64_t line = item->address >> shift;
-        size_t index = regular ? line & (l3.sets - 1) : set_of_line(line, l3.sets);
-        if (item->kind != PASSED_WRITEBACK) {
-            if (l3.latest[index] == ~line)
-                continue;
-            l3.latest[index] = ~line;
-        }
-        *next++ = *item;
-        __builtin_prefetch(recency_set_at(&l3, index).marks, 1);
-        __builtin_prefetch(recency_set_at(&l3, index).entries + 8, 1);
-    }
-    pass_level_as(outcomes, OUTCOME_L3, l3, shift, (struct queue){rest, next}, NULL, regular,
-                  (struct inquiry){0});
-}
-
-static __attribute__((noinline)) void pass_l3(const struct core *core, struct outcomes *outcomes,
-                                              struct queue queue) {
-    const struct recency_cache *l3 = &core->process->plain_l3;
-    unsigned shift = core->sim->layout.line_shift[LEVEL_L3];
-    if (is_regular(l3))
-        pass_l3_as(outcomes, *l3, shift, queue, true);
-    else if (l3->sets_start)
-        pass_l3_as(outcomes, *l3, shift, queue, false);
+static __attribute__((noinline)) struct queue pass_level(const struct core *core,
+                                                         struct outcomes *outcomes,
+                                                         enum cache_level level, struct queue queue,
+                                                         struct passed *next) {
+    const struct recency_cache *cache =
+        level == LEVEL_L2 ? &core->plain_l2 : &core->process->plain_l3;
+    unsigned shift = core->sim->layout.line_shift[level];
+    size_t first = level == LEVEL_L2 ? OUTCOME_L2 : OUTCOME_L3;
+    if (!cache->sets_start)
+        return queue;
+    if (is_regular(cache))
+        return (struct queue){next, pass_level_as(outcomes, first, *cache, shift, queue, next, true,
+                                                  NULL, (struct inquiry){0})};
+    return (struct queue){next, pass_level_as(outcomes, first, *cache, shift, queue, next, false,
+                                              NULL, (struct inquiry){0})};
 }
 
 static __attribute__((noinline, flatten)) struct queue
@@ -173,46 +195,58 @@ pass_asking_why(const struct core *core, struct outcomes *outcomes, enum cache_l
     }
     size_t first = level == LEVEL_L2 ? OUTCOME_L2 : OUTCOME_L3;
     if (is_regular(&cache))
-        return (struct queue){next,
-                              pass_level_as(outcomes, first, cache, shift, queue, next, true, why)};
-    return (struct queue){next,
-                          pass_level_as(outcomes, first, cache, shift, queue, next, false, why)};
+        return (struct queue){
+            next, pass_level_as(outcomes, first, cache, shift, queue, next, true, NULL, why)};
+    return (struct queue){
+        next, pass_level_as(outcomes, first, cache, shift, queue, next, false, NULL, why)};
 }
 
 static void pass_lines(const struct core *core, struct outcomes *outcomes, struct queue queue) {
-    struct outcome_bytes *by_tally = outcomes->by_tally.items;
-    for (const struct passed *item = queue.start; item < queue.end; item++) {
-        outcomes_count(outcomes, by_tally, item->tally, (uint16_t)item->kind + (item->kind >> 16));
-    }
+    const unsigned *shifts = core->sim->layout.line_shift;
     struct passed past_l2[2 * LINES_AT_ONCE];
-    if (core->why) {
-        queue = pass_asking_why(core, outcomes, LEVEL_L2, queue, past_l2);
-        pass_asking_why(core, outcomes, LEVEL_L3, queue, NULL);
+    if (!core->why && shifts[LEVEL_L2] == USUAL_LINE_SHIFT &&
+        shifts[LEVEL_L3] == USUAL_LINE_SHIFT) {
+        queue = (struct queue){past_l2, pass_usual_l2(core, outcomes, queue, past_l2)};
+        pass_level(core, outcomes, LEVEL_L3, queue, NULL);
         return;
     }
-    if (core->plain_l2.sets_start)
-        queue = (struct queue){past_l2, pass_l2(core, outcomes, queue, past_l2)};
-    pass_l3(core, outcomes, queue);
+    for (const struct passed *item = queue.start; item < queue.end; item++)
+        outcomes_count(outcomes, outcomes->by_tally.items, item->tally,
+                       (uint16_t)item->kind + (item->kind >> 16));
+    __auto_type pass = core->why ? pass_asking_why : pass_level;
+    pass(core, outcomes, LEVEL_L3, pass(core, outcomes, LEVEL_L2, queue, past_l2), NULL);
 }
 
-INLINE void pass_pages_as(struct outcomes *outcomes, struct recency_cache stlb, struct queue queue,
-                          bool regular) {
+// Returns whether it missed.
+INLINE bool search_stlb(struct plain_stlb *stlb, uint64_t page, uint64_t now) {
+    size_t first = STLB_FIRST_SLOT + (size_t)set_of_line(page, stlb->sets) * stlb->stride;
+    struct lanes set = {stlb->tags + first, stlb->ages + first};
+    size_t way = BY_COUNT(find_lane, set.tags, stlb->stride, page);
+    bool missed = way >= stlb->stride;
+    way = missed ? BY_COUNT(oldest_lane, set.ages, stlb->stride) : way;
+    replace_lane(set, way, page, now);
+    stlb->hints[page % STLB_HINTS] = (uint32_t)(first + way);
+    return missed;
+}
+
+static __attribute__((noinline)) void pass_pages(struct plain_stlb *stlb, struct outcomes *outcomes,
+                                                 struct queue queue) {
     struct outcome_bytes *by_tally = outcomes->by_tally.items;
-    stlb = as_known(stlb, regular);
-    for (const struct passed *item = queue.end; item-- > queue.start;) {
-        outcomes_count(outcomes, by_tally, item->tally, item->kind + OUTCOME_TLB);
-        if (!regular && !stlb.sets_start)
-            continue;
-        uint64_t page = item->address;
-        struct recency_set set = set_for(&stlb, page, regular);
-        uint32_t way = way_of(set, stlb.stride, page);
-        if (way != NO_SLOT) {
-            make_latest(&stlb, set, way, set.ranks[way]);
-        } else {
-            fill(&stlb, set, page);
-            outcomes_count(outcomes, by_tally, item->tally, item->kind + OUTCOME_STLB);
-        }
+    if (!stlb) {
+        for (const struct passed *item = queue.start; item < queue.end; item++)
+            outcomes_count(outcomes, by_tally, item->tally, (size_t)item->kind + OUTCOME_TLB);
+        return;
     }
+    uint64_t now = stlb->clock, *tags = stlb->tags, *ages = stlb->ages;
+    for (const struct passed *item = queue.end; item-- > queue.start;) {
+        outcomes_count(outcomes, by_tally, item->tally, (size_t)item->kind + OUTCOME_TLB);
+        uint32_t slot = stlb->hints[item->address % STLB_HINTS];
+        if (__builtin_expect(tags[slot] == item->address, 1))
+            ages[slot] = ++now;
+        else if (search_stlb(stlb, item->address, ++now))
+            outcomes_count(outcomes, by_tally, item->tally, (size_t)item->kind + OUTCOME_STLB);
+    }
+    stlb->clock = now;
 }
 
 static void run_batch(const struct batch *batch, struct outcomes *outcomes) {
@@ -222,9 +256,5 @@ static void run_batch(const struct batch *batch, struct outcomes *outcomes) {
         part = (struct queue){part.end, part.end + (left < LINES_AT_ONCE ? left : LINES_AT_ONCE)};
         pass_lines(core, outcomes, part);
     }
-    struct queue pages = {batch->filled.pages, batch->end};
-    if (is_regular(&core->plain_stlb))
-        pass_pages_as(outcomes, core->plain_stlb, pages, true);
-    else
-        pass_pages_as(outcomes, core->plain_stlb, pages, false);
+    pass_pages(core->plain_stlb, outcomes, (struct queue){batch->filled.pages, batch->end});
 }

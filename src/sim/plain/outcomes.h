@@ -28,7 +28,7 @@ struct outcomes {
     struct map carries; // how often each of those bytes has gone round
 };
 
-void outcomes_carry(struct outcomes *outcomes, const uint8_t *byte);
+__attribute__((cold)) void outcomes_carry(struct outcomes *outcomes, const uint8_t *byte);
 
 // `by_tally` is the vector's items, which a loop keeps at hand.
 static inline void outcomes_count(struct outcomes *outcomes, struct outcome_bytes *by_tally,

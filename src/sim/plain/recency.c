@@ -4,9 +4,9 @@
 
 void recency_init(struct recency_cache *cache, const struct cache_shape *shape) {
     uint32_t stride = (shape->ways + RECENCY_LANES - 1) / RECENCY_LANES * RECENCY_LANES;
-    *cache = (struct recency_cache){memory_new((size_t)shape->sets * stride, RECENCY_WAY_BYTES),
-                                    memory_new(shape->sets, sizeof *cache->latest), shape->sets,
-                                    shape->ways, stride};
+    *cache = (struct recency_cache){
+        memory_new(recency_place(shape->sets) * stride, RECENCY_WAY_BYTES),
+        memory_new(shape->sets, sizeof *cache->latest), shape->sets, shape->ways, stride};
 }
 
 void recency_free(struct recency_cache *cache) {

@@ -44,8 +44,13 @@ static inline uint8_t recency_mark(uint64_t line) {
     return (uint8_t)(line * 0x9e3779b97f4a7c15 >> 56);
 }
 
+// With gaps, since the sets that a large stride reaches would conflict in the host's cache too.
+static inline size_t recency_place(size_t index) {
+    return index + index / 32;
+}
+
 static inline struct recency_set recency_set_at(const struct recency_cache *cache, size_t index) {
-    uint8_t *marks = cache->sets_start + index * cache->stride * RECENCY_WAY_BYTES;
+    uint8_t *marks = cache->sets_start + recency_place(index) * cache->stride * RECENCY_WAY_BYTES;
     uint8_t *ranks = marks + cache->stride;
     return (struct recency_set){marks, ranks, (uint64_t *)(ranks + cache->stride)};
 }

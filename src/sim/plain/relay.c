@@ -11,9 +11,9 @@ enum {
     BATCHES = 16,
     BATCH_ITEMS = 4096,
     // Alone, one small batch stays in the host's first level.
-    LONE_ITEMS = 256,
+    LONE_ITEMS = 512,
     // A thread pays only once there have been this many misses with no need to settle.
-    LONE_BATCHES = 256,
+    LONE_BATCHES = 128,
 };
 
 struct relay {

@@ -11,6 +11,8 @@
 #define CACHE_SET R8  // while the TLB has SET
 #define NEXT_LINE RCX // in the batch
 #define KEY R9        // the line or the page
+#define PAGE R9       // in the conditions
+#define PAGE_HINT R10 // likewise
 #define PAGE_SLOT R10
 #define LINE_SLOT R11
 
@@ -87,14 +89,10 @@ static void emit_broadcast(struct assembler *out, unsigned vector, enum reg reg)
     on_vectors(out, V_BROADCAST, vector, 0, vector);
 }
 
-// As batch_is_full and quiet_has.
-static void emit_conditions(const struct routine *routine) {
+// As quiet_has.
+static void emit_quiet_test(const struct routine *routine) {
     _Static_assert(sizeof(struct quiet_group) == 3 * sizeof(uint64_t), "found as 3 × 8");
     struct assembler *out = routine->out;
-    with_memory(out, LOAD, RAX, at(CORE, offsetof(struct core, cursors.lines)));
-    with_constant(out, WIDE, EXT_ADD, RAX, MOST_PASSED_AT_ONCE * sizeof(struct passed));
-    with_memory(out, COMPARE, RAX, at(CORE, offsetof(struct core, cursors.pages)));
-    branch(out, IF_ABOVE, routine->decline);
     emit_shifted(out, RAX, ADDRESS, QUIET_GROUP_SHIFT);
     emit_masked(out, RCX, RAX, QUIET_GROUPS - 1);
     with_memory(out, LOAD_ADDRESS, RCX, (struct memory){RCX, RCX, 1, 0});
@@ -102,9 +100,35 @@ static void emit_conditions(const struct routine *routine) {
     with_memory(out, COMPARE, RAX, word_of(RDI, RCX, 0));
     branch(out, IF_DIFFERENT, routine->decline);
     with_memory(out, LOAD, RAX, word_of(RDI, RCX, 1 + routine->stores));
-    emit_shifted(out, RCX, ADDRESS, USUAL_PAGE_SHIFT);
-    with_register(out, TEST_BIT, RCX, RAX);
+    with_register(out, TEST_BIT, PAGE, RAX);
     branch(out, IF_NOT_BELOW, routine->decline);
+}
+
+// Sets PAGE, and returns the entry. A read has a quicker test, before which lies the full one.
+static const uint8_t *emit_conditions(const struct routine *routine) {
+    struct assembler *out = routine->out;
+    struct memory noted = {CORE, PAGE_HINT, 3, offsetof(struct core, hints.quiet_pages)};
+    const uint8_t *not_noted = out->next;
+    emit_quiet_test(routine);
+    with_memory(out, STORE, PAGE, noted);
+    uint8_t *quiet = branch_later(out, JUMP);
+
+    align(out, 64);
+    const uint8_t *entry = out->next;
+    emit_shifted(out, PAGE, ADDRESS, USUAL_PAGE_SHIFT);
+    emit_masked(out, PAGE_HINT, PAGE, PAGE_HINTS - 1);
+    if (routine->stores) {
+        emit_quiet_test(routine);
+    } else {
+        with_memory(out, COMPARE, PAGE, noted);
+        branch(out, IF_DIFFERENT, not_noted);
+    }
+    aim(quiet, out->next);
+    with_memory(out, LOAD, RAX, at(CORE, offsetof(struct core, cursors.lines)));
+    with_constant(out, WIDE, EXT_ADD, RAX, MOST_PASSED_AT_ONCE * sizeof(struct passed));
+    with_memory(out, COMPARE, RAX, at(CORE, offsetof(struct core, cursors.pages)));
+    branch(out, IF_ABOVE, routine->decline);
+    return entry;
 }
 
 // Finds KEY's set, and puts KEY in each lane of `keys`.
@@ -339,10 +363,8 @@ const uint8_t *shortcut_compile(struct assembler *out, const struct core *core,
     routine.decline = out->next;
     emit_answer(out, false);
 
-    align(out, 64);
-    const uint8_t *entry = out->next;
     const struct first_sets *sets = &routine.entrance->cache_sets;
-    emit_conditions(&routine);
+    const uint8_t *entry = emit_conditions(&routine);
     with_memory(out, AND_TO_REG_32, TALLY, at(CORE, offsetof(struct core, tally_mask)));
     with_register(out, UNARY, EXT_INCREMENT, CLOCK);
     emit_shifted(out, KEY, ADDRESS, USUAL_LINE_SHIFT);
