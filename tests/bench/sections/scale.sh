@@ -1,5 +1,5 @@
 #!/bin/bash
-# The shortest runs, and what a run ten times as long costs.
+# The shortest runs, the longest, and what a run ten times as long costs.
 # shellcheck source=tests/bench/library.sh
 . "$(dirname "$0")/../library.sh"
 
@@ -29,4 +29,19 @@ if wanted length; then
     done
     target "times the wall time" "$(ratio long short wall)" '<=' 11
     target "times the memory" "$(ratio long short memory)" '<=' 1.05
+fi
+
+# One run of each, since they are long.
+if wanted full-size; then
+    heading "The published sum at full size: 3.5 billion instructions"
+    for order in rows columns; do
+        forget
+        timed native "$workloads/published_sum" "$order"
+        timed ours "${simulate[@]}" -- "$workloads/published_sum" "$order"
+        timed theirs "${cachegrind[@]}" "$workloads/published_sum" "$order"
+        target "by $order: $(median ours wall) s, times Cachegrind's speed" \
+            "$(ratio theirs ours wall)" '>' 1
+        target "by $order: megabytes beyond the program's own" \
+            "$(calculate "$(median ours memory) - $(median native memory)")" '<' 100
+    done
 fi
