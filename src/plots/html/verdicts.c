@@ -35,7 +35,9 @@ static void write_remark(FILE *out, const struct comparison_row *row) {
     if (!row->effect && !row->reason)
         return;
     fputs("<tr><td></td><td colspan=6 class='text note'>", out);
-    if (row->effect)
+    if (row->effect && isnan(row->adjusted))
+        html_element(out, "span", "consistent with %s;", row->effect);
+    else if (row->effect)
         html_element(out, "span", "consistent with %s, which gives %s;", row->effect,
                      numeral_of(row, row->adjusted).text);
     html_element(out, "span", "%s", reason_of(row));
