@@ -114,7 +114,8 @@ bool sim_path_available(enum sim_path path) {
 static struct machine with_tlbs(struct machine machine) {
     for (enum tlb_level level = LEVEL_ITLB; level <= LEVEL_DTLB; level++)
         if (!machine.tlbs[level].entries && !machine.tlbs[LEVEL_STLB].entries)
-            machine.tlbs[level] = (struct machine_tlb){.entries = 1024, .ways = 4};
+            machine.tlbs[level] =
+                (struct machine_tlb){.entries = level == LEVEL_DTLB ? 1024 : 256, .ways = 4};
     return machine;
 }
 

@@ -8,11 +8,13 @@
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 struct model {
     struct sweep_point *point;
     struct sim *sim;
+    bool borrows_tlbs; // from the first model
 };
 
 struct pass {
@@ -57,17 +59,28 @@ static void report_progress(void *context) {
     pass->sweep->progress("simulating", 0, 1, sim_instructions(pass->models.items[0].sim));
 }
 
+static bool have_same_tlbs(const struct machine *a, const struct machine *b) {
+    return a->page == b->page && a->seed == b->seed &&
+           memcmp(a->tlbs, b->tlbs, sizeof a->tlbs) == 0;
+}
+
+// No cache can change what a TLB does, so machines that differ only in caches need the TLBs once.
 static void build_models(struct pass *pass, size_t job) {
     const struct sweep *sweep = pass->sweep;
     for (struct sweep_point *point = sweep->points; point < sweep->points + sweep->point_count;
          point++) {
         if (point->job != job || point->failed)
             continue;
+        struct machine machine = point->machine;
+        bool borrows =
+            pass->models.count && have_same_tlbs(&machine, &pass->models.items[0].point->machine);
+        for (enum tlb_level level = 0; borrows && level < TLB_LEVELS; level++)
+            machine.tlbs[level].entries = 0;
         struct sim *sim =
-            sim_new(&point->machine, &(struct sim_options){.why = sweep->why}, &point->failure);
+            sim_new(&machine, &(struct sim_options){.why = sweep->why}, &point->failure);
         point->failed = !sim;
         if (sim)
-            vector_push(&pass->models, (struct model){point, sim});
+            vector_push(&pass->models, (struct model){point, sim, borrows});
     }
 }
 
@@ -103,6 +116,9 @@ void job_simulate(struct sweep *sweep, size_t job, int input, unsigned threads) 
     vector_each (model, &pass.models) {
         struct sim_result *result = sim_finish(model->sim);
         model->point->totals = result->totals;
+        for (enum metric metric = METRIC_FIRST_TLB; model->borrows_tlbs && metric < METRIC_COUNT;
+             metric++)
+            model->point->totals.count[metric] = pass.models.items[0].point->totals.count[metric];
         model->point->simulated = played;
         sim_result_delete(result);
     }

@@ -51,7 +51,7 @@ struct hints {
 enum {
     USUAL_LINE_SHIFT = 6,
     USUAL_PAGE_SHIFT = 12,
-    USUAL_SLOTS = 2304 + 8,
+    USUAL_SLOTS = 4096 + 8,
 };
 
 // Where a cache's sets lie in a core's `first`. The base is 0 if they are not there.

@@ -8,7 +8,7 @@
 
 enum {
     INPUT_CAPACITY = 1 << 17,
-    INPUT_SLACK = 16, // zeroed or stale bytes past the capacity, which a parser may use
+    INPUT_SLACK = 32, // zeroed or stale bytes past the capacity, which a parser may use
 };
 
 struct byte_reader {

@@ -12,11 +12,42 @@ enum {
     BYTES_CHECKED = 16, // for a zero, which most binary formats have that early
 };
 
+// Most lines of a trace are the fetches of a few instructions, so those are kept as they were read.
+// A line is known by so many bytes from its start, which may reach into the next one.
+enum {
+    KNOWN_BITS = 10,
+    KNOWN_WORDS = 3,
+};
+_Static_assert(KNOWN_WORDS * sizeof(uint64_t) <= INPUT_SLACK, "the last line has bytes after it");
+
+struct known_fetch {
+    uint64_t text[KNOWN_WORDS];
+    uint64_t address;
+    uint32_t size, line_length; // 0 if it is empty
+};
+
 struct player {
     const char *name;
     uint64_t line;
     struct assembler assembler;
+    struct known_fetch known[1 << KNOWN_BITS];
 };
+
+INLINE struct known_fetch *known_place(struct player *player, const uint8_t *line) {
+    uint64_t words[2];
+    memcpy(words, line, sizeof words);
+    return &player->known[(words[0] + words[1] * 31) * 0x9e3779b97f4a7c15 >> (64 - KNOWN_BITS)];
+}
+
+static void keep_fetch(struct known_fetch *known, const uint8_t *line, size_t length,
+                       const struct reference *fetch) {
+    if (length >= sizeof known->text)
+        return;
+    memcpy(known->text, line, sizeof known->text);
+    known->address = fetch->address;
+    known->size = (uint32_t)fetch->size;
+    known->line_length = (uint32_t)length;
+}
 
 INLINE void add_reference(struct assembler *assembler, const struct reference *reference) {
     uint64_t address = reference->address;
@@ -68,6 +99,15 @@ static bool refuse_line(const struct player *player, enum trace_format format, c
 INLINE bool play_lines_as(struct player *player, enum trace_format format, const uint8_t *line,
                           const uint8_t *end, struct error *error) {
     for (; line < end; player->line++) {
+        struct known_fetch *known = NULL;
+        if (syntaxes[format].labels[*line] == LABEL_FETCH) {
+            known = known_place(player, line);
+            if (known->line_length && memcmp(known->text, line, sizeof known->text) == 0) {
+                assembler_fetch(&player->assembler, known->address, known->size);
+                line += known->line_length;
+                continue;
+            }
+        }
         struct reference reference;
         const uint8_t *rest = read_usual_reference(line, format, &reference);
         if (__builtin_expect(!rest, 0) && !(rest = read_reference(line, format, &reference))) {
@@ -86,7 +126,10 @@ INLINE bool play_lines_as(struct player *player, enum trace_format format, const
         if (fault)
             return refuse_line(player, format, line, fault, error);
         add_reference(&player->assembler, &reference);
-        line = next_line(rest);
+        rest = next_line(rest);
+        if (known && reference.label == LABEL_FETCH)
+            keep_fetch(known, line, (size_t)(rest - line), &reference);
+        line = rest;
     }
     return true;
 }
