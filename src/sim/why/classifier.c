@@ -8,7 +8,7 @@ enum {
 
 // The lines in the shadow have the first ones.
 static void issue_tickets(struct classifier *classifier) {
-    uint64_t count = (classifier->history.slabs.count + 1) * HISTORY_SLAB_LINES * TICKETS_PER_WORD;
+    uint64_t count = (classifier->history.slabs.count + 1) * HISTORY_SLAB_WORDS * TICKETS_PER_WORD;
     classifier->ticket_count = count < MAX_TICKETS ? (uint32_t)count : MAX_TICKETS;
     classifier->tickets = memory_new(classifier->ticket_count / 64, sizeof(uint64_t));
     classifier->oldest = classifier->next_ticket = FIRST_PLACE;
@@ -78,7 +78,7 @@ void classifier_renumber(struct classifier *classifier) {
         first_place[i + 1] = first_place[i] + (uint32_t)__builtin_popcountll(tickets[i]);
 
     vector_each (slab, &classifier->history.slabs) {
-        for (uint32_t *word = *slab; word < *slab + HISTORY_SLAB_LINES; word++) {
+        for (uint32_t *word = *slab; word < *slab + HISTORY_SLAB_WORDS; word++) {
             uint32_t old = *word / 2;
             uint32_t place = old < oldest
                                  ? old != 0

@@ -7,7 +7,9 @@
 
 enum {
     HISTORY_CHUNK_LINES = 64,
-    HISTORY_SLAB_LINES = 64 * HISTORY_CHUNK_LINES,
+    // With a gap, or a large stride would conflict in the host's cache.
+    HISTORY_CHUNK_WORDS = HISTORY_CHUNK_LINES + 16,
+    HISTORY_SLAB_WORDS = 64 * HISTORY_CHUNK_WORDS,
     HISTORY_RECENT_CHUNKS = 8192,
 };
 

@@ -3,9 +3,9 @@
 # shellcheck source=tests/bench/library.sh
 . "$(dirname "$0")/../library.sh"
 
-# compare_sweep TITLE GEOMETRY...: each is SIZE,WAYS as Cachegrind gets it. The sweep has 8 ways.
+# compare_sweep TITLE GEOMETRY...: of `job`. Each is SIZE,WAYS as Cachegrind gets it. The sweep has 8 ways.
 compare_sweep() {
-    local title=$1 job=("$workloads/matrix_multiply" ijk 300) sizes
+    local title=$1 sizes
     shift
     sizes=$(printf '%s\n' "${@%,*}" | paste -sd,)
     forget
@@ -27,8 +27,11 @@ if wanted sweep; then
         stepped+=("$((i << 12)),$i")
         doubled+=("$((512 << i)),8")
     done
-    compare_sweep "4K to 64K, in steps" "${stepped[@]}"
-    compare_sweep "1K to 32M, doubling" "${doubled[@]}"
+    job=("$workloads/published_sum" rows 4000)
+    compare_sweep "rows, 1K to 32M doubling" "${doubled[@]}"
+    job=("$workloads/matrix_multiply" ijk 300)
+    compare_sweep "multiply, 1K to 32M doubling" "${doubled[@]}"
+    compare_sweep "multiply, 4K to 64K in steps" "${stepped[@]}"
 fi
 
 if wanted lessons; then
