@@ -35,7 +35,7 @@ enum {
     HINTS = 1 << HINT_BITS, // for each side
     // Lines lie 1.618 hints apart: neighbours stay close, and no power of two is a period.
     HINT_MULTIPLIER = 848317,
-    PAGE_HINTS = 4096,
+    PAGE_HINTS = 2048,
     MOST_HINTED_SLOTS = 1 << 22,
 };
 
@@ -51,7 +51,7 @@ struct hints {
 enum {
     USUAL_LINE_SHIFT = 6,
     USUAL_PAGE_SHIFT = 12,
-    USUAL_SLOTS = 4096 + 8,
+    USUAL_SLOTS = 2304 + 8,
 };
 
 // Where a cache's sets lie in a core's `first`. The base is 0 if they are not there.

@@ -5,7 +5,7 @@
 #include "sim/cache/cache.h"
 
 enum {
-    STLB_HINTS = 4096,
+    STLB_HINTS = 2048,
     STLB_FIRST_SLOT = 8,
 };
 
