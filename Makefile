@@ -121,7 +121,7 @@ $(BUILD)/lint/%.ok: % .clang-tidy
 	@mv $@.log $@
 
 format:
-	clang-format -i $(FORMATTED)
+	@clang-format -i $(FORMATTED)
 
 clean:
 	rm -rf $(BUILD)

@@ -4,11 +4,11 @@
 #include "base/replay.h"
 
 #include "base/memory.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <pty.h>
 #include <signal.h>
 #include <stdio.h>
@@ -238,11 +238,7 @@ static void *move_bytes(void *argument) {
 static bool start_thread(struct replay *replay) {
     if ((replay->stop = eventfd(0, EFD_CLOEXEC)) < 0)
         return false;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&replay->thread, NULL, move_bytes, replay);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int failure = thread_start(&replay->thread, move_bytes, replay);
     if (failure) {
         close(replay->stop);
         replay->stop = -1;

@@ -1,9 +1,7 @@
 #include "sim/fanout.h"
 
+#include "base/thread.h"
 #include "base/vector.h"
-
-#include <pthread.h>
-#include <signal.h>
 
 enum {
     // Waking a thread costs about as much as simulating this many words of records.
@@ -95,17 +93,12 @@ static const uint64_t *on_records(struct stream_sink *sink, uint32_t thread, con
     return fanout->stop;
 }
 
-// Workers block every signal, which leaves them all to the tracer's thread. If one cannot be
-// started, the others do its share.
+// If one cannot be started, the others do its share.
 static void start_workers(struct fanout *fanout, unsigned threads) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t worker;
     for (size_t i = 1; i < threads && i < fanout->count; i++)
-        if (pthread_create(&worker, NULL, work, fanout) == 0)
+        if (thread_start(&worker, work, fanout) == 0)
             vector_push(&fanout->workers, worker);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 struct fanout *fanout_new(struct stream_sink *const *sinks, size_t count, unsigned threads) {

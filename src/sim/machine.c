@@ -2,6 +2,7 @@
 #include "sim/machine.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const char *const cache_level_names[CACHE_LEVELS] = {"l1i", "l1d", "l2", "l3"};
 const char *const tlb_level_names[TLB_LEVELS] = {"itlb", "dtlb", "stlb"};
@@ -118,4 +119,9 @@ bool machine_validate(const struct machine *machine, struct error *error) {
                          "not %s",
                          number_format_size(machine->page).text);
     return true;
+}
+
+bool machine_same_tlbs(const struct machine *a, const struct machine *b) {
+    return a->page == b->page && a->seed == b->seed &&
+           memcmp(a->tlbs, b->tlbs, sizeof a->tlbs) == 0;
 }

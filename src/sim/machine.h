@@ -100,6 +100,8 @@ struct numeral machine_key_name(size_t key);
 struct numeral machine_get(const struct machine *machine, size_t key);
 // In every key; their names may differ.
 bool machine_equal(const struct machine *a, const struct machine *b);
+// Whether their TLBs do the same, which no cache can change.
+bool machine_same_tlbs(const struct machine *a, const struct machine *b);
 // The message for an unknown key suggests the nearest.
 bool machine_key_find(const char *name, size_t *key, struct error *error);
 

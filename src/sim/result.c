@@ -43,6 +43,7 @@ void sim_result_delete(struct sim_result *result) {
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
         free(result->set_misses[level]);
     vector_free(&result->threads);
+    vector_free(&result->fleet_totals);
     vector_free(&result->modules);
     vector_free(&result->fault_ranges);
     vector_free(&result->watches);

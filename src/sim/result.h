@@ -36,6 +36,8 @@ struct sim_result {
     size_t site_count;
     struct sites *sites;
 
+    VECTOR(struct metrics) fleet_totals; // for each machine of a fleet
+
     char *region; // NULL without one
     uint64_t region_entries;
 

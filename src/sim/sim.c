@@ -1,6 +1,7 @@
 // The model as a stream_sink: its start, its end, and the events in between.
 #include "sim/sim.h"
 
+#include "sim/fleet/fleet.h"
 #include "sim/memory/pages.h"
 #include "sim/memory/watch.h"
 #include "sim/model/core.h"
@@ -110,15 +111,6 @@ bool sim_path_available(enum sim_path path) {
     return path_of(path);
 }
 
-// A hint needs a TLB. Where a machine has none, one that the result ignores keeps the run fast.
-static struct machine with_tlbs(struct machine machine) {
-    for (enum tlb_level level = LEVEL_ITLB; level <= LEVEL_DTLB; level++)
-        if (!machine.tlbs[level].entries && !machine.tlbs[LEVEL_STLB].entries)
-            machine.tlbs[level] =
-                (struct machine_tlb){.entries = level == LEVEL_DTLB ? 1024 : 256, .ways = 4};
-    return machine;
-}
-
 struct sim *sim_new(const struct machine *machine, const struct sim_options *options,
                     struct error *error) {
     struct sim_options chosen = options ? *options : (struct sim_options){0};
@@ -130,7 +122,7 @@ struct sim *sim_new(const struct machine *machine, const struct sim_options *opt
     }
     struct sim *sim = memory_new(1, sizeof *sim);
     sim->sink = (struct stream_sink){on_event, on_step, on_define, on_forget, on_records};
-    sim->machine = with_tlbs(*machine);
+    sim->machine = machine_with_tlbs(*machine);
     sim->options = chosen;
     sim->layout = layout_of(&sim->machine, &chosen);
     sim->path = path_of(chosen.path);
@@ -149,6 +141,15 @@ struct sim *sim_new(const struct machine *machine, const struct sim_options *opt
     if (sim->layout.plain)
         relay_start(sim);
     blocks_start(sim);
+    return sim;
+}
+
+struct sim *sim_new_fleet(const struct machine *machines, size_t count, enum sim_path path,
+                          struct error *error) {
+    struct machine front = fleet_front(machines, count);
+    struct sim *sim = sim_new(&front, &(struct sim_options){.path = path}, error);
+    if (sim)
+        fleet_start(sim, machines, count);
     return sim;
 }
 
@@ -189,6 +190,8 @@ struct sim_result *sim_finish(struct sim *sim) {
     blocks_end(sim);
     if (sim->relay)
         relay_end(sim);
+    if (sim->fleet)
+        fleet_finish(sim);
     if (sim->why)
         why_finish(sim);
     if (sim->call_tree)

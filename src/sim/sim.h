@@ -41,6 +41,16 @@ bool sim_path_available(enum sim_path path);
 // Fails if the machine is impossible. `options` may be NULL.
 struct sim *sim_new(const struct machine *machine, const struct sim_options *options,
                     struct error *error);
+
+// A *fleet* is simulated as one, far faster than its machines would be apart. Its result has only
+// `fleet_totals`. Each machine must be valid, and able to be in a fleet with the first.
+enum {
+    SIM_MOST_IN_FLEET = 31
+};
+bool sim_can_be_fleet(const struct machine *a, const struct machine *b);
+struct sim *sim_new_fleet(const struct machine *machines, size_t count, enum sim_path path,
+                          struct error *error);
+
 // A thread that does work without a STREAM_THREAD_START belongs to process 0.
 struct stream_sink *sim_sink(struct sim *sim);
 // Instructions so far, outside the region too. For progress: call it a few times a second.

@@ -1,5 +1,6 @@
 #include "sim/threads.h"
 
+#include "sim/fleet/fleet.h"
 #include "sim/memory/pages.h"
 #include "sim/model/coherence.h"
 #include "sim/model/core.h"
@@ -19,6 +20,8 @@ static struct process *start_process(struct sim *sim, uint32_t number, struct pr
         pages_start(process, parent);
     if (sim->why)
         why_process_start(sim, process, parent);
+    if (sim->fleet)
+        fleet_process_start(sim, process);
     return sim->processes.items[number] = process;
 }
 
@@ -27,6 +30,8 @@ static void end_process(struct sim *sim, struct process *process) {
         pages_end(process, sim->result);
     if (process->why)
         why_process_end(sim, process);
+    if (process->fleet)
+        fleet_process_end(process);
     process_dismantle(process);
     vector_free(&process->cores);
     sim->processes.items[process->number] = NULL;
@@ -45,6 +50,8 @@ void threads_start(struct sim *sim, uint32_t thread, uint32_t process_number, ui
     struct core *core = core_new(sim, process);
     core->thread = thread;
     core->tally_mask = sim->result->region ? 0 : UINT32_MAX;
+    if (sim->fleet)
+        fleet_core_start(core);
     vector_push(&process->cores, core);
     coherence_joined(core);
     if (sim->why)
@@ -104,6 +111,8 @@ void threads_end(struct sim *sim, uint32_t thread) {
         why_core_end(core);
     if (core->call_stack)
         calls_end(core);
+    if (core->fleet)
+        fleet_core_end(core);
     leave_process(core);
     core_delete(core);
 }

@@ -4,22 +4,16 @@
 #include "counters/meanings.h"
 #include "counters/measure.h"
 #include "sim/fanout.h"
+#include "sweep/models.h"
 
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
-
-struct model {
-    struct sweep_point *point;
-    struct sim *sim;
-    bool borrows_tlbs; // from the first model
-};
 
 struct pass {
     const struct sweep *sweep;
-    VECTOR(struct model) models;
+    struct models models;
 };
 
 void job_fail(struct sweep *sweep, size_t job, const struct error *cause) {
@@ -56,45 +50,20 @@ static void free_argv(char **argv) {
 
 static void report_progress(void *context) {
     struct pass *pass = context;
-    pass->sweep->progress("simulating", 0, 1, sim_instructions(pass->models.items[0].sim));
-}
-
-static bool have_same_tlbs(const struct machine *a, const struct machine *b) {
-    return a->page == b->page && a->seed == b->seed &&
-           memcmp(a->tlbs, b->tlbs, sizeof a->tlbs) == 0;
-}
-
-// No cache can change what a TLB does, so machines that differ only in caches need the TLBs once.
-static void build_models(struct pass *pass, size_t job) {
-    const struct sweep *sweep = pass->sweep;
-    for (struct sweep_point *point = sweep->points; point < sweep->points + sweep->point_count;
-         point++) {
-        if (point->job != job || point->failed)
-            continue;
-        struct machine machine = point->machine;
-        bool borrows =
-            pass->models.count && have_same_tlbs(&machine, &pass->models.items[0].point->machine);
-        for (enum tlb_level level = 0; borrows && level < TLB_LEVELS; level++)
-            machine.tlbs[level].entries = 0;
-        struct sim *sim =
-            sim_new(&machine, &(struct sim_options){.why = sweep->why}, &point->failure);
-        point->failed = !sim;
-        if (sim)
-            vector_push(&pass->models, (struct model){point, sim, borrows});
-    }
+    pass->sweep->progress("simulating", 0, 1, sim_instructions(pass->models.all.items[0].sim));
 }
 
 static bool play(struct pass *pass, struct sweep_job *job, int input, unsigned threads,
                  struct error *error) {
     struct subject subject = pass->sweep->subject;
     const int stdio[] = {input, STDOUT_FILENO, STDERR_FILENO};
-    char **argv = make_argv(pass->sweep, pass->models.items[0].point);
+    char **argv = make_argv(pass->sweep, pass->models.all.items[0].points[0]);
     subject.launch = (struct launch){.argv = argv, .stdio = stdio};
     subject.trace.objects = false; // only totals are kept
     subject.trace.tick = pass->sweep->progress ? report_progress : NULL;
     subject.trace.context = pass;
     VECTOR(struct stream_sink *) sinks = {0};
-    vector_each (model, &pass->models)
+    vector_each (model, &pass->models.all)
         vector_push(&sinks, sim_sink(model->sim));
     struct fanout *fanout = fanout_new(sinks.items, sinks.count, threads);
     bool played = subject_play(&subject, fanout_sink(fanout), &job->outcome, error);
@@ -105,25 +74,15 @@ static bool play(struct pass *pass, struct sweep_job *job, int input, unsigned t
 }
 
 void job_simulate(struct sweep *sweep, size_t job, int input, unsigned threads) {
-    struct pass pass = {.sweep = sweep};
+    struct pass pass = {sweep, models_build(sweep, job, threads)};
     struct error error;
-    build_models(&pass, job);
-    if (!pass.models.count)
+    if (!pass.models.all.count)
         return;
     bool played = play(&pass, &sweep->jobs[job], input, threads, &error);
     if (!played)
         job_fail(sweep, job, &error);
-    vector_each (model, &pass.models) {
-        struct sim_result *result = sim_finish(model->sim);
-        model->point->totals = result->totals;
-        for (enum metric metric = METRIC_FIRST_TLB; model->borrows_tlbs && metric < METRIC_COUNT;
-             metric++)
-            model->point->totals.count[metric] = pass.models.items[0].point->totals.count[metric];
-        model->point->simulated = played;
-        sim_result_delete(result);
-    }
+    models_finish(&pass.models, played);
     sweep->jobs[job].played = played;
-    vector_free(&pass.models);
 }
 
 static bool measure(const struct sweep *sweep, const struct sweep_point *point, int input,

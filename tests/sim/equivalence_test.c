@@ -104,15 +104,9 @@ static void check_trial(struct trial trial) {
     reference_delete(ref);
 }
 
-// Set SIM_TRIALS to multiply the number of seeds.
-static uint64_t trials(uint64_t count) {
-    const char *factor = getenv("SIM_TRIALS");
-    return count * (factor ? strtoul(factor, NULL, 10) : 1);
-}
-
 static void check_trials(uint64_t first_seed, uint64_t count, bool every_key,
                          struct random_stream stream) {
-    count = trials(count);
+    count = random_trials(count);
     for (stream.seed = first_seed; count--; stream.seed++)
         check_trial((struct trial){random_machine(stream.seed, every_key), stream});
 }
@@ -123,10 +117,16 @@ TEST(any_geometry) {
 
 // Such machines and streams get the compiler's boldest code.
 TEST(usual_machines_and_aligned_slots) {
-    for (uint64_t seed = 8000000, end = seed + trials(24); seed < end; seed++) {
+    for (uint64_t seed = 8000000, end = seed + random_trials(24); seed < end; seed++) {
         struct random_stream stream = {seed, 200, .threads = seed % 4 ? 1 : 3, .steady = true};
         check_trial((struct trial){random_usual_machine(seed), stream});
     }
+}
+
+// So many misses in a row that the lower levels move to a thread of their own.
+TEST(long_runs) {
+    struct random_stream stream = {8100000, 3, .threads = 2, .further_batches = 1500};
+    check_trial((struct trial){random_usual_machine(stream.seed), stream});
 }
 
 TEST(every_key) {
@@ -158,6 +158,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_geometry),
         cmocka_unit_test(usual_machines_and_aligned_slots),
+        cmocka_unit_test(long_runs),
         cmocka_unit_test(every_key),
         cmocka_unit_test(threads_and_processes),
         cmocka_unit_test(more_threads_than_the_directory_has_seats),

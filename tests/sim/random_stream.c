@@ -249,7 +249,8 @@ static void change_thread(struct player *player, const struct random_stream *pla
 }
 
 static void play_round(struct player *player, const struct random_stream *plan) {
-    play_records(player);
+    for (unsigned batch = 0; batch <= plan->further_batches; batch++)
+        play_records(player);
     play_step(player);
     if (one_in(player, 2))
         change_thread(player, plan);
@@ -284,4 +285,9 @@ void random_stream_play(const struct random_stream *plan, struct stream_sink *si
         define_block(&player, number);
     for (unsigned round = 0; round < plan->rounds; round++)
         play_round(&player, plan);
+}
+
+uint64_t random_trials(uint64_t count) {
+    const char *factor = getenv("SIM_TRIALS");
+    return count * (factor ? strtoul(factor, NULL, 10) : 1);
 }

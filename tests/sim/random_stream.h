@@ -15,7 +15,11 @@ struct random_stream {
     unsigned rounds;
     unsigned threads; // at most, in several processes
     bool region;
-    bool steady; // the low bits of a block's slots seldom change
+    bool steady;              // the low bits of a block's slots seldom change
+    unsigned further_batches; // of records in each round, with nothing between them
 };
 
 void random_stream_play(const struct random_stream *plan, struct stream_sink *sink);
+
+// `count`, multiplied by SIM_TRIALS if that is set.
+uint64_t random_trials(uint64_t count);

@@ -4,6 +4,7 @@
 // its victim from the ages, so the code for a hit is the same for all of them.
 #pragma once
 
+#include "base/vector.h"
 #include "sim/machine.h"
 
 #define NO_LINE UINT64_MAX
@@ -60,6 +61,10 @@ struct cache {
     const struct policy_rules *policy;
     uint64_t *policy_words; // one for each slot, if the policy asks
     uint64_t random_state;
+};
+
+struct line_list {
+    VECTOR(uint64_t) lines;
 };
 
 // What a fill replaced. The flags are 0 if the way was empty.

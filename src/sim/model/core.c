@@ -10,7 +10,7 @@ enum {
     UNUSED_SLOTS = 8, // slot 0, and enough more to keep the sets aligned
 };
 
-static struct cache_shape cache_shape_of(const struct machine *machine, enum cache_level level) {
+struct cache_shape cache_shape_of(const struct machine *machine, enum cache_level level) {
     const struct machine_cache *cache = &machine->caches[level];
     if (!machine_has_cache(machine, level))
         return (struct cache_shape){0};
@@ -24,6 +24,14 @@ static struct cache_shape tlb_shape_of(const struct machine *machine, enum tlb_l
         return (struct cache_shape){0};
     uint32_t ways = machine_tlb_ways(tlb);
     return (struct cache_shape){tlb->entries / ways, ways, tlb->policy, machine->seed};
+}
+
+struct machine machine_with_tlbs(struct machine machine) {
+    for (enum tlb_level level = LEVEL_ITLB; level <= LEVEL_DTLB; level++)
+        if (!machine.tlbs[level].entries && !machine.tlbs[LEVEL_STLB].entries)
+            machine.tlbs[level] =
+                (struct machine_tlb){.entries = level == LEVEL_DTLB ? 1024 : 256, .ways = 4};
+    return machine;
 }
 
 static enum tlb_level first_tlb(enum side side) {

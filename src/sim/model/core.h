@@ -3,6 +3,10 @@
 
 #include "sim/model/model.h"
 
+// All zeroes if the level is absent.
+struct cache_shape cache_shape_of(const struct machine *machine, enum cache_level level);
+// A hint needs a TLB. Where a machine has none, one that the result ignores keeps the run fast.
+struct machine machine_with_tlbs(struct machine machine);
 struct layout layout_of(const struct machine *machine, const struct sim_options *options);
 
 // These only concern the hardware, not what the options add.

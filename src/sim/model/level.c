@@ -1,5 +1,6 @@
 #include "sim/model/level.h"
 
+#include "sim/fleet/fleet.h"
 #include "sim/why/why.h"
 
 static struct recency_cache *recency_of(struct core *core, enum cache_level level) {
@@ -29,7 +30,9 @@ static bool exchange_dirty(struct core *core, enum cache_level level, uint64_t l
 bool level_clean(struct core *core, enum cache_level level, uint64_t line) {
     bool dirty = false;
     exchange_dirty(core, level, line, &dirty);
-    return dirty;
+    if (core->fleet)
+        fleet_clean(core, level, line, dirty);
+    return dirty && !core->fleet;
 }
 
 bool level_make_dirty(struct core *core, enum cache_level level, uint64_t line) {
@@ -39,6 +42,8 @@ bool level_make_dirty(struct core *core, enum cache_level level, uint64_t line) 
 
 bool level_remove(struct core *core, enum cache_level level, uint64_t line, enum removal reason) {
     struct cache *cache = core->caches[level];
+    if (core->fleet)
+        fleet_remove(core, level, line);
     if (!cache) {
         if (core->why)
             why_removing(core, level, line,
@@ -64,18 +69,12 @@ bool level_remove(struct core *core, enum cache_level level, uint64_t line, enum
 struct line_list level_lines(struct core *core, enum cache_level level) {
     struct line_list list = {0};
     const struct cache *cache = core->caches[level];
-    if (cache) {
-        for (size_t slot = 0; slot < (size_t)cache->sets * cache->stride; slot++)
-            if (cache->slots.flags[slot])
-                vector_push(&list.lines, cache->slots.tags[slot]);
-        return list;
-    }
-    const struct recency_cache *recency = recency_of(core, level);
-    for (size_t set = 0; set < recency->sets; set++) {
-        const uint64_t *entries = recency_set_at(recency, set).entries;
-        for (uint32_t way = 0; way < recency->ways; way++)
-            if (entries[way])
-                vector_push(&list.lines, entries[way] >> ENTRY_BITS);
-    }
+    for (size_t slot = 0; cache && slot < (size_t)cache->sets * cache->stride; slot++)
+        if (cache->slots.flags[slot])
+            vector_push(&list.lines, cache->slots.tags[slot]);
+    if (!cache)
+        recency_lines(recency_of(core, level), &list);
+    if (core->fleet)
+        fleet_lines(core, level, &list);
     return list;
 }

@@ -98,6 +98,7 @@ struct core {
     struct block_numbers unsettled;    // of the blocks that no other thread runs
     struct why_core *why;
     struct call_stack *call_stack;
+    struct fleet_core *fleet;
 
     struct hints hints;
     _Alignas(64) uint64_t words[]; // room for `first`: `first_slots` words thrice, then the flags
@@ -124,6 +125,7 @@ struct process {
     struct quiet_pages *quiet;
     struct pages *pages; // if an option needs them
     struct why_process *why;
+    struct fleet_process *fleet;
 };
 
 // What follows from the machine and the options.
@@ -179,6 +181,7 @@ struct sim {
     struct watches *watches;
     struct why *why;
     struct call_tree *call_tree;
+    struct fleet *fleet; // if this is the front of one
 };
 
 static inline size_t hint_index(enum side side, uint64_t line) {

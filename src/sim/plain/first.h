@@ -50,7 +50,8 @@ INLINE size_t first_slot(const struct first_sets *sets, uint64_t line, size_t st
 
 INLINE struct passed passed_of(struct setting setting, uint64_t address, uint32_t tally,
                                uint32_t replaced) {
-    return (struct passed){address, tally, setting.origin * ORIGIN_OUTCOMES + (replaced << 16)};
+    return (struct passed){address, tally,
+                           setting.origin * ORIGIN_OUTCOMES + (replaced << PASSED_REPLACED_SHIFT)};
 }
 
 INLINE void drop_hints_of_page(struct core *core, uint64_t page, uint64_t *lines) {
@@ -212,4 +213,4 @@ static shortcut *choose_shortcut(const struct layout *layout, enum shortcut_kind
 }
 
 #define PATH_ROUTINES                                                                              \
-    { {search_find, search_oldest}, lookup, choose_shortcut, run_batch }
+    { {search_find, search_oldest}, lookup, choose_shortcut, pass_lines, pass_pages }

@@ -70,11 +70,6 @@ INLINE uint64_t fill(const struct recency_cache *cache, struct recency_set set, 
     return replaced;
 }
 
-// Items on their way to a level.
-struct queue {
-    const struct passed *start, *end;
-};
-
 // What --why adds to a level. Without a classifier, a loop is compiled without any of it.
 struct inquiry {
     struct classifier *classifier;
@@ -122,7 +117,7 @@ INLINE struct passed *pass_level_as(struct outcomes *outcomes, size_t level_outc
         uint32_t tally = item->tally;
         size_t origin = (uint16_t)kind;
         if (l3)
-            outcomes_count(outcomes, by_tally, tally, origin + (kind >> 16));
+            outcomes_count(outcomes, by_tally, tally, origin + (kind >> PASSED_REPLACED_SHIFT));
         if (why.classifier) {
             enum miss_class class = classify_by_tickets(why.classifier, line, true);
             if (way == NO_SLOT) {
@@ -153,43 +148,27 @@ INLINE struct passed *pass_level_as(struct outcomes *outcomes, size_t level_outc
 }
 
 static __attribute__((noinline, nonnull, returns_nonnull)) struct passed *
-pass_usual_l2(const struct core *core, struct outcomes *outcomes, struct queue queue,
+pass_usual_l2(const struct lower_levels *levels, struct outcomes *outcomes, struct queue queue,
               struct passed *next) {
-    struct recency_cache l3 = core->process->plain_l3;
-    if (!is_regular(&core->plain_l2) || !is_regular(&l3))
-        return pass_level_as(outcomes, OUTCOME_L2, core->plain_l2, USUAL_LINE_SHIFT, queue, next,
+    struct recency_cache l3 = *levels->l3;
+    if (!is_regular(levels->l2) || !is_regular(&l3))
+        return pass_level_as(outcomes, OUTCOME_L2, *levels->l2, USUAL_LINE_SHIFT, queue, next,
                              false, &l3, (struct inquiry){0});
     l3 = as_known(l3, true);
-    return pass_level_as(outcomes, OUTCOME_L2, core->plain_l2, USUAL_LINE_SHIFT, queue, next, true,
+    return pass_level_as(outcomes, OUTCOME_L2, *levels->l2, USUAL_LINE_SHIFT, queue, next, true,
                          &l3, (struct inquiry){0});
 }
 
-static __attribute__((noinline)) struct queue pass_level(const struct core *core,
-                                                         struct outcomes *outcomes,
-                                                         enum cache_level level, struct queue queue,
-                                                         struct passed *next) {
-    const struct recency_cache *cache =
-        level == LEVEL_L2 ? &core->plain_l2 : &core->process->plain_l3;
-    unsigned shift = core->sim->layout.line_shift[level];
-    size_t first = level == LEVEL_L2 ? OUTCOME_L2 : OUTCOME_L3;
-    if (!cache->sets_start)
-        return queue;
-    if (is_regular(cache))
-        return (struct queue){next, pass_level_as(outcomes, first, *cache, shift, queue, next, true,
-                                                  NULL, (struct inquiry){0})};
-    return (struct queue){next, pass_level_as(outcomes, first, *cache, shift, queue, next, false,
-                                              NULL, (struct inquiry){0})};
-}
-
-static __attribute__((noinline, flatten)) struct queue
-pass_asking_why(const struct core *core, struct outcomes *outcomes, enum cache_level level,
-                struct queue queue, struct passed *next) {
-    struct recency_cache cache = level == LEVEL_L2 ? core->plain_l2 : core->process->plain_l3;
-    unsigned shift = core->sim->layout.line_shift[level];
+// Returns what goes on to the level below.
+INLINE struct queue pass_any_level(const struct lower_levels *levels, struct outcomes *outcomes,
+                                   enum cache_level level, struct queue queue, struct passed *next,
+                                   bool asking) {
+    struct recency_cache cache = *(level == LEVEL_L2 ? levels->l2 : levels->l3);
+    unsigned shift = levels->line_shift[level];
     if (!cache.sets_start)
         return queue;
-    struct inquiry why = inquiry_of(core, level);
-    for (const struct passed *item = queue.start; item < queue.end; item++) {
+    struct inquiry why = asking ? inquiry_of(levels->asker, level) : (struct inquiry){0};
+    for (const struct passed *item = queue.start; asking && item < queue.end; item++) {
         __builtin_prefetch(set_for(&cache, item->address >> shift, false).marks, 1);
         __builtin_prefetch(history_word(&why.classifier->history, item->address >> shift), 1);
     }
@@ -201,20 +180,35 @@ pass_asking_why(const struct core *core, struct outcomes *outcomes, enum cache_l
         next, pass_level_as(outcomes, first, cache, shift, queue, next, false, NULL, why)};
 }
 
-static void pass_lines(const struct core *core, struct outcomes *outcomes, struct queue queue) {
-    const unsigned *shifts = core->sim->layout.line_shift;
+static __attribute__((noinline, flatten)) struct queue
+pass_level(const struct lower_levels *levels, struct outcomes *outcomes, enum cache_level level,
+           struct queue queue, struct passed *next) {
+    return levels->asker ? pass_any_level(levels, outcomes, level, queue, next, true)
+                         : pass_any_level(levels, outcomes, level, queue, next, false);
+}
+
+static void pass_few_lines(const struct lower_levels *levels, struct outcomes *outcomes,
+                           struct queue queue) {
     struct passed past_l2[2 * LINES_AT_ONCE];
-    if (!core->why && shifts[LEVEL_L2] == USUAL_LINE_SHIFT &&
-        shifts[LEVEL_L3] == USUAL_LINE_SHIFT) {
-        queue = (struct queue){past_l2, pass_usual_l2(core, outcomes, queue, past_l2)};
-        pass_level(core, outcomes, LEVEL_L3, queue, NULL);
-        return;
+    if (!levels->asker && levels->line_shift[LEVEL_L2] == USUAL_LINE_SHIFT &&
+        levels->line_shift[LEVEL_L3] == USUAL_LINE_SHIFT) {
+        queue = (struct queue){past_l2, pass_usual_l2(levels, outcomes, queue, past_l2)};
+    } else {
+        for (const struct passed *item = queue.start; item < queue.end; item++)
+            outcomes_count(outcomes, outcomes->by_tally.items, item->tally,
+                           (uint16_t)item->kind + (item->kind >> PASSED_REPLACED_SHIFT));
+        queue = pass_level(levels, outcomes, LEVEL_L2, queue, past_l2);
     }
-    for (const struct passed *item = queue.start; item < queue.end; item++)
-        outcomes_count(outcomes, outcomes->by_tally.items, item->tally,
-                       (uint16_t)item->kind + (item->kind >> 16));
-    __auto_type pass = core->why ? pass_asking_why : pass_level;
-    pass(core, outcomes, LEVEL_L3, pass(core, outcomes, LEVEL_L2, queue, past_l2), NULL);
+    pass_level(levels, outcomes, LEVEL_L3, queue, NULL);
+}
+
+static void pass_lines(const struct lower_levels *levels, struct outcomes *outcomes,
+                       struct queue queue) {
+    while (queue.start < queue.end) {
+        struct queue part = {queue.start, queue_part_end(queue, LINES_AT_ONCE)};
+        pass_few_lines(levels, outcomes, part);
+        queue.start = part.end;
+    }
 }
 
 // Returns whether it missed.
@@ -229,8 +223,7 @@ INLINE bool search_stlb(struct plain_stlb *stlb, uint64_t page, uint64_t now) {
     return missed;
 }
 
-static __attribute__((noinline)) void pass_pages(struct plain_stlb *stlb, struct outcomes *outcomes,
-                                                 struct queue queue) {
+static void pass_pages(struct plain_stlb *stlb, struct outcomes *outcomes, struct queue queue) {
     struct outcome_bytes *by_tally = outcomes->by_tally.items;
     if (!stlb) {
         for (const struct passed *item = queue.start; item < queue.end; item++)
@@ -247,14 +240,4 @@ static __attribute__((noinline)) void pass_pages(struct plain_stlb *stlb, struct
             outcomes_count(outcomes, by_tally, item->tally, (size_t)item->kind + OUTCOME_STLB);
     }
     stlb->clock = now;
-}
-
-static void run_batch(const struct batch *batch, struct outcomes *outcomes) {
-    const struct core *core = batch->core;
-    for (struct queue part = {batch->start, batch->start}; part.end < batch->filled.lines;) {
-        ptrdiff_t left = batch->filled.lines - part.end;
-        part = (struct queue){part.end, part.end + (left < LINES_AT_ONCE ? left : LINES_AT_ONCE)};
-        pass_lines(core, outcomes, part);
-    }
-    pass_pages(core->plain_stlb, outcomes, (struct queue){batch->filled.pages, batch->end});
 }

@@ -76,6 +76,10 @@ void outcomes_end(struct outcomes *outcomes, const struct machine *machine,
         account.tally = (uint32_t)(carry->key / OUTCOMES);
         book(&account, (unsigned)(carry->key % OUTCOMES), carry->value * (UINT8_MAX + 1));
     }
+    outcomes_free(outcomes);
+}
+
+void outcomes_free(struct outcomes *outcomes) {
     vector_free(&outcomes->by_tally);
     map_free(&outcomes->carries);
 }

@@ -44,3 +44,4 @@ void outcomes_take_totals(struct outcomes *outcomes, const struct machine *machi
 // Adds the counts to their tallies, and frees them.
 void outcomes_end(struct outcomes *outcomes, const struct machine *machine,
                   struct tallies *tallies);
+void outcomes_free(struct outcomes *outcomes);

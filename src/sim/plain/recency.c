@@ -15,6 +15,8 @@ void recency_free(struct recency_cache *cache) {
 }
 
 uint64_t *recency_find(const struct recency_cache *cache, uint64_t line) {
+    if (!cache->sets_start)
+        return NULL;
     struct recency_set set = recency_set_at(cache, set_of_line(line, cache->sets));
     for (uint32_t way = 0; way < cache->ways; way++)
         if ((set.entries[way] & ~(uint64_t)ENTRY_DIRTY) == recency_entry(line))
@@ -33,4 +35,13 @@ void recency_remove(struct recency_cache *cache, uint64_t line) {
             set.ranks[way]++;
     *entry = *rank = 0;
     cache->latest[set_of_line(line, cache->sets)] = 0;
+}
+
+void recency_lines(const struct recency_cache *cache, struct line_list *list) {
+    for (size_t set = 0; set < cache->sets; set++) {
+        const uint64_t *entries = recency_set_at(cache, set).entries;
+        for (uint32_t way = 0; way < cache->ways; way++)
+            if (entries[way])
+                vector_push(&list->lines, entries[way] >> ENTRY_BITS);
+    }
 }

@@ -55,6 +55,8 @@ static inline struct recency_set recency_set_at(const struct recency_cache *cach
     return (struct recency_set){marks, ranks, (uint64_t *)(ranks + cache->stride)};
 }
 
-// NULL if the line is absent.
+// NULL if the line is absent, or the level.
 uint64_t *recency_find(const struct recency_cache *cache, uint64_t line);
 void recency_remove(struct recency_cache *cache, uint64_t line);
+// Adds the lines that it holds.
+void recency_lines(const struct recency_cache *cache, struct line_list *list);

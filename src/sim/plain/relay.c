@@ -1,11 +1,11 @@
 #include "sim/plain/relay.h"
 
 #include "base/cpus.h"
+#include "base/thread.h"
+#include "sim/fleet/fleet.h"
 #include "sim/run/path.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 
 enum {
     BATCHES = 16,
@@ -14,6 +14,13 @@ enum {
     LONE_ITEMS = 512,
     // A thread pays only once there have been this many misses with no need to settle.
     LONE_BATCHES = 128,
+};
+
+struct batch {
+    struct core *core;
+    struct passed *start, *end;
+    struct batch_cursors filled;
+    uint32_t tally_count;
 };
 
 struct relay {
@@ -41,7 +48,17 @@ static struct batch *open_batch(struct relay *relay) {
 
 static void run_batch(struct relay *relay, const struct batch *batch) {
     vector_reach(&relay->outcomes.by_tally, batch->tally_count - 1);
-    relay->sim->path->run_batch(batch, &relay->outcomes);
+    const struct sim *sim = relay->sim;
+    const struct core *core = batch->core;
+    struct queue lines = {batch->start, batch->filled.lines};
+    struct lower_levels levels = {&core->plain_l2, &core->process->plain_l3, sim->layout.line_shift,
+                                  core->why ? core : NULL};
+    if (sim->fleet)
+        fleet_pass_lines(core, lines);
+    else
+        sim->path->pass_lines(&levels, &relay->outcomes, lines);
+    sim->path->pass_pages(core->plain_stlb, &relay->outcomes,
+                          (struct queue){batch->filled.pages, batch->end});
 }
 
 static void *work(void *argument) {
@@ -62,15 +79,6 @@ static void *work(void *argument) {
     }
     pthread_mutex_unlock(&relay->lock);
     return NULL;
-}
-
-static void start_thread(struct relay *relay) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    relay->may_use_thread = relay->has_thread =
-        pthread_create(&relay->thread, NULL, work, relay) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 // With the lock held.
@@ -147,7 +155,7 @@ void relay_pass(struct core *core) {
         run_batch(relay, batch);
     if (relay->unsettled < LONE_BATCHES && ++relay->unsettled == LONE_BATCHES &&
         relay->may_use_thread && !relay->has_thread)
-        start_thread(relay);
+        relay->may_use_thread = relay->has_thread = thread_start(&relay->thread, work, relay) == 0;
     relay_hand_over(core);
 }
 

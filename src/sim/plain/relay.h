@@ -13,13 +13,14 @@ struct core;
 struct passed {
     uint64_t address; // for a TLB, the page
     uint32_t tally;
-    // Its origin times ORIGIN_OUTCOMES, or PASSED_WRITEBACK. From bit 16, the flags of what it
-    // replaced in the first level.
+    // Its origin times ORIGIN_OUTCOMES, or PASSED_WRITEBACK. From PASSED_REPLACED_SHIFT, the flags
+    // of what it replaced in the first level. If that was dirty, its write-back is the next item.
     uint32_t kind;
 };
 
 enum {
     PASSED_WRITEBACK = OUTCOME_NONE,
+    PASSED_REPLACED_SHIFT = 16,
     MOST_PASSED_AT_ONCE = 3, // by one lookup
 };
 
@@ -32,12 +33,14 @@ static inline bool batch_is_full(const struct batch_cursors *cursors) {
     return cursors->lines + MOST_PASSED_AT_ONCE > cursors->pages;
 }
 
-struct batch {
-    struct core *core;
-    struct passed *start, *end;
-    struct batch_cursors filled;
-    uint32_t tally_count;
+// Items on their way to a level.
+struct queue {
+    const struct passed *start, *end;
 };
+
+static inline const struct passed *queue_part_end(struct queue queue, ptrdiff_t most) {
+    return queue.end - queue.start < most ? queue.end : queue.start + most;
+}
 
 void relay_start(struct sim *sim);
 // Gives the counts to their tallies. Nothing may be on its way.

@@ -21,13 +21,22 @@ static inline struct replaced_lane replace_lane(struct lanes set, size_t lane, u
     return old;
 }
 
+struct lower_levels {
+    const struct recency_cache *l2, *l3;
+    const unsigned *line_shift; // by level, and 0 for one that is absent
+    const struct core *asker;   // under --why, and otherwise NULL
+};
+
 struct path {
     struct set_search search;
     // For a plain machine: an access or fetch that no hint settled.
     void (*lookup)(struct core *core, uint64_t address, uint32_t size, enum origin origin,
                    uint32_t tally);
     shortcut *(*choose_shortcut)(const struct layout *layout, enum shortcut_kind kind);
-    void (*run_batch)(const struct batch *batch, struct outcomes *outcomes);
+    // And its misses. Pages are taken from the queue's end, and `stlb` may be NULL.
+    void (*pass_lines)(const struct lower_levels *levels, struct outcomes *outcomes,
+                       struct queue queue);
+    void (*pass_pages)(struct plain_stlb *stlb, struct outcomes *outcomes, struct queue queue);
 };
 
 extern const struct path path_portable;

@@ -1,0 +1,28 @@
+// Plain machines that differ only in the geometry of L1D, L2 and L3, simulated as one.
+//
+// The simulation runs a *front* machine, with the fleet's L1I and TLBs. Its L1D is a direct-mapped
+// *filter* whose number of sets divides that of every member. A line that hits there is the latest
+// of its set in every member, so the hit changes nothing, and only the filter's misses go on: to
+// the members' L1Ds (shared_l1.h), and from there to each member's own lower levels.
+#pragma once
+
+#include "sim/model/level.h"
+
+struct machine fleet_front(const struct machine *machines, size_t count);
+// For a simulation of that front, before its first thread.
+void fleet_start(struct sim *sim, const struct machine *machines, size_t count);
+// Once the result has the front's totals.
+void fleet_finish(struct sim *sim);
+
+void fleet_process_start(const struct sim *sim, struct process *process);
+void fleet_process_end(struct process *process);
+void fleet_core_start(struct core *core);
+void fleet_core_end(struct core *core);
+
+// In place of the front's lower levels.
+void fleet_pass_lines(const struct core *core, struct queue queue);
+
+// As in level.h, for every member. Cleaning includes the write-backs.
+void fleet_remove(struct core *core, enum cache_level level, uint64_t line);
+void fleet_clean(struct core *core, enum cache_level level, uint64_t line, bool dirty_in_front);
+void fleet_lines(const struct core *core, enum cache_level level, struct line_list *list);
