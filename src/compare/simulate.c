@@ -1,9 +1,12 @@
 #include "compare/simulate.h"
 
 #include "base/cpus.h"
+#include "profile/shelf.h"
 #include "sim/fanout.h"
 
 struct models {
+    struct module_observer observer;
+    struct shelf *shelf;
     VECTOR(struct sim *) sims; // the request's own machine comes first
     const struct simulation_request *request;
 };
@@ -30,10 +33,16 @@ static const char *engine_name(const struct subject *subject) {
     return engine == ENGINE_STEP ? "step" : "translate";
 }
 
+static void order_module(struct module_observer *observer, const char *path) {
+    shelf_order(((struct models *)observer)->shelf, path);
+}
+
 static bool build_models(struct models *models, struct error *error) {
     const struct simulation_request *request = models->request;
+    struct sim_options options = request->options;
+    options.module_observer = &models->observer;
     for (size_t i = 0; i <= request->other_count; i++) {
-        struct sim *sim = i == 0 ? sim_new(&request->machine, &request->options, error)
+        struct sim *sim = i == 0 ? sim_new(&request->machine, &options, error)
                                  : sim_new(&request->others[i - 1], NULL, error);
         if (!sim)
             return false;
@@ -78,10 +87,12 @@ static bool play(struct models *models, struct trace_outcome *outcome, struct er
     return played;
 }
 
-static void make_profile(const struct simulation_request *request, struct simulation *simulation) {
+static void make_profile(const struct models *models, struct simulation *simulation) {
+    const struct simulation_request *request = models->request;
     struct profile *profile = simulation->profile = profile_new();
-    simulation->naming = (struct naming){request->all_lines, simulation->outcome.pid};
-    profile_add_simulation(profile, simulation->result, &simulation->naming);
+    struct naming naming = {request->all_lines, simulation->outcome.pid, models->shelf};
+    profile_add_simulation(profile, simulation->result, &naming);
+    simulation->naming = (struct naming){naming.all_lines, naming.pid, NULL};
     profile->engine = string_copy(engine_name(&request->subject));
     profile->has_page_faults = request->options.page_faults;
     profile->stepped = simulation->outcome.stepped;
@@ -90,7 +101,9 @@ static void make_profile(const struct simulation_request *request, struct simula
 bool simulate(const struct simulation_request *request, struct simulation *simulation,
               struct error *error) {
     *simulation = (struct simulation){0};
-    struct models models = {.request = request};
+    struct models models = {.observer = {order_module}, .request = request};
+    if (request->all_lines && !request->totals_only)
+        models.shelf = shelf_new();
     bool played = build_models(&models, error) && play(&models, &simulation->outcome, error);
     vector_each (sim, &models.sims) {
         if (!played)
@@ -102,7 +115,8 @@ bool simulate(const struct simulation_request *request, struct simulation *simul
     }
     vector_free(&models.sims);
     if (played && !request->totals_only)
-        make_profile(request, simulation);
+        make_profile(&models, simulation);
+    shelf_delete(models.shelf);
     return played;
 }
 

@@ -1,5 +1,6 @@
 #include "profile/namer.h"
 
+#include "profile/shelf.h"
 #include "profile/source.h"
 #include "symbols/lines.h"
 #include "symbols/perf_map.h"
@@ -113,20 +114,28 @@ uint32_t namer_module(struct namer *namer, const char *path) {
 
 static struct image *image_of(struct namer *namer, uint32_t index) {
     struct open_module *module = &namer->modules.items[index];
-    if (!module->image_sought) {
-        module->image_sought = true;
-        struct error unnamed; // such code is still counted, by its offset
-        module->image = image_open(profile_module_path(namer->profile, index), &unnamed);
-        if (module->image)
-            namer->profile->modules.items[index].build_id =
-                profile_intern(namer->profile, image_build_id(module->image));
+    if (module->image_sought)
+        return module->image;
+    module->image_sought = true;
+    const char *path = profile_module_path(namer->profile, index);
+    struct error unnamed; // such code is still counted, by its offset
+    if (!(module->image = image_open(path, &unnamed)))
+        return NULL;
+    struct open_file ready = shelf_take(namer->naming.shelf, path, image_build_id(module->image));
+    if (ready.image) {
+        image_close(module->image);
+        module->image = ready.image;
+        module->lines = ready.lines;
+        module->lines_sought = true;
     }
+    namer->profile->modules.items[index].build_id =
+        profile_intern(namer->profile, image_build_id(module->image));
     return module->image;
 }
 
 static struct lines *lines_of(struct namer *namer, uint32_t index) {
     struct open_module *module = &namer->modules.items[index];
-    if (!module->lines_sought && image_of(namer, index))
+    if (image_of(namer, index) && !module->lines_sought)
         module->lines = lines_open(module->image, namer->naming.all_lines);
     module->lines_sought = true;
     return module->lines;

@@ -80,9 +80,10 @@ void profile_delete(struct profile *profile);
 
 // How much work to put into naming sites.
 struct naming {
-    bool all_lines; // unpack the system's debug files too, such as libc's; worth it for a saved
-                    // result
-    pid_t pid;      // whose /tmp/perf-PID.map names generated code, or 0
+    // Unpack the system's debug files too, such as libc's. That is worth it for a saved result.
+    bool all_lines;
+    pid_t pid;           // whose /tmp/perf-PID.map names generated code, or 0
+    struct shelf *shelf; // or NULL; only with `all_lines`
 };
 
 // Fills a new profile. The caller sets `engine`.

@@ -67,10 +67,17 @@ static void start_region(struct sim *sim, const char *name) {
             threads_set_counting(thread->core, false);
 }
 
+static void add_module(struct sim *sim, const struct stream_event *event) {
+    char **path = vector_reach(&sim->result->modules, event->module);
+    replace_text(path, event->path);
+    if (sim->options.module_observer)
+        sim->options.module_observer->module(sim->options.module_observer, *path);
+}
+
 static void on_event(struct stream_sink *sink, const struct stream_event *event) {
     struct sim *sim = sim_of(sink);
     if (event->kind == STREAM_MODULE)
-        replace_text(vector_reach(&sim->result->modules, event->module), event->path);
+        add_module(sim, event);
     else if (event->kind == STREAM_REGION)
         start_region(sim, event->path);
     else if (event->kind == STREAM_THREAD_START)

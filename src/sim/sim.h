@@ -22,6 +22,11 @@ struct miss_observer {
     void (*miss)(struct miss_observer *observer, const struct stream_site *site);
 };
 
+// Hears of each module as it is announced. A consumer embeds this as its first member.
+struct module_observer {
+    void (*module)(struct module_observer *observer, const char *path);
+};
+
 struct sim_options {
     bool why;         // classify misses, and attribute them to data objects
     bool call_stacks; // the stream has STREAM_CALL and STREAM_RETURN
@@ -31,6 +36,7 @@ struct sim_options {
     uint32_t watch_words;
     uint64_t watch_limit;
     struct miss_observer *observer; // or NULL
+    struct module_observer *module_observer; // likewise
     enum sim_path path;
 };
 

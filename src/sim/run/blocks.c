@@ -299,29 +299,11 @@ static void count_watch_hits(struct core *core, const struct op *op, const uint6
     watch_hit(core, words, &place);
 }
 
-// On a plain machine, a split is a count and then a lookup for each line, which may well be hinted.
-static void run_split(struct core *core, const struct op *op, uint64_t address) {
-    struct sim *sim = core->sim;
-    general_count_split(core, address, op->size, op->origin, op->tally);
-    for (uint32_t piece, size = op->size; size; address += piece, size -= piece) {
-        piece = first_piece(address, size, sim->layout.first_shift[SIDE_DATA]);
-        uint64_t now = ++sim->clock;
-        if (!follow_hint(core, address, piece, op->origin, op->tally, now, false) &&
-            !sim->shortcuts[op->origin](core, address, op->tally, now))
-            miss_hint(core, address, piece, op->origin, op->tally);
-    }
-}
-
 uint64_t op_run_slowly(struct core *core, struct op *op, const uint64_t *record, uint64_t now) {
     struct sim *sim = core->sim;
     sim->clock = now;
     op_resolve(sim, op);
-    uint64_t address = op_address(op, record);
-    if (sim->layout.plain && !core->why && !core->call_stack && op->origin != ORIGIN_FETCH &&
-        further_pieces(address, op->size, sim->layout.first_shift[SIDE_DATA]))
-        run_split(core, op, address);
-    else
-        miss_hint(core, address, op->size, op->origin, op->tally);
+    run_unhinted(core, op_address(op, record), op->size, op->origin, op->tally);
     if (sim->watches && op->origin != ORIGIN_FETCH)
         count_watch_hits(core, op, record);
     return sim->clock;

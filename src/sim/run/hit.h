@@ -41,3 +41,25 @@ static inline void miss_hint(struct core *core, uint64_t address, uint32_t size,
     else
         general_lookup(core, address, size, origin, tally);
 }
+
+// The same, but by the quicker ways of a plain machine where it can. There a split is a count and
+// then a lookup for each line, which may well be hinted.
+static inline void run_unhinted(struct core *core, uint64_t address, uint32_t size,
+                                enum origin origin, uint32_t tally) {
+    struct sim *sim = core->sim;
+    unsigned shift = sim->layout.first_shift[side_of(origin)];
+    if (!sim->layout.plain || core->why || core->call_stack ||
+        !further_pieces(address, size, shift)) {
+        miss_hint(core, address, size, origin, tally);
+        return;
+    }
+    if (origin != ORIGIN_FETCH)
+        general_count_split(core, address, size, origin, tally);
+    for (uint32_t piece; size; address += piece, size -= piece) {
+        piece = first_piece(address, size, shift);
+        uint64_t now = ++sim->clock;
+        if (!follow_hint(core, address, piece, origin, tally, now, false) &&
+            !sim->shortcuts[origin](core, address, tally, now))
+            miss_hint(core, address, piece, origin, tally);
+    }
+}

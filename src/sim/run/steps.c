@@ -12,7 +12,7 @@ static uint32_t tally_in_context(struct core *core, struct site *site) {
 
 static void miss_hint_at(struct core *core, struct site *site, uint64_t address, uint32_t size,
                          enum origin origin) {
-    miss_hint(core, address, size, origin, sites_tally(core->sim->sites, site));
+    run_unhinted(core, address, size, origin, sites_tally(core->sim->sites, site));
 }
 
 // Returns whether the hint was enough.

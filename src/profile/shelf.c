@@ -1,0 +1,110 @@
+#include "profile/shelf.h"
+
+#include "base/cpus.h"
+#include "base/thread.h"
+#include "base/vector.h"
+
+#include <string.h>
+
+struct order {
+    char *path;
+    struct open_file file;
+};
+
+struct shelf {
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t has_work;
+    VECTOR(struct order) orders;
+    bool closed;
+};
+
+static struct open_file open_file(const char *path) {
+    struct error unnamed;
+    struct image *image = image_open(path, &unnamed);
+    if (!image)
+        return (struct open_file){0};
+    image_functions(image);
+    return (struct open_file){image, lines_open(image, true)};
+}
+
+static void *work(void *argument) {
+    struct shelf *shelf = argument;
+    pthread_mutex_lock(&shelf->lock);
+    for (size_t done = 0; !shelf->closed;) {
+        if (done == shelf->orders.count) {
+            pthread_cond_wait(&shelf->has_work, &shelf->lock);
+            continue;
+        }
+        const char *path = shelf->orders.items[done].path;
+        pthread_mutex_unlock(&shelf->lock);
+        struct open_file file = open_file(path);
+        pthread_mutex_lock(&shelf->lock);
+        shelf->orders.items[done++].file = file;
+    }
+    pthread_mutex_unlock(&shelf->lock);
+    return NULL;
+}
+
+struct shelf *shelf_new(void) {
+    struct shelf *shelf = memory_new(1, sizeof *shelf);
+    pthread_mutex_init(&shelf->lock, NULL);
+    pthread_cond_init(&shelf->has_work, NULL);
+    if (cpus_allowed() > 1 && thread_start(&shelf->thread, work, shelf) == 0)
+        return shelf;
+    free(shelf);
+    return NULL;
+}
+
+static void close_shelf(struct shelf *shelf) {
+    if (shelf->closed)
+        return;
+    pthread_mutex_lock(&shelf->lock);
+    shelf->closed = true;
+    pthread_cond_signal(&shelf->has_work);
+    pthread_mutex_unlock(&shelf->lock);
+    pthread_join(shelf->thread, NULL);
+}
+
+void shelf_delete(struct shelf *shelf) {
+    if (!shelf)
+        return;
+    close_shelf(shelf);
+    vector_each (order, &shelf->orders) {
+        lines_close(order->file.lines);
+        image_close(order->file.image);
+        free(order->path);
+    }
+    vector_free(&shelf->orders);
+    free(shelf);
+}
+
+static struct order *find_order(const struct shelf *shelf, const char *path) {
+    vector_each (order, &shelf->orders)
+        if (strcmp(order->path, path) == 0)
+            return order;
+    return NULL;
+}
+
+void shelf_order(struct shelf *shelf, const char *path) {
+    if (!shelf || find_order(shelf, path))
+        return;
+    pthread_mutex_lock(&shelf->lock);
+    vector_push(&shelf->orders, (struct order){.path = string_copy(path)});
+    pthread_cond_signal(&shelf->has_work);
+    pthread_mutex_unlock(&shelf->lock);
+}
+
+// The program may have replaced the file since, and its names must not depend on who was quicker.
+struct open_file shelf_take(struct shelf *shelf, const char *path, const char *build_id) {
+    if (!shelf)
+        return (struct open_file){0};
+    close_shelf(shelf);
+    struct order *order = find_order(shelf, path);
+    if (!order || !order->file.image || !*build_id ||
+        strcmp(image_build_id(order->file.image), build_id) != 0)
+        return (struct open_file){0};
+    struct open_file file = order->file;
+    order->file = (struct open_file){0};
+    return file;
+}
