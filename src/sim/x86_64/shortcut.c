@@ -248,18 +248,21 @@ static uint8_t *emit_wide_search(const struct routine *routine, const struct fir
     return found;
 }
 
-static void emit_tlb(const struct routine *routine) {
+// Returns the branch that is taken if the page is there.
+static uint8_t *emit_tlb_search(const struct routine *routine) {
     struct assembler *out = routine->out;
     const struct first_sets *sets = &routine->entrance->tlb_sets;
-    uint8_t *found;
-    if (sets->stride > NARROW_WAYS) {
-        found = emit_wide_search(routine, sets);
-    } else {
-        emit_set(out, sets, PAGES);
-        emit_find(out, sets, PAGES);
-        emit_slot(out, PAGE_SLOT, sets);
-        found = branch_later(out, IF_NOT_BELOW);
-    }
+    if (sets->stride > NARROW_WAYS)
+        return emit_wide_search(routine, sets);
+    emit_set(out, sets, PAGES);
+    emit_find(out, sets, PAGES);
+    emit_slot(out, PAGE_SLOT, sets);
+    return branch_later(out, IF_NOT_BELOW);
+}
+
+static void emit_tlb_miss(const struct routine *routine) {
+    struct assembler *out = routine->out;
+    const struct first_sets *sets = &routine->entrance->tlb_sets;
     struct memory cursor = at(CORE, offsetof(struct core, cursors.pages));
     with_memory(out, LOAD, RDI, cursor);
     with_constant(out, WIDE, EXT_SUBTRACT, RDI, sizeof(struct passed));
@@ -273,8 +276,11 @@ static void emit_tlb(const struct routine *routine) {
     if (routine->origin != ORIGIN_FETCH)
         emit_drop_hints(out);
     with_memory(out, STORE, KEY, word_of(KEYS, PAGE_SLOT, 0));
+}
 
-    aim(found, out->next);
+static void emit_page_use(const struct routine *routine) {
+    struct assembler *out = routine->out;
+    const struct first_sets *sets = &routine->entrance->tlb_sets;
     with_memory(out, STORE, CLOCK, word_of(AGES, PAGE_SLOT, 0));
     if (sets->stride > NARROW_WAYS || routine->origin == ORIGIN_FETCH) {
         emit_masked(out, RAX, KEY, PAGE_HINTS - 1);
@@ -326,15 +332,9 @@ static void emit_answer(struct assembler *out, bool answer) {
     put_return(out);
 }
 
-// With the line's way known. The TLB comes between the cache's search and its changes, so that the
-// two searches overlap: the host would hold the second back until it knew where the first stores.
-static void emit_rest(const struct routine *routine, bool missed) {
+static void emit_ending(const struct routine *routine, bool missed, bool with_hint) {
     struct assembler *out = routine->out;
-    emit_slot(out, LINE_SLOT, &routine->entrance->cache_sets);
-    if (missed)
-        with_register(out, LOAD_32, CACHE_SET, SET);
-    shift(out, WIDE, EXT_RIGHT, KEY, USUAL_PAGE_SHIFT - USUAL_LINE_SHIFT);
-    emit_tlb(routine);
+    emit_page_use(routine);
     emit_shifted(out, KEY, ADDRESS, USUAL_LINE_SHIFT);
     if (missed) {
         emit_pass_miss(routine);
@@ -347,8 +347,28 @@ static void emit_rest(const struct routine *routine, bool missed) {
     if (missed || routine->stores)
         store_constant(out, flags_of_line(),
                        routine->stores ? LINE_VALID | LINE_DIRTY | LINE_OWNED : LINE_VALID, 1);
-    emit_hint(routine);
+    if (with_hint)
+        emit_hint(routine);
     emit_answer(out, true);
+}
+
+// With the line's way known. The TLB comes between the cache's search and its changes, so that the
+// two searches overlap: the host would hold the second back until it knew where the first stores.
+//
+// Data that misses both gets no hint until it is used again. Where that is common it seldom is, and
+// dropping the hint would be a third of the next miss.
+static void emit_rest(const struct routine *routine, bool missed) {
+    struct assembler *out = routine->out;
+    emit_slot(out, LINE_SLOT, &routine->entrance->cache_sets);
+    if (missed)
+        with_register(out, LOAD_32, CACHE_SET, SET);
+    shift(out, WIDE, EXT_RIGHT, KEY, USUAL_PAGE_SHIFT - USUAL_LINE_SHIFT);
+    uint8_t *found = emit_tlb_search(routine);
+    emit_tlb_miss(routine);
+    if (missed && routine->origin != ORIGIN_FETCH)
+        emit_ending(routine, true, false);
+    aim(found, out->next);
+    emit_ending(routine, missed, true);
 }
 
 const uint8_t *shortcut_compile(struct assembler *out, const struct core *core,
