@@ -13,5 +13,6 @@ struct shelf *shelf_new(void);
 void shelf_delete(struct shelf *shelf);
 
 void shelf_order(struct shelf *shelf, const char *path);
-// Gives away what it has opened of that build of the file, if anything. It opens no more after that.
+// Gives away what it has opened of that build of the file, if anything. It opens no more after
+// that.
 struct open_file shelf_take(struct shelf *shelf, const char *path, const char *build_id);

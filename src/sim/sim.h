@@ -35,7 +35,7 @@ struct sim_options {
     // a word that has more than `watch_limit` hits.
     uint32_t watch_words;
     uint64_t watch_limit;
-    struct miss_observer *observer; // or NULL
+    struct miss_observer *observer;          // or NULL
     struct module_observer *module_observer; // likewise
     enum sim_path path;
 };

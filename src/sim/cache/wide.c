@@ -13,6 +13,7 @@ struct wide_index {
     uint32_t *heads, *next; // slots plus one
     uint32_t mask;
     uint32_t *order; // for each set, its ways from the oldest at the last sort
+    uint32_t *spare; // for sorting
 };
 
 struct wide_index *wide_new(size_t slot_count) {
@@ -21,6 +22,7 @@ struct wide_index *wide_new(size_t slot_count) {
     wide->heads = memory_new(buckets, sizeof *wide->heads);
     wide->next = memory_new(slot_count, sizeof *wide->next);
     wide->order = memory_new(slot_count, sizeof *wide->order);
+    wide->spare = memory_new(slot_count, sizeof *wide->spare);
     wide->mask = (uint32_t)(buckets - 1);
     return wide;
 }
@@ -31,6 +33,7 @@ void wide_delete(struct wide_index *wide) {
     free(wide->heads);
     free(wide->next);
     free(wide->order);
+    free(wide->spare);
     free(wide);
 }
 
@@ -62,8 +65,8 @@ void wide_remove(struct wide_index *wide, const uint64_t *tags, uint32_t slot) {
 static void sort_by_digit(const uint32_t *from, uint32_t *to, uint32_t count, const uint64_t *times,
                           uint64_t least, unsigned shift) {
     uint32_t starts[256] = {0};
-    for (uint32_t way = 0; way < count; way++)
-        starts[(times[way] - least) >> shift & 0xff]++;
+    for (uint32_t i = 0; i < count; i++)
+        starts[(times[from[i]] - least) >> shift & 0xff]++;
     for (uint32_t digit = 0, start = 0; digit < COUNT_OF(starts); digit++) {
         start += starts[digit];
         starts[digit] = start - starts[digit];
@@ -72,23 +75,43 @@ static void sort_by_digit(const uint32_t *from, uint32_t *to, uint32_t count, co
         to[starts[(times[from[i]] - least) >> shift & 0xff]++] = from[i];
 }
 
-static void sort_by_time(uint32_t *order, uint32_t count, const uint64_t *times) {
+// `spare` has as much room.
+static void sort_by_digits(uint32_t *ways, uint32_t *spare, uint32_t count, const uint64_t *times) {
     uint64_t least = UINT64_MAX, most = 0;
     bool sorted = true;
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t time = times[order[i]];
+        uint64_t time = times[ways[i]];
         sorted &= time >= most;
         least = time < least ? time : least;
         most = time > most ? time : most;
     }
-    if (sorted)
-        return;
-    uint32_t *spare = memory_resize(NULL, count, sizeof *spare);
-    for (unsigned shift = 0; shift < 64 && (most - least) >> shift; shift += 8) {
-        sort_by_digit(order, spare, count, times, least, shift);
-        memcpy(order, spare, count * sizeof *order);
+    for (unsigned shift = 0; !sorted && shift < 64 && (most - least) >> shift; shift += 8) {
+        sort_by_digit(ways, spare, count, times, least, shift);
+        memcpy(ways, spare, count * sizeof *ways);
     }
-    free(spare);
+}
+
+// Ways that were replaced and not used again are still in order. Only the others, which are later
+// than some way behind them, are sorted, and then merged back.
+static void sort_by_time(uint32_t *order, uint32_t *late, uint32_t count, const uint64_t *times) {
+    uint32_t first = count, late_count = 0; // of those in order
+    uint64_t least = UINT64_MAX;
+    for (uint32_t i = count; i--;) {
+        uint32_t way = order[i];
+        bool in_order = times[way] <= least;
+        order[first - 1] = late[count - 1 - late_count] = way;
+        least = in_order ? times[way] : least;
+        first -= in_order;
+        late_count += !in_order;
+    }
+    const uint32_t *end = late + count;
+    late += count - late_count;
+    sort_by_digits(late, order, late_count, times);
+    for (uint32_t *next = order; late < end; late++) {
+        while (first < count && times[order[first]] < times[*late])
+            *next++ = order[first++];
+        *next++ = *late;
+    }
 }
 
 uint32_t wide_oldest(struct wide_index *wide, struct set_state *state, size_t first, uint32_t ways,
@@ -102,7 +125,7 @@ uint32_t wide_oldest(struct wide_index *wide, struct set_state *state, size_t fi
     while (state->cursor < ways && times[order[state->cursor]] > state->epoch)
         state->cursor++;
     if (state->cursor == ways) {
-        sort_by_time(order, ways, times);
+        sort_by_time(order, wide->spare, ways, times);
         state->epoch = times[order[ways - 1]];
         state->cursor = 0;
     }

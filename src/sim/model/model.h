@@ -150,9 +150,10 @@ struct thread_record {
     struct counters counters;
 };
 
-// On a plain machine, a lookup in one line whose hint has failed, at the age `now`. It declines,
-// and does nothing, if there is more to do than count.
-typedef bool shortcut(struct core *core, uint64_t address, uint32_t tally, uint64_t now);
+// On a plain machine, a lookup in one line whose hint has failed, at the age `now`. It does nothing
+// and returns 0 if there is more to do than count. Under --why it returns the line's slot, and the
+// caller goes on as after a hint.
+typedef uint32_t shortcut(struct core *core, uint64_t address, uint32_t tally, uint64_t now);
 
 enum shortcut_kind {
     SHORTCUT_FETCH = ORIGIN_FETCH, // and likewise the other origins
@@ -167,8 +168,8 @@ struct sim {
     struct sites *sites;
     struct layout layout;
     const struct path *path;
-    shortcut *shortcuts[SHORTCUT_KINDS];
-    struct relay *relay; // on a plain machine
+    shortcut *shortcuts[SHORTCUT_KINDS]; // or NULL
+    struct relay *relay;                 // on a plain machine
 
     struct machine machine;
     struct sim_options options;

@@ -13,6 +13,7 @@
 #include "sim/model/general.h"
 #include "sim/plain/lower.h"
 #include "sim/run/path.h"
+#include "sim/why/visit.h"
 
 static uint32_t search_find(const uint64_t *tags, uint32_t count, uint64_t line) {
     size_t way = BY_COUNT(find_lane, tags, count, line);
@@ -119,19 +120,32 @@ INLINE size_t look_in_cache(struct core *core, struct setting setting, struct vi
     return slot;
 }
 
-// Returns the hint that it wrote. The batch must have room.
-INLINE struct hint *look_in_line(struct core *core, struct setting setting, struct visit visit) {
+struct found {
+    size_t slot;
+    bool missed;
+};
+
+// The batch must have room. Data that misses both the cache and the TLB gets no hint until it is
+// used again. Where that is common it seldom is, and dropping the hint would be a third of the next
+// miss.
+INLINE struct found look_in_line(struct core *core, struct setting setting, struct visit visit) {
     enum side side = side_of(setting.origin);
     unsigned shift = setting.usual ? USUAL_LINE_SHIFT : core->sim->layout.first_shift[side];
+    struct batch_cursors before = core->cursors;
     visit.tally &= core->tally_mask;
     size_t page_slot = look_in_tlb(core, setting, visit);
+    bool page_missed = core->cursors.pages != before.pages;
+    struct found found = {look_in_cache(core, setting, visit, shift),
+                          core->cursors.lines != before.lines};
     uint64_t line = visit.address >> shift;
+    if (side == SIDE_DATA && page_missed && found.missed) {
+        *hint_of(core, side, line) = (struct hint){0}; // another line's might name the same slot
+        return found;
+    }
     if (setting.usual && side == SIDE_DATA)
         core_hinted_lines(core)[page_slot] |= (uint64_t)1 << line % 64;
-    struct hint *hint = hint_of(core, side, line);
-    hint->page = (uint32_t)page_slot;
-    hint->line = (uint32_t)look_in_cache(core, setting, visit, shift);
-    return hint;
+    *hint_of(core, side, line) = (struct hint){(uint32_t)found.slot, (uint32_t)page_slot};
+    return found;
 }
 
 static void observe(struct core *core, uint64_t address, enum origin origin) {
@@ -147,13 +161,13 @@ static void observe(struct core *core, uint64_t address, enum origin origin) {
 }
 
 // Looking a page up again for each of its lines changes nothing under LRU.
-INLINE void look_in_lines(struct core *core, struct setting setting, uint64_t address,
-                          uint32_t size, uint32_t tally, bool why) {
+static void lookup(struct core *core, uint64_t address, uint32_t size, enum origin origin,
+                   uint32_t tally) {
     struct sim *sim = core->sim;
-    enum origin origin = setting.origin;
-    unsigned shift = setting.usual ? USUAL_LINE_SHIFT : sim->layout.first_shift[side_of(origin)];
+    struct setting setting = {origin, origin == ORIGIN_WRITE, .usual = sim->layout.usual};
+    unsigned shift = sim->layout.first_shift[side_of(origin)];
     struct lookup asker = {.core = core, .address = address, .origin = origin, .tally = tally};
-    if (why) {
+    if (core->why) {
         why_find_object(&asker);
         tally = asker.tally;
     }
@@ -166,50 +180,64 @@ INLINE void look_in_lines(struct core *core, struct setting setting, uint64_t ad
         bool quiet = quiet_has(core->quiet, address, setting.stores);
         if (!quiet)
             observe(core, address, origin);
-        const struct passed *before = core->cursors.lines;
-        struct hint *hint =
+        struct found found =
             look_in_line(core, setting, (struct visit){address, ++sim->clock, tally});
-        if (why)
-            why_visited(&asker, hint->line, address, piece, core->cursors.lines != before);
+        if (core->why)
+            why_visited(&asker, found.slot, address, piece, found.missed);
         if (!quiet && sim->watches && watch_covers(core, address))
-            *hint = (struct hint){0};
+            *hint_of(core, side_of(origin), address >> shift) = (struct hint){0};
     }
 }
 
-// Under --why there are no shortcuts, so the commonest case is compiled apart here.
-static void lookup(struct core *core, uint64_t address, uint32_t size, enum origin origin,
-                   uint32_t tally) {
-    const struct layout *layout = &core->sim->layout;
-    struct setting setting = {origin, origin == ORIGIN_WRITE, .usual = layout->usual};
-    if (!core->why)
-        look_in_lines(core, setting, address, size, tally, false);
-    else if (layout->usual && origin == ORIGIN_READ)
-        look_in_lines(core, (struct setting){ORIGIN_READ, .usual = true}, address, size, tally,
-                      true);
-    else
-        look_in_lines(core, setting, address, size, tally, true);
+INLINE bool can_take_shortcut(const struct core *core, struct setting setting, uint64_t address) {
+    return !batch_is_full(&core->cursors) && quiet_has(core->quiet, address, setting.stores);
 }
 
-#define SHORTCUT(name, ...)                                                                        \
-    static bool name(struct core *core, uint64_t address, uint32_t tally, uint64_t now) {          \
+INLINE uint32_t take_plain_shortcut(struct core *core, struct setting setting, struct visit visit) {
+    return (uint32_t)look_in_line(core, setting, visit).slot;
+}
+
+// On a usual machine. A quiet page has no other thread, so nothing is noted for the search for
+// sharing.
+INLINE uint32_t take_asking_shortcut(struct core *core, struct setting setting,
+                                     struct visit visit) {
+    enum side side = side_of(setting.origin);
+    struct lookup asker = {core, visit.address, setting.origin, visit.tally, .needs_object = true};
+    why_begin(core->sim->why, visit.address, setting.origin, visit.tally);
+    find_object(&asker);
+    visit.tally = asker.tally;
+    struct found found = look_in_line(core, setting, visit);
+    uint64_t line = visit.address >> USUAL_LINE_SHIFT;
+    classify_visit(&asker, (struct visited){line, visit.now, found.slot,
+                                            side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I,
+                                            (uint32_t)line & core->entrances[side].cache_sets.mask,
+                                            found.missed, .split_l1 = true});
+    return (uint32_t)found.slot;
+}
+
+#define SHORTCUT(name, take, ...)                                                                  \
+    static __attribute__((flatten)) uint32_t name(struct core *core, uint64_t address,             \
+                                                  uint32_t tally, uint64_t now) {                  \
         const struct setting setting = {__VA_ARGS__};                                              \
-        if (batch_is_full(&core->cursors) || !quiet_has(core->quiet, address, setting.stores))     \
-            return false;                                                                          \
-        look_in_line(core, setting, (struct visit){address, now, tally});                          \
-        return true;                                                                               \
+        if (!can_take_shortcut(core, setting, address))                                            \
+            return 0;                                                                              \
+        return take(core, setting, (struct visit){address, now, tally});                           \
     }
-#define SHORTCUTS(name, ...)                                                                       \
-    SHORTCUT(name##_read, ORIGIN_READ, false, __VA_ARGS__)                                         \
-    SHORTCUT(name##_write, ORIGIN_WRITE, true, __VA_ARGS__)                                        \
-    SHORTCUT(name##_fetch, ORIGIN_FETCH, false, __VA_ARGS__)                                       \
-    SHORTCUT(name##_modify, ORIGIN_READ, true, __VA_ARGS__)                                        \
+#define SHORTCUTS(name, take, ...)                                                                 \
+    SHORTCUT(name##_read, take, ORIGIN_READ, false, __VA_ARGS__)                                   \
+    SHORTCUT(name##_write, take, ORIGIN_WRITE, true, __VA_ARGS__)                                  \
+    SHORTCUT(name##_fetch, take, ORIGIN_FETCH, false, __VA_ARGS__)                                 \
+    SHORTCUT(name##_modify, take, ORIGIN_READ, true, __VA_ARGS__)                                  \
     static shortcut *const name[] = {name##_read, name##_write, name##_fetch, name##_modify};
 
-SHORTCUTS(on_any_machine, .usual = false)
-SHORTCUTS(on_usual_machine, .usual = true)
+SHORTCUTS(on_any_machine, take_plain_shortcut, .usual = false)
+SHORTCUTS(on_usual_machine, take_plain_shortcut, .usual = true)
+SHORTCUTS(asking_why, take_asking_shortcut, .usual = true)
 
-static shortcut *choose_shortcut(const struct layout *layout, enum shortcut_kind kind) {
-    return (layout->usual ? on_usual_machine : on_any_machine)[kind];
+static shortcut *choose_shortcut(const struct sim *sim, enum shortcut_kind kind) {
+    if (sim->why)
+        return sim->layout.usual ? asking_why[kind] : NULL;
+    return (sim->layout.usual ? on_usual_machine : on_any_machine)[kind];
 }
 
 #define PATH_ROUTINES                                                                              \

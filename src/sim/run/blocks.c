@@ -13,9 +13,8 @@ enum {
 };
 
 void blocks_start(struct sim *sim) {
-    for (enum shortcut_kind kind = 0; sim->layout.plain && !sim->why && kind < SHORTCUT_KINDS;
-         kind++)
-        sim->shortcuts[kind] = sim->path->choose_shortcut(&sim->layout, kind);
+    for (enum shortcut_kind kind = 0; sim->layout.plain && kind < SHORTCUT_KINDS; kind++)
+        sim->shortcuts[kind] = sim->path->choose_shortcut(sim, kind);
     sim->blocks = memory_new(1, sizeof *sim->blocks);
     sim->blocks->compiler = compiler_new(sim);
 }
@@ -303,7 +302,11 @@ uint64_t op_run_slowly(struct core *core, struct op *op, const uint64_t *record,
     struct sim *sim = core->sim;
     sim->clock = now;
     op_resolve(sim, op);
-    run_unhinted(core, op_address(op, record), op->size, op->origin, op->tally);
+    uint64_t address = op_address(op, record);
+    // An op that was merged into one that missed will find its hint.
+    if (!core->why ||
+        !follow_hint(core, address, op->size, op->origin, op->tally, ++sim->clock, true))
+        run_unhinted(core, address, op->size, op->origin, op->tally);
     if (sim->watches && op->origin != ORIGIN_FETCH)
         count_watch_hits(core, op, record);
     return sim->clock;

@@ -72,8 +72,19 @@ struct merger {
     struct block *block;
     struct merged_op *merged;
     unsigned most_others;
+    bool why;
     struct granule granules[BLOCK_MAX_OPS];
 };
+
+// Under --why, each instruction's addresses must come in their order, for its strides.
+static bool would_overtake_itself(const struct merger *merger, unsigned leader, unsigned member) {
+    const struct op *ops = merger->block->ops;
+    for (unsigned i = leader + 1; merger->why && i < member; i++)
+        if (ops[i].tally == ops[member].tally && ops[i].origin == ops[member].origin &&
+            !is_same(merger->granules[i], merger->granules[leader]))
+            return true;
+    return false;
+}
 
 // Where the leader's members end: at the op that gives the line its true age again, if any must.
 static unsigned end_of_members(const struct merger *merger, unsigned leader) {
@@ -86,6 +97,8 @@ static unsigned end_of_members(const struct merger *merger, unsigned leader) {
         if (op->origin == ORIGIN_FETCH)
             continue;
         if (is_same(granules[i], granules[leader])) {
+            if (would_overtake_itself(merger, leader, i))
+                break;
             end = !other_count ? i + 1 : in_a_row ? end : i;
             in_a_row = true;
             continue;
@@ -135,6 +148,7 @@ static void find_members(const struct merger *merger, unsigned leader) {
 void merge_ops(const struct sim *sim, struct block *block, struct merged_ops *merged) {
     struct merger merger;
     merger.block = block;
+    merger.why = sim->why;
     merger.merged = merged->ops;
     memset(merged->masks, 0, sizeof merged->masks);
     if (sim->layout.usual) {
@@ -148,7 +162,7 @@ void merge_ops(const struct sim *sim, struct block *block, struct merged_ops *me
                                             merger.granules[i].holds_op, NO_MEMBER};
         merger.granules[i].holds_op &= sim->layout.usual && op->origin != ORIGIN_FETCH;
     }
-    for (unsigned i = 0; i < block->op_count && !sim->why; i++) {
+    for (unsigned i = 0; i < block->op_count; i++) {
         if (merged->ops[i].leads)
             find_members(&merger, i);
     }

@@ -32,7 +32,7 @@ struct path {
     // For a plain machine: an access or fetch that no hint settled.
     void (*lookup)(struct core *core, uint64_t address, uint32_t size, enum origin origin,
                    uint32_t tally);
-    shortcut *(*choose_shortcut)(const struct layout *layout, enum shortcut_kind kind);
+    shortcut *(*choose_shortcut)(const struct sim *sim, enum shortcut_kind kind); // or NULL
     // And its misses. Pages are taken from the queue's end, and `stlb` may be NULL.
     void (*pass_lines)(const struct lower_levels *levels, struct outcomes *outcomes,
                        struct queue queue);

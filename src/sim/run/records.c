@@ -3,11 +3,16 @@
 #include "sim/run/hit.h"
 #include "sim/run/work.h"
 
-static bool take_shortcut(struct core *core, const struct op *op, uint64_t address, uint64_t now) {
+static inline bool take_shortcut(struct core *core, const struct op *op, uint64_t address,
+                                 uint64_t now, bool why) {
     const struct sim *sim = core->sim;
-    return sim->layout.plain && !(op->tally & OP_UNRESOLVED) &&
-           !further_pieces(address, op->size, sim->layout.first_shift[side_of(op->origin)]) &&
-           sim->shortcuts[op->origin](core, address, op->tally, now);
+    if (!sim->shortcuts[op->origin] || op->tally & OP_UNRESOLVED ||
+        further_pieces(address, op->size, sim->layout.first_shift[side_of(op->origin)]))
+        return false;
+    uint32_t slot = sim->shortcuts[op->origin](core, address, op->tally, now);
+    if (why && slot)
+        why_hinted(core, slot, address, op->size, op->origin, op->tally, now);
+    return slot;
 }
 
 static inline __attribute__((always_inline)) void run_ops(struct core *core, struct block *block,
@@ -17,7 +22,7 @@ static inline __attribute__((always_inline)) void run_ops(struct core *core, str
     for (struct op *op = block->ops, *end = op + block->op_count; op < end; op++) {
         uint64_t address = op_address(op, record);
         if (!follow_hint(core, address, op->size, op->origin, op->tally, ++now, why) &&
-            (why || !take_shortcut(core, op, address, now)))
+            !take_shortcut(core, op, address, now, why))
             now = op_run_slowly(core, op, record, now);
     }
     sim->clock = now;

@@ -4,9 +4,8 @@
 // A line's word in the history is 0 until its first demand. Then it holds the line's *place* in the
 // shadow, above a bit that says whether another thread has invalidated it. A shadow has two forms:
 //
-//   slots    At a first level, most hits follow a hint and only write an age. So the place is a
-//   slot
-//            with an age, and the slots are sorted now and then to find the victims.
+//   slots    At a first level, most hits follow a hint and only write an age. So the place is
+//            a slot with an age, and the slots are sorted now and then to find the victims.
 //   tickets  A lower level hears of every demand. Each takes the next ticket as its line's place,
 //            and the shadow is just the latest tickets that are still some line's, a bit for each.
 #pragma once
@@ -77,8 +76,8 @@ static inline uint32_t take_slot(struct classifier *classifier, uint64_t *droppe
     return slot;
 }
 
-static inline struct verdict classify_by_slots(struct classifier *classifier, uint64_t line,
-                                               bool allocates, uint64_t now) {
+static inline __attribute__((always_inline)) struct verdict
+classify_by_slots(struct classifier *classifier, uint64_t line, bool allocates, uint64_t now) {
     uint32_t *word = history_word(&classifier->history, line), place = *word / 2;
     struct verdict verdict = {class_of_word(classifier, *word), NO_LINE};
     if (place < FIRST_PLACE && !allocates) {
@@ -108,8 +107,8 @@ static inline void drop_oldest_ticket(struct classifier *classifier) {
     classifier->oldest = ticket + (uint32_t)__builtin_ctzll(later) + 1;
 }
 
-static inline enum miss_class classify_by_tickets(struct classifier *classifier, uint64_t line,
-                                                  bool allocates) {
+static inline __attribute__((always_inline)) enum miss_class
+classify_by_tickets(struct classifier *classifier, uint64_t line, bool allocates) {
     if (classifier->next_ticket == classifier->ticket_count)
         classifier_renumber(classifier);
     uint32_t *word = history_word(&classifier->history, line), place = *word / 2;

@@ -3,15 +3,11 @@
 // mapped arena gives its bytes back to the arena when it is freed.
 #include "sim/why/object_map.h"
 
-#include "base/map.h"
-#include "sim/memory/ranges.h"
-
 #include <string.h>
 
 enum {
-    PAGE = 4096,
+    PAGE = OBJECT_PAGE,
     SMALL_BYTES = 15 * PAGE,
-    RECENT_PAGES = 8192,
 };
 
 struct piece {
@@ -24,22 +20,6 @@ struct piece {
 struct page_list {
     uint32_t count, capacity;
     struct piece pieces[];
-};
-
-// What the last search in a page found.
-struct recent_page {
-    uint64_t page;
-    const struct page_list *list;
-    uint64_t era; // the entry is void unless this is the map's
-    uint32_t object;
-    uint16_t start, length; // the bytes of the page that are known to be the object's
-};
-
-struct object_map {
-    struct ranges large;
-    struct map pages;
-    uint64_t era; // from 1; a new one begins when a large object changes
-    struct recent_page recent[RECENT_PAGES];
 };
 
 static struct page_list *list_in(const struct map_entry *entry) {
@@ -220,14 +200,12 @@ struct object_place object_map_find(const struct object_map *map, uint64_t addre
                  : (struct object_place){SIM_OBJECT_UNKNOWN, address};
 }
 
-uint32_t object_map_object(struct object_map *map, uint64_t address) {
+uint32_t object_map_search(struct object_map *map, uint64_t address) {
     uint64_t page = address / PAGE;
     uint32_t offset = address % PAGE;
     struct recent_page *recent = &map->recent[page % RECENT_PAGES];
     if (recent->page != page || recent->era != map->era)
         *recent = (struct recent_page){page, map_get_pointer(&map->pages, page), .era = map->era};
-    else if (offset - recent->start < recent->length)
-        return recent->object;
 
     const struct piece *piece = piece_in(recent->list, offset);
     if (piece) {

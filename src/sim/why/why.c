@@ -1,11 +1,8 @@
 #include "sim/why/why.h"
 
 #include "sim/memory/ranges.h"
-#include "sim/why/classifier.h"
-#include "sim/why/object_map.h"
 #include "sim/why/object_table.h"
-#include "sim/why/rows.h"
-#include "sim/why/sharing.h"
+#include "sim/why/visit.h"
 
 void why_start(struct sim *sim) {
     unsigned shift = sim->layout.first_shift[SIDE_DATA];
@@ -44,35 +41,6 @@ void why_process_end(struct sim *sim, struct process *process) {
 
 static struct line_note *l1d_note(const struct core *core, uint32_t slot) {
     return &core->why->notes[core->entrances[SIDE_DATA].cache_sets.base + slot];
-}
-
-static struct data_row *row_at(const struct sim *sim, uint32_t index) {
-    return &sim->why->rows->all.items[index];
-}
-
-// Hands what the note has gathered to the row that fetched the line and to the search for sharing.
-static inline void close_note(struct core *core, struct line_note *note, bool shared,
-                              bool invalidated) {
-    const struct sim *sim = core->sim;
-    uint64_t used = note->used[0] | note->used[1];
-    if (note->filler) {
-        struct data_row *row = row_at(sim, note->filler - 1);
-        row->fetched_bytes += (uint64_t)1 << sim->layout.line_shift[LEVEL_L1D];
-        row->used_bytes += (uint64_t)__builtin_popcountll(used) << sim->why->use_shift;
-    }
-    if (shared && used && core->tally_mask)
-        sharing_add_stay(core, note, invalidated);
-    *note = (struct line_note){0};
-}
-
-static bool has_company(const struct core *core) {
-    return core->process->cores.count > 1;
-}
-
-static inline void drop_hints(struct core *core, enum cache_level level, uint64_t line) {
-    for (enum side side = 0; side < SIDES; side++)
-        if (core->sim->layout.first_level[side] == level)
-            *hint_of(core, side, line) = (struct hint){0};
 }
 
 // The lines stay, and their next access starts a new note.
@@ -128,28 +96,7 @@ void why_event(struct core *core, const struct stream_event *event) {
 }
 
 void why_find_object(struct lookup *lookup) {
-    struct core *core = lookup->core;
-    lookup->needs_object = false;
-    lookup->object = lookup->origin == ORIGIN_FETCH
-                         ? SIM_OBJECT_CODE
-                         : object_map_object(core->process->why->objects, lookup->address);
-    if (!core->tally_mask)
-        return;
-    struct recent_row row =
-        data_rows_recall(core->sim, core->sim->why->rows, lookup->tally, lookup->object);
-    lookup->row = row.number;
-    lookup->tally = row.tally;
-}
-
-static inline void count_miss(struct lookup *lookup, enum cache_level level, uint64_t line,
-                              enum miss_class class) {
-    struct sim *sim = lookup->core->sim;
-    core_charge(lookup->core, lookup->tally, COUNTER_CLASSES + level * MISS_CLASSES + class);
-    if (!lookup->row)
-        return;
-    sim->result->set_misses[level][set_of_line(line, sim->why->sets[level])]++;
-    if (level == LEVEL_L1D && lookup->origin != ORIGIN_FETCH)
-        vote_cast(&row_at(sim, lookup->row - 1)->strides, sim->why->stride);
+    find_object(lookup);
 }
 
 // If the real cache missed, the lookup has been charged for that, and so has its object.
@@ -167,21 +114,13 @@ void why_demand(struct lookup *lookup, enum cache_level level, uint64_t line, bo
     if (slot != NO_SLOT) // a hinted hit would renew an age that now belongs to another line
         core->caches[level]->slots.keys[slot] = NO_LINE;
     if (missed)
-        count_miss(lookup, level, line, verdict.class);
+        count_miss(lookup, level, set_of_line(line, core->sim->why->sets[level]), verdict.class);
 }
 
 void why_replaced(struct lookup *lookup, uint32_t slot, bool on_demand) {
-    struct core *core = lookup->core;
-    struct line_note *note = l1d_note(core, slot);
     if (lookup->needs_object)
         why_find_object(lookup);
-    if (note->filler) {
-        struct data_row *evicted = row_at(core->sim, note->filler - 1);
-        evicted->evictions++;
-        vote_cast(&evicted->evictors, lookup->object);
-    }
-    close_note(core, note, has_company(core), false);
-    note->filler = on_demand && lookup->origin != ORIGIN_FETCH ? lookup->row : 0;
+    replace_note(lookup, l1d_note(lookup->core, slot), on_demand, has_company(lookup->core));
 }
 
 void why_used(struct lookup *lookup, uint32_t slot, uint64_t address, uint32_t size) {
@@ -202,24 +141,16 @@ bool why_prepare_hint(struct core *core, enum side side, uint32_t slot) {
     return classifier->latest_age;
 }
 
-__attribute__((flatten)) void why_visited(struct lookup *lookup, size_t slot, uint64_t address,
-                                          uint32_t size, bool missed) {
+void why_visited(struct lookup *lookup, size_t slot, uint64_t address, uint32_t size, bool missed) {
     struct core *core = lookup->core;
     enum side side = side_of(lookup->origin);
     enum cache_level level = core->sim->layout.first_level[side];
-    struct classifier *classifier = core->why->classifiers[level];
     uint64_t line = core->first.tags[slot];
-    struct verdict verdict = classify_by_slots(classifier, line, true, core->first.ages[slot]);
-    if (verdict.dropped != NO_LINE)
-        drop_hints(core, level, verdict.dropped);
-    uint32_t own_slot = (uint32_t)(slot - core->entrances[side].cache_sets.base);
-    if (missed)
-        count_miss(lookup, level, line, verdict.class);
-    if (missed && level == LEVEL_L1D)
-        why_replaced(lookup, own_slot, true);
+    classify_visit(lookup, (struct visited){line, core->first.ages[slot], slot, level,
+                                            set_of_line(line, core->sim->why->sets[level]), missed,
+                                            .shared = has_company(core)});
     if (side == SIDE_DATA)
-        why_used(lookup, own_slot, address, size);
-    core->why->notes[slot].shadow_age = classifier->latest_age;
+        why_used(lookup, (uint32_t)(slot - core->entrances[side].cache_sets.base), address, size);
 }
 
 void why_removing(struct core *core, enum cache_level level, uint64_t line, uint32_t slot,

@@ -88,8 +88,7 @@ void why_find_object(struct lookup *lookup);
 void why_removing(struct core *core, enum cache_level level, uint64_t line, uint32_t slot,
                   enum removal reason);
 
-// For a plain machine: after a lookup has left its line in `slot` of the core's `first`. The lower
-// levels ask their classifiers themselves.
+// For a plain machine: after a lookup has left its line in `slot` of the core's `first`.
 void why_visited(struct lookup *lookup, size_t slot, uint64_t address, uint32_t size, bool missed);
 
 // The rest are for any other machine.

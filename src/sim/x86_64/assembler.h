@@ -37,7 +37,7 @@ enum opcode {
     COMPARE = WIDE | 0x3b,
     MULTIPLY_32 = 0x69, // by a 32-bit constant that follows
     MULTIPLY_32_BY_BYTE = 0x6b,
-    TEST_BYTES = 0x84,
+    TEST_32 = 0x85,
     OR_TO_REG_32 = 0x0b,
     AND_TO_REG_32 = 0x23,
     TEST = WIDE | 0x85,
@@ -52,8 +52,9 @@ enum opcode {
     LOAD_ADDRESS = WIDE | 0x8d,
     // These take an `enum extension` in place of a register.
     SHIFT_BY_CL = WIDE | 0xd3,
-    TEST_BYTE = 0xf6, // with a byte that follows
-    WITH_BYTE = 0x80, // likewise
+    WITH_CONSTANT = WIDE | 0x81, // of 32 bits, which follows
+    TEST_BYTE = 0xf6,            // with a byte that follows
+    WITH_BYTE = 0x80,            // likewise
     UNARY = WIDE | 0xff,
     INDIRECT = 0xff,
     PREFETCH = TWO_BYTES | 0x18,

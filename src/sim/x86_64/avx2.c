@@ -3,7 +3,7 @@
 
 #include <immintrin.h>
 
-TARGET_BEGIN("avx2,bmi,bmi2,prfchw")
+TARGET_BEGIN("avx2,bmi,bmi2,popcnt,prfchw")
 
 #include "sim/x86_64/avx2_lanes.h"
 

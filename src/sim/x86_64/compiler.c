@@ -6,6 +6,7 @@
 #include "sim/run/merge.h"
 #include "sim/why/why.h"
 #include "sim/x86_64/hit.h"
+#include "sim/x86_64/note.h"
 #include "sim/x86_64/registers.h"
 #include "sim/x86_64/shortcut.h"
 #include "sim/x86_64/vectors.h"
@@ -18,7 +19,6 @@ enum {
     HOT_BYTES = 16 << 20,
     STUB_BYTES = 12 << 20,
     MAX_OP_BYTES = 256, // in either part
-    HUGE_PAGE = 2 << 20,
     PREFETCH_DISTANCE = 1024,
 };
 
@@ -38,15 +38,11 @@ typedef const uint64_t *entry_function(struct core *core, const uint64_t *words,
 
 struct compiler {
     struct sim *sim;
-    uint8_t *mapping, *start;
+    uint8_t *start;
     const uint8_t *entry, *exit, *slow, *shortcuts[SHORTCUT_KINDS];
     uint8_t *first_block;
     struct assembler hot, stubs;
     struct merged_ops merged; // of the block being compiled
-};
-
-enum {
-    MAPPING_BYTES = HOT_BYTES + STUB_BYTES + HUGE_PAGE
 };
 
 static void emit_why_registers(struct assembler *out, const struct sim *sim) {
@@ -110,28 +106,38 @@ static void emit_entry(struct assembler *out, const struct sim *sim, const uint8
     emit_dispatch(out, NULL, exit);
 }
 
-// Called with an op in RSI.
-static void emit_slow(struct assembler *out, const struct sim *sim) {
-    if (shortcut_can_be_compiled(sim))
-        clear_upper_halves(out);
+// The rest of a routine that has put the arguments in place.
+static void emit_call(struct assembler *out, const struct sim *sim, uintptr_t function,
+                      enum reg result) {
     push(out, RAX);
-    with_register(out, LOAD, RDI, CORE);
-    with_register(out, LOAD, RDX, RECORD);
-    with_register(out, LOAD, RCX, CLOCK);
-    load_constant(out, RAX, (uintptr_t)op_run_slowly);
+    load_constant(out, RAX, function);
     with_register(out, INDIRECT, EXT_CALL, RAX);
-    with_register(out, LOAD, CLOCK, RAX);
+    with_register(out, LOAD, result, RAX);
     if (sim->why)
         emit_why_registers(out, sim);
     pop(out, RAX);
     put_return(out);
 }
 
-// Called with an address in RSI and a tally in RDX.
-static void emit_shortcut(struct assembler *out, shortcut *function) {
+// Called with an op in RSI.
+static void emit_slow(struct assembler *out, const struct sim *sim) {
+    if (shortcut_can_be_compiled(sim))
+        clear_upper_halves(out);
+    with_register(out, LOAD, RDI, CORE);
+    with_register(out, LOAD, RDX, RECORD);
+    with_register(out, LOAD, RCX, CLOCK);
+    emit_call(out, sim, (uintptr_t)op_run_slowly, CLOCK);
+}
+
+// Called with an address in RSI and a tally in RDX. It answers in RAX, or under --why in RSI.
+static void emit_shortcut(struct assembler *out, const struct sim *sim, shortcut *function) {
     with_register(out, LOAD, RDI, CORE);
     with_register(out, UNARY, EXT_INCREMENT, CLOCK);
     with_register(out, LOAD, RCX, CLOCK);
+    if (sim->why) {
+        emit_call(out, sim, (uintptr_t)function, RSI);
+        return;
+    }
     load_constant(out, RAX, (uintptr_t)function);
     with_register(out, INDIRECT, EXT_JUMP, RAX);
 }
@@ -143,7 +149,7 @@ static void emit_shortcuts(struct compiler *compiler) {
         if (shortcut_can_be_compiled(sim))
             compiler->shortcuts[kind] = shortcut_compile(&compiler->hot, sim->current, kind);
         else
-            emit_shortcut(&compiler->hot, sim->shortcuts[kind]);
+            emit_shortcut(&compiler->hot, sim, sim->shortcuts[kind]);
     }
     compiler->first_block = compiler->hot.next;
 }
@@ -162,14 +168,13 @@ static void forget_all_code(struct compiler *compiler) {
 struct compiler *compiler_new(struct sim *sim) {
     if (sim->why && sim->why->use_shift)
         return NULL;
-    uint8_t *mapping = mmap(NULL, MAPPING_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
+    uint8_t *mapping = mmap(NULL, HOT_BYTES + STUB_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
     struct compiler *compiler = memory_new(1, sizeof *compiler);
     compiler->sim = sim;
-    compiler->mapping = mapping;
-    compiler->start = mapping + -(uintptr_t)mapping % HUGE_PAGE;
+    compiler->start = mapping;
     struct assembler out = {compiler->start};
     compiler->exit = out.next;
     emit_exit(&out, sim);
@@ -184,7 +189,7 @@ struct compiler *compiler_new(struct sim *sim) {
 
 void compiler_delete(struct compiler *compiler) {
     if (compiler)
-        munmap(compiler->mapping, MAPPING_BYTES);
+        munmap(compiler->start, HOT_BYTES + STUB_BYTES);
     free(compiler);
 }
 
@@ -199,13 +204,14 @@ static void emit_stub(struct compiler *compiler, struct job *job, struct block *
     struct op *op = job->op;
     job->stub = out->next;
     returns[0] = NULL;
-    if (compiler->sim->layout.plain && !compiler->sim->why) {
+    if (compiler->sim->shortcuts[op->origin]) {
         bool modifies = job->merged.stores && op->origin == ORIGIN_READ;
         op_resolve(compiler->sim, op);
         emit_address(out, RSI, job);
         load_constant(out, RDX, op->tally);
         branch(out, CALL, compiler->shortcuts[modifies ? SHORTCUT_MODIFY : op->origin]);
-        with_register(out, TEST_BYTES, RAX, RAX);
+        enum reg answer = compiler->sim->why ? RSI : RAX;
+        with_register(out, TEST_32, answer, answer);
         returns[0] = branch_later(out, IF_DIFFERENT);
     }
     job->slow_stub = out->next;
@@ -264,8 +270,11 @@ static void compile(struct compiler *compiler, struct block *block) {
         uint8_t *returns[2];
         emit_stub(compiler, &job, block, returns);
         emit_op(&job);
-        for (size_t n = !returns[0]; n < 2; n++)
-            aim(returns[n], hot->next);
+        if (returns[0])
+            aim(returns[0], hot->next);
+        if (compiler->sim->why)
+            emit_note(&job, block, &compiler->merged);
+        aim(returns[1], hot->next);
     }
     with_constant(hot, WIDE, EXT_ADD, RECORD, record_bytes);
     emit_dispatch(hot, block, compiler->exit);

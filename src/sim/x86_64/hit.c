@@ -1,6 +1,5 @@
 #include "sim/x86_64/hit.h"
 
-#include "sim/why/why.h"
 #include "sim/x86_64/registers.h"
 
 void emit_address(struct assembler *out, enum reg reg, const struct job *job) {
@@ -39,31 +38,7 @@ static void emit_page_check(const struct job *job, enum reg line, unsigned line_
     branch(job->out, IF_DIFFERENT, job->stub);
 }
 
-// As why_hinted, with the address in RAX and the slot in RSI.
-static void emit_note(const struct job *job, unsigned line_shift) {
-    _Static_assert(sizeof(struct line_note) == 1 << 6, "notes are found by a shift");
-    struct assembler *out = job->out;
-    const struct op *op = job->op;
-    shift(out, 0, EXT_LEFT, RSI, 6);
-    with_register(out, ADD_TO_REG, RSI, NOTES);
-    with_memory(out, LOAD, RCX, at(RSI, offsetof(struct line_note, shadow_age)));
-    with_memory(out, STORE, CLOCK, at(RCX, 0));
-    if (op->origin == ORIGIN_FETCH)
-        return;
-    size_t by_origin = op->origin * sizeof(uint64_t);
-    with_memory(out, STORE, RAX,
-                at(LAST_ADDRESSES, op->tally * sizeof(struct last_addresses) + by_origin));
-    with_register(out, LOAD_32, RCX, RAX);
-    if (line_shift < 6)
-        with_constant(out, 0, EXT_AND, RCX, (1 << line_shift) - 1);
-    load_constant(out, RDX, UINT64_MAX >> (64 - op->size));
-    with_register(out, SHIFT_BY_CL, EXT_LEFT, RDX);
-    with_memory(out, OR_TO_MEMORY, RDX, at(RSI, offsetof(struct line_note, used) + by_origin));
-    with_memory(out, UNARY, EXT_INCREMENT,
-                at(RSI, offsetof(struct line_note, accesses) + by_origin));
-}
-
-static void emit_hit(struct job *job, bool with_page, unsigned line_shift) {
+static void emit_hit(struct job *job, bool with_page) {
     enum side side = side_of(job->op->origin);
     if (job->clock_used[side] || !job->sim->layout.usual) {
         with_register(job->out, UNARY, EXT_INCREMENT, CLOCK);
@@ -73,8 +48,6 @@ static void emit_hit(struct job *job, bool with_page, unsigned line_shift) {
     with_memory(job->out, STORE, CLOCK, (struct memory){AGES, RSI, 3, 0});
     if (with_page)
         with_memory(job->out, STORE, CLOCK, (struct memory){AGES, RCX, 3, 0});
-    if (job->sim->why)
-        emit_note(job, line_shift);
 }
 
 // With the address in RAX.
@@ -97,23 +70,20 @@ static void emit_split_check(const struct job *job, unsigned line_shift) {
 
 static void emit_varying_op(struct job *job, unsigned line_shift) {
     struct assembler *out = job->out;
-    enum reg line = job->sim->why ? RDX : RAX;
     emit_address(out, RAX, job);
     if (!job->merged.fits)
         emit_split_check(job, line_shift);
-    if (line != RAX)
-        with_register(out, LOAD, line, RAX);
-    shift(out, WIDE, EXT_RIGHT, line, line_shift);
-    with_register(out, MULTIPLY_32, RCX, line);
+    shift(out, WIDE, EXT_RIGHT, RAX, line_shift);
+    with_register(out, MULTIPLY_32, RCX, RAX);
     put(out, HINT_MULTIPLIER, 4);
     shift(out, 0, EXT_RIGHT, RCX, 32 - HINT_BITS);
     with_memory(out, LOAD_32, RSI,
                 (struct memory){CORE, RCX, 3, offsetof(struct core, hints.of_line[0].line)});
     with_memory(out, LOAD_32, RCX,
                 (struct memory){CORE, RCX, 3, offsetof(struct core, hints.of_line[0].page)});
-    emit_line_check(job, line);
-    emit_page_check(job, line, line_shift);
-    emit_hit(job, true, line_shift);
+    emit_line_check(job, RAX);
+    emit_page_check(job, RAX, line_shift);
+    emit_hit(job, true);
 }
 
 static void emit_constant_op(struct job *job, uint64_t address, unsigned line_shift) {
@@ -135,9 +105,7 @@ static void emit_constant_op(struct job *job, uint64_t address, unsigned line_sh
                     at(CORE, side == SIDE_FETCH ? page_hint : hint + offsetof(struct hint, page)));
         emit_page_check(job, RDX, line_shift);
     }
-    if (job->sim->why && side == SIDE_DATA)
-        load_constant(out, RAX, address);
-    emit_hit(job, with_page, line_shift);
+    emit_hit(job, with_page);
 }
 
 void emit_op(struct job *job) {

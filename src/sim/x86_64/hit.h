@@ -17,5 +17,5 @@ struct job {
 };
 
 void emit_address(struct assembler *out, enum reg reg, const struct job *job);
-// RAX, RCX, RDX and RSI are its scratch.
+// RAX, RCX, RDX and RSI are its scratch. It leaves the line's slot in RSI.
 void emit_op(struct job *job);

@@ -209,6 +209,11 @@ static void emit_passed(struct assembler *out, enum reg place, enum reg address,
     with_memory(out, STORE_32, tally, at(place, offsetof(struct passed, tally)));
 }
 
+static void emit_drop_hint(struct assembler *out, enum reg line) {
+    emit_hint_index(out, RAX, line);
+    store_constant(out, line_hint(SIDE_DATA, RAX, offsetof(struct hint, line)), 0, 4);
+}
+
 // As drop_hints_of_page.
 static void emit_drop_hints(struct assembler *out) {
     with_memory(out, LOAD, RDI, hinted_lines_of_page());
@@ -220,8 +225,7 @@ static void emit_drop_hints(struct assembler *out) {
     put(out, 0xf3, 1);
     with_register(out, WIDE | LOWEST_BIT_32, RAX, RDI);
     with_register(out, OR_TO_REG_32, RAX, RCX);
-    emit_hint_index(out, RAX, RAX);
-    store_constant(out, line_hint(SIDE_DATA, RAX, offsetof(struct hint, line)), 0, 4);
+    emit_drop_hint(out, RAX);
     on_vectors(out, VEX_0F38 | VEX_WIDE | 0xf3, 1, RDI, RDI); // blsr
     branch(out, IF_DIFFERENT, next);
     with_memory(out, STORE, RDI, hinted_lines_of_page());
@@ -349,14 +353,13 @@ static void emit_ending(const struct routine *routine, bool missed, bool with_hi
                        routine->stores ? LINE_VALID | LINE_DIRTY | LINE_OWNED : LINE_VALID, 1);
     if (with_hint)
         emit_hint(routine);
+    else
+        emit_drop_hint(out, KEY);
     emit_answer(out, true);
 }
 
 // With the line's way known. The TLB comes between the cache's search and its changes, so that the
 // two searches overlap: the host would hold the second back until it knew where the first stores.
-//
-// Data that misses both gets no hint until it is used again. Where that is common it seldom is, and
-// dropping the hint would be a third of the next miss.
 static void emit_rest(const struct routine *routine, bool missed) {
     struct assembler *out = routine->out;
     emit_slot(out, LINE_SLOT, &routine->entrance->cache_sets);
