@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+#define SKIPPED 0x80000000U // added to a way in `order`
+
 struct wide_index {
     uint32_t *heads, *next; // slots plus one
     uint32_t mask;
@@ -91,18 +93,20 @@ static void sort_by_digits(uint32_t *ways, uint32_t *spare, uint32_t count, cons
     }
 }
 
-// Ways that were replaced and not used again are still in order. Only the others, which are later
-// than some way behind them, are sorted, and then merged back.
-static void sort_by_time(uint32_t *order, uint32_t *late, uint32_t count, const uint64_t *times) {
+// Ways that were replaced and not used again are still in order. Only the others are sorted, and
+// then merged back: those that were skipped, and those that are later than some way behind them.
+static __attribute__((noinline)) void sort_by_time(uint32_t *order, uint32_t *late, uint32_t count,
+                                                   const uint64_t *times) {
     uint32_t first = count, late_count = 0; // of those in order
     uint64_t least = UINT64_MAX;
     for (uint32_t i = count; i--;) {
         uint32_t way = order[i];
-        bool in_order = times[way] <= least;
-        order[first - 1] = late[count - 1 - late_count] = way;
-        least = in_order ? times[way] : least;
-        first -= in_order;
-        late_count += !in_order;
+        if (way & SKIPPED || times[way] > least) {
+            late[count - ++late_count] = way & ~SKIPPED;
+        } else {
+            order[--first] = way;
+            least = times[way];
+        }
     }
     const uint32_t *end = late + count;
     late += count - late_count;
@@ -123,7 +127,7 @@ uint32_t wide_oldest(struct wide_index *wide, struct set_state *state, size_t fi
         state->cursor = ways;
     }
     while (state->cursor < ways && times[order[state->cursor]] > state->epoch)
-        state->cursor++;
+        order[state->cursor++] |= SKIPPED;
     if (state->cursor == ways) {
         sort_by_time(order, wide->spare, ways, times);
         state->epoch = times[order[ways - 1]];

@@ -25,7 +25,7 @@ struct classifier *classifier_new(const struct machine *machine, enum cache_leve
     classifier->oldest = FIRST_PLACE;
     if (level < LEVEL_L2) {
         classifier->ages = memory_new(classifier->size, sizeof *classifier->ages);
-        classifier->slots = memory_new(classifier->size, sizeof *classifier->slots);
+        classifier->lines = memory_new(classifier->size, sizeof *classifier->lines);
         classifier->order = wide_new(classifier->size);
     } else {
         issue_tickets(classifier);
@@ -38,7 +38,7 @@ void classifier_delete(struct classifier *classifier) {
         return;
     history_free(&classifier->history);
     free(classifier->ages);
-    free(classifier->slots);
+    free(classifier->lines);
     vector_free(&classifier->emptied);
     wide_delete(classifier->order);
     free(classifier->tickets);
@@ -53,7 +53,7 @@ void classifier_invalidated(struct classifier *classifier, uint64_t line) {
 
 void classifier_flush(struct classifier *classifier, uint64_t line) {
     uint32_t *word = history_word(&classifier->history, line), place = *word / 2;
-    if (place < classifier->oldest)
+    if (classifier->ages ? !has_slot(classifier, place, line) : place < classifier->oldest)
         return;
     if (classifier->ages)
         vector_push(&classifier->emptied, place - FIRST_PLACE);

@@ -20,17 +20,12 @@ enum {
     FIRST_PLACE = 2,
 };
 
-struct shadow_slot {
-    uint64_t line;
-    uint32_t *word;
-};
-
 struct classifier {
     uint32_t size, held; // in lines
-    uint32_t oldest;     // no place below this is in the shadow
+    uint32_t oldest;     // no ticket below this is in the shadow
 
-    uint64_t *ages; // NULL in the form with tickets
-    struct shadow_slot *slots;
+    uint64_t *ages;  // NULL in the form with tickets
+    uint64_t *lines; // by slot. A line whose slot has gone to another keeps its stale place
     VECTOR(uint32_t) emptied;
     struct wide_index *order;
     struct set_state order_state;
@@ -56,11 +51,15 @@ struct verdict {
     uint64_t dropped;      // the line that left a shadow of slots, or NO_LINE
 };
 
-static inline enum miss_class class_of_word(const struct classifier *classifier, uint32_t word) {
-    return !word                            ? MISS_COLD
-           : word & WORD_INVALIDATED        ? MISS_COHERENCE
-           : word / 2 >= classifier->oldest ? MISS_CONFLICT
-                                            : MISS_CAPACITY;
+static inline enum miss_class class_of_word(uint32_t word, bool in_shadow) {
+    return !word                     ? MISS_COLD
+           : word & WORD_INVALIDATED ? MISS_COHERENCE
+           : in_shadow               ? MISS_CONFLICT
+                                     : MISS_CAPACITY;
+}
+
+static inline bool has_slot(const struct classifier *classifier, uint32_t place, uint64_t line) {
+    return place >= FIRST_PLACE && classifier->lines[place - FIRST_PLACE] == line;
 }
 
 static inline uint32_t take_slot(struct classifier *classifier, uint64_t *dropped) {
@@ -70,24 +69,23 @@ static inline uint32_t take_slot(struct classifier *classifier, uint64_t *droppe
     }
     uint32_t slot = wide_oldest(classifier->order, &classifier->order_state, 0, classifier->size,
                                 classifier->ages);
-    uint32_t *word = classifier->slots[slot].word;
-    *word = 2 * NO_PLACE + (*word & WORD_INVALIDATED);
-    *dropped = classifier->slots[slot].line;
+    *dropped = classifier->lines[slot];
     return slot;
 }
 
 static inline __attribute__((always_inline)) struct verdict
 classify_by_slots(struct classifier *classifier, uint64_t line, bool allocates, uint64_t now) {
     uint32_t *word = history_word(&classifier->history, line), place = *word / 2;
-    struct verdict verdict = {class_of_word(classifier, *word), NO_LINE};
-    if (place < FIRST_PLACE && !allocates) {
+    bool held = has_slot(classifier, place, line);
+    struct verdict verdict = {class_of_word(*word, held), NO_LINE};
+    if (!held && !allocates) {
         *word = 2 * NO_PLACE;
         classifier->latest_age = NULL;
         return verdict;
     }
-    if (place < FIRST_PLACE) {
+    if (!held) {
         place = FIRST_PLACE + take_slot(classifier, &verdict.dropped);
-        classifier->slots[place - FIRST_PLACE] = (struct shadow_slot){line, word};
+        classifier->lines[place - FIRST_PLACE] = line;
     }
     *word = 2 * place;
     classifier->latest_age = &classifier->ages[place - FIRST_PLACE];
@@ -112,7 +110,7 @@ classify_by_tickets(struct classifier *classifier, uint64_t line, bool allocates
     if (classifier->next_ticket == classifier->ticket_count)
         classifier_renumber(classifier);
     uint32_t *word = history_word(&classifier->history, line), place = *word / 2;
-    enum miss_class class = class_of_word(classifier, *word);
+    enum miss_class class = class_of_word(*word, place >= classifier->oldest);
     if (place >= classifier->oldest) {
         flip_ticket(classifier, place);
     } else if (!allocates) {
