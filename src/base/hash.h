@@ -17,3 +17,8 @@ static inline uint64_t hash_bytes(const void *bytes, size_t size) {
 static inline uint64_t hash_text(const char *text) {
     return hash_bytes(text, strlen(text));
 }
+
+// Neighbouring numbers get neighbouring hashes, which spares the host's cache.
+static inline uint64_t hash_near(uint64_t number) {
+    return number + ((number >> 4) * 0x9e3779b97f4a7c15 >> 36);
+}

@@ -1,7 +1,6 @@
 #include "sweep/models.h"
 
 enum {
-    THREADS_OF_FLEET = 2,
     // With fewer machines, a fleet's filter costs more than it saves.
     LEAST_IN_FLEET = 4,
 };
@@ -30,7 +29,7 @@ static size_t models_for_kin(size_t count, unsigned threads) {
     if (count < LEAST_IN_FLEET)
         return count;
     size_t least = (count + SIM_MOST_IN_FLEET - 1) / SIM_MOST_IN_FLEET;
-    size_t most = count / LEAST_IN_FLEET, wanted = threads / THREADS_OF_FLEET;
+    size_t most = count / LEAST_IN_FLEET, wanted = threads;
     return wanted < least ? least : wanted > most ? most : wanted;
 }
 

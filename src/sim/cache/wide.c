@@ -5,6 +5,7 @@
 // out only after every way was used or replaced, which pays for the next sort.
 #include "sim/cache/wide.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -39,9 +40,8 @@ void wide_delete(struct wide_index *wide) {
     free(wide);
 }
 
-// Neighbouring lines get neighbouring buckets, which spares the host's cache.
 static uint32_t *head_of(const struct wide_index *wide, uint64_t line) {
-    return &wide->heads[(line + ((line >> 4) * 0x9e3779b97f4a7c15 >> 36)) & wide->mask];
+    return &wide->heads[hash_near(line) & wide->mask];
 }
 
 uint32_t wide_find(const struct wide_index *wide, const uint64_t *tags, uint64_t line) {

@@ -1,51 +1,80 @@
 // Flushing, cleaning and invalidating lines in the members of a fleet.
 #include "sim/fleet/members.h"
 
-static size_t member_count(const struct core *core) {
-    return core->sim->fleet->members.count;
+static enum private_level private_level_of(enum cache_level level) {
+    return level == LEVEL_L2 ? PRIVATE_L2 : PRIVATE_L1D;
+}
+
+static bool is_private(enum cache_level level) {
+    return level == LEVEL_L1D || level == LEVEL_L2;
+}
+
+static void remove_private(struct fleet_core *own, enum private_level level, uint64_t line) {
+    uint32_t number = records_find(&own->records, line);
+    if (!number)
+        return;
+    struct record *record = record_at(own->records.words.items, number);
+    for (member_mask left = record->levels[level].held; left;) {
+        const struct ring_cache *cache = &own->caches[level][first_member(left)];
+        ring_remove(cache, line, number);
+        left &= ~cache->members;
+    }
+    record->levels[level] = (struct holding){0};
+    if (!record_is_held(record))
+        records_remove(&own->records, number);
 }
 
 void fleet_remove(struct core *core, enum cache_level level, uint64_t line) {
-    if (level == LEVEL_L1D)
-        shared_l1_remove(core->fleet->l1, line);
-    for (size_t i = 0; level >= LEVEL_L2 && i < member_count(core); i++)
-        recency_remove(member_cache(core, i, level), line);
+    if (is_private(level))
+        remove_private(core->fleet, private_level_of(level), line);
+    for (size_t i = 0; level == LEVEL_L3 && i < core->sim->fleet->count; i++)
+        recency_remove(&core->process->fleet->l3[i], line);
 }
 
-static void write_back(struct core *core, size_t member, enum cache_level level, uint64_t line) {
-    struct counters *counters = &core->sim->fleet->members.items[member].counters;
-    counters->count[counter_of(level, LEVEL_WRITEBACKS)] += core->tally_mask != 0;
-    while (++level < CACHE_LEVELS) {
-        uint64_t *entry = recency_find(member_cache(core, member, level), line);
-        if (entry) {
+static void count_write_backs(struct core *core, enum cache_level level, member_mask members) {
+    for (; members && core->tally_mask; members &= members - 1) {
+        struct member *member = &core->sim->fleet->members[first_member(members)];
+        member->counters.count[counter_of(level, LEVEL_WRITEBACKS)]++;
+    }
+}
+
+static void clean_private(struct core *core, enum cache_level level, uint64_t line,
+                          bool dirty_in_filter) {
+    struct records *records = &core->fleet->records;
+    struct record *record = record_at(records->words.items, records_find(records, line));
+    struct holding *holding = &record->levels[private_level_of(level)];
+    member_mask dirty = dirty_in_filter ? holding->held : holding->dirty;
+    holding->dirty = 0;
+    count_write_backs(core, level, dirty);
+    if (level == LEVEL_L1D)
+        dirty = write_back_to_l2(record, dirty);
+    for (; dirty; dirty &= dirty - 1) {
+        uint64_t *entry = recency_find(&core->process->fleet->l3[first_member(dirty)], line);
+        if (entry)
             *entry |= ENTRY_DIRTY;
-            return;
+    }
+}
+
+void fleet_clean(struct core *core, enum cache_level level, uint64_t line, bool dirty_in_front) {
+    if (is_private(level))
+        clean_private(core, level, line, dirty_in_front);
+    for (size_t i = 0; level == LEVEL_L3 && i < core->sim->fleet->count; i++) {
+        uint64_t *entry = recency_find(&core->process->fleet->l3[i], line);
+        if (entry && *entry & ENTRY_DIRTY) {
+            *entry = recency_entry(line);
+            count_write_backs(core, level, (member_mask)1 << i);
         }
     }
 }
 
-static bool clean_lower(struct recency_cache *cache, uint64_t line) {
-    uint64_t *entry = recency_find(cache, line);
-    if (!entry || !(*entry & ENTRY_DIRTY))
-        return false;
-    *entry = recency_entry(line);
-    return true;
-}
-
-void fleet_clean(struct core *core, enum cache_level level, uint64_t line, bool dirty_in_front) {
-    cache_mask dirty_l1s =
-        level == LEVEL_L1D ? shared_l1_clean(core->fleet->l1, line, dirty_in_front) : 0;
-    for (size_t i = 0; i < member_count(core); i++) {
-        bool dirty = level >= LEVEL_L2 ? clean_lower(member_cache(core, i, level), line)
-                                       : dirty_l1s >> core->sim->fleet->members.items[i].l1 & 1;
-        if (dirty)
-            write_back(core, i, level, line);
-    }
-}
-
 void fleet_lines(const struct core *core, enum cache_level level, struct line_list *list) {
-    if (level == LEVEL_L1D)
-        shared_l1_lines(core->fleet->l1, list);
-    for (size_t i = 0; level >= LEVEL_L2 && i < member_count(core); i++)
-        recency_lines(member_cache(core, i, level), list);
+    const struct records *records = &core->fleet->records;
+    for (uint32_t number = 0; is_private(level) && number < records->words.count;
+         number += records->record_words) {
+        const struct record *record = record_at(records->words.items, number);
+        if (record->levels[private_level_of(level)].held)
+            vector_push(&list->lines, record->line);
+    }
+    for (size_t i = 0; level == LEVEL_L3 && i < core->sim->fleet->count; i++)
+        recency_lines(&core->process->fleet->l3[i], list);
 }

@@ -1,21 +1,19 @@
+// Which machines can be a fleet, and its start and end.
 #include "sim/fleet/members.h"
 #include "sim/model/core.h"
-#include "sim/run/path.h"
-
-#include <string.h>
 
 enum {
     MOST_FILTER_SETS = 128, // which leaves the front a usual machine
-    MISSES_AT_ONCE = 256,   // so that the queues stay in the host's caches
-    QUEUE_ITEMS = 2 * MISSES_AT_ONCE + 4,
+    MOST_WAYS = 32,         // beyond, keeping a ring in order could cost more than it saves
 };
-_Static_assert((int)SIM_MOST_IN_FLEET <= (int)SHARED_L1_MOST_CACHES, "each may have its own L1");
+_Static_assert(SIM_MOST_IN_FLEET < 8 * sizeof(member_mask), "each has a bit");
 
 static bool can_be_member(const struct machine *machine) {
     const struct machine_cache *l1d = &machine->caches[LEVEL_L1D];
     struct machine simulated = machine_with_tlbs(*machine);
     bool can = machine_has_cache(machine, LEVEL_L1I) && machine_has_cache(machine, LEVEL_L1D) &&
-               machine_cache_ways(l1d) <= SHARED_L1_MOST_WAYS &&
+               cache_shape_of(machine, LEVEL_L1D).ways <= MOST_WAYS &&
+               cache_shape_of(machine, LEVEL_L2).ways <= MOST_WAYS &&
                layout_of(&simulated, &(struct sim_options){0}).plain;
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
         can &= !machine_has_cache(machine, level) || machine->caches[level].line == l1d->line;
@@ -42,105 +40,100 @@ struct machine fleet_front(const struct machine *machines, size_t count) {
     return front;
 }
 
-static unsigned distinct_l1(struct fleet *fleet, struct cache_shape shape) {
-    vector_each (known, &fleet->l1_shapes)
-        if (known->sets == shape.sets && known->ways == shape.ways)
-            return (unsigned)(known - fleet->l1_shapes.items);
-    vector_push(&fleet->l1_shapes, shape);
-    return (unsigned)fleet->l1_shapes.count - 1;
+static unsigned first_with_same_l1d(const struct machine *machines, unsigned member) {
+    struct cache_shape own = cache_shape_of(&machines[member], LEVEL_L1D);
+    for (unsigned first = 0;; first++) {
+        struct cache_shape other = cache_shape_of(&machines[first], LEVEL_L1D);
+        if (other.sets == own.sets && other.ways == own.ways)
+            return first;
+    }
 }
 
 void fleet_start(struct sim *sim, const struct machine *machines, size_t count) {
     struct fleet *fleet = sim->fleet = memory_new(1, sizeof *fleet);
-    for (const struct machine *machine = machines; machine < machines + count; machine++) {
-        struct member *member = vector_push(&fleet->members, (struct member){.machine = *machine});
-        member->l1 = distinct_l1(fleet, cache_shape_of(machine, LEVEL_L1D));
-        memcpy(member->line_shift, layout_of(machine, &sim->options).line_shift,
-               sizeof member->line_shift);
-        vector_reach(&member->outcomes.by_tally, TALLY_BIN);
+    fleet->count = count;
+    fleet->all = ((member_mask)1 << count) - 1;
+    fleet->line_shift = sim->layout.line_shift[LEVEL_L1D];
+    fleet->queues = memory_new(count * FLEET_QUEUE_ITEMS, sizeof *fleet->queues);
+    for (unsigned i = 0; i < count; i++) {
+        fleet->members[i] =
+            (struct member){machines[i], .same_l1d = first_with_same_l1d(machines, i)};
+        fleet->with_l2 |= (member_mask)machine_has_cache(&machines[i], LEVEL_L2) << i;
+        vector_reach(&fleet->outcomes[false][i].by_tally, TALLY_BIN);
+        vector_reach(&fleet->outcomes[true][i].by_tally, TALLY_BIN);
     }
-    vector_reach(&fleet->uncounted.by_tally, TALLY_BIN);
-    fleet->queues = memory_new(fleet->l1_shapes.count * QUEUE_ITEMS, sizeof *fleet->queues);
+}
+
+// The first member has counted the misses of the L1I, and some member those of each L1D.
+static void share_first_outcomes(struct fleet *fleet, size_t member) {
+    struct outcomes *outcomes = fleet->outcomes[true];
+    for (enum origin origin = ORIGIN_READ; origin <= ORIGIN_FETCH; origin++) {
+        size_t counter = origin == ORIGIN_FETCH ? 0 : fleet->members[member].same_l1d;
+        for (size_t outcome = OUTCOME_FIRST; outcome < OUTCOME_L2; outcome++)
+            outcomes[member].totals[(size_t)origin * ORIGIN_OUTCOMES + outcome] =
+                outcomes[counter].totals[(size_t)origin * ORIGIN_OUTCOMES + outcome];
+    }
 }
 
 void fleet_finish(struct sim *sim) {
     struct fleet *fleet = sim->fleet;
     struct sim_result *result = sim->result;
-    vector_each (member, &fleet->members) {
+    for (size_t i = 0; i < fleet->count; i++)
+        share_first_outcomes(fleet, i);
+    for (size_t i = 0; i < fleet->count; i++) {
+        struct member *member = &fleet->members[i];
         struct metrics *totals = vector_push(&result->fleet_totals, (struct metrics){0});
-        outcomes_take_totals(&member->outcomes, &member->machine, &member->counters);
+        outcomes_take_totals(&fleet->outcomes[true][i], &member->machine, &member->counters);
         counters_to_metrics(&member->counters, &member->machine, totals);
         metrics_add(totals, &result->totals);
-        outcomes_free(&member->outcomes);
+        outcomes_free(&fleet->outcomes[false][i]);
+        outcomes_free(&fleet->outcomes[true][i]);
     }
-    outcomes_free(&fleet->uncounted);
-    vector_free(&fleet->members);
-    vector_free(&fleet->l1_shapes);
     free(fleet->queues);
     free(fleet);
 }
 
-static void build_level(const struct fleet *fleet, enum cache_level level,
-                        struct recency_cache *caches) {
-    for (size_t i = 0; i < fleet->members.count; i++) {
-        struct cache_shape shape = cache_shape_of(&fleet->members.items[i].machine, level);
+void fleet_process_start(const struct sim *sim, struct process *process) {
+    process->fleet = memory_new(1, sizeof *process->fleet);
+    for (size_t i = 0; i < sim->fleet->count; i++) {
+        struct cache_shape shape = cache_shape_of(&sim->fleet->members[i].machine, LEVEL_L3);
         if (shape.sets)
-            recency_init(&caches[i], &shape);
+            recency_init(&process->fleet->l3[i], &shape);
     }
 }
 
-static void free_level(struct recency_cache *caches, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        recency_free(&caches[i]);
-}
-
-void fleet_process_start(const struct sim *sim, struct process *process) {
-    size_t count = sim->fleet->members.count;
-    process->fleet = memory_new(1, sizeof *process->fleet + count * sizeof(struct recency_cache));
-    process->fleet->count = count;
-    build_level(sim->fleet, LEVEL_L3, process->fleet->l3);
-}
-
 void fleet_process_end(struct process *process) {
-    free_level(process->fleet->l3, process->fleet->count);
+    for (size_t i = 0; i < SIM_MOST_IN_FLEET; i++)
+        recency_free(&process->fleet->l3[i]);
     free(process->fleet);
+}
+
+static struct ring_cache ring_cache_new(struct cache_shape shape, uint32_t age) {
+    size_t words = (size_t)shape.sets * (shape.ways + 1);
+    return (struct ring_cache){words ? memory_new(words, sizeof(uint32_t)) : NULL, shape.sets,
+                               shape.ways, .age = age};
 }
 
 void fleet_core_start(struct core *core) {
     const struct fleet *fleet = core->sim->fleet;
-    core->fleet =
-        memory_new(1, sizeof *core->fleet + fleet->members.count * sizeof(struct recency_cache));
-    core->fleet->l1 = shared_l1_new(fleet->l1_shapes.items, fleet->l1_shapes.count,
-                                    core->sim->layout.line_shift[LEVEL_L1D]);
-    build_level(fleet, LEVEL_L2, core->fleet->l2);
+    struct fleet_core *own = core->fleet = memory_new(1, sizeof *own);
+    records_init(&own->records, fleet->count);
+    for (unsigned i = 0; i < fleet->count; i++) {
+        const struct member *member = &fleet->members[i];
+        if (member->same_l1d == i)
+            own->caches[PRIVATE_L1D][i] =
+                ring_cache_new(cache_shape_of(&member->machine, LEVEL_L1D), 0);
+        own->caches[PRIVATE_L1D][member->same_l1d].members |= (member_mask)1 << i;
+        own->caches[PRIVATE_L2][i] =
+            ring_cache_new(cache_shape_of(&member->machine, LEVEL_L2), 1 + i);
+        own->caches[PRIVATE_L2][i].members = (member_mask)1 << i;
+    }
 }
 
 void fleet_core_end(struct core *core) {
-    free_level(core->fleet->l2, core->sim->fleet->members.count);
-    shared_l1_delete(core->fleet->l1);
+    for (enum private_level level = 0; level < PRIVATE_LEVELS; level++)
+        for (size_t i = 0; i < SIM_MOST_IN_FLEET; i++)
+            free(core->fleet->caches[level][i].words);
+    records_free(&core->fleet->records);
     free(core->fleet);
-}
-
-static void pass_to_members(const struct core *core, struct passed *const *ends) {
-    struct fleet *fleet = core->sim->fleet;
-    for (size_t i = 0; i < fleet->members.count; i++) {
-        struct member *member = &fleet->members.items[i];
-        struct lower_levels levels = {member_cache(core, i, LEVEL_L2),
-                                      member_cache(core, i, LEVEL_L3), member->line_shift, NULL};
-        struct queue misses = {fleet->queues + (size_t)member->l1 * QUEUE_ITEMS, ends[member->l1]};
-        core->sim->path->pass_lines(
-            &levels, core->tally_mask ? &member->outcomes : &fleet->uncounted, misses);
-    }
-}
-
-void fleet_pass_lines(const struct core *core, struct queue queue) {
-    const struct fleet *fleet = core->sim->fleet;
-    struct passed *ends[SHARED_L1_MOST_CACHES] = {0};
-    while (queue.start < queue.end) {
-        for (size_t i = 0; i < fleet->l1_shapes.count; i++)
-            ends[i] = fleet->queues + i * QUEUE_ITEMS;
-        queue.start = shared_l1_run(core->fleet->l1, queue.start,
-                                    queue_part_end(queue, MISSES_AT_ONCE), ends);
-        pass_to_members(core, ends);
-    }
 }

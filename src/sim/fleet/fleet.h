@@ -3,7 +3,7 @@
 // The simulation runs a *front* machine, with the fleet's L1I and TLBs. Its L1D is a direct-mapped
 // *filter* whose number of sets divides that of every member. A line that hits there is the latest
 // of its set in every member, so the hit changes nothing, and only the filter's misses go on: to
-// the members' L1Ds (shared_l1.h), and from there to each member's own lower levels.
+// the members' L1Ds and L2s, which share a record of each line, and then to each member's own L3.
 #pragma once
 
 #include "sim/model/level.h"

@@ -2,35 +2,43 @@
 #pragma once
 
 #include "sim/fleet/fleet.h"
-#include "sim/fleet/shared_l1.h"
+#include "sim/fleet/ring.h"
+
+enum {
+    FLEET_QUEUE_ITEMS = 3 * 256 + 4 // few enough to stay in the host's caches
+};
 
 struct member {
     struct machine machine;
-    unsigned line_shift[CACHE_LEVELS];
-    unsigned l1; // among the distinct ones
-    struct outcomes outcomes;
+    unsigned same_l1d;        // the first member with this L1D, which counts its misses for all
     struct counters counters; // what has no outcome
 };
 
 struct fleet {
-    VECTOR(struct member) members;
-    VECTOR(struct cache_shape) l1_shapes;
-    struct outcomes uncounted; // outside the region
-    struct passed *queues;     // a stretch for each distinct L1
+    size_t count;
+    struct member members[SIM_MOST_IN_FLEET];
+    member_mask all, with_l2;
+    unsigned line_shift;
+    struct outcomes outcomes[2][SIM_MOST_IN_FLEET]; // outside the region, and inside it
+    struct passed *queues;                          // to L3: a stretch for each member
 };
 
-// Each has a cache for every member, which is all zeroes if the member lacks the level.
 struct fleet_core {
-    struct shared_l1 *l1;
-    struct recency_cache l2[];
+    struct records records;
+    uint64_t clock;
+    struct ring_cache caches[PRIVATE_LEVELS][SIM_MOST_IN_FLEET];
 };
 
 struct fleet_process {
-    size_t count;
-    struct recency_cache l3[];
+    struct recency_cache l3[SIM_MOST_IN_FLEET]; // all zeroes where there is none
 };
 
-static inline struct recency_cache *member_cache(const struct core *core, size_t member,
-                                                 enum cache_level level) {
-    return level == LEVEL_L2 ? &core->fleet->l2[member] : &core->process->fleet->l3[member];
+static inline unsigned first_member(member_mask members) {
+    return (unsigned)__builtin_ctz(members);
+}
+
+// Gives a dirty line to the L2s that hold it, and returns the other members.
+static inline member_mask write_back_to_l2(struct record *record, member_mask members) {
+    record->levels[PRIVATE_L2].dirty |= members & record->levels[PRIVATE_L2].held;
+    return members & ~record->levels[PRIVATE_L2].held;
 }

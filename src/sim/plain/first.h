@@ -241,4 +241,4 @@ static shortcut *choose_shortcut(const struct sim *sim, enum shortcut_kind kind)
 }
 
 #define PATH_ROUTINES                                                                              \
-    { {search_find, search_oldest}, lookup, choose_shortcut, pass_lines, pass_pages }
+    { {search_find, search_oldest}, lookup, choose_shortcut, pass_lines, pass_pages, pass_l3 }

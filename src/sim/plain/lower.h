@@ -211,6 +211,22 @@ static void pass_lines(const struct lower_levels *levels, struct outcomes *outco
     }
 }
 
+static void pass_l3(const struct recency_cache *l3, unsigned shift, struct outcomes *outcomes,
+                    struct queue queue) {
+    const unsigned shifts[CACHE_LEVELS] = {[LEVEL_L3] = shift};
+    struct passed kept[LINES_AT_ONCE];
+    while (queue.start < queue.end && l3->sets_start) {
+        struct passed *next = kept;
+        for (const struct passed *end = queue_part_end(queue, LINES_AT_ONCE); queue.start < end;
+             queue.start++)
+            if (queue.start->kind == PASSED_WRITEBACK ||
+                concerns_l3(l3, queue.start->address >> shift, false))
+                *next++ = *queue.start;
+        pass_level(&(struct lower_levels){.l3 = l3, .line_shift = shifts}, outcomes, LEVEL_L3,
+                   (struct queue){kept, next}, NULL);
+    }
+}
+
 // Returns whether it missed.
 INLINE bool search_stlb(struct plain_stlb *stlb, uint64_t page, uint64_t now) {
     size_t first = STLB_FIRST_SLOT + (size_t)set_of_line(page, stlb->sets) * stlb->stride;

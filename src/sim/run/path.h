@@ -37,6 +37,9 @@ struct path {
     void (*pass_lines)(const struct lower_levels *levels, struct outcomes *outcomes,
                        struct queue queue);
     void (*pass_pages)(struct plain_stlb *stlb, struct outcomes *outcomes, struct queue queue);
+    // For a fleet, which has its own way through the levels above.
+    void (*pass_l3)(const struct recency_cache *l3, unsigned line_shift, struct outcomes *outcomes,
+                    struct queue queue);
 };
 
 extern const struct path path_portable;
