@@ -1,9 +1,10 @@
-// FNV-1a. Result files and traces keep it as a checksum, so it must not change.
+// Hashes of bytes and of numbers.
 #pragma once
 
 #include <stdint.h>
 #include <string.h>
 
+// FNV-1a. Result files and traces keep it as a checksum, so it must not change.
 static inline uint64_t hash_more(uint64_t hash, const void *bytes, size_t size) {
     for (size_t i = 0; i < size; i++)
         hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;

@@ -1,7 +1,10 @@
 #include "sim/fanout.h"
 
+#include "base/cpus.h"
 #include "base/thread.h"
 #include "base/vector.h"
+
+#include <sched.h>
 
 enum {
     // Waking a thread costs about as much as simulating this many words of records.
@@ -17,6 +20,7 @@ struct fanout {
     pthread_mutex_t lock;
     pthread_cond_t posted, drained;
     bool closing;
+    int posters_cpu;
     // The batch in hand. Sinks from `next` on have yet to start it, and `pending` to finish it.
     uint32_t thread;
     const uint64_t *words, *end, *stop;
@@ -65,8 +69,10 @@ static void take_sinks(struct fanout *fanout) {
 static void *work(void *argument) {
     struct fanout *fanout = argument;
     pthread_mutex_lock(&fanout->lock);
-    for (take_sinks(fanout); !fanout->closing; take_sinks(fanout))
+    for (take_sinks(fanout); !fanout->closing; take_sinks(fanout)) {
         pthread_cond_wait(&fanout->posted, &fanout->lock);
+        cpus_leave(fanout->posters_cpu);
+    }
     pthread_mutex_unlock(&fanout->lock);
     return NULL;
 }
@@ -80,6 +86,7 @@ static const uint64_t *on_records(struct stream_sink *sink, uint32_t thread, con
         return end;
     }
     pthread_mutex_lock(&fanout->lock);
+    fanout->posters_cpu = sched_getcpu();
     fanout->thread = thread;
     fanout->words = words;
     fanout->end = fanout->stop = end;

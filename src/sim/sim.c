@@ -151,10 +151,10 @@ struct sim *sim_new(const struct machine *machine, const struct sim_options *opt
     return sim;
 }
 
-struct sim *sim_new_fleet(const struct machine *machines, size_t count, enum sim_path path,
-                          struct error *error) {
+struct sim *sim_new_fleet(const struct machine *machines, size_t count,
+                          const struct sim_options *options, struct error *error) {
     struct machine front = fleet_front(machines, count);
-    struct sim *sim = sim_new(&front, &(struct sim_options){.path = path}, error);
+    struct sim *sim = sim_new(&front, options, error);
     if (sim)
         fleet_start(sim, machines, count);
     return sim;

@@ -42,7 +42,8 @@ static void add_kin(struct models *models, const struct points *kin, unsigned th
     }
 }
 
-static void start_model(struct model *model, const struct model *first, bool why) {
+static void start_model(struct model *model, const struct model *first,
+                        const struct sim_options *options) {
     struct machine machines[SIM_MOST_IN_FLEET];
     model->borrows_tlbs =
         model != first && machine_same_tlbs(&model->points[0]->machine, &first->points[0]->machine);
@@ -52,8 +53,8 @@ static void start_model(struct model *model, const struct model *first, bool why
             machines[i].tlbs[level].entries = 0;
     }
     struct error never; // the machines are valid
-    model->sim = model->count > 1 ? sim_new_fleet(machines, model->count, SIM_PATH_BEST, &never)
-                                  : sim_new(machines, &(struct sim_options){.why = why}, &never);
+    model->sim = model->count > 1 ? sim_new_fleet(machines, model->count, options, &never)
+                                  : sim_new(machines, options, &never);
 }
 
 struct models models_build(struct sweep *sweep, size_t job, unsigned threads) {
@@ -73,8 +74,9 @@ struct models models_build(struct sweep *sweep, size_t job, unsigned threads) {
         vector_free(&kin.all);
     }
     vector_free(&left.all);
+    struct sim_options options = {.why = sweep->why, .one_cpu = models.all.count >= threads};
     vector_each (model, &models.all)
-        start_model(model, models.all.items, sweep->why);
+        start_model(model, models.all.items, &options);
     return models;
 }
 

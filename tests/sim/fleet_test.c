@@ -42,7 +42,7 @@ static void check_fleet(const struct random_stream *stream, size_t count) {
     }
     struct error error;
     enum sim_path path = stream->seed % 2 ? SIM_PATH_BEST : SIM_PATH_PORTABLE;
-    struct sim *sim = sim_new_fleet(machines, count, path, &error);
+    struct sim *sim = sim_new_fleet(machines, count, &(struct sim_options){.path = path}, &error);
     assert_succeeds(sim, &error);
     random_stream_play(stream, sim_sink(sim));
     struct sim_result *result = sim_finish(sim);

@@ -4,7 +4,6 @@
 
 enum {
     MOST_FILTER_SETS = 128, // which leaves the front a usual machine
-    MOST_WAYS = 32,         // beyond, keeping a ring in order could cost more than it saves
 };
 _Static_assert(SIM_MOST_IN_FLEET < 8 * sizeof(member_mask), "each has a bit");
 
@@ -12,8 +11,8 @@ static bool can_be_member(const struct machine *machine) {
     const struct machine_cache *l1d = &machine->caches[LEVEL_L1D];
     struct machine simulated = machine_with_tlbs(*machine);
     bool can = machine_has_cache(machine, LEVEL_L1I) && machine_has_cache(machine, LEVEL_L1D) &&
-               cache_shape_of(machine, LEVEL_L1D).ways <= MOST_WAYS &&
-               cache_shape_of(machine, LEVEL_L2).ways <= MOST_WAYS &&
+               cache_shape_of(machine, LEVEL_L1D).ways <= RING_MOST_WAYS &&
+               cache_shape_of(machine, LEVEL_L2).ways <= RING_MOST_WAYS &&
                layout_of(&simulated, &(struct sim_options){0}).plain;
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
         can &= !machine_has_cache(machine, level) || machine->caches[level].line == l1d->line;
@@ -58,6 +57,7 @@ void fleet_start(struct sim *sim, const struct machine *machines, size_t count) 
     for (unsigned i = 0; i < count; i++) {
         fleet->members[i] =
             (struct member){machines[i], .same_l1d = first_with_same_l1d(machines, i)};
+        fleet->with_own_l1d |= (member_mask)(fleet->members[i].same_l1d == i) << i;
         fleet->with_l2 |= (member_mask)machine_has_cache(&machines[i], LEVEL_L2) << i;
         vector_reach(&fleet->outcomes[false][i].by_tally, TALLY_BIN);
         vector_reach(&fleet->outcomes[true][i].by_tally, TALLY_BIN);

@@ -7,13 +7,14 @@
 
 enum {
     MISSES_AT_ONCE = FLEET_QUEUE_ITEMS / 3, // each can pass on itself and two write-backs
+    LOOK_AHEAD = 4,
     FETCH_KIND = ORIGIN_FETCH * ORIGIN_OUTCOMES,
 };
 
 struct pass {
     struct fleet_core *own;
     struct outcomes *outcomes;
-    member_mask all, with_l2;
+    member_mask all, with_own_l1d, with_l2;
     unsigned line_shift;
     struct passed *next[SIM_MOST_IN_FLEET];
 };
@@ -30,17 +31,28 @@ static void pass_to_l3(struct pass *pass, member_mask members, uint64_t line, ui
             (struct passed){line << pass->line_shift, TALLY_BIN, kind};
 }
 
-// Returns the members that it has served.
-INLINE member_mask fill(struct pass *pass, enum private_level level, unsigned member,
-                        struct access_of_line access, uint64_t *words) {
-    const struct ring_cache *cache = &pass->own->caches[level][member];
+// A cache that lacks the line, and what lies at the head of the line's set there.
+struct vacancy {
+    struct ring *ring;
+    uint32_t member, head, victim;
+};
+
+INLINE void fill(struct pass *pass, enum private_level level, struct vacancy vacancy,
+                 struct access_of_line access, uint64_t *words) {
+    const struct ring_cache *cache = &pass->own->caches[level][vacancy.member];
     member_mask members = cache->members;
-    uint32_t number = ring_fill(cache, level, words, access.line, access.number);
-    uint64_t *outcomes = pass->outcomes[member].totals + access.kind +
+    uint32_t number = vacancy.victim, head = vacancy.head;
+    if (record_at(words, number)->levels[level].touched & members) {
+        ring_sort(vacancy.ring, cache, level, words);
+        number = vacancy.ring->records[head = 0];
+    }
+    vacancy.ring->records[head] = access.number;
+    vacancy.ring->head = ring_after(head, cache->ways);
+    uint64_t *outcomes = pass->outcomes[vacancy.member].totals + access.kind +
                          (level == PRIVATE_L2 ? OUTCOME_L2 : OUTCOME_FIRST);
     if (!number) {
         outcomes[0]++;
-        return members;
+        return;
     }
     struct record *victim = record_at(words, number);
     struct holding *holding = &victim->levels[level];
@@ -55,7 +67,20 @@ INLINE member_mask fill(struct pass *pass, enum private_level level, unsigned me
     holding->held &= ~members;
     if (!record_is_held(victim))
         records_remove(&pass->own->records, number);
-    return members;
+}
+
+// All the victims are found first, so that the host can look for them side by side. Once it has
+// seen a fill change a victim, it would hold each search back until the one before had ended.
+INLINE void fill_all(struct pass *pass, enum private_level level, member_mask missing,
+                     struct access_of_line access, uint64_t *words) {
+    struct vacancy vacancies[SIM_MOST_IN_FLEET], *end = vacancies;
+    for (; missing; missing &= missing - 1) {
+        unsigned member = first_member(missing);
+        struct ring *ring = ring_of(&pass->own->caches[level][member], access.line);
+        *end++ = (struct vacancy){ring, member, ring->head, ring->records[ring->head]};
+    }
+    for (const struct vacancy *vacancy = vacancies; vacancy < end; vacancy++)
+        fill(pass, level, *vacancy, access, words);
 }
 
 INLINE void look_in_l2(struct pass *pass, member_mask askers, struct access_of_line access,
@@ -70,8 +95,7 @@ INLINE void look_in_l2(struct pass *pass, member_mask askers, struct access_of_l
     if (!missing)
         return;
     pass_to_l3(pass, missing, access.line, access.kind);
-    for (missing &= pass->with_l2; missing; missing &= missing - 1)
-        fill(pass, PRIVATE_L2, first_member(missing), access, words);
+    fill_all(pass, PRIVATE_L2, missing & pass->with_l2, access, words);
 }
 
 INLINE void look_up(struct pass *pass, uint64_t line, uint32_t kind) {
@@ -95,8 +119,17 @@ INLINE void look_up(struct pass *pass, uint64_t line, uint32_t kind) {
         return;
     holding->held = pass->all;
     look_in_l2(pass, missing, access, words, now);
-    while (missing)
-        missing &= ~fill(pass, PRIVATE_L1D, first_member(missing), access, words);
+    fill_all(pass, PRIVATE_L1D, missing & pass->with_own_l1d, access, words);
+}
+
+// The host's caches hold few of the records, so each is asked for early, and its bucket earlier.
+INLINE void look_ahead(const struct pass *pass, const struct passed *item) {
+    const struct records *records = &pass->own->records;
+    __builtin_prefetch(records_bucket(records, item[2 * LOOK_AHEAD].address >> pass->line_shift));
+    const uint64_t *record =
+        records->words.items + *records_bucket(records, item[LOOK_AHEAD].address >> pass->line_shift);
+    __builtin_prefetch(record, 1);
+    __builtin_prefetch(record + 8, 1);
 }
 
 // Returns where it stopped, which is past `end` if a write-back lay there. While a line is in the
@@ -105,6 +138,8 @@ static const struct passed *look_up_all(struct pass *pass, const struct passed *
                                         const struct passed *end) {
     const struct records *records = &pass->own->records;
     for (; item < end; item++) {
+        if (end - item > 2 * LOOK_AHEAD)
+            look_ahead(pass, item);
         uint64_t line = item->address >> pass->line_shift;
         uint32_t kind = (uint16_t)item->kind, replaced = item->kind >> PASSED_REPLACED_SHIFT;
         if (kind == FETCH_KIND)
@@ -120,7 +155,8 @@ static const struct passed *look_up_all(struct pass *pass, const struct passed *
 
 void fleet_pass_lines(const struct core *core, struct queue queue) {
     struct fleet *fleet = core->sim->fleet;
-    struct pass pass = {core->fleet, fleet->outcomes[core->tally_mask != 0], fleet->all,
+    struct pass pass = {core->fleet,    fleet->outcomes[core->tally_mask != 0],
+                        fleet->all,     fleet->with_own_l1d,
                         fleet->with_l2, .line_shift = fleet->line_shift};
     while (queue.start < queue.end) {
         for (size_t i = 0; i < fleet->count; i++)

@@ -17,7 +17,7 @@ struct member {
 struct fleet {
     size_t count;
     struct member members[SIM_MOST_IN_FLEET];
-    member_mask all, with_l2;
+    member_mask all, with_own_l1d, with_l2;
     unsigned line_shift;
     struct outcomes outcomes[2][SIM_MOST_IN_FLEET]; // outside the region, and inside it
     struct passed *queues;                          // to L3: a stretch for each member

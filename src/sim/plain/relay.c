@@ -92,7 +92,7 @@ static void await(struct relay *relay, uint64_t done) {
 void relay_start(struct sim *sim) {
     struct relay *relay = sim->relay = memory_new(1, sizeof *relay);
     relay->sim = sim;
-    relay->may_use_thread = cpus_allowed() > 1;
+    relay->may_use_thread = !sim->options.one_cpu && cpus_allowed() > 1;
     relay->items = memory_resize(NULL, (size_t)BATCHES * BATCH_ITEMS, sizeof *relay->items);
     for (size_t i = 0; i < BATCHES; i++)
         relay->batches[i].start = relay->items + i * BATCH_ITEMS;
