@@ -5,11 +5,12 @@
 #include "support/test.h"
 
 // The same front, with other geometries below and beside it. A level may be missing.
-static struct machine random_relative(struct machine machine, uint64_t *seed, uint32_t unit) {
+static struct machine random_relative(struct machine machine, uint64_t *seed, uint32_t unit,
+                                      size_t least_ways) {
     static const uint32_t WAYS[] = {1, 2, 3, 4, 8, 8, 12, 32};
     uint32_t line = machine.caches[LEVEL_L1I].line;
     for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++) {
-        uint32_t ways = WAYS[test_random(seed) % COUNT_OF(WAYS)];
+        uint32_t ways = WAYS[least_ways + test_random(seed) % (COUNT_OF(WAYS) - least_ways)];
         uint64_t sets =
             level == LEVEL_L1D ? unit * (1 + test_random(seed) % 4) : test_random(seed) % 9;
         machine.caches[level] =
@@ -37,7 +38,7 @@ static void check_fleet(const struct random_stream *stream, size_t count) {
     first.caches[LEVEL_L1I].line = seed % 3 ? 64 : 32;
     uint32_t unit = 1 << test_random(&seed) % 4;
     for (size_t i = 0; i < count; i++) {
-        machines[i] = random_relative(first, &seed, unit);
+        machines[i] = random_relative(first, &seed, unit, stream->seed % 5);
         assert_true(sim_can_be_fleet(&machines[0], &machines[i]));
     }
     struct error error;

@@ -19,6 +19,8 @@ static void remove_private(struct fleet_core *own, enum private_level level, uin
         ring_remove(cache, line, number);
         left &= ~cache->members;
     }
+    if (level == PRIVATE_L1D && record->levels[level].held && record->ages[0] & AGE_PINNED)
+        ring_remove(&own->pinned, line, number);
     record->levels[level] = (struct holding){0};
     if (!record_is_held(record))
         records_remove(&own->records, number);

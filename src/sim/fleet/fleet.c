@@ -3,7 +3,9 @@
 #include "sim/model/core.h"
 
 enum {
-    MOST_FILTER_SETS = 128, // which leaves the front a usual machine
+    // These leave the front a usual machine.
+    MOST_FILTER_SETS = 64,
+    MOST_FILTER_WAYS = 8,
 };
 _Static_assert(SIM_MOST_IN_FLEET < 8 * sizeof(member_mask), "each has a bit");
 
@@ -28,14 +30,18 @@ bool sim_can_be_fleet(const struct machine *a, const struct machine *b) {
 
 // Its L2 and L3 stay empty. They are there so that operations on those levels reach the members.
 struct machine fleet_front(const struct machine *machines, size_t count) {
-    uint32_t sets = MOST_FILTER_SETS;
-    for (size_t i = 0; i < count; i++)
-        sets |= machine_cache_sets(&machines[i].caches[LEVEL_L1D]);
+    uint32_t sets = MOST_FILTER_SETS, ways = MOST_FILTER_WAYS;
+    for (size_t i = 0; i < count; i++) {
+        struct cache_shape shape = cache_shape_of(&machines[i], LEVEL_L1D);
+        sets |= shape.sets;
+        ways = shape.ways < ways ? shape.ways : ways;
+    }
     struct machine front = machines[0];
     uint32_t line = front.caches[LEVEL_L1D].line;
     for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++)
         front.caches[level] = (struct machine_cache){line, 1, line, POLICY_LRU, .allocate = true};
-    front.caches[LEVEL_L1D].size *= sets & -sets;
+    front.caches[LEVEL_L1D].size *= (uint64_t)(sets & -sets) * ways;
+    front.caches[LEVEL_L1D].ways = ways;
     return front;
 }
 
@@ -50,6 +56,7 @@ static unsigned first_with_same_l1d(const struct machine *machines, unsigned mem
 
 void fleet_start(struct sim *sim, const struct machine *machines, size_t count) {
     struct fleet *fleet = sim->fleet = memory_new(1, sizeof *fleet);
+    sim->layout.passed_victims = LINE_VALID;
     fleet->count = count;
     fleet->all = ((member_mask)1 << count) - 1;
     fleet->line_shift = sim->layout.line_shift[LEVEL_L1D];
@@ -118,6 +125,7 @@ void fleet_core_start(struct core *core) {
     const struct fleet *fleet = core->sim->fleet;
     struct fleet_core *own = core->fleet = memory_new(1, sizeof *own);
     records_init(&own->records, fleet->count);
+    own->pinned = ring_cache_new(cache_shape_of(&core->sim->machine, LEVEL_L1D), 0);
     for (unsigned i = 0; i < fleet->count; i++) {
         const struct member *member = &fleet->members[i];
         if (member->same_l1d == i)
@@ -134,6 +142,7 @@ void fleet_core_end(struct core *core) {
     for (enum private_level level = 0; level < PRIVATE_LEVELS; level++)
         for (size_t i = 0; i < SIM_MOST_IN_FLEET; i++)
             free(core->fleet->caches[level][i].words);
+    free(core->fleet->pinned.words);
     records_free(&core->fleet->records);
     free(core->fleet);
 }

@@ -1,9 +1,12 @@
 // Plain machines that differ only in the geometry of L1D, L2 and L3, simulated as one.
 //
-// The simulation runs a *front* machine, with the fleet's L1I and TLBs. Its L1D is a direct-mapped
-// *filter* whose number of sets divides that of every member. A line that hits there is the latest
-// of its set in every member, so the hit changes nothing, and only the filter's misses go on: to
-// the members' L1Ds and L2s, which share a record of each line, and then to each member's own L3.
+// The simulation runs a *front* machine, with the fleet's L1I and TLBs. Its L1D is a *filter*,
+// whose sets divide those of every member and have no more ways. Under LRU, every member then holds
+// what the filter holds, and lines leave a set of the filter in the order of their last use. So the
+// members need not hear of its hits: a line is *pinned* while it is in the filter, and gets its age
+// as it leaves.
+//
+// The members' L1Ds and L2s share a record of each line, and each member has its own L3.
 #pragma once
 
 #include "sim/model/level.h"

@@ -7,7 +7,7 @@
 
 enum {
     MISSES_AT_ONCE = FLEET_QUEUE_ITEMS / 3, // each can pass on itself and two write-backs
-    LOOK_AHEAD = 4,
+    LOOK_AHEAD = 8,                         // items, of which most misses have two
     FETCH_KIND = ORIGIN_FETCH * ORIGIN_OUTCOMES,
 };
 
@@ -84,13 +84,13 @@ INLINE void fill_all(struct pass *pass, enum private_level level, member_mask mi
 }
 
 INLINE void look_in_l2(struct pass *pass, member_mask askers, struct access_of_line access,
-                       uint64_t *words, uint64_t now) {
+                       uint64_t *words) {
     struct record *record = record_at(words, access.number);
     struct holding *holding = &record->levels[PRIVATE_L2];
     member_mask missing = askers & ~holding->held;
     holding->touched |= askers & holding->held;
     holding->held |= askers & pass->with_l2;
-    for (; askers; askers &= askers - 1)
+    for (uint64_t now = pass->own->clock; askers; askers &= askers - 1)
         record->ages[1 + first_member(askers)] = now;
     if (!missing)
         return;
@@ -98,59 +98,75 @@ INLINE void look_in_l2(struct pass *pass, member_mask askers, struct access_of_l
     fill_all(pass, PRIVATE_L2, missing & pass->with_l2, access, words);
 }
 
-INLINE void look_up(struct pass *pass, uint64_t line, uint32_t kind) {
-    struct records *records = &pass->own->records;
-    struct access_of_line access = {line, records_find(records, line), kind};
-    if (!access.number)
-        access.number = records_add(records, line);
-    uint64_t *words = records->words.items, now = ++pass->own->clock;
-    struct record *record = record_at(words, access.number);
-    if (kind == FETCH_KIND) {
-        look_in_l2(pass, pass->all, access, words, now);
-        if (!record_is_held(record))
-            records_remove(records, access.number);
+// The filter has put the access's line in place of another. The pinned ones that came before that
+// line have outlived it, so they are now younger than a record behind them.
+INLINE void exchange_pinned(struct pass *pass, struct access_of_line access, uint32_t replaced,
+                            uint64_t left_line, uint64_t *words) {
+    const struct ring_cache *pinned = &pass->own->pinned;
+    struct ring *ring = ring_of(pinned, access.line);
+    uint32_t place = ring->head, carried = ring->records[place];
+    ring->records[place] = access.number;
+    ring->head = place = ring_after(place, pinned->ways);
+    if (!replaced)
         return;
+    struct record *record;
+    while ((record = record_at(words, carried))->line != left_line) {
+        record->levels[PRIVATE_L1D].touched = pass->all;
+        uint32_t found = ring->records[place];
+        ring->records[place] = carried;
+        carried = found;
+        place = ring_after(place, pinned->ways);
     }
+    record->ages[0] = pass->own->clock;
+    if (replaced & LINE_DIRTY)
+        record->levels[PRIVATE_L1D].dirty = pass->all;
+}
+
+INLINE void look_in_l1d(struct pass *pass, struct access_of_line access, uint64_t *words) {
+    struct record *record = record_at(words, access.number);
     struct holding *holding = &record->levels[PRIVATE_L1D];
     member_mask missing = pass->all & ~holding->held;
-    record->ages[0] = now;
+    record->ages[0] = AGE_PINNED + pass->own->clock;
     holding->touched = holding->held;
     if (!missing)
         return;
     holding->held = pass->all;
-    look_in_l2(pass, missing, access, words, now);
+    look_in_l2(pass, missing, access, words);
     fill_all(pass, PRIVATE_L1D, missing & pass->with_own_l1d, access, words);
+}
+
+// Returns the item after those of the miss.
+INLINE const struct passed *look_up(struct pass *pass, const struct passed *item) {
+    struct records *records = &pass->own->records;
+    uint64_t line = item->address >> pass->line_shift;
+    uint32_t replaced = item->kind >> PASSED_REPLACED_SHIFT;
+    struct access_of_line access = {line, records_find(records, line), (uint16_t)item->kind};
+    if (!access.number)
+        access.number = records_add(records, line);
+    uint64_t *words = records->words.items;
+    pass->own->clock++;
+    if (access.kind == FETCH_KIND) {
+        pass->outcomes[0].totals[FETCH_KIND + OUTCOME_FIRST + replaced]++;
+        look_in_l2(pass, pass->all, access, words);
+        if (!record_is_held(record_at(words, access.number)))
+            records_remove(records, access.number);
+        return item + 1;
+    }
+    item += replaced & LINE_VALID;
+    exchange_pinned(pass, access, replaced, item->address >> pass->line_shift, words);
+    look_in_l1d(pass, access, words);
+    return item + 1;
 }
 
 // The host's caches hold few of the records, so each is asked for early, and its bucket earlier.
 INLINE void look_ahead(const struct pass *pass, const struct passed *item) {
     const struct records *records = &pass->own->records;
-    __builtin_prefetch(records_bucket(records, item[2 * LOOK_AHEAD].address >> pass->line_shift));
-    const uint64_t *record =
-        records->words.items + *records_bucket(records, item[LOOK_AHEAD].address >> pass->line_shift);
+    __builtin_prefetch(
+        records_bucket(records, item[(size_t)2 * LOOK_AHEAD].address >> pass->line_shift));
+    const uint64_t *record = records->words.items +
+                             *records_bucket(records, item[LOOK_AHEAD].address >> pass->line_shift);
     __builtin_prefetch(record, 1);
     __builtin_prefetch(record + 8, 1);
-}
-
-// Returns where it stopped, which is past `end` if a write-back lay there. While a line is in the
-// filter every L1D holds it, so its stores can wait until it leaves.
-static const struct passed *look_up_all(struct pass *pass, const struct passed *item,
-                                        const struct passed *end) {
-    const struct records *records = &pass->own->records;
-    for (; item < end; item++) {
-        if (end - item > 2 * LOOK_AHEAD)
-            look_ahead(pass, item);
-        uint64_t line = item->address >> pass->line_shift;
-        uint32_t kind = (uint16_t)item->kind, replaced = item->kind >> PASSED_REPLACED_SHIFT;
-        if (kind == FETCH_KIND)
-            pass->outcomes[0].totals[kind + OUTCOME_FIRST + replaced]++;
-        if (replaced & LINE_DIRTY) {
-            uint32_t left = records_find(records, (++item)->address >> pass->line_shift);
-            record_at(records->words.items, left)->levels[PRIVATE_L1D].dirty = pass->all;
-        }
-        look_up(pass, line, kind);
-    }
-    return item;
 }
 
 void fleet_pass_lines(const struct core *core, struct queue queue) {
@@ -161,7 +177,11 @@ void fleet_pass_lines(const struct core *core, struct queue queue) {
     while (queue.start < queue.end) {
         for (size_t i = 0; i < fleet->count; i++)
             pass.next[i] = fleet->queues + i * FLEET_QUEUE_ITEMS;
-        queue.start = look_up_all(&pass, queue.start, queue_part_end(queue, MISSES_AT_ONCE));
+        for (unsigned left = MISSES_AT_ONCE; left && queue.start < queue.end; left--) {
+            if (queue.end - queue.start > (ptrdiff_t)2 * LOOK_AHEAD)
+                look_ahead(&pass, queue.start);
+            queue.start = look_up(&pass, queue.start);
+        }
         for (size_t i = 0; i < fleet->count; i++)
             core->sim->path->pass_l3(
                 &core->process->fleet->l3[i], fleet->line_shift, &pass.outcomes[i],

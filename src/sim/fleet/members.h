@@ -26,6 +26,7 @@ struct fleet {
 struct fleet_core {
     struct records records;
     uint64_t clock;
+    struct ring_cache pinned; // the filter's lines, in the order in which they came
     struct ring_cache caches[PRIVATE_LEVELS][SIM_MOST_IN_FLEET];
 };
 

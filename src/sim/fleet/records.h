@@ -21,11 +21,14 @@ struct holding {
     member_mask touched; // used since it took its place in the set's order
 };
 
+#define AGE_PINNED ((uint64_t)1 << 63)
+
 struct record {
     uint64_t line;
     uint32_t next; // in its bucket, or among the free ones
     struct holding levels[PRIVATE_LEVELS];
-    // Its last use in the L1Ds, which all see the same accesses, and then in each member's L2.
+    // When it left the filter, or AGE_PINNED plus when it came there. Then its last use in each
+    // member's L2.
     uint64_t ages[];
 };
 

@@ -93,6 +93,7 @@ struct layout layout_of(const struct machine *machine, const struct sim_options 
         .translated = machine->random_placement || machine->zero_page,
         .merge_fetches = can_merge_fetches(machine),
         .first_level = {machine_first_data_level(machine), machine_first_fetch_level(machine)},
+        .passed_victims = LINE_DIRTY,
         .page_shift = number_log2(machine->page),
         .first_slots = UNUSED_SLOTS + room_for(cache_shape_of(machine, LEVEL_L1I)) +
                        room_for(cache_shape_of(machine, LEVEL_L1D)) +

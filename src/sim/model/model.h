@@ -141,6 +141,9 @@ struct layout {
     bool merge_fetches_by_set;
     enum cache_level first_level[SIDES], below[CACHE_LEVELS];
     unsigned line_shift[CACHE_LEVELS], first_shift[SIDES], page_shift;
+    // On a plain machine, data that a miss replaces is passed on if it has this flag: LINE_DIRTY,
+    // or LINE_VALID in the front of a fleet.
+    uint8_t passed_victims;
     size_t first_slots; // in a core's `first`
 };
 

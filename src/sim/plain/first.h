@@ -112,7 +112,9 @@ INLINE size_t look_in_cache(struct core *core, struct setting setting, struct vi
     uint32_t replaced = slots.flags[slot] & (LINE_VALID | LINE_DIRTY);
     struct passed *next = core->cursors.lines;
     *next++ = passed_of(setting, visit.address, visit.tally, replaced);
-    if ((setting.origin != ORIGIN_FETCH || !setting.usual) && replaced & LINE_DIRTY)
+    if (replaced & (setting.origin != ORIGIN_FETCH ? core->sim->layout.passed_victims
+                    : setting.usual                ? 0
+                                                   : LINE_DIRTY))
         *next++ = (struct passed){old.tag << shift, 0, PASSED_WRITEBACK};
     __builtin_prefetch(next + 32, 1);
     core->cursors.lines = next;

@@ -35,6 +35,7 @@ struct routine {
     const struct entrance *entrance;
     enum origin origin;
     bool stores;
+    uint8_t passed_victims;
     const uint8_t *decline;
     const uint8_t *lane_numbers; // as `ranked` adds them
 };
@@ -305,7 +306,7 @@ static void emit_pass_miss(const struct routine *routine) {
     with_constant(out, WIDE, EXT_ADD, NEXT_LINE, sizeof(struct passed));
     if (routine->origin != ORIGIN_FETCH) {
         with_register(out, TEST_BYTE, EXT_TEST, RAX);
-        put(out, LINE_DIRTY, 1);
+        put(out, routine->passed_victims, 1);
         uint8_t *clean = branch_near(out, IF_ZERO);
         with_memory(out, LOAD, RDI, word_of(KEYS, LINE_SLOT, 0));
         shift(out, WIDE, EXT_LEFT, RDI, USUAL_LINE_SHIFT);
@@ -378,7 +379,8 @@ const uint8_t *shortcut_compile(struct assembler *out, const struct core *core,
                                 enum shortcut_kind kind) {
     enum origin origin = kind == SHORTCUT_MODIFY ? ORIGIN_READ : (enum origin)kind;
     struct routine routine = {out, &core->entrances[side_of(origin)], origin,
-                              .stores = kind == SHORTCUT_MODIFY || origin == ORIGIN_WRITE};
+                              .stores = kind == SHORTCUT_MODIFY || origin == ORIGIN_WRITE,
+                              .passed_victims = core->sim->layout.passed_victims};
     align(out, 64);
     routine.lane_numbers = out->next;
     for (uint64_t lane = 0; lane < CACHE_MAX_SCANNED_WAYS; lane++)
