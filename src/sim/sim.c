@@ -1,6 +1,7 @@
 // The model as a stream_sink: its start, its end, and the events in between.
 #include "sim/sim.h"
 
+#include "base/cpus.h"
 #include "sim/fleet/fleet.h"
 #include "sim/memory/pages.h"
 #include "sim/memory/watch.h"
@@ -121,6 +122,7 @@ bool sim_path_available(enum sim_path path) {
 struct sim *sim_new(const struct machine *machine, const struct sim_options *options,
                     struct error *error) {
     struct sim_options chosen = options ? *options : (struct sim_options){0};
+    chosen.cpus = chosen.cpus ? chosen.cpus : cpus_allowed();
     if (!machine_validate(machine, error))
         return NULL;
     if (!sim_path_available(chosen.path)) {

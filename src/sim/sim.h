@@ -37,7 +37,7 @@ struct sim_options {
     uint64_t watch_limit;
     struct miss_observer *observer;          // or NULL
     struct module_observer *module_observer; // likewise
-    bool one_cpu;                            // the others are busy, so it starts no thread
+    unsigned cpus;                           // that it may keep busy; 0 means all
     enum sim_path path;
 };
 
@@ -51,10 +51,7 @@ struct sim *sim_new(const struct machine *machine, const struct sim_options *opt
 
 // A *fleet* is simulated as one, far faster than its machines would be apart. Its result has only
 // `fleet_totals`. Each machine must be valid, and able to be in a fleet with the first. Of the
-// options, only `one_cpu` and `path` may be set.
-enum {
-    SIM_MOST_IN_FLEET = 31
-};
+// options, only `cpus` and `path` may be set.
 bool sim_can_be_fleet(const struct machine *a, const struct machine *b);
 struct sim *sim_new_fleet(const struct machine *machines, size_t count,
                           const struct sim_options *options, struct error *error);

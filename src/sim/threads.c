@@ -30,8 +30,8 @@ static void end_process(struct sim *sim, struct process *process) {
         pages_end(process, sim->result);
     if (process->why)
         why_process_end(sim, process);
-    if (process->fleet)
-        fleet_process_end(process);
+    if (process->squads)
+        fleet_process_end(sim, process);
     process_dismantle(process);
     vector_free(&process->cores);
     sim->processes.items[process->number] = NULL;
@@ -111,7 +111,7 @@ void threads_end(struct sim *sim, uint32_t thread) {
         why_core_end(core);
     if (core->call_stack)
         calls_end(core);
-    if (core->fleet)
+    if (core->squads)
         fleet_core_end(core);
     leave_process(core);
     core_delete(core);

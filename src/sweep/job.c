@@ -57,7 +57,7 @@ static bool play(struct pass *pass, struct sweep_job *job, int input, unsigned t
                  struct error *error) {
     struct subject subject = pass->sweep->subject;
     const int stdio[] = {input, STDOUT_FILENO, STDERR_FILENO};
-    char **argv = make_argv(pass->sweep, pass->models.all.items[0].points[0]);
+    char **argv = make_argv(pass->sweep, pass->models.all.items[0].points.items[0]);
     subject.launch = (struct launch){.argv = argv, .stdio = stdio};
     subject.trace.objects = false; // only totals are kept
     subject.trace.tick = pass->sweep->progress ? report_progress : NULL;

@@ -5,9 +5,8 @@
 #include "sweep/sweep.h"
 
 struct model {
-    struct sweep_point *points[SIM_MOST_IN_FLEET]; // more than one are a fleet
-    size_t count;
-    bool borrows_tlbs; // from the first model
+    VECTOR(struct sweep_point *) points; // more than one are a fleet
+    bool borrows_tlbs;                   // from the first model
     struct sim *sim;
 };
 

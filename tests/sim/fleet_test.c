@@ -4,6 +4,10 @@
 #include "sim/sim.h"
 #include "support/test.h"
 
+enum {
+    MOST_MACHINES = 62 // two full squads
+};
+
 // The same front, with other geometries below and beside it. A level may be missing.
 static struct machine random_relative(struct machine machine, uint64_t *seed, uint32_t unit,
                                       size_t least_ways) {
@@ -34,7 +38,7 @@ static struct metrics reference_totals(const struct machine *machine,
 
 static void check_fleet(const struct random_stream *stream, size_t count) {
     uint64_t seed = stream->seed;
-    struct machine machines[SIM_MOST_IN_FLEET], first = random_usual_machine(seed);
+    struct machine machines[MOST_MACHINES], first = random_usual_machine(seed);
     first.caches[LEVEL_L1I].line = seed % 3 ? 64 : 32;
     uint32_t unit = 1 << test_random(&seed) % 4;
     for (size_t i = 0; i < count; i++) {
@@ -43,7 +47,8 @@ static void check_fleet(const struct random_stream *stream, size_t count) {
     }
     struct error error;
     enum sim_path path = stream->seed % 2 ? SIM_PATH_BEST : SIM_PATH_PORTABLE;
-    struct sim *sim = sim_new_fleet(machines, count, &(struct sim_options){.path = path}, &error);
+    struct sim *sim =
+        sim_new_fleet(machines, count, &(struct sim_options){.cpus = 2, .path = path}, &error);
     assert_succeeds(sim, &error);
     random_stream_play(stream, sim_sink(sim));
     struct sim_result *result = sim_finish(sim);
@@ -68,7 +73,7 @@ TEST(one_thread) {
 }
 
 TEST(threads_and_processes) {
-    check_fleets((struct random_stream){9100000, 60, .threads = 5}, 10, 4);
+    check_fleets((struct random_stream){9100000, 60, .threads = 5}, 6, 8);
 }
 
 TEST(a_region) {
@@ -76,11 +81,11 @@ TEST(a_region) {
 }
 
 TEST(long_runs) {
-    check_fleets((struct random_stream){9400000, 2, .threads = 2, .further_batches = 1500}, 1, 2);
+    check_fleets((struct random_stream){9400000, 2, .threads = 2, .further_batches = 1500}, 1, 8);
 }
 
-TEST(the_largest_fleet) {
-    check_fleets((struct random_stream){9300000, 40, .threads = 2}, 1, SIM_MOST_IN_FLEET);
+TEST(a_large_fleet) {
+    check_fleets((struct random_stream){9300000, 40, .threads = 2}, 1, MOST_MACHINES);
 }
 
 TEST(machines_that_differ_in_more_than_geometry_stay_apart) {
@@ -103,7 +108,7 @@ int main(void) {
         cmocka_unit_test(threads_and_processes),
         cmocka_unit_test(a_region),
         cmocka_unit_test(long_runs),
-        cmocka_unit_test(the_largest_fleet),
+        cmocka_unit_test(a_large_fleet),
         cmocka_unit_test(machines_that_differ_in_more_than_geometry_stay_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

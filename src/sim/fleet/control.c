@@ -1,5 +1,5 @@
 // Flushing, cleaning and invalidating lines in the members of a fleet.
-#include "sim/fleet/members.h"
+#include "sim/fleet/squad.h"
 
 static enum private_level private_level_of(enum cache_level level) {
     return level == LEVEL_L2 ? PRIVATE_L2 : PRIVATE_L1D;
@@ -9,7 +9,7 @@ static bool is_private(enum cache_level level) {
     return level == LEVEL_L1D || level == LEVEL_L2;
 }
 
-static void remove_private(struct fleet_core *own, enum private_level level, uint64_t line) {
+static void remove_private(struct squad_core *own, enum private_level level, uint64_t line) {
     uint32_t number = records_find(&own->records, line);
     if (!number)
         return;
@@ -27,56 +27,73 @@ static void remove_private(struct fleet_core *own, enum private_level level, uin
 }
 
 void fleet_remove(struct core *core, enum cache_level level, uint64_t line) {
-    if (is_private(level))
-        remove_private(core->fleet, private_level_of(level), line);
-    for (size_t i = 0; level == LEVEL_L3 && i < core->sim->fleet->count; i++)
-        recency_remove(&core->process->fleet->l3[i], line);
+    for (size_t squad = 0; squad < fleet_squad_count(core->sim); squad++) {
+        struct post post = post_of(core, squad);
+        if (is_private(level))
+            remove_private(post.own, private_level_of(level), line);
+        for (size_t i = 0; level == LEVEL_L3 && i < post.squad->count; i++)
+            recency_remove(&post.l3[i], line);
+    }
 }
 
-static void count_write_backs(struct core *core, enum cache_level level, member_mask members) {
-    for (; members && core->tally_mask; members &= members - 1) {
-        struct member *member = &core->sim->fleet->members[first_member(members)];
+static void count_write_backs(struct post post, enum cache_level level, member_mask members) {
+    for (; members && post.counting; members &= members - 1) {
+        struct member *member = &post.squad->members[first_member(members)];
         member->counters.count[counter_of(level, LEVEL_WRITEBACKS)]++;
     }
 }
 
-static void clean_private(struct core *core, enum cache_level level, uint64_t line,
+static void clean_private(struct post post, enum cache_level level, uint64_t line,
                           bool dirty_in_filter) {
-    struct records *records = &core->fleet->records;
+    struct records *records = &post.own->records;
     struct record *record = record_at(records->words.items, records_find(records, line));
     struct holding *holding = &record->levels[private_level_of(level)];
     member_mask dirty = dirty_in_filter ? holding->held : holding->dirty;
     holding->dirty = 0;
-    count_write_backs(core, level, dirty);
+    count_write_backs(post, level, dirty);
     if (level == LEVEL_L1D)
         dirty = write_back_to_l2(record, dirty);
     for (; dirty; dirty &= dirty - 1) {
-        uint64_t *entry = recency_find(&core->process->fleet->l3[first_member(dirty)], line);
+        uint64_t *entry = recency_find(&post.l3[first_member(dirty)], line);
         if (entry)
             *entry |= ENTRY_DIRTY;
     }
 }
 
-void fleet_clean(struct core *core, enum cache_level level, uint64_t line, bool dirty_in_front) {
-    if (is_private(level))
-        clean_private(core, level, line, dirty_in_front);
-    for (size_t i = 0; level == LEVEL_L3 && i < core->sim->fleet->count; i++) {
-        uint64_t *entry = recency_find(&core->process->fleet->l3[i], line);
+static void clean_l3(struct post post, uint64_t line) {
+    for (size_t i = 0; i < post.squad->count; i++) {
+        uint64_t *entry = recency_find(&post.l3[i], line);
         if (entry && *entry & ENTRY_DIRTY) {
             *entry = recency_entry(line);
-            count_write_backs(core, level, (member_mask)1 << i);
+            count_write_backs(post, LEVEL_L3, (member_mask)1 << i);
         }
     }
 }
 
-void fleet_lines(const struct core *core, enum cache_level level, struct line_list *list) {
-    const struct records *records = &core->fleet->records;
-    for (uint32_t number = 0; is_private(level) && number < records->words.count;
-         number += records->record_words) {
+void fleet_clean(struct core *core, enum cache_level level, uint64_t line, bool dirty_in_front) {
+    for (size_t squad = 0; squad < fleet_squad_count(core->sim); squad++) {
+        if (is_private(level))
+            clean_private(post_of(core, squad), level, line, dirty_in_front);
+        else if (level == LEVEL_L3)
+            clean_l3(post_of(core, squad), line);
+    }
+}
+
+static void list_private(const struct records *records, enum private_level level,
+                         struct line_list *list) {
+    for (uint32_t number = 0; number < records->words.count; number += records->record_words) {
         const struct record *record = record_at(records->words.items, number);
-        if (record->levels[private_level_of(level)].held)
+        if (record->levels[level].held)
             vector_push(&list->lines, record->line);
     }
-    for (size_t i = 0; level == LEVEL_L3 && i < core->sim->fleet->count; i++)
-        recency_lines(&core->process->fleet->l3[i], list);
+}
+
+void fleet_lines(const struct core *core, enum cache_level level, struct line_list *list) {
+    for (size_t squad = 0; squad < fleet_squad_count(core->sim); squad++) {
+        struct post post = post_of(core, squad);
+        if (is_private(level))
+            list_private(&post.own->records, private_level_of(level), list);
+        for (size_t i = 0; level == LEVEL_L3 && i < post.squad->count; i++)
+            recency_lines(&post.l3[i], list);
+    }
 }

@@ -1,13 +1,14 @@
 // Which machines can be a fleet, and its start and end.
-#include "sim/fleet/members.h"
+#include "sim/fleet/squad.h"
 #include "sim/model/core.h"
 
 enum {
     // These leave the front a usual machine.
     MOST_FILTER_SETS = 64,
     MOST_FILTER_WAYS = 8,
+    // Each squad looks every line up, so a smaller one is not worth a CPU.
+    LEAST_IN_SQUAD = 4,
 };
-_Static_assert(SIM_MOST_IN_FLEET < 8 * sizeof(member_mask), "each has a bit");
 
 static bool can_be_member(const struct machine *machine) {
     const struct machine_cache *l1d = &machine->caches[LEVEL_L1D];
@@ -45,104 +46,139 @@ struct machine fleet_front(const struct machine *machines, size_t count) {
     return front;
 }
 
-static unsigned first_with_same_l1d(const struct machine *machines, unsigned member) {
-    struct cache_shape own = cache_shape_of(&machines[member], LEVEL_L1D);
-    for (unsigned first = 0;; first++) {
-        struct cache_shape other = cache_shape_of(&machines[first], LEVEL_L1D);
+static unsigned first_with_l1d(const struct squad *squad, const struct machine *machine) {
+    struct cache_shape own = cache_shape_of(machine, LEVEL_L1D);
+    unsigned first = 0;
+    for (; first < squad->count; first++) {
+        struct cache_shape other = cache_shape_of(&squad->members[first].machine, LEVEL_L1D);
         if (other.sets == own.sets && other.ways == own.ways)
-            return first;
+            break;
     }
+    return first;
+}
+
+static void enlist(struct squad *squad, const struct machine *machine) {
+    size_t i = squad->count;
+    member_mask bit = (member_mask)1 << i;
+    squad->members[i] = (struct member){*machine, .same_l1d = first_with_l1d(squad, machine)};
+    squad->count++;
+    squad->all |= bit;
+    squad->with_own_l1d |= squad->members[i].same_l1d == i ? bit : 0;
+    squad->with_l2 |= machine_has_cache(machine, LEVEL_L2) ? bit : 0;
+    squad->queues =
+        memory_resize(squad->queues, squad->count * SQUAD_QUEUE_ITEMS, sizeof *squad->queues);
+    vector_reach(&squad->outcomes[false][i].by_tally, TALLY_BIN);
+    vector_reach(&squad->outcomes[true][i].by_tally, TALLY_BIN);
 }
 
 void fleet_start(struct sim *sim, const struct machine *machines, size_t count) {
-    struct fleet *fleet = sim->fleet = memory_new(1, sizeof *fleet);
+    size_t least = (count + SQUAD_MOST_MEMBERS - 1) / SQUAD_MOST_MEMBERS;
+    size_t squads =
+        count / LEAST_IN_SQUAD < sim->options.cpus ? count / LEAST_IN_SQUAD : sim->options.cpus;
+    squads = squads < least ? least : squads;
     sim->layout.passed_victims = LINE_VALID;
-    fleet->count = count;
-    fleet->all = ((member_mask)1 << count) - 1;
-    fleet->line_shift = sim->layout.line_shift[LEVEL_L1D];
-    fleet->queues = memory_new(count * FLEET_QUEUE_ITEMS, sizeof *fleet->queues);
-    for (unsigned i = 0; i < count; i++) {
-        fleet->members[i] =
-            (struct member){machines[i], .same_l1d = first_with_same_l1d(machines, i)};
-        fleet->with_own_l1d |= (member_mask)(fleet->members[i].same_l1d == i) << i;
-        fleet->with_l2 |= (member_mask)machine_has_cache(&machines[i], LEVEL_L2) << i;
-        vector_reach(&fleet->outcomes[false][i].by_tally, TALLY_BIN);
-        vector_reach(&fleet->outcomes[true][i].by_tally, TALLY_BIN);
-    }
+    sim->fleet = memory_new(1, sizeof *sim->fleet + squads * sizeof(struct squad));
+    sim->fleet->squad_count = squads;
+    for (size_t i = 0; i < count; i++)
+        enlist(&sim->fleet->squads[i % squads], &machines[i]);
+}
+
+size_t fleet_squad_count(const struct sim *sim) {
+    return sim->fleet->squad_count;
 }
 
 // The first member has counted the misses of the L1I, and some member those of each L1D.
-static void share_first_outcomes(struct fleet *fleet, size_t member) {
-    struct outcomes *outcomes = fleet->outcomes[true];
+static void share_first_outcomes(struct squad *squad, size_t member) {
+    struct outcomes *outcomes = squad->outcomes[true];
     for (enum origin origin = ORIGIN_READ; origin <= ORIGIN_FETCH; origin++) {
-        size_t counter = origin == ORIGIN_FETCH ? 0 : fleet->members[member].same_l1d;
+        size_t counter = origin == ORIGIN_FETCH ? 0 : squad->members[member].same_l1d;
         for (size_t outcome = OUTCOME_FIRST; outcome < OUTCOME_L2; outcome++)
             outcomes[member].totals[(size_t)origin * ORIGIN_OUTCOMES + outcome] =
                 outcomes[counter].totals[(size_t)origin * ORIGIN_OUTCOMES + outcome];
     }
 }
 
-void fleet_finish(struct sim *sim) {
-    struct fleet *fleet = sim->fleet;
+static void finish_squad(struct sim *sim, size_t index) {
+    struct squad *squad = &sim->fleet->squads[index];
     struct sim_result *result = sim->result;
-    for (size_t i = 0; i < fleet->count; i++)
-        share_first_outcomes(fleet, i);
-    for (size_t i = 0; i < fleet->count; i++) {
-        struct member *member = &fleet->members[i];
-        struct metrics *totals = vector_push(&result->fleet_totals, (struct metrics){0});
-        outcomes_take_totals(&fleet->outcomes[true][i], &member->machine, &member->counters);
+    for (size_t i = 0; i < squad->count; i++)
+        share_first_outcomes(squad, i);
+    for (size_t i = 0; i < squad->count; i++) {
+        struct member *member = &squad->members[i];
+        struct metrics *totals =
+            vector_reach(&result->fleet_totals, i * sim->fleet->squad_count + index);
+        outcomes_take_totals(&squad->outcomes[true][i], &member->machine, &member->counters);
         counters_to_metrics(&member->counters, &member->machine, totals);
         metrics_add(totals, &result->totals);
-        outcomes_free(&fleet->outcomes[false][i]);
-        outcomes_free(&fleet->outcomes[true][i]);
+        outcomes_free(&squad->outcomes[false][i]);
+        outcomes_free(&squad->outcomes[true][i]);
     }
-    free(fleet->queues);
-    free(fleet);
+    free(squad->queues);
+}
+
+void fleet_finish(struct sim *sim) {
+    for (size_t i = 0; i < sim->fleet->squad_count; i++)
+        finish_squad(sim, i);
+    free(sim->fleet);
 }
 
 void fleet_process_start(const struct sim *sim, struct process *process) {
-    process->fleet = memory_new(1, sizeof *process->fleet);
-    for (size_t i = 0; i < sim->fleet->count; i++) {
-        struct cache_shape shape = cache_shape_of(&sim->fleet->members[i].machine, LEVEL_L3);
-        if (shape.sets)
-            recency_init(&process->fleet->l3[i], &shape);
+    process->squads = memory_new(sim->fleet->squad_count, sizeof *process->squads);
+    for (size_t index = 0; index < sim->fleet->squad_count; index++) {
+        const struct squad *squad = &sim->fleet->squads[index];
+        for (size_t i = 0; i < squad->count; i++) {
+            struct cache_shape shape = cache_shape_of(&squad->members[i].machine, LEVEL_L3);
+            if (shape.sets)
+                recency_init(&process->squads[index].l3[i], &shape);
+        }
     }
 }
 
-void fleet_process_end(struct process *process) {
-    for (size_t i = 0; i < SIM_MOST_IN_FLEET; i++)
-        recency_free(&process->fleet->l3[i]);
-    free(process->fleet);
+void fleet_process_end(const struct sim *sim, struct process *process) {
+    for (size_t index = 0; index < sim->fleet->squad_count; index++)
+        for (size_t i = 0; i < SQUAD_MOST_MEMBERS; i++)
+            recency_free(&process->squads[index].l3[i]);
+    free(process->squads);
 }
 
-static struct ring_cache ring_cache_new(struct cache_shape shape, uint32_t age) {
+static struct ring_cache ring_cache_new(const struct machine *machine, enum cache_level level,
+                                        uint32_t age) {
+    struct cache_shape shape = cache_shape_of(machine, level);
     size_t words = (size_t)shape.sets * (shape.ways + 1);
     return (struct ring_cache){words ? memory_new(words, sizeof(uint32_t)) : NULL, shape.sets,
                                shape.ways, .age = age};
 }
 
-void fleet_core_start(struct core *core) {
-    const struct fleet *fleet = core->sim->fleet;
-    struct fleet_core *own = core->fleet = memory_new(1, sizeof *own);
-    records_init(&own->records, fleet->count);
-    own->pinned = ring_cache_new(cache_shape_of(&core->sim->machine, LEVEL_L1D), 0);
-    for (unsigned i = 0; i < fleet->count; i++) {
-        const struct member *member = &fleet->members[i];
+static void build_caches(struct squad_core *own, const struct squad *squad,
+                         const struct machine *front) {
+    records_init(&own->records, squad->count);
+    own->pinned = ring_cache_new(front, LEVEL_L1D, 0);
+    for (unsigned i = 0; i < squad->count; i++) {
+        const struct member *member = &squad->members[i];
         if (member->same_l1d == i)
-            own->caches[PRIVATE_L1D][i] =
-                ring_cache_new(cache_shape_of(&member->machine, LEVEL_L1D), 0);
+            own->caches[PRIVATE_L1D][i] = ring_cache_new(&member->machine, LEVEL_L1D, 0);
         own->caches[PRIVATE_L1D][member->same_l1d].members |= (member_mask)1 << i;
-        own->caches[PRIVATE_L2][i] =
-            ring_cache_new(cache_shape_of(&member->machine, LEVEL_L2), 1 + i);
+        own->caches[PRIVATE_L2][i] = ring_cache_new(&member->machine, LEVEL_L2, 1 + i);
         own->caches[PRIVATE_L2][i].members = (member_mask)1 << i;
     }
 }
 
+void fleet_core_start(struct core *core) {
+    const struct fleet *fleet = core->sim->fleet;
+    core->squads = memory_new(fleet->squad_count, sizeof *core->squads);
+    for (size_t i = 0; i < fleet->squad_count; i++)
+        build_caches(&core->squads[i], &fleet->squads[i], &core->sim->machine);
+}
+
 void fleet_core_end(struct core *core) {
-    for (enum private_level level = 0; level < PRIVATE_LEVELS; level++)
-        for (size_t i = 0; i < SIM_MOST_IN_FLEET; i++)
-            free(core->fleet->caches[level][i].words);
-    free(core->fleet->pinned.words);
-    records_free(&core->fleet->records);
-    free(core->fleet);
+    for (size_t index = 0; index < core->sim->fleet->squad_count; index++) {
+        struct squad_core *own = &core->squads[index];
+        for (size_t i = 0; i < SQUAD_MOST_MEMBERS; i++) {
+            free(own->caches[PRIVATE_L1D][i].words);
+            free(own->caches[PRIVATE_L2][i].words);
+        }
+        free(own->pinned.words);
+        records_free(&own->records);
+    }
+    free(core->squads);
 }

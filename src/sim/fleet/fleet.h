@@ -18,12 +18,14 @@ void fleet_start(struct sim *sim, const struct machine *machines, size_t count);
 void fleet_finish(struct sim *sim);
 
 void fleet_process_start(const struct sim *sim, struct process *process);
-void fleet_process_end(struct process *process);
+void fleet_process_end(const struct sim *sim, struct process *process);
 void fleet_core_start(struct core *core);
 void fleet_core_end(struct core *core);
 
-// In place of the front's lower levels.
-void fleet_pass_lines(const struct core *core, struct queue queue);
+// In place of the front's lower levels. The members are divided into squads, which can work side by
+// side.
+size_t fleet_squad_count(const struct sim *sim);
+void fleet_pass_lines(const struct core *core, size_t squad, struct queue queue);
 
 // As in level.h, for every member. Cleaning includes the write-backs.
 void fleet_remove(struct core *core, enum cache_level level, uint64_t line);

@@ -1,22 +1,22 @@
 // Takes the front's misses through the members. A line is looked up once for all, and then only a
 // cache that lacks it has work to do.
-#include "sim/fleet/members.h"
+#include "sim/fleet/squad.h"
 #include "sim/run/path.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
 enum {
-    MISSES_AT_ONCE = FLEET_QUEUE_ITEMS / 3, // each can pass on itself and two write-backs
+    MISSES_AT_ONCE = SQUAD_QUEUE_ITEMS / 3, // each can pass on itself and two write-backs
     LOOK_AHEAD = 8,                         // items, of which most misses have two
     FETCH_KIND = ORIGIN_FETCH * ORIGIN_OUTCOMES,
 };
 
 struct pass {
-    struct fleet_core *own;
+    struct squad_core *own;
     struct outcomes *outcomes;
     member_mask all, with_own_l1d, with_l2;
     unsigned line_shift;
-    struct passed *next[SIM_MOST_IN_FLEET];
+    struct passed *next[SQUAD_MOST_MEMBERS];
 };
 
 struct access_of_line {
@@ -73,7 +73,7 @@ INLINE void fill(struct pass *pass, enum private_level level, struct vacancy vac
 // seen a fill change a victim, it would hold each search back until the one before had ended.
 INLINE void fill_all(struct pass *pass, enum private_level level, member_mask missing,
                      struct access_of_line access, uint64_t *words) {
-    struct vacancy vacancies[SIM_MOST_IN_FLEET], *end = vacancies;
+    struct vacancy vacancies[SQUAD_MOST_MEMBERS], *end = vacancies;
     for (; missing; missing &= missing - 1) {
         unsigned member = first_member(missing);
         struct ring *ring = ring_of(&pass->own->caches[level][member], access.line);
@@ -169,22 +169,23 @@ INLINE void look_ahead(const struct pass *pass, const struct passed *item) {
     __builtin_prefetch(record + 8, 1);
 }
 
-void fleet_pass_lines(const struct core *core, struct queue queue) {
-    struct fleet *fleet = core->sim->fleet;
-    struct pass pass = {core->fleet,    fleet->outcomes[core->tally_mask != 0],
-                        fleet->all,     fleet->with_own_l1d,
-                        fleet->with_l2, .line_shift = fleet->line_shift};
+void fleet_pass_lines(const struct core *core, size_t index, struct queue queue) {
+    struct post post = post_of(core, index);
+    struct squad *squad = post.squad;
+    struct pass pass = {post.own,       squad->outcomes[post.counting],
+                        squad->all,     squad->with_own_l1d,
+                        squad->with_l2, .line_shift = core->sim->layout.line_shift[LEVEL_L1D]};
     while (queue.start < queue.end) {
-        for (size_t i = 0; i < fleet->count; i++)
-            pass.next[i] = fleet->queues + i * FLEET_QUEUE_ITEMS;
+        for (size_t i = 0; i < squad->count; i++)
+            pass.next[i] = squad->queues + i * SQUAD_QUEUE_ITEMS;
         for (unsigned left = MISSES_AT_ONCE; left && queue.start < queue.end; left--) {
             if (queue.end - queue.start > (ptrdiff_t)2 * LOOK_AHEAD)
                 look_ahead(&pass, queue.start);
             queue.start = look_up(&pass, queue.start);
         }
-        for (size_t i = 0; i < fleet->count; i++)
+        for (size_t i = 0; i < squad->count; i++)
             core->sim->path->pass_l3(
-                &core->process->fleet->l3[i], fleet->line_shift, &pass.outcomes[i],
-                (struct queue){fleet->queues + i * FLEET_QUEUE_ITEMS, pass.next[i]});
+                &post.l3[i], pass.line_shift, &pass.outcomes[i],
+                (struct queue){squad->queues + i * SQUAD_QUEUE_ITEMS, pass.next[i]});
     }
 }

@@ -30,9 +30,9 @@ static bool exchange_dirty(struct core *core, enum cache_level level, uint64_t l
 bool level_clean(struct core *core, enum cache_level level, uint64_t line) {
     bool dirty = false;
     exchange_dirty(core, level, line, &dirty);
-    if (core->fleet)
+    if (core->squads)
         fleet_clean(core, level, line, dirty);
-    return dirty && !core->fleet;
+    return dirty && !core->squads;
 }
 
 bool level_make_dirty(struct core *core, enum cache_level level, uint64_t line) {
@@ -42,7 +42,7 @@ bool level_make_dirty(struct core *core, enum cache_level level, uint64_t line) 
 
 bool level_remove(struct core *core, enum cache_level level, uint64_t line, enum removal reason) {
     struct cache *cache = core->caches[level];
-    if (core->fleet)
+    if (core->squads)
         fleet_remove(core, level, line);
     if (!cache) {
         if (core->why)
@@ -74,7 +74,7 @@ struct line_list level_lines(struct core *core, enum cache_level level) {
             vector_push(&list.lines, cache->slots.tags[slot]);
     if (!cache)
         recency_lines(recency_of(core, level), &list);
-    if (core->fleet)
+    if (core->squads)
         fleet_lines(core, level, &list);
     return list;
 }

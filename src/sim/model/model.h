@@ -98,7 +98,7 @@ struct core {
     struct block_numbers unsettled;    // of the blocks that no other thread runs
     struct why_core *why;
     struct call_stack *call_stack;
-    struct fleet_core *fleet;
+    struct squad_core *squads; // of a fleet
 
     struct hints hints;
     _Alignas(64) uint64_t words[]; // room for `first`: `first_slots` words thrice, then the flags
@@ -125,7 +125,7 @@ struct process {
     struct quiet_pages *quiet;
     struct pages *pages; // if an option needs them
     struct why_process *why;
-    struct fleet_process *fleet;
+    struct squad_process *squads; // of a fleet
 };
 
 // What follows from the machine and the options.

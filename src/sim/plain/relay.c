@@ -1,14 +1,10 @@
 #include "sim/plain/relay.h"
 
-#include "base/cpus.h"
-#include "base/thread.h"
 #include "sim/fleet/fleet.h"
+#include "sim/plain/belt.h"
 #include "sim/run/path.h"
 
-#include <sched.h>
-
 enum {
-    BATCHES = 16,
     BATCH_ITEMS = 4096,
     // Alone, one small batch stays in the host's first level.
     LONE_ITEMS = 512,
@@ -25,104 +21,83 @@ struct batch {
 
 struct relay {
     struct sim *sim;
-    struct batch batches[BATCHES];
-    bool may_use_thread, has_thread;
-    unsigned unsettled; // batches, up to LONE_BATCHES
+    struct batch batches[BELT_BATCHES];
     struct passed *items;
-    pthread_t thread;
-
-    pthread_mutex_t lock;
-    pthread_cond_t has_work, has_done;
-    uint64_t passed, done; // batches, by the thread
-    uint64_t awaited;      // the value of `done` that is waited for
-    int senders_cpu;
-    bool ending;
+    unsigned unsettled; // batches, up to LONE_BATCHES
+    struct belt *belt;
+    bool belt_sought;
+    uint64_t sent; // batches, to the belt
 
     char apart[64]; // from what the first level's thread writes
     struct outcomes outcomes;
 };
 
 static struct batch *open_batch(struct relay *relay) {
-    return &relay->batches[relay->passed % BATCHES];
+    return &relay->batches[relay->sent % BELT_BATCHES];
 }
 
-static void run_batch(struct relay *relay, const struct batch *batch) {
-    vector_reach(&relay->outcomes.by_tally, batch->tally_count - 1);
+// Each squad of a fleet is a lane.
+static size_t lane_count(const struct sim *sim) {
+    return sim->fleet ? fleet_squad_count(sim) : 1;
+}
+
+static void run_lane(struct relay *relay, size_t lane, const struct batch *batch) {
     const struct sim *sim = relay->sim;
     const struct core *core = batch->core;
     struct queue lines = {batch->start, batch->filled.lines};
+    if (sim->fleet)
+        fleet_pass_lines(core, lane, lines);
+    if (lane + 1 < lane_count(sim))
+        return;
+    vector_reach(&relay->outcomes.by_tally, batch->tally_count - 1);
     struct lower_levels levels = {&core->plain_l2, &core->process->plain_l3, sim->layout.line_shift,
                                   core->why ? core : NULL};
-    if (sim->fleet)
-        fleet_pass_lines(core, lines);
-    else
+    if (!sim->fleet)
         sim->path->pass_lines(&levels, &relay->outcomes, lines);
     sim->path->pass_pages(core->plain_stlb, &relay->outcomes,
                           (struct queue){batch->filled.pages, batch->end});
 }
 
-static void *work(void *argument) {
-    struct relay *relay = argument;
-    pthread_mutex_lock(&relay->lock);
-    while (!relay->ending) {
-        if (relay->done == relay->passed) {
-            pthread_cond_wait(&relay->has_work, &relay->lock);
-            continue;
-        }
-        int senders_cpu = relay->senders_cpu;
-        pthread_mutex_unlock(&relay->lock);
-        cpus_leave(senders_cpu);
-        run_batch(relay, &relay->batches[relay->done % BATCHES]);
-        pthread_mutex_lock(&relay->lock);
-        if (++relay->done == relay->awaited)
-            pthread_cond_signal(&relay->has_done);
-    }
-    pthread_mutex_unlock(&relay->lock);
-    return NULL;
+static void run_for_belt(void *context, size_t lane, uint64_t batch) {
+    struct relay *relay = context;
+    run_lane(relay, lane, &relay->batches[batch % BELT_BATCHES]);
 }
 
-// With the lock held.
-static void await(struct relay *relay, uint64_t done) {
-    relay->awaited = done;
-    pthread_cond_signal(&relay->has_work);
-    while (relay->done < done)
-        pthread_cond_wait(&relay->has_done, &relay->lock);
+static void run_here(struct relay *relay, const struct batch *batch) {
+    for (size_t lane = 0; lane < lane_count(relay->sim); lane++)
+        run_lane(relay, lane, batch);
 }
 
 void relay_start(struct sim *sim) {
     struct relay *relay = sim->relay = memory_new(1, sizeof *relay);
     relay->sim = sim;
-    relay->may_use_thread = !sim->options.one_cpu && cpus_allowed() > 1;
-    relay->items = memory_resize(NULL, (size_t)BATCHES * BATCH_ITEMS, sizeof *relay->items);
-    for (size_t i = 0; i < BATCHES; i++)
+    relay->items = memory_resize(NULL, (size_t)BELT_BATCHES * BATCH_ITEMS, sizeof *relay->items);
+    for (size_t i = 0; i < BELT_BATCHES; i++)
         relay->batches[i].start = relay->items + i * BATCH_ITEMS;
-    pthread_mutex_init(&relay->lock, NULL);
-    pthread_cond_init(&relay->has_work, NULL);
-    pthread_cond_init(&relay->has_done, NULL);
 }
 
 void relay_end(struct sim *sim) {
     struct relay *relay = sim->relay;
-    if (relay->has_thread) {
-        pthread_mutex_lock(&relay->lock);
-        relay->ending = true;
-        pthread_cond_signal(&relay->has_work);
-        pthread_mutex_unlock(&relay->lock);
-        pthread_join(relay->thread, NULL);
-    }
+    belt_delete(relay->belt);
     outcomes_end(&relay->outcomes, &sim->machine, &sim->sites->tallies);
     free(relay->items);
     free(relay);
 }
 
-static bool uses_thread(const struct relay *relay) {
-    return relay->has_thread && relay->unsettled == LONE_BATCHES;
+static bool uses_belt(const struct relay *relay) {
+    return relay->belt && relay->unsettled == LONE_BATCHES;
+}
+
+static void seek_belt(struct relay *relay) {
+    size_t lanes = lane_count(relay->sim), others = relay->sim->options.cpus - 1;
+    relay->belt = belt_new(lanes, lanes < others ? lanes : others, run_for_belt, relay);
+    relay->belt_sought = true;
 }
 
 void relay_hand_over(struct core *core) {
     struct relay *relay = core->sim->relay;
     struct batch *batch = open_batch(relay);
-    batch->end = batch->start + (uses_thread(relay) ? BATCH_ITEMS : LONE_ITEMS);
+    batch->end = batch->start + (uses_belt(relay) ? BATCH_ITEMS : LONE_ITEMS);
     core->cursors = (struct batch_cursors){batch->start, batch->end};
 }
 
@@ -134,28 +109,18 @@ static struct batch *close_batch(struct core *core) {
     return batch;
 }
 
-// Each side sleeps until half of the batches are ready for it, since waking it is slow.
-static void pass_to_thread(struct relay *relay) {
-    pthread_mutex_lock(&relay->lock);
-    relay->senders_cpu = sched_getcpu();
-    uint64_t waiting = ++relay->passed - relay->done;
-    if (waiting == BATCHES)
-        await(relay, relay->passed - BATCHES / 2);
-    pthread_mutex_unlock(&relay->lock);
-    if (waiting == BATCHES / 2)
-        pthread_cond_signal(&relay->has_work);
-}
-
 void relay_pass(struct core *core) {
     struct relay *relay = core->sim->relay;
     struct batch *batch = close_batch(core);
-    if (uses_thread(relay))
-        pass_to_thread(relay);
-    else
-        run_batch(relay, batch);
+    if (uses_belt(relay)) {
+        relay->sent++;
+        belt_send(relay->belt);
+    } else {
+        run_here(relay, batch);
+    }
     if (relay->unsettled < LONE_BATCHES && ++relay->unsettled == LONE_BATCHES &&
-        relay->may_use_thread && !relay->has_thread)
-        relay->may_use_thread = relay->has_thread = thread_start(&relay->thread, work, relay) == 0;
+        !relay->belt_sought)
+        seek_belt(relay);
     relay_hand_over(core);
 }
 
@@ -165,12 +130,9 @@ void relay_settle(struct core *core) {
     if (!relay->unsettled && batch->filled.lines == batch->start &&
         batch->filled.pages == batch->end)
         return;
-    if (uses_thread(relay)) {
-        pthread_mutex_lock(&relay->lock);
-        await(relay, relay->passed);
-        pthread_mutex_unlock(&relay->lock);
-    }
-    run_batch(relay, batch);
+    if (uses_belt(relay))
+        belt_settle(relay->belt);
+    run_here(relay, batch);
     outcomes_take_totals(&relay->outcomes, &core->sim->machine, &core->counters);
     relay->unsettled = 0;
     relay_hand_over(core);

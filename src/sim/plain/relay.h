@@ -1,7 +1,8 @@
 // Carries the first-level misses of a plain machine to its lower levels.
 //
 // Nothing below the first level can change it on such a machine. So its misses are collected in
-// batches, and where there is a second CPU, a thread of its own takes those through the rest.
+// batches, and where there is a second CPU, a thread of its own takes those through the rest
+// (belt.h).
 #pragma once
 
 #include "sim/plain/outcomes.h"
