@@ -43,8 +43,12 @@ INLINE void fill(struct pass *pass, enum private_level level, struct vacancy vac
     member_mask members = cache->members;
     uint32_t number = vacancy.victim, head = vacancy.head;
     if (record_at(words, number)->levels[level].touched & members) {
-        ring_sort(vacancy.ring, cache, level, words);
-        number = vacancy.ring->records[head = 0];
+        if (level == PRIVATE_L1D) {
+            number = ring_raise_oldest(vacancy.ring, cache, words);
+        } else {
+            ring_sort(vacancy.ring, cache, level, words);
+            number = vacancy.ring->records[head = 0];
+        }
     }
     vacancy.ring->records[head] = access.number;
     vacancy.ring->head = ring_after(head, cache->ways);
@@ -77,7 +81,8 @@ INLINE void fill_all(struct pass *pass, enum private_level level, member_mask mi
     for (; missing; missing &= missing - 1) {
         unsigned member = first_member(missing);
         struct ring *ring = ring_of(&pass->own->caches[level][member], access.line);
-        *end++ = (struct vacancy){ring, member, ring->head, ring->records[ring->head]};
+        *end = (struct vacancy){ring, member, ring->head, ring->records[ring->head]};
+        __builtin_prefetch(&record_at(words, end++->victim)->levels[level], 1);
     }
     for (const struct vacancy *vacancy = vacancies; vacancy < end; vacancy++)
         fill(pass, level, *vacancy, access, words);
