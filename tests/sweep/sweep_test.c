@@ -1,4 +1,5 @@
 #include "plots/gnuplot.h"
+#include "support/results.h"
 #include "support/workloads.h"
 
 #include <unistd.h>
@@ -111,6 +112,30 @@ TEST(arguments_and_machine_keys_combine) {
                                  "1024,64,32768\n1024,128,16384\n2048,64,65536\n2048,128,32768\n");
 }
 
+// The LRU machines are simulated as a fleet, and the others apart with its TLBs.
+TEST(each_point_has_the_counts_of_its_machine_alone) {
+    need_translator();
+    assert_status(shell("$CACHECHECK trace -o t -- " WORKLOAD_PATH("matrix_multiply") " ijk 60"),
+                  0);
+    assert_status(
+        shell(SWEEP
+              "--trace t --vary l1d.policy=lru,fifo --vary l1d.size=1K,2K,3K,12K,64K -o s.json"),
+        0);
+    json_t *sweep = json_load_file(scratch_path("s.json"), 0, NULL);
+    json_t *points = json_object_get(json_object_get(sweep, "sweep"), "points");
+    assert_int_equal(json_array_size(points), 10);
+    for (size_t i = 0; i < 10; i++) {
+        const char *alone = simulated("r.json", "--trace t --set l1d.policy=%s,l1d.size=%dK",
+                                      i < 5 ? "lru" : "fifo", (int[]){1, 2, 3, 12, 64}[i % 5]);
+        const char *metric;
+        json_t *count, *totals = json_object_get(json_array_get(points, i), "totals");
+        assert_true(json_object_size(totals) > 40);
+        json_object_foreach(totals, metric, count)
+            assert_int_equal(json_integer_value(count), total_in(alone, metric));
+    }
+    json_decref(sweep);
+}
+
 TEST(a_failed_run_is_reported_and_the_others_are_kept) {
     need_translator();
     struct run run = shell(
@@ -152,6 +177,7 @@ int main(void) {
         cmocka_unit_test(every_kind_of_picture_is_drawn_and_its_script_draws_it_again),
         cmocka_unit_test(without_gnuplot_the_rest_is_delivered),
         cmocka_unit_test(arguments_and_machine_keys_combine),
+        cmocka_unit_test(each_point_has_the_counts_of_its_machine_alone),
         cmocka_unit_test(a_failed_run_is_reported_and_the_others_are_kept),
         cmocka_unit_test(every_run_gets_the_same_input),
         cmocka_unit_test(only_the_machine_as_given_is_measured),

@@ -35,10 +35,12 @@ static inline uint32_t ring_after(uint32_t place, uint32_t ways) {
 
 // Brings the oldest record to the head of an L1D's ring, and returns it. Most lines there are soon
 // touched again, so a sort would not last.
-static inline uint32_t ring_raise_oldest(struct ring *ring, const struct ring_cache *cache, uint64_t *words) {
+static inline uint32_t ring_raise_oldest(struct ring *ring, const struct ring_cache *cache,
+                                         uint64_t *words) {
     uint32_t head = ring->head, oldest = head;
     uint64_t least = UINT64_MAX;
-    for (uint32_t place = head, left = cache->ways; left--; place = ring_after(place, cache->ways)) {
+    for (uint32_t place = head, left = cache->ways; left--;
+         place = ring_after(place, cache->ways)) {
         const struct record *record = record_at(words, ring->records[place]);
         oldest = record->ages[0] < least ? place : oldest;
         least = record->ages[0] < least ? record->ages[0] : least;

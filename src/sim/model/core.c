@@ -143,11 +143,10 @@ static struct cache *lower_cache_new(const struct sim *sim, struct cache_shape s
 static struct core *allocate_core(const struct layout *layout) {
     size_t count = layout->first_slots;
     size_t bytes = sizeof(struct core) + count * (3 * sizeof(uint64_t) + 1);
-    bytes += -bytes % HOST_LINE;
-    struct core *core = aligned_alloc(HOST_LINE, bytes);
-    if (!core)
-        memory_exhausted();
-    memset(core, 0, bytes);
+    // Zeroed memory costs nothing until it is used, and aligned_alloc has none.
+    char *memory = memory_new(1, bytes + HOST_LINE);
+    struct core *core = (struct core *)(memory + -(uintptr_t)memory % HOST_LINE);
+    core->memory = memory;
     core_forget_quiet_pages(core);
     core->first = core_plain_slots(core, count);
     memset(core->first.keys, 0xff, count * sizeof(uint64_t));
@@ -216,7 +215,7 @@ void core_delete(struct core *core) {
     recency_free(&core->plain_l2);
     stlb_delete(core->plain_stlb);
     vector_free(&core->unsettled.all);
-    free(core);
+    free(core->memory);
 }
 
 void process_build(struct process *process, const struct sim *sim) {

@@ -98,6 +98,7 @@ struct core {
     struct block_numbers unsettled;    // of the blocks that no other thread runs
     struct why_core *why;
     struct call_stack *call_stack;
+    void *memory;              // in which it lies
     struct squad_core *squads; // of a fleet
 
     struct hints hints;

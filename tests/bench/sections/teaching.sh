@@ -29,9 +29,12 @@ if wanted sweep; then
     done
     job=("$workloads/published_sum" rows 4000)
     compare_sweep "rows, 1K to 32M doubling" "${doubled[@]}"
+    job=("$workloads/published_sum" columns 3000)
+    compare_sweep "columns, 4K to 64K in steps" "${stepped[@]}"
+    make_words 10000 && job=(xz -6 -T1 -c words.txt)
+    compare_sweep "xz, 1K to 32M doubling" "${doubled[@]}"
     job=("$workloads/matrix_multiply" ijk 300)
     compare_sweep "multiply, 1K to 32M doubling" "${doubled[@]}"
-    compare_sweep "multiply, 4K to 64K in steps" "${stepped[@]}"
 fi
 
 if wanted lessons; then
