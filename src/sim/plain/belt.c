@@ -1,4 +1,3 @@
-// Each side sleeps until half of the batches are ready for it, since waking it is slow.
 #include "sim/plain/belt.h"
 
 #include "base/cpus.h"
@@ -7,6 +6,10 @@
 
 #include <sched.h>
 #include <stdbool.h>
+
+enum {
+    WAKING_BATCHES = 8 // a sleeper is woken once so many are ready for it, since waking is slow
+};
 
 struct lane {
     uint64_t done;
@@ -123,9 +126,9 @@ void belt_send(struct belt *belt) {
     belt->sent++;
     uint64_t waiting = belt->sent - done_by_all(belt);
     if (waiting == BELT_BATCHES)
-        await(belt, belt->sent - BELT_BATCHES / 2);
+        await(belt, belt->sent - (BELT_BATCHES - WAKING_BATCHES));
     pthread_mutex_unlock(&belt->lock);
-    if (waiting >= BELT_BATCHES / 2)
+    if (waiting >= WAKING_BATCHES)
         pthread_cond_broadcast(&belt->has_work);
 }
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum {
-    BELT_BATCHES = 16 // under way at most
+    BELT_BATCHES = 64 // under way at most: enough to outlast a turn of the program on their CPU
 };
 
 typedef void belt_work(void *context, size_t lane, uint64_t batch);

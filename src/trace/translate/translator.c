@@ -16,7 +16,9 @@ enum {
     FAILURE_COST = 4,
     RETRY_EVERY = 64
 };
-static const double spin_time = 100e-6, placement_interval = 0.02;
+// Long enough for a program that is busy with page faults to fill a chunk.
+static const double spin_time = 400e-6;
+static const double placement_interval = 0.02;
 
 struct translator *translator_new(struct tracer *tracer, struct error *error) {
     struct shared_segment bell;
