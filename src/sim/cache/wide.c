@@ -12,13 +12,6 @@
 
 #define SKIPPED 0x80000000U // added to a way in `order`
 
-struct wide_index {
-    uint32_t *heads, *next; // slots plus one
-    uint32_t mask;
-    uint32_t *order; // for each set, its ways from the oldest at the last sort
-    uint32_t *spare; // for sorting
-};
-
 struct wide_index *wide_new(size_t slot_count) {
     size_t buckets = (size_t)2 << number_log2(2 * slot_count - 1);
     struct wide_index *wide = memory_new(1, sizeof *wide);
@@ -118,8 +111,8 @@ static __attribute__((noinline)) void sort_by_time(uint32_t *order, uint32_t *la
     }
 }
 
-uint32_t wide_oldest(struct wide_index *wide, struct set_state *state, size_t first, uint32_t ways,
-                     const uint64_t *times) {
+uint32_t wide_search_oldest(struct wide_index *wide, struct set_state *state, size_t first,
+                            uint32_t ways, const uint64_t *times) {
     uint32_t *order = wide->order + first;
     if (!state->epoch) {
         for (uint32_t way = 0; way < ways; way++)

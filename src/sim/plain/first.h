@@ -70,7 +70,8 @@ INLINE size_t look_in_tlb(struct core *core, struct setting setting, struct visi
         visit.address >> (setting.usual ? USUAL_PAGE_SHIFT : core->sim->layout.page_shift);
     uint32_t stride = sets->stride;
     uint32_t *hinted_slot = &core->hints.of_page[page_hint_index(side, page)];
-    if (slots.tags[*hinted_slot] == page) {
+    bool uses_hint = side == SIDE_FETCH || stride > 4; // else a search is as quick
+    if (uses_hint && slots.tags[*hinted_slot] == page) {
         slots.ages[*hinted_slot] = visit.now;
         return *hinted_slot;
     }
@@ -88,7 +89,8 @@ INLINE size_t look_in_tlb(struct core *core, struct setting setting, struct visi
         if (setting.usual && side == SIDE_DATA)
             drop_hints_of_page(core, old.tag, &core_hinted_lines(core)[slot]);
     }
-    *hinted_slot = (uint32_t)slot;
+    if (uses_hint)
+        *hinted_slot = (uint32_t)slot;
     return slot;
 }
 
@@ -124,7 +126,7 @@ INLINE size_t look_in_cache(struct core *core, struct setting setting, struct vi
 
 struct found {
     size_t slot;
-    bool missed;
+    struct passed *miss; // or NULL
 };
 
 // The batch must have room. Data that misses both the cache and the TLB gets no hint until it is
@@ -137,10 +139,10 @@ INLINE struct found look_in_line(struct core *core, struct setting setting, stru
     visit.tally &= core->tally_mask;
     size_t page_slot = look_in_tlb(core, setting, visit);
     bool page_missed = core->cursors.pages != before.pages;
-    struct found found = {look_in_cache(core, setting, visit, shift),
-                          core->cursors.lines != before.lines};
+    struct found found = {.slot = look_in_cache(core, setting, visit, shift)};
+    found.miss = core->cursors.lines != before.lines ? before.lines : NULL;
     uint64_t line = visit.address >> shift;
-    if (side == SIDE_DATA && page_missed && found.missed) {
+    if (side == SIDE_DATA && page_missed && found.miss) {
         *hint_of(core, side, line) = (struct hint){0}; // another line's might name the same slot
         return found;
     }
@@ -185,7 +187,7 @@ static void lookup(struct core *core, uint64_t address, uint32_t size, enum orig
         struct found found =
             look_in_line(core, setting, (struct visit){address, ++sim->clock, tally});
         if (core->why)
-            why_visited(&asker, found.slot, address, piece, found.missed);
+            why_visited(&asker, found.slot, address, piece, found.miss);
         if (!quiet && sim->watches && watch_covers(core, address))
             *hint_of(core, side_of(origin), address >> shift) = (struct hint){0};
     }
@@ -209,11 +211,9 @@ INLINE uint32_t take_asking_shortcut(struct core *core, struct setting setting,
     find_object(&asker);
     visit.tally = asker.tally;
     struct found found = look_in_line(core, setting, visit);
-    uint64_t line = visit.address >> USUAL_LINE_SHIFT;
-    classify_visit(&asker, (struct visited){line, visit.now, found.slot,
-                                            side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I,
-                                            (uint32_t)line & core->entrances[side].cache_sets.mask,
-                                            found.missed, .split_l1 = true});
+    classify_visit(&asker, (struct visited){visit.address >> USUAL_LINE_SHIFT, visit.now,
+                                            found.slot, side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I,
+                                            found.miss, .split_l1 = true});
     return (uint32_t)found.slot;
 }
 

@@ -79,7 +79,7 @@ struct inquiry {
 
 INLINE struct inquiry inquiry_of(const struct core *core, enum cache_level level) {
     return (struct inquiry){core->why->classifiers[level], core->sim->result->set_misses[level],
-                            OUTCOME_CLASSES + (level - LEVEL_L2) * MISS_CLASSES};
+                            OUTCOME_CLASSES + level * MISS_CLASSES};
 }
 
 // Most lookups in the many sets of l3 find the latest line of theirs, which changes nothing. The
@@ -187,6 +187,31 @@ pass_level(const struct lower_levels *levels, struct outcomes *outcomes, enum ca
                          : pass_any_level(levels, outcomes, level, queue, next, false);
 }
 
+// What it needs is copied first, since the first level's thread keeps writing beside it.
+static void count_first_classes(const struct core *core, struct outcomes *outcomes,
+                                struct queue queue) {
+    const struct sim *sim = core->sim;
+    struct {
+        struct inquiry why;
+        uint32_t sets, shift;
+    } sides[SIDES];
+    for (enum side side = 0; side < SIDES; side++) {
+        enum cache_level level = sim->layout.first_level[side];
+        sides[side].why = inquiry_of(core, level);
+        sides[side].sets = sim->why->sets[level];
+        sides[side].shift = sim->layout.first_shift[side];
+    }
+    for (const struct passed *item = queue.start; item < queue.end; item++) {
+        if (item->kind == PASSED_WRITEBACK)
+            continue;
+        __auto_type own = &sides[side_of((uint16_t)item->kind / ORIGIN_OUTCOMES)];
+        own->why.set_misses[set_of_line(item->address >> own->shift, own->sets)] +=
+            item->tally != TALLY_BIN;
+        outcomes_count(outcomes, outcomes->by_tally.items, item->tally,
+                       own->why.first_outcome + (item->kind >> PASSED_CLASS_SHIFT));
+    }
+}
+
 static void pass_few_lines(const struct lower_levels *levels, struct outcomes *outcomes,
                            struct queue queue) {
     struct passed past_l2[2 * LINES_AT_ONCE];
@@ -196,7 +221,9 @@ static void pass_few_lines(const struct lower_levels *levels, struct outcomes *o
     } else {
         for (const struct passed *item = queue.start; item < queue.end; item++)
             outcomes_count(outcomes, outcomes->by_tally.items, item->tally,
-                           (uint16_t)item->kind + (item->kind >> PASSED_REPLACED_SHIFT));
+                           (uint16_t)item->kind + (uint8_t)(item->kind >> PASSED_REPLACED_SHIFT));
+        if (levels->asker)
+            count_first_classes(levels->asker, outcomes, queue);
         queue = pass_level(levels, outcomes, LEVEL_L2, queue, past_l2);
     }
     pass_level(levels, outcomes, LEVEL_L3, queue, NULL);

@@ -26,7 +26,7 @@ static void add(const struct account *account, unsigned counter, uint64_t amount
 
 static void book(const struct account *account, unsigned outcome, uint64_t count) {
     if (outcome >= OUTCOME_CLASSES) {
-        add(account, COUNTER_CLASSES + LEVEL_L2 * MISS_CLASSES + outcome - OUTCOME_CLASSES, count);
+        add(account, COUNTER_CLASSES + outcome - OUTCOME_CLASSES, count);
         return;
     }
     enum origin origin = outcome / ORIGIN_OUTCOMES;

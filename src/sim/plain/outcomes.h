@@ -17,9 +17,9 @@ enum {
     OUTCOME_NONE = 10, // counted like the others, to save a branch, and then ignored
 
     ORIGIN_OUTCOMES = 12,
-    // Under --why, the classes of the misses in L2 and then in L3, whatever their origin.
+    // Under --why, the classes of the misses at each level, whatever their origin.
     OUTCOME_CLASSES = ORIGIN_OUTCOMES * (ORIGIN_FETCH + 1),
-    OUTCOMES = OUTCOME_CLASSES + 2 * MISS_CLASSES,
+    OUTCOMES = OUTCOME_CLASSES + CACHE_LEVELS * MISS_CLASSES,
 };
 
 struct outcomes {

@@ -22,6 +22,7 @@ struct passed {
 enum {
     PASSED_WRITEBACK = OUTCOME_NONE,
     PASSED_REPLACED_SHIFT = 16,
+    PASSED_CLASS_SHIFT = 24, // under --why, of the miss in the first level
     MOST_PASSED_AT_ONCE = 3, // by one lookup
 };
 

@@ -32,15 +32,10 @@ VISIT find_object(struct lookup *lookup) {
     lookup->tally = row.tally;
 }
 
-VISIT count_miss(const struct lookup *lookup, enum cache_level level, uint32_t set,
-                 enum miss_class class) {
-    struct sim *sim = lookup->core->sim;
-    if (lookup->row) {
-        sim->result->set_misses[level][set]++;
-        if (level == LEVEL_L1D && lookup->origin != ORIGIN_FETCH)
-            vote_cast(&row_at(sim, lookup->row)->strides, sim->why->stride);
-    }
-    core_charge(lookup->core, lookup->tally, COUNTER_CLASSES + level * MISS_CLASSES + class);
+VISIT count_stride(const struct lookup *lookup) {
+    const struct sim *sim = lookup->core->sim;
+    if (lookup->row && lookup->origin != ORIGIN_FETCH)
+        vote_cast(&row_at(sim, lookup->row)->strides, sim->why->stride);
 }
 
 // Hands what the note has gathered to the row that fetched the line and to the search for sharing.
@@ -80,12 +75,13 @@ struct visited {
     uint64_t line, now;
     size_t slot;
     enum cache_level level;
-    uint32_t set;
-    bool missed, shared;
+    struct passed *miss; // on its way down, or NULL after a hit
+    bool shared;
     bool split_l1; // or it may be
 };
 
-// All but the note of the bytes used. The lower levels ask their classifiers themselves.
+// All but the note of the bytes used. The lower levels count its class, and ask their own
+// classifiers.
 VISIT classify_visit(const struct lookup *lookup, struct visited visited) {
     struct core *core = lookup->core;
     struct classifier *classifier = core->why->classifiers[visited.level];
@@ -96,9 +92,11 @@ VISIT classify_visit(const struct lookup *lookup, struct visited visited) {
         *hint_of(core, side_of(lookup->origin), verdict.dropped) = (struct hint){0};
     else if (verdict.dropped != NO_LINE)
         drop_hints(core, visited.level, verdict.dropped);
-    if (visited.missed)
-        count_miss(lookup, visited.level, visited.set, verdict.class);
-    if (visited.missed && visited.level == LEVEL_L1D)
+    if (visited.miss)
+        visited.miss->kind |= (uint32_t)verdict.class << PASSED_CLASS_SHIFT;
+    if (visited.miss && visited.level == LEVEL_L1D) {
+        count_stride(lookup);
         replace_note(lookup, note, true, visited.shared);
+    }
     note->shadow_age = shadow_age;
 }

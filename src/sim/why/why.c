@@ -99,6 +99,15 @@ void why_find_object(struct lookup *lookup) {
     find_object(lookup);
 }
 
+static void count_miss(struct lookup *lookup, enum cache_level level, uint64_t line,
+                       enum miss_class class) {
+    struct sim *sim = lookup->core->sim;
+    core_charge(lookup->core, lookup->tally, COUNTER_CLASSES + level * MISS_CLASSES + class);
+    sim->result->set_misses[level][set_of_line(line, sim->why->sets[level])] += lookup->row != 0;
+    if (level == LEVEL_L1D)
+        count_stride(lookup);
+}
+
 // If the real cache missed, the lookup has been charged for that, and so has its object.
 void why_demand(struct lookup *lookup, enum cache_level level, uint64_t line, bool missed,
                 bool allocates) {
@@ -114,7 +123,7 @@ void why_demand(struct lookup *lookup, enum cache_level level, uint64_t line, bo
     if (slot != NO_SLOT) // a hinted hit would renew an age that now belongs to another line
         core->caches[level]->slots.keys[slot] = NO_LINE;
     if (missed)
-        count_miss(lookup, level, set_of_line(line, core->sim->why->sets[level]), verdict.class);
+        count_miss(lookup, level, line, verdict.class);
 }
 
 void why_replaced(struct lookup *lookup, uint32_t slot, bool on_demand) {
@@ -141,14 +150,13 @@ bool why_prepare_hint(struct core *core, enum side side, uint32_t slot) {
     return classifier->latest_age;
 }
 
-void why_visited(struct lookup *lookup, size_t slot, uint64_t address, uint32_t size, bool missed) {
+void why_visited(struct lookup *lookup, size_t slot, uint64_t address, uint32_t size,
+                 struct passed *miss) {
     struct core *core = lookup->core;
     enum side side = side_of(lookup->origin);
     enum cache_level level = core->sim->layout.first_level[side];
-    uint64_t line = core->first.tags[slot];
-    classify_visit(lookup, (struct visited){line, core->first.ages[slot], slot, level,
-                                            set_of_line(line, core->sim->why->sets[level]), missed,
-                                            .shared = has_company(core)});
+    classify_visit(lookup, (struct visited){core->first.tags[slot], core->first.ages[slot], slot,
+                                            level, miss, .shared = has_company(core)});
     if (side == SIDE_DATA)
         why_used(lookup, (uint32_t)(slot - core->entrances[side].cache_sets.base), address, size);
 }

@@ -88,8 +88,10 @@ void why_find_object(struct lookup *lookup);
 void why_removing(struct core *core, enum cache_level level, uint64_t line, uint32_t slot,
                   enum removal reason);
 
-// For a plain machine: after a lookup has left its line in `slot` of the core's `first`.
-void why_visited(struct lookup *lookup, size_t slot, uint64_t address, uint32_t size, bool missed);
+// For a plain machine: after a lookup has left its line in `slot` of the core's `first`. `miss` is
+// NULL after a hit.
+void why_visited(struct lookup *lookup, size_t slot, uint64_t address, uint32_t size,
+                 struct passed *miss);
 
 // The rest are for any other machine.
 void why_demand(struct lookup *lookup, enum cache_level level, uint64_t line, bool missed,
