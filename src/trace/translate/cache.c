@@ -153,10 +153,9 @@ bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, stru
     const struct plan *plan = planner_choose(translator->planner, cache->thread, address, &block);
     if (!plan)
         return true;
-    if (!numbers_assign(&translator->numbers, &cache->numbers, plan, block)) {
+    if (!numbers_assign(&translator->numbers, &cache->numbers, plan, block, error)) {
         free(block);
-        return error_set(error, "the program's threads have more than %d blocks of code in use",
-                         STREAM_MAX_BLOCKS);
+        return false;
     }
     uint32_t entry =
         put_block(start_piece(cache, address), &cache->routines, plan, block->first_number);

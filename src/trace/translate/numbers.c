@@ -21,18 +21,33 @@ static bool take_slab(struct numbers *numbers, struct number_supply *supply) {
     return true;
 }
 
+bool numbers_take(struct numbers *numbers, struct number_supply *supply, unsigned count,
+                  uint32_t *first, struct error *error) {
+    if (supply->next + count > supply->end && !take_slab(numbers, supply))
+        return error_set(error, "the program's threads have more than %d blocks of code in use",
+                         STREAM_MAX_BLOCKS);
+    *first = supply->next;
+    supply->next += count;
+    return true;
+}
+
 static struct record_type exit_type(const struct plan *plan, const struct block *block,
                                     unsigned count) {
-    return (struct record_type){block, plan_is_special(plan) ? RECORD_SPECIAL : RECORD_UNDEFINED,
-                                plan->steps[count - 1].words, .instructions = (uint8_t)count};
+    struct record_type type = {block, plan_is_special(plan) ? RECORD_SPECIAL : RECORD_UNDEFINED,
+                               plan->steps[count - 1].words, .instructions = (uint8_t)count};
+    const struct instruction *first = &plan->steps[0].instruction;
+    if (first->shape == SHAPE_MASKED && first->lanes.mask_kind == MASK_OPMASK &&
+        first->lanes.count == first->lanes.elements) {
+        type.kind = RECORD_MASKED;
+        type.lanes = first->lanes.count;
+    }
+    return type;
 }
 
 bool numbers_assign(struct numbers *numbers, struct number_supply *supply, const struct plan *plan,
-                    struct block *block) {
-    if (supply->next + plan_number_count(plan) > supply->end && !take_slab(numbers, supply))
+                    struct block *block, struct error *error) {
+    if (!numbers_take(numbers, supply, plan_number_count(plan), &block->first_number, error))
         return false;
-    block->first_number = supply->next;
-    supply->next += plan_number_count(plan);
     struct record_type *type = &numbers->types.items[block->first_number];
     for (unsigned i = 0; i < plan->count; i++) {
         if (planned_has_side_exit(&plan->steps[i]))
@@ -61,6 +76,7 @@ void numbers_take_back(struct numbers *numbers, struct number_supply *supply,
         vector_push(&numbers->free_slabs, first);
     }
     vector_free(&supply->slabs);
+    map_free(&supply->spans);
     supply->next = supply->end = 0;
 }
 

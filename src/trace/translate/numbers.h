@@ -1,6 +1,7 @@
 // What the number at the start of a record means. Numbers are handed to caches in slabs.
 #pragma once
 
+#include "base/map.h"
 #include "trace/translate/planner.h"
 
 enum record_kind {
@@ -8,6 +9,7 @@ enum record_kind {
     RECORD_UNDEFINED, // for the sink, which is told of an exit only when it is first taken
     RECORD_DEFINED,
     RECORD_SPECIAL,
+    RECORD_MASKED, // special too, but see masked.h
     RECORD_MARK,
     RECORD_PROBE,
 };
@@ -17,8 +19,11 @@ struct record_type {
     uint8_t kind;
     uint8_t words;
     uint8_t instructions; // how far along the block's path it reaches
-    uint8_t change;       // enum frame_change, of a mark
-    int32_t site;         // of a mark, from the block's address
+    union {
+        uint8_t change; // enum frame_change, of a mark
+        uint8_t lanes;  // of RECORD_MASKED
+    };
+    int32_t site; // of a mark, from the block's address
 };
 
 struct numbers {
@@ -30,11 +35,14 @@ struct numbers {
 struct number_supply {
     VECTOR(uint32_t) slabs;
     uint32_t next, end;
+    struct map spans; // the numbers that masked.h has taken
 };
 
-// Sets the block's first number. False if the stream has no numbers left.
+// Both fail if the stream has no numbers left. The second sets the block's first number.
+bool numbers_take(struct numbers *numbers, struct number_supply *supply, unsigned count,
+                  uint32_t *first, struct error *error);
 bool numbers_assign(struct numbers *numbers, struct number_supply *supply, const struct plan *plan,
-                    struct block *block);
+                    struct block *block, struct error *error);
 // The sink forgets them.
 void numbers_take_back(struct numbers *numbers, struct number_supply *supply,
                        struct stream_sink *sink);

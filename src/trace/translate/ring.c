@@ -1,5 +1,6 @@
 #include "trace/translate/ring.h"
 
+#include "trace/translate/masked.h"
 #include "trace/translate/recording.h"
 
 #include <string.h>
@@ -115,6 +116,13 @@ static bool read_records(struct cache *cache, const uint64_t **next, const uint6
             // fall through
         case RECORD_DEFINED:
             *next = sink->records(sink, cache->thread->number, record, end);
+            break;
+        case RECORD_MASKED:
+            if (!masked_renumber(cache, (uint32_t)number, (uint64_t *)record, end, error))
+                return false;
+            *next = sink->records(sink, cache->thread->number, record, end);
+            if (*next == record)
+                return cache_damaged(error);
             break;
         case RECORD_SPECIAL:
             if (!read_special(cache, type, record, error))
