@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "base/vector.h"
 
+#include <sched.h>
 #include <string.h>
 
 struct order {
@@ -11,12 +12,12 @@ struct order {
     struct open_file file;
 };
 
+// Nobody waits for the thread, since on a busy machine it may get no time. It frees the shelf.
 struct shelf {
-    pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t has_work;
     VECTOR(struct order) orders;
-    bool closed;
+    bool closed, deleted;
 };
 
 static struct open_file open_file(const char *path) {
@@ -28,11 +29,22 @@ static struct open_file open_file(const char *path) {
     return (struct open_file){image, lines_open(image, true)};
 }
 
+static void free_shelf(struct shelf *shelf) {
+    vector_each (order, &shelf->orders) {
+        lines_close(order->file.lines);
+        image_close(order->file.image);
+        free(order->path);
+    }
+    vector_free(&shelf->orders);
+    free(shelf);
+}
+
 static void *work(void *argument) {
     struct shelf *shelf = argument;
+    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
     pthread_mutex_lock(&shelf->lock);
-    for (size_t done = 0; !shelf->closed;) {
-        if (done == shelf->orders.count) {
+    for (size_t done = 0; !shelf->deleted;) {
+        if (shelf->closed || done == shelf->orders.count) {
             pthread_cond_wait(&shelf->has_work, &shelf->lock);
             continue;
         }
@@ -43,6 +55,7 @@ static void *work(void *argument) {
         shelf->orders.items[done++].file = file;
     }
     pthread_mutex_unlock(&shelf->lock);
+    free_shelf(shelf);
     return NULL;
 }
 
@@ -50,33 +63,22 @@ struct shelf *shelf_new(void) {
     struct shelf *shelf = memory_new(1, sizeof *shelf);
     pthread_mutex_init(&shelf->lock, NULL);
     pthread_cond_init(&shelf->has_work, NULL);
-    if (cpus_allowed() > 1 && thread_start(&shelf->thread, work, shelf) == 0)
+    pthread_t thread;
+    if (cpus_allowed() > 1 && thread_start(&thread, work, shelf) == 0) {
+        pthread_detach(thread);
         return shelf;
+    }
     free(shelf);
     return NULL;
-}
-
-static void close_shelf(struct shelf *shelf) {
-    if (shelf->closed)
-        return;
-    pthread_mutex_lock(&shelf->lock);
-    shelf->closed = true;
-    pthread_cond_signal(&shelf->has_work);
-    pthread_mutex_unlock(&shelf->lock);
-    pthread_join(shelf->thread, NULL);
 }
 
 void shelf_delete(struct shelf *shelf) {
     if (!shelf)
         return;
-    close_shelf(shelf);
-    vector_each (order, &shelf->orders) {
-        lines_close(order->file.lines);
-        image_close(order->file.image);
-        free(order->path);
-    }
-    vector_free(&shelf->orders);
-    free(shelf);
+    pthread_mutex_lock(&shelf->lock);
+    shelf->deleted = true;
+    pthread_cond_signal(&shelf->has_work);
+    pthread_mutex_unlock(&shelf->lock);
 }
 
 static struct order *find_order(const struct shelf *shelf, const char *path) {
@@ -97,14 +99,16 @@ void shelf_order(struct shelf *shelf, const char *path) {
 
 // The program may have replaced the file since, and its names must not depend on who was quicker.
 struct open_file shelf_take(struct shelf *shelf, const char *path, const char *build_id) {
-    if (!shelf)
-        return (struct open_file){0};
-    close_shelf(shelf);
+    struct open_file file = {0};
+    if (!shelf || !*build_id)
+        return file;
+    pthread_mutex_lock(&shelf->lock);
+    shelf->closed = true;
     struct order *order = find_order(shelf, path);
-    if (!order || !order->file.image || !*build_id ||
-        strcmp(image_build_id(order->file.image), build_id) != 0)
-        return (struct open_file){0};
-    struct open_file file = order->file;
-    order->file = (struct open_file){0};
+    if (order && order->file.image && strcmp(image_build_id(order->file.image), build_id) == 0) {
+        file = order->file;
+        order->file = (struct open_file){0};
+    }
+    pthread_mutex_unlock(&shelf->lock);
     return file;
 }
