@@ -1,4 +1,5 @@
-// Opens the symbols and lines of modules in idle time on another CPU, while the program is still running.
+// Opens the symbols and lines of modules in idle time on another CPU, while the program is still
+// running.
 #pragma once
 
 #include "symbols/lines.h"
