@@ -7,6 +7,10 @@
 #include <sched.h>
 #include <string.h>
 
+enum {
+    MOST_ORDERS = 256 // any more wait for the end
+};
+
 struct order {
     char *path;
     struct open_file file;
@@ -89,7 +93,7 @@ static struct order *find_order(const struct shelf *shelf, const char *path) {
 }
 
 void shelf_order(struct shelf *shelf, const char *path) {
-    if (!shelf || find_order(shelf, path))
+    if (!shelf || shelf->orders.count == MOST_ORDERS || find_order(shelf, path))
         return;
     pthread_mutex_lock(&shelf->lock);
     vector_push(&shelf->orders, (struct order){.path = string_copy(path)});

@@ -1,13 +1,12 @@
 #include "sim/fleet/ring.h"
 
-void ring_sort(struct ring *ring, const struct ring_cache *cache, enum private_level level,
-               uint64_t *words) {
+void ring_sort(struct ring *ring, const struct ring_cache *cache, uint64_t *words) {
     uint64_t ages[RING_MOST_WAYS];
     uint32_t numbers[RING_MOST_WAYS], ways = cache->ways;
     for (uint32_t i = 0, place = ring->head; i < ways; i++, place = ring_after(place, ways)) {
         struct record *record = record_at(words, numbers[i] = ring->records[place]);
         ages[i] = record->ages[cache->age];
-        record->levels[level].touched &= ~cache->members;
+        record->levels[PRIVATE_L2].touched &= ~cache->members;
     }
     ring->head = 0;
     for (uint32_t i = 0; i < ways; i++) {

@@ -2,7 +2,7 @@
 //
 // A hit does not reorder the ring. It only gives the record an age and marks it as touched, and the
 // ring keeps this promise: every record behind an untouched one is younger. So an untouched record
-// at the head is the victim, and only a touched one makes the ring be sorted.
+// at the head is the victim, and only a touched one makes the ring be searched.
 #pragma once
 
 #include "sim/cache/cache.h"
@@ -53,8 +53,7 @@ static inline uint32_t ring_raise_oldest(struct ring *ring, const struct ring_ca
     return ring->records[head] = number;
 }
 
-// Afterwards no record is touched.
-void ring_sort(struct ring *ring, const struct ring_cache *cache, enum private_level level,
-               uint64_t *words);
+// For an L2. Afterwards no record is touched.
+void ring_sort(struct ring *ring, const struct ring_cache *cache, uint64_t *words);
 // The empty way goes to the head.
 void ring_remove(const struct ring_cache *cache, uint64_t line, uint32_t number);

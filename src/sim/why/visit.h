@@ -77,7 +77,7 @@ struct visited {
     enum cache_level level;
     struct passed *miss; // on its way down, or NULL after a hit
     bool shared;
-    bool split_l1; // or it may be
+    bool split_l1; // is known to be so, which saves a test
 };
 
 // All but the note of the bytes used. The lower levels count its class, and ask their own
