@@ -21,7 +21,7 @@ struct shelf {
     pthread_mutex_t lock;
     pthread_cond_t has_work;
     VECTOR(struct order) orders;
-    bool closed, deleted;
+    bool has_thread, closed, deleted;
 };
 
 static struct open_file open_file(const char *path) {
@@ -64,21 +64,21 @@ static void *work(void *argument) {
 }
 
 struct shelf *shelf_new(void) {
+    if (cpus_allowed() == 1)
+        return NULL;
     struct shelf *shelf = memory_new(1, sizeof *shelf);
     pthread_mutex_init(&shelf->lock, NULL);
     pthread_cond_init(&shelf->has_work, NULL);
-    pthread_t thread;
-    if (cpus_allowed() > 1 && thread_start(&thread, work, shelf) == 0) {
-        pthread_detach(thread);
-        return shelf;
-    }
-    free(shelf);
-    return NULL;
+    return shelf;
 }
 
 void shelf_delete(struct shelf *shelf) {
     if (!shelf)
         return;
+    if (!shelf->has_thread) {
+        free_shelf(shelf);
+        return;
+    }
     pthread_mutex_lock(&shelf->lock);
     shelf->deleted = true;
     pthread_cond_signal(&shelf->has_work);
@@ -92,9 +92,20 @@ static struct order *find_order(const struct shelf *shelf, const char *path) {
     return NULL;
 }
 
+// Not before the program is launched: the C library's first thread changes how a signal is handled,
+// and the program would inherit that.
+static void start_thread(struct shelf *shelf) {
+    pthread_t thread;
+    shelf->has_thread = thread_start(&thread, work, shelf) == 0;
+    if (shelf->has_thread)
+        pthread_detach(thread);
+}
+
 void shelf_order(struct shelf *shelf, const char *path) {
     if (!shelf || shelf->orders.count == MOST_ORDERS || find_order(shelf, path))
         return;
+    if (!shelf->has_thread)
+        start_thread(shelf);
     pthread_mutex_lock(&shelf->lock);
     vector_push(&shelf->orders, (struct order){.path = string_copy(path)});
     pthread_cond_signal(&shelf->has_work);
