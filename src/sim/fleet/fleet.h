@@ -25,7 +25,7 @@ void fleet_core_end(struct core *core);
 // In place of the front's lower levels. The members are divided into squads, which can work side by
 // side.
 size_t fleet_squad_count(const struct sim *sim);
-void fleet_pass_lines(const struct core *core, size_t squad, struct queue queue);
+void fleet_pass_lines(const struct core *core, size_t squad_index, struct queue queue);
 
 // As in level.h, for every member. Cleaning includes the write-backs.
 void fleet_remove(struct core *core, enum cache_level level, uint64_t line);

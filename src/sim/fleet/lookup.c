@@ -174,8 +174,8 @@ INLINE void look_ahead(const struct pass *pass, const struct passed *item) {
     __builtin_prefetch(record + 8, 1);
 }
 
-void fleet_pass_lines(const struct core *core, size_t index, struct queue queue) {
-    struct post post = post_of(core, index);
+void fleet_pass_lines(const struct core *core, size_t squad_index, struct queue queue) {
+    struct post post = post_of(core, squad_index);
     struct squad *squad = post.squad;
     struct pass pass = {post.own,       squad->outcomes[post.counting],
                         squad->all,     squad->with_own_l1d,
