@@ -35,6 +35,7 @@ if wanted sweep; then
     compare_sweep "xz, 1K to 32M doubling" "${doubled[@]}"
     job=("$workloads/matrix_multiply" ijk 300)
     compare_sweep "multiply, 1K to 32M doubling" "${doubled[@]}"
+    compare_sweep "multiply, 4K to 64K in steps" "${stepped[@]}"
 fi
 
 if wanted lessons; then
