@@ -141,24 +141,23 @@ void fleet_process_end(const struct sim *sim, struct process *process) {
     free(process->squads);
 }
 
-static struct ring_cache ring_cache_new(const struct machine *machine, enum cache_level level,
-                                        uint32_t age) {
+static struct ring_cache ring_cache_new(const struct machine *machine, enum cache_level level) {
     struct cache_shape shape = cache_shape_of(machine, level);
     size_t words = (size_t)shape.sets * (shape.ways + 1);
     return (struct ring_cache){words ? memory_new(words, sizeof(uint32_t)) : NULL, shape.sets,
-                               shape.ways, .age = age};
+                               .ways = shape.ways};
 }
 
 static void build_caches(struct squad_core *own, const struct squad *squad,
                          const struct machine *front) {
     records_init(&own->records, squad->count);
-    own->pinned = ring_cache_new(front, LEVEL_L1D, 0);
+    own->pinned = ring_cache_new(front, LEVEL_L1D);
     for (unsigned i = 0; i < squad->count; i++) {
         const struct member *member = &squad->members[i];
         if (member->same_l1d == i)
-            own->caches[PRIVATE_L1D][i] = ring_cache_new(&member->machine, LEVEL_L1D, 0);
+            own->caches[PRIVATE_L1D][i] = ring_cache_new(&member->machine, LEVEL_L1D);
         own->caches[PRIVATE_L1D][member->same_l1d].members |= (member_mask)1 << i;
-        own->caches[PRIVATE_L2][i] = ring_cache_new(&member->machine, LEVEL_L2, 1 + i);
+        own->caches[PRIVATE_L2][i] = ring_cache_new(&member->machine, LEVEL_L2);
         own->caches[PRIVATE_L2][i].members = (member_mask)1 << i;
     }
 }

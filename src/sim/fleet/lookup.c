@@ -46,7 +46,7 @@ INLINE void fill(struct pass *pass, enum private_level level, struct vacancy vac
         if (level == PRIVATE_L1D) {
             number = ring_raise_oldest(vacancy.ring, cache, words);
         } else {
-            ring_sort(vacancy.ring, cache, words);
+            ring_sort(vacancy.ring, cache, vacancy.member, words);
             number = vacancy.ring->records[head = 0];
         }
     }

@@ -1,11 +1,12 @@
 #include "sim/fleet/ring.h"
 
-void ring_sort(struct ring *ring, const struct ring_cache *cache, uint64_t *words) {
+void ring_sort(struct ring *ring, const struct ring_cache *cache, unsigned member,
+               uint64_t *words) {
     uint64_t ages[RING_MOST_WAYS];
     uint32_t numbers[RING_MOST_WAYS], ways = cache->ways;
     for (uint32_t i = 0, place = ring->head; i < ways; i++, place = ring_after(place, ways)) {
         struct record *record = record_at(words, numbers[i] = ring->records[place]);
-        ages[i] = record->ages[cache->age];
+        ages[i] = record->ages[1 + member];
         record->levels[PRIVATE_L2].touched &= ~cache->members;
     }
     ring->head = 0;

@@ -21,7 +21,6 @@ struct ring_cache {
     uint32_t *words; // NULL if the member lacks the level
     uint32_t sets, ways;
     member_mask members; // that share it
-    uint32_t age;        // which of a record's is its own
 };
 
 static inline struct ring *ring_of(const struct ring_cache *cache, uint64_t line) {
@@ -53,7 +52,7 @@ static inline uint32_t ring_raise_oldest(struct ring *ring, const struct ring_ca
     return ring->records[head] = number;
 }
 
-// For an L2. Afterwards no record is touched.
-void ring_sort(struct ring *ring, const struct ring_cache *cache, uint64_t *words);
+// For the L2 of `member`. Afterwards no record is touched.
+void ring_sort(struct ring *ring, const struct ring_cache *cache, unsigned member, uint64_t *words);
 // The empty way goes to the head.
 void ring_remove(const struct ring_cache *cache, uint64_t line, uint32_t number);

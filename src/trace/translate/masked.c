@@ -25,8 +25,17 @@ static void define_span(struct translator *translator, struct record_type type, 
                                             (uint8_t)access->kind};
     }
     struct block_instruction only = {traits->address, instruction->length, count};
-    struct stream_block block = {number, type.words, traits->module, traits->bias,      1,
-                                 count,  &only,      accesses,       .one_thread = true};
+    struct stream_block block = {
+        .number = number,
+        .record_words = type.words,
+        .module = traits->module,
+        .bias = traits->bias,
+        .instruction_count = 1,
+        .access_count = count,
+        .instructions = &only,
+        .accesses = accesses,
+        .one_thread = true,
+    };
     type.kind = RECORD_DEFINED;
     translator->numbers.types.items[number] = type;
     translator->tracer->sink->define(translator->tracer->sink, &block);
