@@ -211,6 +211,16 @@ uint32_t put_near_jump_if_no_rcx(struct assembler *as, uint32_t target) {
     return as->at;
 }
 
+uint32_t put_near_jump_if_equal(struct assembler *as, enum gpr reg, uint64_t value) {
+    if (value <= INT32_MAX) {
+        put_operation(as, LEA, RCX, at_register(reg, -(int32_t)value));
+    } else {
+        put_constant(as, RCX, -value);
+        put_operation(as, LEA, RCX, at_sum(RCX, reg, 1));
+    }
+    return put_near_jump_if_no_rcx(as, 0);
+}
+
 void put_jump_through(struct assembler *as, struct place place) {
     put_with_place(as, 0xff, 4, place, 0);
 }

@@ -103,6 +103,8 @@ uint32_t put_jump(struct assembler *as, uint32_t target);
 uint32_t put_branch(struct assembler *as, unsigned condition);
 uint32_t put_near_jump(struct assembler *as, uint32_t target);
 uint32_t put_near_jump_if_no_rcx(struct assembler *as, uint32_t target);
+// It overwrites rcx, and has no target yet.
+uint32_t put_near_jump_if_equal(struct assembler *as, enum gpr reg, uint64_t value);
 void put_jump_through(struct assembler *as, struct place place);
 void land(struct assembler *as, uint32_t label);
 void land_near(struct assembler *as, uint32_t label);

@@ -3,6 +3,7 @@
 #include "trace/follow/syscalls.h"
 #include "trace/translate/emit.h"
 #include "trace/translate/ring.h"
+#include "trace/translate/route.h"
 #include "trace/translate/turns.h"
 
 #include <string.h>
@@ -150,7 +151,10 @@ bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, stru
     if (*door)
         return true;
     struct block *block;
-    const struct plan *plan = planner_choose(translator->planner, cache->thread, address, &block);
+    struct route route;
+    bool routed = earlier && earlier->stage == BLOCK_OUTGROWN && route_find(cache, earlier, &route);
+    const struct plan *plan =
+        planner_choose(translator->planner, cache->thread, address, routed ? &route : NULL, &block);
     if (!plan)
         return true;
     if (!numbers_assign(&translator->numbers, &cache->numbers, plan, block, error)) {
@@ -160,9 +164,10 @@ bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, stru
     uint32_t entry =
         put_block(start_piece(cache, address), &cache->routines, plan, block->first_number);
     finish_piece(cache, (struct piece){.kind = PIECE_BLOCK, .block = block});
-    *door = block->door = earlier ? earlier->door : entry;
+    block->stage = routed ? BLOCK_ROUTED : BLOCK_GUESSED;
+    *door = block->door = earlier && !routed ? earlier->door : entry;
     if (earlier)
-        redirect_door(cache, block->door, entry);
+        redirect_door(cache, earlier->door, entry);
     map_set_pointer(&cache->blocks, address, block);
     list_as_live(cache, plan, block);
     return true;

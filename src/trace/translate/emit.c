@@ -243,8 +243,29 @@ static void put_indirect(const struct emitter *emitter, const struct instruction
     as->now.pc_place = (uint8_t)scratch;
 }
 
-static struct pending_jump put_side_exit(struct assembler *as, const struct planned *step) {
+// The side exit is for any other target than the path's.
+static struct pending_jump put_expecting(const struct emitter *emitter,
+                                         const struct instruction *instruction) {
+    struct assembler *as = emitter->as;
+    put_indirect(emitter, instruction);
+    put_park(as, RCX);
+    uint32_t expected = put_near_jump_if_equal(as, emitter->tools.scratch, instruction->target);
+    put_unpark(as, RCX);
+    struct pending_jump jump = {put_jump(as, 0), as->now};
+    as->now.parked |= gpr_bit(RCX);
+    land_near(as, expected);
+    as->now.pc_place = PC_CONSTANT;
+    as->now.pc = instruction->target;
+    put_unpark(as, RCX);
+    return jump;
+}
+
+static struct pending_jump put_side_exit(const struct emitter *emitter,
+                                         const struct planned *step) {
+    struct assembler *as = emitter->as;
     const struct instruction *instruction = &step->instruction;
+    if (planned_expects(step))
+        return put_expecting(emitter, instruction);
     struct pending_jump jump = {.whereabouts = as->now};
     jump.whereabouts.retired++;
     jump.whereabouts.pc = step->taken ? instruction_end(instruction) : instruction->target;
@@ -279,7 +300,7 @@ static void put_path(const struct emitter *emitter) {
         if (instruction->flow == FLOW_NEXT)
             put_ordinary(emitter, instruction);
         else if (planned_has_side_exit(step))
-            exits[exit_count++] = put_side_exit(as, step);
+            exits[exit_count++] = put_side_exit(emitter, step);
         else if (instruction->flow == FLOW_JUMP)
             retire(as, instruction->target);
         else if (instruction->flow == FLOW_CALL)

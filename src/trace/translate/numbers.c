@@ -31,8 +31,7 @@ bool numbers_take(struct numbers *numbers, struct number_supply *supply, unsigne
     return true;
 }
 
-static struct record_type exit_type(const struct plan *plan, const struct block *block,
-                                    unsigned count) {
+static struct record_type exit_type(const struct plan *plan, struct block *block, unsigned count) {
     struct record_type type = {block, plan_is_special(plan) ? RECORD_SPECIAL : RECORD_UNDEFINED,
                                plan->steps[count - 1].words, .instructions = (uint8_t)count};
     const struct instruction *first = &plan->steps[0].instruction;

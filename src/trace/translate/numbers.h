@@ -15,7 +15,7 @@ enum record_kind {
 };
 
 struct record_type {
-    const struct block *block;
+    struct block *block;
     uint8_t kind;
     uint8_t words;
     uint8_t instructions; // how far along the block's path it reaches
@@ -24,6 +24,10 @@ struct record_type {
         uint8_t lanes;  // of RECORD_MASKED
     };
     int32_t site; // of a mark, from the block's address
+    // For route.h: how often it was sampled, and the first number of the block that most often came
+    // next, with its lead over all others.
+    uint16_t samples, lead;
+    uint32_t follower;
 };
 
 struct numbers {

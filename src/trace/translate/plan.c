@@ -84,27 +84,36 @@ static uint8_t special_words(const struct instruction *instruction) {
     return (uint8_t)(1 + size / 8);
 }
 
-static bool fits(const struct plan *plan, const struct instruction *instruction) {
-    if (plan->count == 0)
-        return true;
-    uint16_t used = plan->used | instruction->used;
-    int displaced = __builtin_popcount(used & (gpr_bit(R10) | gpr_bit(R11)));
-    int words = plan_last(plan)->words + instruction->operand_count + MARK_WORDS +
-                (probe_is_set(plan->traits.probe) ? PROBE_WORDS : 0);
-    return plan->count < PLAN_MAX_INSTRUCTIONS && words <= STREAM_MAX_RECORD_WORDS &&
-           displaced <= __builtin_popcount(spare_registers(used));
+static bool has_spare_registers(uint16_t used) {
+    uint16_t spare = spare_registers(used);
+    spare &= used & gpr_bit(R10) && used & gpr_bit(R11) ? (uint16_t)(spare - 1) : UINT16_MAX;
+    return spare || !(used & (gpr_bit(R10) | gpr_bit(R11)));
 }
 
-bool plan_add(struct plan *plan, const struct instruction *instruction, bool taken) {
-    if (!fits(plan, instruction))
+static bool has_room(const struct plan *plan, const struct instruction *instruction) {
+    int words = plan_last(plan)->words + instruction->operand_count + MARK_WORDS +
+                (probe_is_set(plan->traits.probe) ? PROBE_WORDS : 0);
+    return plan->count < PLAN_MAX_INSTRUCTIONS && words <= STREAM_MAX_RECORD_WORDS;
+}
+
+bool plan_add(struct plan *plan, const struct instruction *instruction, bool taken,
+              uint64_t expected) {
+    bool expects = taken && flow_is_indirect(instruction->flow);
+    // The test of a target needs rcx, and a system call has its own way with registers.
+    uint16_t used = plan->used | (expects ? gpr_bit(RCX) : 0) |
+                    (instruction->flow != FLOW_SYSCALL ? instruction->used : 0);
+    if (plan->count && !(has_room(plan, instruction) && has_spare_registers(used)))
         return false;
     struct planned *step = &plan->steps[plan->count];
-    *step = (struct planned){*instruction, taken, .words = plan->count ? step[-1].words : 1,
-                             .access_count = plan->count ? step[-1].access_count : 0};
+    step->instruction = *instruction;
+    step->instruction.target = expects ? expected : instruction->target;
+    step->taken = taken;
+    step->new_slots[0] = step->new_slots[1] = 0;
+    step->words = plan->count ? step[-1].words : 1;
+    step->access_count = plan->count ? step[-1].access_count : 0;
     plan->count++;
     plan->side_exits += planned_has_side_exit(step);
-    if (instruction->flow != FLOW_SYSCALL) // which has its own way with registers
-        plan->used |= instruction->used;
+    plan->used = used;
     if (instruction->shape != SHAPE_PLAIN) {
         step->words = special_words(instruction);
         return true;

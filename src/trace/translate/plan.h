@@ -32,7 +32,7 @@ enum {
 
 struct planned {
     struct instruction instruction;
-    bool taken;           // the path follows its jump
+    bool taken;           // the path follows its jump; if that is indirect, to `target` alone
     uint8_t new_slots[2]; // where each operand's registers are recorded, or 0 if they need not be
     uint8_t words;        // the record's length once it has run
     uint8_t access_count; // likewise, of the block
@@ -55,8 +55,10 @@ struct plan {
 };
 
 void plan_start(struct plan *plan, const struct block_traits *traits);
-// False if the instruction does not fit.
-bool plan_add(struct plan *plan, const struct instruction *instruction, bool taken);
+// False if the instruction does not fit. `expected` is the target of an indirect jump that is
+// taken.
+bool plan_add(struct plan *plan, const struct instruction *instruction, bool taken,
+              uint64_t expected);
 
 static inline const struct planned *plan_last(const struct plan *plan) {
     return &plan->steps[plan->count - 1];
@@ -67,8 +69,13 @@ static inline bool plan_is_special(const struct plan *plan) {
     return plan->steps[0].instruction.shape != SHAPE_PLAIN;
 }
 
+static inline bool planned_expects(const struct planned *step) {
+    return step->taken && flow_is_indirect(step->instruction.flow);
+}
+
 static inline bool planned_has_side_exit(const struct planned *step) {
-    return step->instruction.flow == FLOW_BRANCH || step->instruction.flow == FLOW_LOOP;
+    return step->instruction.flow == FLOW_BRANCH || step->instruction.flow == FLOW_LOOP ||
+           planned_expects(step);
 }
 
 // Where the path goes next, unless that is known only at run time.

@@ -130,14 +130,19 @@ static bool has_room_for_a_round(const struct plan *plan, unsigned rounds) {
            1 + slots + slots / rounds + 2 + MARK_WORDS <= STREAM_MAX_RECORD_WORDS;
 }
 
-static bool goes_on(const struct plan *plan, unsigned *rounds) {
+static bool can_go_on(const struct plan *plan) {
     const struct planned *last = plan_last(plan);
     const struct instruction *instruction = &last->instruction;
-    if (instruction->flow > FLOW_CALL || stands_alone(instruction) || instruction->loads_flags)
+    if ((instruction->flow > FLOW_CALL && !last->taken) || stands_alone(instruction) ||
+        instruction->loads_flags)
         return false;
     // What is checked must be in one piece, and a store may change the very next instruction.
-    if (plan->traits.checked && (last->taken || stores(instruction)))
-        return false;
+    return !(plan->traits.checked && (last->taken || stores(instruction)));
+}
+
+static bool guess_goes_on(const struct plan *plan, unsigned *rounds) {
+    const struct planned *last = plan_last(plan);
+    const struct instruction *instruction = &last->instruction;
     if (last->taken && instruction->target == plan->traits.address)
         return has_room_for_a_round(plan, ++*rounds);
     if (*rounds)
@@ -147,8 +152,21 @@ static bool goes_on(const struct plan *plan, unsigned *rounds) {
     return plan->side_exits < MAX_GUESSES;
 }
 
+static bool route_goes_on(const struct plan *plan, const struct route *route) {
+    return plan->count < route->count &&
+           planned_next(plan_last(plan)) == route->addresses[plan->count];
+}
+
+// `advice` is where a route goes after it, or 0.
+static bool is_taken(const struct instruction *instruction, uint64_t advice, bool marked) {
+    if (flow_is_indirect(instruction->flow))
+        return advice && !marked;
+    return instruction->flow == FLOW_BRANCH && advice ? advice == instruction->target
+                                                      : is_likely_taken(instruction);
+}
+
 static void follow_path(struct planner *planner, struct thread *thread,
-                        const struct code_range *code) {
+                        const struct code_range *code, const struct route *route) {
     struct plan *plan = &planner->plan;
     struct window window;
     window.start = window.length = 0;
@@ -159,14 +177,17 @@ static void follow_path(struct planner *planner, struct thread *thread,
             return;
         if (plan->count && (stands_alone(next) || probe_is_set(watch_probe_at(code, address))))
             return;
-        if (!plan_add(plan, next, is_likely_taken(next)))
+        bool marked = watch_wants(thread->tracer, instruction_frame_change(next));
+        uint64_t advice = route ? route->addresses[plan->count + 1] : 0;
+        if (!plan_add(plan, next, is_taken(next, advice, marked), advice))
             return;
-        if (watch_wants(thread->tracer, instruction_frame_change(next))) {
+        if (marked) {
             plan->traits.marked = true;
             plan->traits.waits = next->flow == FLOW_RETURN && watch_waits_at(code, address);
             return;
         }
-        if (!goes_on(plan, &rounds))
+        if (!can_go_on(plan) ||
+            !(route ? route_goes_on(plan, route) : guess_goes_on(plan, &rounds)))
             return;
     }
 }
@@ -174,7 +195,8 @@ static void follow_path(struct planner *planner, struct thread *thread,
 static struct block *remember(const struct plan *plan) {
     size_t size = 0;
     for (unsigned i = 0; i < plan->count; i++)
-        size += plan->steps[i].instruction.length;
+        size +=
+            plan->steps[i].instruction.length + planned_expects(&plan->steps[i]) * sizeof(uint64_t);
     // The decoder is told that a whole instruction's worth of bytes can always be read.
     struct block *block = memory_new(1, sizeof *block + size + INSTRUCTION_MAX_LENGTH);
     block->traits = plan->traits;
@@ -183,13 +205,15 @@ static struct block *remember(const struct plan *plan) {
     for (unsigned i = 0; i < plan->count; i++) {
         const struct planned *step = &plan->steps[i];
         bytes = mempcpy(bytes, step->instruction.bytes, step->instruction.length);
+        if (planned_expects(step))
+            bytes = mempcpy(bytes, &step->instruction.target, sizeof(uint64_t));
         block->taken |= (uint64_t)step->taken << i;
     }
     return block;
 }
 
 const struct plan *planner_choose(struct planner *planner, struct thread *thread, uint64_t address,
-                                  struct block **block) {
+                                  const struct route *route, struct block **block) {
     const struct code_range *code = space_find_code(thread, address);
     if (!code)
         return NULL;
@@ -197,7 +221,7 @@ const struct plan *planner_choose(struct planner *planner, struct thread *thread
                                   watch_probe_at(code, address), .checked = code->changeable};
     planner->planned = NULL;
     plan_start(&planner->plan, &traits);
-    follow_path(planner, thread, code);
+    follow_path(planner, thread, code, route);
     if (!planner->plan.count)
         return NULL;
     planner->planned = *block = remember(&planner->plan);
@@ -215,8 +239,11 @@ const struct plan *planner_recall(struct planner *planner, const struct block *b
          address = planned_next(plan_last(plan))) {
         const struct instruction *next =
             planner_decode(planner, address, bytes, INSTRUCTION_MAX_LENGTH);
-        plan_add(plan, next, block->taken >> plan->count & 1);
         bytes += next->length;
+        uint64_t expected;
+        memcpy(&expected, bytes, sizeof expected);
+        plan_add(plan, next, block->taken >> plan->count & 1, expected);
+        bytes += planned_expects(plan_last(plan)) * sizeof expected;
     }
     return plan;
 }

@@ -2,6 +2,7 @@
 
 #include "trace/translate/masked.h"
 #include "trace/translate/recording.h"
+#include "trace/translate/route.h"
 
 #include <string.h>
 
@@ -148,6 +149,8 @@ bool ring_read(struct cache *cache, size_t words, struct error *error) {
         bool is_last = chunk_of(cache->committed) == chunk;
         const uint64_t *start = all + cache->position / 8, *next = start;
         const uint64_t *end = all + (is_last ? cache->committed : chunk_start(chunk + 1)) / 8;
+        if (cache->position == chunk_start(chunk))
+            route_sample(cache, start, end);
         if (!read_records(cache, &next, (size_t)(end - start) > words ? start + words : end, error))
             return false;
         words -= (size_t)(next - start);

@@ -30,13 +30,7 @@ static void expect_pc_in_r10(struct assembler *as, uint16_t also_parked) {
 
 void put_comparison(struct assembler *as, uint64_t address, uint32_t door, uint32_t next) {
     expect_pc_in_r10(as, gpr_bit(RCX));
-    if (address <= INT32_MAX) {
-        put_operation(as, LEA, RCX, at_register(R10, -(int32_t)address));
-    } else {
-        put_constant(as, RCX, -address);
-        put_operation(as, LEA, RCX, at_sum(RCX, R10, 1));
-    }
-    uint32_t equal = put_near_jump_if_no_rcx(as, 0);
+    uint32_t equal = put_near_jump_if_equal(as, R10, address);
     put_jump(as, next);
     land_near(as, equal);
     put_unpark(as, RCX);

@@ -65,6 +65,10 @@ enum flow {
     FLOW_UNSUPPORTED,    // cannot be followed exactly
 };
 
+static inline bool flow_is_indirect(enum flow flow) {
+    return flow >= FLOW_JUMP_INDIRECT && flow <= FLOW_RETURN;
+}
+
 // How the accesses follow from the operands. All but the first depend on more than addresses.
 enum shape {
     SHAPE_PLAIN,

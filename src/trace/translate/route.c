@@ -1,0 +1,126 @@
+#include "trace/translate/route.h"
+
+enum {
+    SAMPLED_WORDS = 96, // of a chunk's 8192
+    HOT_SAMPLES = 256,  // about 20,000 runs, which pay for translating and compiling again
+    FEWEST_SAMPLES = 8,
+    MOST_SLOTS = STREAM_MAX_RECORD_WORDS - 1 - 2 - MARK_WORDS,
+};
+
+// Of reaching a block from the route's start.
+static const double least_chance = 0.3;
+
+static struct record_type *types_of(const struct cache *cache) {
+    return cache->translator->numbers.types.items;
+}
+
+// A majority vote, by pairing each record off against one that differs.
+static void note_follower(struct record_type *type, uint32_t follower) {
+    if (!type->lead)
+        type->follower = follower;
+    type->lead = (uint16_t)(type->lead + (type->follower == follower ? 1 : -1));
+}
+
+static void note_run(struct cache *cache, struct record_type *type, const struct block *next) {
+    struct block *block = type->block;
+    if (block->samples == UINT16_MAX)
+        return;
+    block->samples++;
+    type->samples++;
+    note_follower(type, next->first_number);
+    struct route route;
+    if (++block->heat == HOT_SAMPLES && block->stage == BLOCK_GUESSED && !block->dead &&
+        block == map_get_pointer(&cache->blocks, block->traits.address) &&
+        route_find(cache, block, &route)) {
+        block->stage = BLOCK_OUTGROWN;
+        cache_forget_block(cache, block->traits.address);
+    }
+}
+
+void route_sample(struct cache *cache, const uint64_t *next, const uint64_t *end) {
+    end = end - next > SAMPLED_WORDS ? next + SAMPLED_WORDS : end;
+    for (struct record_type *last = NULL; next < end; next += last->words) {
+        uint64_t number = *(const volatile uint64_t *)next;
+        if (number >= cache->translator->numbers.types.count ||
+            types_of(cache)[number].kind == RECORD_NONE)
+            return;
+        struct record_type *type = &types_of(cache)[number];
+        if (last && last->kind == RECORD_DEFINED)
+            note_run(cache, last, type->block);
+        last = type;
+    }
+}
+
+struct walk {
+    struct cache *cache;
+    struct route *route;
+    unsigned slots;
+    double chance;
+    unsigned depth;
+    uint64_t returns[PLAN_MAX_INSTRUCTIONS]; // of the calls on the way
+};
+
+static const struct record_type *usual_exit(const struct cache *cache, const struct plan *plan,
+                                            const struct block *block) {
+    const struct record_type *exits = &types_of(cache)[block->first_number], *usual = exits;
+    for (unsigned i = 1; i <= plan->side_exits; i++)
+        usual = exits[i].samples > usual->samples ? &exits[i] : usual;
+    return usual;
+}
+
+// Where the thread went after most of these records, or 0.
+static uint64_t usual_target(const struct cache *cache, const struct record_type *exit) {
+    const struct record_type *follower = &types_of(cache)[exit->follower];
+    return exit->lead && follower->kind != RECORD_NONE ? follower->block->traits.address : 0;
+}
+
+// Adds the block as far as its usual exit. Returns where that leads, or 0 if that is not known.
+static uint64_t walk_through(struct walk *walk, const struct plan *plan,
+                             const struct record_type *exit) {
+    uint64_t returned = 0;
+    for (unsigned i = 0; i < exit->instructions; i++) {
+        const struct instruction *instruction = &plan->steps[i].instruction;
+        walk->route->addresses[walk->route->count++] = instruction->address;
+        returned =
+            instruction->flow == FLOW_RETURN && walk->depth ? walk->returns[--walk->depth] : 0;
+        if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_CALL_INDIRECT)
+            walk->returns[walk->depth++] = instruction_end(instruction);
+    }
+    walk->slots += exit->words - 1u;
+    walk->chance *= (double)exit->samples / exit->block->samples;
+    if (returned)
+        return returned;
+    walk->chance *= (1 + (double)exit->lead / exit->samples) / 2;
+    return usual_target(walk->cache, exit);
+}
+
+static bool can_join(const struct block *block, const struct block *head) {
+    return block && block->samples >= FEWEST_SAMPLES && !block->traits.checked &&
+           block->traits.module == head->traits.module;
+}
+
+// A route ends where some block already starts, and a loop's holds whole rounds. Otherwise each
+// time round would start blocks in new places.
+bool route_find(struct cache *cache, const struct block *head, struct route *route) {
+    struct walk walk = {cache, route, .chance = 1};
+    unsigned joined = 0, whole_rounds = 0;
+    uint64_t next = head->traits.address;
+    route->count = 0;
+    for (struct block *block; walk.chance >= least_chance; joined++) {
+        block = map_get_pointer(&cache->blocks, next);
+        if (!can_join(block, head))
+            break;
+        const struct plan *plan = planner_recall(cache->translator->planner, block);
+        const struct record_type *exit = usual_exit(cache, plan, block);
+        if (route->count + exit->instructions > PLAN_MAX_INSTRUCTIONS ||
+            walk.slots + exit->words - 1 > MOST_SLOTS ||
+            (block != head && usual_target(cache, exit) == next))
+            break;
+        block->heat = block == head ? block->heat : 0;
+        next = walk_through(&walk, plan, exit);
+        whole_rounds = next == head->traits.address ? route->count : whole_rounds;
+    }
+    route->count = whole_rounds ? whole_rounds : route->count;
+    route->addresses[route->count] = whole_rounds ? head->traits.address : next;
+    return joined > 1;
+}
