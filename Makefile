@@ -44,6 +44,7 @@ WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(WORKLOAD_SOURCES))
 TEST_SOURCES := $(filter-out tests/programs/% tests/bench/%,$(call files,tests,*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(TEST_SOURCES)))
 TEST_LIBRARY := $(BUILD)/libtests.a
+TEST_PROGRAM_INCLUDES := $(foreach kind,h inc,$(call files,tests/programs,*.$(kind)))
 TEST_PROGRAM_SOURCES := $(foreach kind,c cpp S,$(call files,tests/programs,*.$(kind)))
 TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(TEST_PROGRAM_SOURCES)))
 
@@ -85,7 +86,7 @@ $(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(TEST_LIBRARY) $(LIBRARY
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka
 
 define test_program_rule
-$(BUILD)/tests/programs/%: tests/programs/%.$(1)
+$(BUILD)/tests/programs/%: tests/programs/%.$(1) $(TEST_PROGRAM_INCLUDES)
 	@mkdir -p $$(@D)
 	@scripts/build-test-program.sh $$< $$@
 endef

@@ -1,5 +1,6 @@
 #include "trace/transcript.h"
 
+#include "base/hash.h"
 #include "support/tool.h"
 
 #include <fcntl.h>
@@ -9,6 +10,9 @@
 #include <unistd.h>
 
 static void write_down(struct transcript *transcript, struct line line) {
+    uint64_t hash = hash_bytes(&line, sizeof line);
+    transcript->digest += (hash | 1) * (transcript->last_hash >> 1);
+    transcript->last_hash = hash;
     if (transcript->keeps_lines)
         vector_push(&transcript->lines, line);
 }
@@ -68,6 +72,7 @@ static const uint64_t *on_records(struct stream_sink *sink, uint32_t thread, con
             break;
         stream_block_expand(block, words, sink, thread);
         words += block->record_words;
+        transcript->records++;
     }
     return words;
 }

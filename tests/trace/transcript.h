@@ -33,7 +33,10 @@ struct transcript {
     bool keeps_lines;
     VECTOR(struct line) lines; // a `rep` is written out, and modules are left out
     VECTOR(struct stream_block) blocks;
-    uint64_t instructions, loads, stores;
+    uint64_t instructions, loads, stores, records;
+    // The sum of a hash of each line with the line before it, so a part that repeats adds the same
+    // each time.
+    uint64_t digest, last_hash;
     unsigned events[STREAM_OBJECT_END + 1];
     struct trace_outcome outcome;
     const char *output; // standard output; it lasts until the test program ends

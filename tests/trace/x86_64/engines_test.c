@@ -38,13 +38,32 @@ TEST(two_runs_give_the_same_stream) {
     transcript_free(&second);
 }
 
-TEST(a_signal_at_any_moment_loses_and_adds_nothing) {
-    char *program = X86_PROGRAM("subjects/interrupted");
+static struct transcript wind(const char *rounds, enum engine engine) {
+    char *argv[] = {X86_PROGRAM("subjects/winding"), "0", (char *)rounds, NULL};
+    struct transcript transcript = transcript_of(argv, (struct trace_options){engine}, false);
+    transcript_free(&transcript);
+    if (transcript.outcome.notices[TRACE_RANDOMISED])
+        skip_because("address randomisation cannot be turned off here");
+    return transcript;
+}
+
+TEST(routes_make_records_fewer_and_leave_the_stream_as_it_is) {
+    struct transcript once = wind("0001", ENGINE_STEP), twice = wind("0002", ENGINE_STEP);
+    struct transcript cold = wind("0100", ENGINE_TRANSLATE), hot = wind("9000", ENGINE_TRANSLATE);
+    assert_int_equal(cold.digest, once.digest + 99 * (twice.digest - once.digest));
+    assert_int_equal(hot.digest, once.digest + 8999 * (twice.digest - once.digest));
+    assert_true(hot.records < 90 * cold.records * 3 / 4);
+}
+
+static void assert_signals_change_nothing(char *program, char *argument) {
     struct trace_options options = {ENGINE_TRANSLATE};
-    struct transcript quiet = transcript_of((char *[]){program, NULL}, options, false);
-    assert_string_equal(quiet.output, run_program((const char *[]){program, NULL}).out);
+    struct transcript quiet =
+        transcript_of((char *[]){program, "0", argument, NULL}, options, false);
+    assert_string_equal(quiet.output,
+                        run_program((const char *[]){program, "0", argument, NULL}).out);
     for (uint64_t total = 0; total < 3000;) {
-        struct transcript noisy = transcript_of((char *[]){program, "timer", NULL}, options, false);
+        struct transcript noisy =
+            transcript_of((char *[]){program, "1", argument, NULL}, options, false);
         char *checksum;
         uint64_t signals = strtoull(noisy.output, &checksum, 16);
         assert_string_equal(checksum, strchr(quiet.output, '\n'));
@@ -55,6 +74,11 @@ TEST(a_signal_at_any_moment_loses_and_adds_nothing) {
         transcript_free(&noisy);
     }
     transcript_free(&quiet);
+}
+
+TEST(a_signal_at_any_moment_loses_and_adds_nothing) {
+    assert_signals_change_nothing(X86_PROGRAM("subjects/interrupted"), NULL);
+    assert_signals_change_nothing(X86_PROGRAM("subjects/winding"), "9000");
 }
 
 TEST(a_32_bit_program_is_refused_by_name) {
@@ -76,6 +100,7 @@ int main(void) {
         cmocka_unit_test(agree_on_the_workloads),
         cmocka_unit_test(agree_on_faults_switched_stacks_and_changing_code),
         cmocka_unit_test(two_runs_give_the_same_stream),
+        cmocka_unit_test(routes_make_records_fewer_and_leave_the_stream_as_it_is),
         cmocka_unit_test(a_signal_at_any_moment_loses_and_adds_nothing),
         cmocka_unit_test(a_32_bit_program_is_refused_by_name),
     };
