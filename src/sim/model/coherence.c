@@ -2,7 +2,6 @@
 // and is allowed to name too many: pages share entries, and past 64 threads, threads share seats.
 #include "sim/model/coherence.h"
 
-#include "sim/model/core.h"
 #include "sim/model/level.h"
 
 enum {
@@ -38,7 +37,6 @@ static void open_directory(struct core *first) {
     const struct sim *sim = first->sim;
     struct directory *directory = first->process->directory = memory_new(1, sizeof *directory);
     quiet_forget(first->process->quiet, 0, UINT64_MAX);
-    core_forget_quiet_pages(first);
     for (enum cache_level level = 0; level < LEVEL_L3; level++) {
         if (!machine_has_cache(&sim->machine, level))
             continue;

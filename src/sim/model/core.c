@@ -147,7 +147,6 @@ static struct core *allocate_core(const struct layout *layout) {
     char *memory = memory_new(1, bytes + HOST_LINE);
     struct core *core = (struct core *)(memory + -(uintptr_t)memory % HOST_LINE);
     core->memory = memory;
-    core_forget_quiet_pages(core);
     core->first = core_plain_slots(core, count);
     memset(core->first.keys, 0xff, count * sizeof(uint64_t));
     if (!layout->plain)
@@ -231,13 +230,8 @@ void process_dismantle(struct process *process) {
     prefetcher_delete(process->l3_prefetcher);
 }
 
-void core_forget_quiet_pages(struct core *core) {
-    memset(core->hints.quiet_pages, 0xff, sizeof core->hints.quiet_pages);
-}
-
 void core_drop_hints(struct core *core) {
-    memset(&core->hints, 0, offsetof(struct hints, quiet_pages));
-    core_forget_quiet_pages(core);
+    memset(&core->hints, 0, sizeof core->hints);
     for (size_t slot = 0; slot < core->sim->layout.first_slots; slot++)
         core->first.flags[slot] &= (uint8_t)~LINE_OWNED;
 }

@@ -17,5 +17,3 @@ void process_dismantle(struct process *process);
 
 // Makes each line's next access, and its next store, take the slow way once.
 void core_drop_hints(struct core *core);
-// A part of that, which must follow each quiet_forget.
-void core_forget_quiet_pages(struct core *core);

@@ -44,8 +44,6 @@ struct hints {
     // A page's slot alone. It saves searching a wide TLB, and when a page of code comes back to the
     // TLB, it makes the hints of all its lines good again.
     uint32_t of_page[SIDES * PAGE_HINTS];
-    // For compiled code: pages that were lately found quiet for reading, by their low bits.
-    uint64_t quiet_pages[PAGE_HINTS];
 };
 
 enum {

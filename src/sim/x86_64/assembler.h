@@ -56,6 +56,7 @@ enum opcode {
     TEST_BYTE = 0xf6,            // with a byte that follows
     WITH_BYTE = 0x80,            // likewise
     UNARY = WIDE | 0xff,
+    UNARY_BYTE = 0xfe,
     INDIRECT = 0xff,
     PREFETCH = TWO_BYTES | 0x18,
     PREFETCH_TO_WRITE = TWO_BYTES | 0x0d,
@@ -76,6 +77,7 @@ enum extension {
 };
 
 enum branch {
+    IF_BELOW = TWO_BYTES | 0x82,
     IF_NOT_BELOW = TWO_BYTES | 0x83,
     IF_ZERO = TWO_BYTES | 0x84,
     IF_DIFFERENT = TWO_BYTES | 0x85,

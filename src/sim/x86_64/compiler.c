@@ -9,6 +9,7 @@
 #include "sim/x86_64/note.h"
 #include "sim/x86_64/registers.h"
 #include "sim/x86_64/shortcut.h"
+#include "sim/x86_64/split.h"
 #include "sim/x86_64/vectors.h"
 
 #include <sys/mman.h>
@@ -40,6 +41,7 @@ struct compiler {
     struct sim *sim;
     uint8_t *start;
     const uint8_t *entry, *exit, *slow, *shortcuts[SHORTCUT_KINDS];
+    const uint8_t *splits[ORIGIN_WRITE + 1]; // or NULL
     uint8_t *first_block;
     struct assembler hot, stubs;
     struct merged_ops merged; // of the block being compiled
@@ -151,6 +153,9 @@ static void emit_shortcuts(struct compiler *compiler) {
         else
             emit_shortcut(&compiler->hot, sim, sim->shortcuts[kind]);
     }
+    for (enum origin origin = 0; shortcut_can_be_compiled(sim) && origin <= ORIGIN_WRITE; origin++)
+        compiler->splits[origin] =
+            split_compile(&compiler->hot, sim, origin, compiler->shortcuts[origin]);
     compiler->first_block = compiler->hot.next;
 }
 
@@ -197,6 +202,12 @@ const void *compiler_exit(const struct compiler *compiler) {
     return compiler ? compiler->exit : NULL;
 }
 
+static bool may_split_in_two(const struct compiler *compiler, const struct job *job) {
+    const struct op *op = job->op;
+    return op->origin != ORIGIN_FETCH && compiler->splits[op->origin] && !job->merged.fits &&
+           job->merged.next_member == NO_MEMBER && op->size <= 1 << USUAL_LINE_SHIFT;
+}
+
 // For the job's op and its members. The jumps back to the hot code are left for later.
 static void emit_stub(struct compiler *compiler, struct job *job, struct block *block,
                       uint8_t *returns[2]) {
@@ -204,17 +215,22 @@ static void emit_stub(struct compiler *compiler, struct job *job, struct block *
     struct op *op = job->op;
     job->stub = out->next;
     returns[0] = NULL;
+    bool splits = may_split_in_two(compiler, job);
     if (compiler->sim->shortcuts[op->origin]) {
         bool modifies = job->merged.stores && op->origin == ORIGIN_READ;
         op_resolve(compiler->sim, op);
         emit_address(out, RSI, job);
         load_constant(out, RDX, op->tally);
-        branch(out, CALL, compiler->shortcuts[modifies ? SHORTCUT_MODIFY : op->origin]);
+        if (splits)
+            load_constant(out, RCX, op->size);
+        branch(out, CALL,
+               splits ? compiler->splits[op->origin]
+                      : compiler->shortcuts[modifies ? SHORTCUT_MODIFY : op->origin]);
         enum reg answer = compiler->sim->why ? RSI : RAX;
         with_register(out, TEST_32, answer, answer);
         returns[0] = branch_later(out, IF_DIFFERENT);
     }
-    job->slow_stub = out->next;
+    job->split_stub = splits ? job->stub : out->next;
     ptrdiff_t member = op - block->ops;
     do {
         load_constant(out, RSI, (uintptr_t)&block->ops[member]);

@@ -65,14 +65,12 @@ static void emit_split_check(const struct job *job, unsigned line_shift) {
         with_constant(out, 0, EXT_AND, RCX, (1 << line_shift) - 1);
         with_constant(out, 0, EXT_COMPARE, RCX, last_fitting);
     }
-    branch(out, IF_ABOVE, job->slow_stub);
+    branch(out, IF_ABOVE, job->split_stub);
 }
 
-static void emit_varying_op(struct job *job, unsigned line_shift) {
+void emit_lookup(struct job *job) {
     struct assembler *out = job->out;
-    emit_address(out, RAX, job);
-    if (!job->merged.fits)
-        emit_split_check(job, line_shift);
+    unsigned line_shift = job->sim->layout.first_shift[side_of(job->op->origin)];
     shift(out, WIDE, EXT_RIGHT, RAX, line_shift);
     with_register(out, MULTIPLY_32, RCX, RAX);
     put(out, HINT_MULTIPLIER, 4);
@@ -113,11 +111,14 @@ void emit_op(struct job *job) {
     unsigned line_shift = job->sim->layout.first_shift[side_of(op->origin)];
     uint64_t address = op->slot ? 0 : op->offset + job->block_number;
     if (further_pieces(address, op->size, line_shift)) {
-        branch(job->out, JUMP, job->slow_stub);
+        branch(job->out, JUMP, job->split_stub);
         job->fetched_page = NO_LINE;
         job->clock_used[side_of(op->origin)] = true;
     } else if (op->slot) {
-        emit_varying_op(job, line_shift);
+        emit_address(job->out, RAX, job);
+        if (!job->merged.fits)
+            emit_split_check(job, line_shift);
+        emit_lookup(job);
     } else {
         emit_constant_op(job, address, line_shift);
     }

@@ -10,7 +10,7 @@ struct job {
     struct assembler *out;
     struct op *op;
     struct merged_op merged;
-    const uint8_t *stub, *slow_stub; // for a failed hint, and for a split
+    const uint8_t *stub, *split_stub; // the first is for a failed hint
     uint32_t block_number;
     bool clock_used[SIDES]; // the two sides may share an age, if they share no cache
     uint64_t fetched_page;  // by the block's last fetch, if that still counts as the latest use
@@ -19,3 +19,5 @@ struct job {
 void emit_address(struct assembler *out, enum reg reg, const struct job *job);
 // RAX, RCX, RDX and RSI are its scratch. It leaves the line's slot in RSI.
 void emit_op(struct job *job);
+// The last part of that, for an address in RAX whose access lies in one line. It keeps RDX.
+void emit_lookup(struct job *job);

@@ -11,8 +11,6 @@
 #define CACHE_SET R8  // while the TLB has SET
 #define NEXT_LINE RCX // in the batch
 #define KEY R9        // the line or the page
-#define PAGE R9       // in the conditions
-#define PAGE_HINT R10 // likewise
 #define PAGE_SLOT R10
 #define LINE_SLOT R11
 
@@ -90,10 +88,10 @@ static void emit_broadcast(struct assembler *out, unsigned vector, enum reg reg)
     on_vectors(out, V_BROADCAST, vector, 0, vector);
 }
 
-// As quiet_has.
-static void emit_quiet_test(const struct routine *routine) {
-    _Static_assert(sizeof(struct quiet_group) == 3 * sizeof(uint64_t), "found as 3 × 8");
+// As can_take_shortcut.
+static void emit_conditions(const struct routine *routine, unsigned lookups) {
     struct assembler *out = routine->out;
+    _Static_assert(sizeof(struct quiet_group) == 3 * sizeof(uint64_t), "found as 3 × 8");
     emit_shifted(out, RAX, ADDRESS, QUIET_GROUP_SHIFT);
     emit_masked(out, RCX, RAX, QUIET_GROUPS - 1);
     with_memory(out, LOAD_ADDRESS, RCX, (struct memory){RCX, RCX, 1, 0});
@@ -101,35 +99,14 @@ static void emit_quiet_test(const struct routine *routine) {
     with_memory(out, COMPARE, RAX, word_of(RDI, RCX, 0));
     branch(out, IF_DIFFERENT, routine->decline);
     with_memory(out, LOAD, RAX, word_of(RDI, RCX, 1 + routine->stores));
-    with_register(out, TEST_BIT, PAGE, RAX);
+    emit_shifted(out, RCX, ADDRESS, QUIET_PAGE_SHIFT);
+    with_register(out, TEST_BIT, RCX, RAX);
     branch(out, IF_NOT_BELOW, routine->decline);
-}
-
-// Sets PAGE, and returns the entry. A read has a quicker test, before which lies the full one.
-static const uint8_t *emit_conditions(const struct routine *routine) {
-    struct assembler *out = routine->out;
-    struct memory noted = {CORE, PAGE_HINT, 3, offsetof(struct core, hints.quiet_pages)};
-    const uint8_t *not_noted = out->next;
-    emit_quiet_test(routine);
-    with_memory(out, STORE, PAGE, noted);
-    uint8_t *quiet = branch_later(out, JUMP);
-
-    align(out, 64);
-    const uint8_t *entry = out->next;
-    emit_shifted(out, PAGE, ADDRESS, USUAL_PAGE_SHIFT);
-    emit_masked(out, PAGE_HINT, PAGE, PAGE_HINTS - 1);
-    if (routine->stores) {
-        emit_quiet_test(routine);
-    } else {
-        with_memory(out, COMPARE, PAGE, noted);
-        branch(out, IF_DIFFERENT, not_noted);
-    }
-    aim(quiet, out->next);
     with_memory(out, LOAD, RAX, at(CORE, offsetof(struct core, cursors.lines)));
-    with_constant(out, WIDE, EXT_ADD, RAX, MOST_PASSED_AT_ONCE * sizeof(struct passed));
+    with_constant(out, WIDE, EXT_ADD, RAX,
+                  (int32_t)(sizeof(struct passed) * MOST_PASSED_AT_ONCE * lookups));
     with_memory(out, COMPARE, RAX, at(CORE, offsetof(struct core, cursors.pages)));
     branch(out, IF_ABOVE, routine->decline);
-    return entry;
 }
 
 // Finds KEY's set, and puts KEY in each lane of `keys`.
@@ -233,13 +210,17 @@ static void emit_drop_hints(struct assembler *out) {
     land_here(out, none);
 }
 
+static void emit_page_hint_test(const struct routine *routine) {
+    emit_masked(routine->out, RAX, KEY, PAGE_HINTS - 1);
+    with_memory(routine->out, LOAD_32, PAGE_SLOT, page_hint(routine, RAX));
+    with_memory(routine->out, COMPARE, KEY, word_of(KEYS, PAGE_SLOT, 0));
+}
+
 // Returns the branch that is taken if the page's own hint was right. A page that is there without
 // one is rare, and left to C.
 static uint8_t *emit_wide_search(const struct routine *routine, const struct first_sets *sets) {
     struct assembler *out = routine->out;
-    emit_masked(out, RAX, KEY, PAGE_HINTS - 1);
-    with_memory(out, LOAD_32, PAGE_SLOT, page_hint(routine, RAX));
-    with_memory(out, COMPARE, KEY, word_of(KEYS, PAGE_SLOT, 0));
+    emit_page_hint_test(routine);
     uint8_t *found = branch_later(out, IF_ZERO);
     emit_set(out, sets, PAGES);
     for (uint32_t lane = 0; lane < sets->stride; lane += 4) {
@@ -293,6 +274,7 @@ static void emit_page_use(const struct routine *routine) {
     }
 }
 
+// The write-back is always written, and only then kept or not: the host cannot predict which.
 static void emit_pass_miss(const struct routine *routine) {
     struct assembler *out = routine->out;
     const size_t kind = offsetof(struct passed, kind);
@@ -305,16 +287,14 @@ static void emit_pass_miss(const struct routine *routine) {
     store_16(out, at(NEXT_LINE, kind + 2), RAX);
     with_constant(out, WIDE, EXT_ADD, NEXT_LINE, sizeof(struct passed));
     if (routine->origin != ORIGIN_FETCH) {
-        with_register(out, TEST_BYTE, EXT_TEST, RAX);
-        put(out, routine->passed_victims, 1);
-        uint8_t *clean = branch_near(out, IF_ZERO);
         with_memory(out, LOAD, RDI, word_of(KEYS, LINE_SLOT, 0));
         shift(out, WIDE, EXT_LEFT, RDI, USUAL_LINE_SHIFT);
         with_memory(out, STORE, RDI, at(NEXT_LINE, offsetof(struct passed, address)));
         store_constant(out, at(NEXT_LINE, offsetof(struct passed, tally)), TALLY_BIN, 4);
         store_constant(out, at(NEXT_LINE, kind), PASSED_WRITEBACK, 4);
-        with_constant(out, WIDE, EXT_ADD, NEXT_LINE, sizeof(struct passed));
-        land_here(out, clean);
+        with_constant(out, 0, EXT_AND, RAX, routine->passed_victims);
+        shift(out, 0, EXT_LEFT, RAX, number_log2(sizeof(struct passed) / routine->passed_victims));
+        with_register(out, ADD_TO_REG, NEXT_LINE, RAX);
     }
     with_memory(out, STORE, NEXT_LINE, at(CORE, offsetof(struct core, cursors.lines)));
 }
@@ -389,7 +369,9 @@ const uint8_t *shortcut_compile(struct assembler *out, const struct core *core,
     emit_answer(out, false);
 
     const struct first_sets *sets = &routine.entrance->cache_sets;
-    const uint8_t *entry = emit_conditions(&routine);
+    align(out, 64);
+    const uint8_t *entry = out->next;
+    emit_conditions(&routine, 1);
     with_memory(out, AND_TO_REG_32, TALLY, at(CORE, offsetof(struct core, tally_mask)));
     with_register(out, UNARY, EXT_INCREMENT, CLOCK);
     emit_shifted(out, KEY, ADDRESS, USUAL_LINE_SHIFT);
@@ -401,4 +383,16 @@ const uint8_t *shortcut_compile(struct assembler *out, const struct core *core,
     aim(found, out->next);
     emit_rest(&routine, false);
     return entry;
+}
+
+void shortcut_emit_pair_test(struct assembler *out, const struct core *core, enum origin origin,
+                             const uint8_t *decline) {
+    struct routine routine = {out, &core->entrances[SIDE_DATA], origin,
+                              .stores = origin == ORIGIN_WRITE, .decline = decline};
+    emit_conditions(&routine, 2);
+    if (routine.entrance->tlb_sets.stride <= NARROW_WAYS)
+        return;
+    emit_shifted(out, KEY, ADDRESS, USUAL_PAGE_SHIFT);
+    emit_page_hint_test(&routine);
+    branch(out, IF_DIFFERENT, decline);
 }

@@ -10,3 +10,7 @@ bool shortcut_can_be_compiled(const struct sim *sim);
 // and returns its answer in AL. Any core shows where the sets lie.
 const uint8_t *shortcut_compile(struct assembler *out, const struct core *core,
                                 enum shortcut_kind kind);
+// Jumps to `decline` unless the shortcut is sure to take two lookups of data in RSI's page. It
+// keeps RSI and RDX.
+void shortcut_emit_pair_test(struct assembler *out, const struct core *core, enum origin origin,
+                             const uint8_t *decline);

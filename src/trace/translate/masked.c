@@ -47,24 +47,42 @@ static uint64_t span_key(uint32_t number, uint64_t mask) {
     return (uint64_t)number << 16 | span;
 }
 
+static __attribute__((noinline)) bool find_span(struct cache *cache, struct recent_span *span,
+                                                struct error *error) {
+    struct numbers *numbers = &cache->translator->numbers;
+    struct record_type type = numbers->types.items[span->number];
+    uint64_t mask = span->mask & UINT64_MAX >> (64 - type.lanes);
+    uint64_t key = span_key(span->number, mask);
+    span->span = (uint32_t)map_get(&cache->numbers.spans, key) - 1;
+    if (span->span != UINT32_MAX)
+        return true;
+    if (!numbers_take(numbers, &cache->numbers, 1, &span->span, error))
+        return false;
+    define_span(cache->translator, type, mask, span->span);
+    map_set(&cache->numbers.spans, key, span->span + 1);
+    return true;
+}
+
 bool masked_renumber(struct cache *cache, uint32_t number, uint64_t *record, const uint64_t *end,
                      struct error *error) {
-    struct numbers *numbers = &cache->translator->numbers;
+    const struct numbers *numbers = &cache->translator->numbers;
     for (uint64_t next = number; next < numbers->types.count; next = *(volatile uint64_t *)record) {
-        struct record_type type = numbers->types.items[next];
-        if (type.kind != RECORD_MASKED || type.words > end - record)
+        const struct record_type *type = &numbers->types.items[next];
+        ptrdiff_t words = type->words;
+        if (type->kind != RECORD_MASKED || words > end - record)
             break;
-        uint64_t mask = *(volatile uint64_t *)&record[MASK_SLOT] & UINT64_MAX >> (64 - type.lanes);
-        uint64_t key = span_key((uint32_t)next, mask);
-        uint32_t span = (uint32_t)map_get(&cache->numbers.spans, key) - 1;
-        if (span == UINT32_MAX) {
-            if (!numbers_take(numbers, &cache->numbers, 1, &span, error))
+        uint64_t mask = *(volatile uint64_t *)&record[MASK_SLOT];
+        struct recent_span *recent =
+            &cache->numbers.recent_spans[(mask + (next << 40)) * 0x9e3779b97f4a7c15 >>
+                                         (64 - RECENT_SPAN_BITS)];
+        if (recent->mask != mask || recent->number != next || !recent->span) {
+            struct recent_span found = {mask, .number = (uint32_t)next};
+            if (!find_span(cache, &found, error))
                 return false;
-            define_span(cache->translator, type, mask, span);
-            map_set(&cache->numbers.spans, key, span + 1);
+            *recent = found;
         }
-        *record = span;
-        record += type.words;
+        *record = recent->span;
+        record += words;
     }
     return true;
 }

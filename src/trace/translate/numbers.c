@@ -76,7 +76,7 @@ void numbers_take_back(struct numbers *numbers, struct number_supply *supply,
     }
     vector_free(&supply->slabs);
     map_free(&supply->spans);
-    supply->next = supply->end = 0;
+    *supply = (struct number_supply){0};
 }
 
 void numbers_free(struct numbers *numbers) {

@@ -35,11 +35,19 @@ struct numbers {
     VECTOR(uint32_t) free_slabs;
 };
 
+enum {
+    RECENT_SPAN_BITS = 8
+};
+
 // One cache's share.
 struct number_supply {
     VECTOR(uint32_t) slabs;
     uint32_t next, end;
     struct map spans; // the numbers that masked.h has taken
+    struct recent_span {
+        uint64_t mask;
+        uint32_t number, span;
+    } recent_spans[1 << RECENT_SPAN_BITS];
 };
 
 // Both fail if the stream has no numbers left. The second sets the block's first number.
