@@ -40,8 +40,9 @@ static inline uint64_t recency_entry(uint64_t line) {
     return line << ENTRY_BITS | ENTRY_VALID;
 }
 
+// It follows the line's remainder by a prime, so the lines that a stride puts in a set all differ.
 static inline uint8_t recency_mark(uint64_t line) {
-    return (uint8_t)(line * 0x9e3779b97f4a7c15 >> 56);
+    return (uint8_t)(line * (UINT64_MAX / 251) >> 56);
 }
 
 // With gaps, since the sets that a large stride reaches would conflict in the host's cache too.
