@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
@@ -27,12 +28,32 @@ static bool turn_randomisation_off(void) {
     return current != -1 && personality((unsigned)current | ADDR_NO_RANDOMIZE) != -1;
 }
 
-// A handler of ours must not swallow a signal that reaches the child before its exec.
-static void drop_signal_handlers(void) {
+// The C library's sigaction refuses the signals that it keeps for itself. A program can inherit
+// those ignored too, and our first thread puts a handler on one.
+struct kernel_action {
+    void (*handler)(int);
+    uint64_t flags, restorer, mask;
+};
+
+static bool ignored_at_start[NSIG];
+
+__attribute__((constructor)) static void note_ignored_signals(void) {
     for (int number = 1; number < NSIG; number++) {
-        struct sigaction action;
-        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            signal(number, SIG_DFL);
+        struct kernel_action action = {.handler = SIG_DFL};
+        syscall(SYS_rt_sigaction, number, NULL, &action, sizeof action.mask);
+        ignored_at_start[number] = action.handler == SIG_IGN;
+    }
+}
+
+bool child_ignores_signal(int number) {
+    return ignored_at_start[number];
+}
+
+// This also keeps a handler of ours from swallowing a signal that comes before the exec.
+static void restore_signal_actions(void) {
+    for (int number = 1; number < NSIG; number++) {
+        struct kernel_action action = {.handler = ignored_at_start[number] ? SIG_IGN : SIG_DFL};
+        syscall(SYS_rt_sigaction, number, &action, NULL, sizeof action.mask);
     }
 }
 
@@ -62,7 +83,7 @@ static void refuse_rseq(void) {
 
 static _Noreturn void become_program(const struct launch *launch, int channel) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    drop_signal_handlers();
+    restore_signal_actions();
     if (launch->small_pages)
         prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     if (launch->without_rseq)

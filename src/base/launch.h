@@ -38,6 +38,8 @@ bool child_check_exec(struct child *child, struct error *error);
 // Kills and reaps a child that the caller has not reaped.
 void child_kill(struct child *child);
 void child_close(struct child *child);
+// A child starts out ignoring the signals that we did at our own start, whatever we did since.
+bool child_ignores_signal(int number);
 
 struct ending ending_from_wait(int wait_status);
 // Whether the program brought its signal on itself, so that another run may well end the same way.

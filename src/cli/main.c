@@ -84,8 +84,7 @@ static void note_failed_write(int number) {
     pipe_closed = number == SIGPIPE;
 }
 
-// A write to a closed pipe, or past the limit on file size, should fail and not kill. Ignoring the
-// signal would do that too, but the user's program would inherit it.
+// A write to a closed pipe, or past the limit on file size, should fail and not kill.
 static void survive(int number) {
     if (signal(number, note_failed_write) == SIG_IGN)
         signal(number, SIG_IGN);

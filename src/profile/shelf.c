@@ -92,8 +92,6 @@ static struct order *find_order(const struct shelf *shelf, const char *path) {
     return NULL;
 }
 
-// Not before the program is launched: the C library's first thread changes how a signal is handled,
-// and the program would inherit that.
 static void start_thread(struct shelf *shelf) {
     pthread_t thread;
     shelf->has_thread = thread_start(&thread, work, shelf) == 0;

@@ -53,6 +53,19 @@ TEST(the_program_sees_no_file_or_descriptor_of_ours) {
     assert_string_equal(traced.out, native.out);
 }
 
+// Tests start through posix_spawn, which leaves the C library's own two signals ignored as well.
+TEST(the_program_inherits_ignored_signals_under_each_command) {
+    need_translator();
+    const char *commands[] = {"sim", "run", "count", "sweep --vary l1d.size=4K,8K"};
+    const char *ignore = "env --ignore-signal=INT,PIPE,CHLD,USR1";
+    const char *look = "grep ^SigIgn /proc/self/status";
+    const char *native = checked_output(run_shell("%s %s", ignore, look));
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        struct run run = run_shell("%s \"$CACHECHECK\" %s -q -- %s", ignore, commands[i], look);
+        assert_string_equal(checked_output(run), native);
+    }
+}
+
 // Reads at 0, 0x1000 and 0 again share a set of a direct-mapped 4K cache, so all three miss.
 TEST(machine_options_apply_in_order) {
     scratch_file("three.lackey", " L 0,1\n L 1000,1\n L 0,1\n");
