@@ -31,6 +31,7 @@ struct thread *family_add_root(struct tracer *tracer) {
     struct thread *thread = add_thread(tracer, tracer->root.pid, THREAD_LAUNCHING);
     thread->process = tracer->process_count++;
     thread->space = space_new();
+    thread->space->ignores_trap = child_ignores_signal(SIGTRAP);
     thread_tell(thread, (struct stream_event){.kind = STREAM_THREAD_START});
     return thread;
 }
@@ -142,8 +143,11 @@ bool family_exec(struct tracer *tracer, pid_t pid, struct error *error) {
     if (!translator_release(thread, error))
         return false;
     watch_forget_frames(thread);
+    // Only the stepper sees each change to this, so under translate it could be out of date.
+    bool ignores_trap = thread->space->ignores_trap && !tracer->translator;
     space_leave(thread);
     thread->space = space_new();
+    thread->space->ignores_trap = ignores_trap;
     tracer->root_started = true;
     return start_program(thread, error);
 }
