@@ -44,6 +44,7 @@ WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(WORKLOAD_SOURCES))
 TEST_SOURCES := $(filter-out tests/programs/% tests/bench/%,$(call files,tests,*.c))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(TEST_SOURCES)))
 TEST_LIBRARY := $(BUILD)/libtests.a
+TEST_RUNNER := tests/support/runner.c
 TEST_PROGRAM_INCLUDES := $(foreach kind,h inc,$(call files,tests/programs,*.$(kind)))
 TEST_PROGRAM_SOURCES := $(foreach kind,c cpp S,$(call files,tests/programs,*.$(kind)))
 TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(TEST_PROGRAM_SOURCES)))
@@ -60,7 +61,7 @@ $(BUILD)/cachecheck: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 $(LIBRARY): $(call objects,$(filter-out $(PROGRAM_SOURCES),$(SOURCES)))
-$(TEST_LIBRARY): $(call objects,$(filter-out %_test.c,$(TEST_SOURCES)))
+$(TEST_LIBRARY): $(call objects,$(filter-out %_test.c $(TEST_RUNNER),$(TEST_SOURCES)))
 $(LIBRARY) $(TEST_LIBRARY):
 	@rm -f $@
 	@$(AR) qcs $@ $^
@@ -81,7 +82,8 @@ $(BUILD)/workloads/%: workloads/%.c
 	@mkdir -p $(@D)
 	$(CC) -g $(WORKLOAD_FLAGS) -o $@ $<
 
-$(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(TEST_LIBRARY) $(LIBRARY)
+$(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(call objects,$(TEST_RUNNER)) \
+                       $(TEST_LIBRARY) $(LIBRARY)
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lcmocka
 

@@ -166,16 +166,6 @@ TEST(without_a_pmu_nothing_is_called_real) {
     json_decref(result);
 }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(simulated_samples_are_labelled_and_near_the_truth),
-        cmocka_unit_test(the_stream_has_every_miss_that_sim_counts),
-        cmocka_unit_test(jitter_mends_a_period_that_is_in_step),
-        cmocka_unit_test(skid_moves_samples_to_later_instructions_and_loses_none),
-        cmocka_unit_test(a_trace_can_be_sampled),
-        cmocka_unit_test(the_exit_status_is_the_programs),
-        cmocka_unit_test_teardown(a_pmu_adds_real_samples, fake_pmu_remove),
-        cmocka_unit_test_teardown(without_a_pmu_nothing_is_called_real, fake_pmu_remove),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+AFTER_EACH_TEST {
+    fake_pmu_remove();
 }

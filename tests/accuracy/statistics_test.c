@@ -169,17 +169,3 @@ TEST(few_samples_are_not_said_to_mislead) {
     assert_string_equal(verdict(0.1, 110, 1000), "right");
     assert_string_equal(verdict(NAN, 0, 0), "unavailable");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_period_takes_one_miss_in_so_many_however_long_the_stream),
-        cmocka_unit_test(a_period_in_step_with_a_loop_sees_one_side_until_it_has_jitter),
-        cmocka_unit_test(independent_misses_need_the_samples_that_theory_says),
-        cmocka_unit_test(ties_and_trifles_need_no_order),
-        cmocka_unit_test(no_number_of_samples_mends_a_bias),
-        cmocka_unit_test(an_empty_stream_has_nothing_to_rank),
-        cmocka_unit_test(runs_are_judged_alone_and_together),
-        cmocka_unit_test(few_samples_are_not_said_to_mislead),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

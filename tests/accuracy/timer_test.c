@@ -177,21 +177,6 @@ TEST(bad_options_are_refused_at_once) {
     }
 }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(four_functions_are_sampled_near_their_true_shares),
-        cmocka_unit_test(there_are_four_usual_rates),
-        cmocka_unit_test(a_rate_that_gives_no_samples_gives_no_shares),
-        cmocka_unit_test(without_gnuplot_the_script_and_data_are_still_written),
-        cmocka_unit_test(aliasing_is_tried_at_two_rates),
-        cmocka_unit_test(a_missing_load_takes_the_time),
-        cmocka_unit_test(sleep_gets_no_samples),
-        cmocka_unit_test(user_mode_hides_the_kernel),
-        cmocka_unit_test(only_debug_information_finds_an_inlined_function),
-        cmocka_unit_test(an_excessive_rate_is_not_delivered),
-        cmocka_unit_test(an_interrupt_leaves_no_workload_behind),
-        cmocka_unit_test_teardown(a_kernel_that_refuses_sampling_is_an_error, fake_pmu_remove),
-        cmocka_unit_test(bad_options_are_refused_at_once),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+AFTER_EACH_TEST {
+    fake_pmu_remove();
 }

@@ -24,8 +24,3 @@ TEST(equals_an_array_under_random_changes) {
     assert_int_equal(map.count, present);
     map_free(&map);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(equals_an_array_under_random_changes)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

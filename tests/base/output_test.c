@@ -86,14 +86,3 @@ TEST(a_check_finds_bad_paths_and_leaves_nothing) {
     assert_int_equal(access(scratch_path("fresh"), F_OK), -1);
     assert_no_temporary_file();
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_old_file_stands_until_the_new_one_is_whole),
-        cmocka_unit_test(a_failed_write_keeps_the_old_file),
-        cmocka_unit_test(a_link_stays_and_its_target_is_written),
-        cmocka_unit_test(a_pipe_is_written_to),
-        cmocka_unit_test(a_check_finds_bad_paths_and_leaves_nothing),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

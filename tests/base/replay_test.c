@@ -89,15 +89,3 @@ TEST(a_terminal_stays_a_terminal_and_typed_input_is_replayed) {
 TEST(the_end_of_input_reaches_a_line_editor) {
     type_at("stty -icanon; until [ \"$(head -c 1 | od -An -tu1)\" -eq 4 ]; do :; done; echo shown");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_pipe_is_replayed_and_output_is_shown_once),
-        cmocka_unit_test(a_file_is_rewound_to_where_it_was),
-        cmocka_unit_test(endless_input_is_taken_only_as_far_as_it_is_read),
-        cmocka_unit_test(idle_input_that_nobody_reads_does_not_hang),
-        cmocka_unit_test(a_terminal_stays_a_terminal_and_typed_input_is_replayed),
-        cmocka_unit_test(the_end_of_input_reaches_a_line_editor),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

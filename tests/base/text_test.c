@@ -63,14 +63,3 @@ TEST(each_format_keeps_text_as_text) {
     assert_gives(written(text_write_html, "<b a='&'>"), "&#60;b a=&#39;&#38;&#39;&#62;");
     assert_gives(written(text_write_gnuplot, "it's `id`\n"), "'it''s `id`\\x0a'");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(controls_and_stray_bytes_are_spelled_out),
-        cmocka_unit_test(any_bytes_come_back_and_fit),
-        cmocka_unit_test(long_text_loses_its_middle),
-        cmocka_unit_test(numbers_are_grouped),
-        cmocka_unit_test(each_format_keeps_text_as_text),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -100,16 +100,3 @@ TEST(a_heap_block_is_followed_to_its_new_line) {
     assert_null(strstr(csv, "wrapped.cpp:20,"));
     assert_in_range(csv_sum(csv, "wrapped.cpp:27,", "old"), 4096 - 20, 4096 + 20);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_gate_fails_only_above_its_limit),
-        cmocka_unit_test(a_quiet_gate_speaks_only_when_it_fails),
-        cmocka_unit_test(any_rise_from_zero_fails),
-        cmocka_unit_test(different_machines_are_refused_by_name),
-        cmocka_unit_test(an_incomplete_run_cannot_pass_a_gate),
-        cmocka_unit_test(changes_are_shown_by_function_line_and_data),
-        cmocka_unit_test(a_heap_block_is_followed_to_its_new_line),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -101,14 +101,3 @@ TEST(awkward_names_stay_text_everywhere) {
     assert_contains(page, "=var&#60;script&#62;");
     assert_null(strstr(page, "<script"));
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(callgrind_annotate_shows_our_totals_and_calls),
-        cmocka_unit_test(folded_stacks_add_up),
-        cmocka_unit_test(gecko_has_a_sample_for_every_ten_misses),
-        cmocka_unit_test(the_page_has_every_part_and_loads_nothing),
-        cmocka_unit_test(awkward_names_stay_text_everywhere),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -63,14 +63,3 @@ TEST(threads_at_once_but_not_in_all) {
     struct run run = run_shell(SIM "--trace %s", scratch_path("t"));
     assert_status(run, 0);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lines_and_references_of_a_text_trace),
-        cmocka_unit_test(machines_and_their_files),
-        cmocka_unit_test(results_and_perf_stat_text),
-        cmocka_unit_test(sweeps),
-        cmocka_unit_test(threads_at_once_but_not_in_all),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

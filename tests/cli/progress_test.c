@@ -37,10 +37,3 @@ TEST(progress_leaves_a_prompt_and_its_cursor_alone) {
     assert_memory_equal(sent, "\0337", 2); // saves the cursor
     assert_contains(text, "\0338\033[K");  // restores it, and erases only to its right
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(progress_leaves_a_prompt_and_its_cursor_alone),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

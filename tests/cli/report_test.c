@@ -165,20 +165,3 @@ TEST(annotation_survives_its_source_and_its_program) {
     assert_int_equal(occurrences(text, "is missing"), 1);
     assert_contains(text, "196,608");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_view_adds_up_to_the_totals),
-        cmocka_unit_test(each_key_names_the_hot_spot),
-        cmocka_unit_test(the_sort_key_orders_the_rows),
-        cmocka_unit_test(what_was_not_counted_is_refused_with_the_remedy),
-        cmocka_unit_test(callers_get_their_callees_counts_and_recursion_counts_once),
-        cmocka_unit_test(stacks_that_were_cut_are_remarked_on),
-        cmocka_unit_test(cpp_names_are_demangled_and_containers_go_by_their_own_line),
-        cmocka_unit_test(blocks_go_by_the_line_that_called_the_wrapper),
-        cmocka_unit_test(unloaded_and_generated_code_is_named),
-        cmocka_unit_test(a_stripped_program_has_a_row_for_each_function),
-        cmocka_unit_test(annotation_survives_its_source_and_its_program),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

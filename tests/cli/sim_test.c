@@ -87,17 +87,3 @@ TEST(a_fixed_layout_keeps_the_stack_in_place) {
         assert_string_equal(run_shell("A=%0*d B= %s", sizes[i], 0, show).out, plain);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_program_keeps_its_options_output_and_status),
-        cmocka_unit_test(a_killed_program_leaves_its_result),
-        cmocka_unit_test(a_program_that_cannot_start_keeps_the_old_result),
-        cmocka_unit_test(an_unwritable_result_is_found_before_the_program_runs),
-        cmocka_unit_test(a_failed_save_still_shows_the_report),
-        cmocka_unit_test(the_program_sees_no_file_or_descriptor_of_ours),
-        cmocka_unit_test(machine_options_apply_in_order),
-        cmocka_unit_test(a_fixed_layout_keeps_the_stack_in_place),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

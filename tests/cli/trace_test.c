@@ -111,16 +111,3 @@ TEST(failures_leave_the_old_trace_alone) {
     assert_status(run, 125);
     assert_contains(run.err, "No space");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_replay_gives_the_live_result_in_two_bytes_an_access),
-        cmocka_unit_test(a_replay_has_the_objects_calls_and_region_too),
-        cmocka_unit_test(text_formats_carry_the_same_references),
-        cmocka_unit_test(a_lackey_trace_gives_cachegrind_s_misses),
-        cmocka_unit_test(dinero_s_cache_controls_are_honoured),
-        cmocka_unit_test(a_rebuilt_program_is_not_misnamed),
-        cmocka_unit_test(failures_leave_the_old_trace_alone),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -80,14 +80,3 @@ TEST(a_full_standard_output_is_an_error) {
         assert_contains(run.err, "No space left");
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_command_has_help_with_an_example),
-        cmocka_unit_test(the_version_is_printed),
-        cmocka_unit_test(bad_usage_gets_one_message_and_125),
-        cmocka_unit_test(shared_options_are_taken_wherever_they_make_sense),
-        cmocka_unit_test(a_full_standard_output_is_an_error),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

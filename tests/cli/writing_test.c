@@ -103,14 +103,3 @@ TEST(a_kill_leaves_the_old_file_and_no_other) {
                   scratch_path("killed"));
     assert_string_equal(run.out, "old\nkept\n");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_unwritable_path_is_found_before_the_work),
-        cmocka_unit_test(a_full_disk_is_named),
-        cmocka_unit_test(a_pipe_that_nobody_reads_is_named),
-        cmocka_unit_test(an_input_is_never_replaced),
-        cmocka_unit_test(a_kill_leaves_the_old_file_and_no_other),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -93,15 +93,3 @@ TEST(doctor_covers_every_subject) {
         assert_contains(run.out, subjects[i]);
     assert_fits_80_columns(run.out);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(count_saves_each_run_and_passes_the_status_on),
-        cmocka_unit_test(without_a_pmu_the_timer_never_stands_in_for_cycles),
-        cmocka_unit_test(bad_requests_are_refused_and_the_old_result_stays),
-        cmocka_unit_test(a_saved_breakpoint_is_compared_with_the_saved_simulation),
-        cmocka_unit_test(events_are_found_by_a_word),
-        cmocka_unit_test(doctor_covers_every_subject),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -14,8 +14,8 @@
 
 static struct run last;
 
-static int clean_up(void **state) {
-    return fake_pmu_remove(state);
+AFTER_EACH_TEST {
+    fake_pmu_remove();
 }
 
 static const struct comparison *run_known(const char *option, const char *mode, const char *n) {
@@ -330,38 +330,4 @@ TEST(a_program_that_reads_its_mappings_raises_no_false_alarm) {
     const struct comparison *rows = run_known("-r1", "maps", "5000");
     assert_contains(row_named(rows, "target+")->reason, "/proc/self/maps");
     assert_no_false_alarm(rows);
-}
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(breakpoints_count_what_was_simulated, clean_up),
-        cmocka_unit_test_teardown(page_faults_are_matched_by_address, clean_up),
-        cmocka_unit_test_teardown(it_says_how_often_it_ran_the_program, clean_up),
-        cmocka_unit_test_teardown(a_program_that_varies_never_diverges, clean_up),
-        cmocka_unit_test_teardown(runs_that_end_differently_decide_nothing, clean_up),
-        cmocka_unit_test_teardown(threads_and_children_count_on_both_sides, clean_up),
-        cmocka_unit_test_teardown(a_region_holds_on_both_sides, clean_up),
-        cmocka_unit_test_teardown(timer_samples_are_shares_of_time_and_get_no_verdict, clean_up),
-        cmocka_unit_test_teardown(a_falsified_count_diverges, clean_up),
-        cmocka_unit_test_teardown(only_faults_where_the_trace_never_went_diverge, clean_up),
-        cmocka_unit_test_teardown(without_counters_the_simulation_is_still_delivered, clean_up),
-        cmocka_unit_test_teardown(a_counter_that_diverges_gets_the_effects_tried, clean_up),
-        cmocka_unit_test_teardown(a_real_pmu_agrees_on_instructions, clean_up),
-        cmocka_unit_test_teardown(an_interruption_keeps_the_result_and_leaves_no_process, clean_up),
-        cmocka_unit_test_teardown(the_command_for_another_machine_keeps_its_arguments, clean_up),
-        cmocka_unit_test_teardown(a_divergence_is_reported_only_once_it_has_survived_every_repeat,
-                                  clean_up),
-        cmocka_unit_test_teardown(pages_that_the_kernel_filled_explain_missing_faults, clean_up),
-        cmocka_unit_test_teardown(a_program_that_crashes_is_still_checked, clean_up),
-        cmocka_unit_test_teardown(the_stacks_place_raises_no_false_alarm, clean_up),
-        cmocka_unit_test_teardown(input_that_trickles_in_is_shown_once_and_raises_no_false_alarm,
-                                  clean_up),
-        cmocka_unit_test_teardown(a_failure_gets_one_message_and_the_old_result_stays, clean_up),
-        cmocka_unit_test_teardown(an_array_that_was_never_written_is_put_down_to_the_zero_page,
-                                  clean_up),
-        cmocka_unit_test_teardown(with_random_addresses_no_breakpoint_is_set, clean_up),
-        cmocka_unit_test_teardown(a_program_that_reads_its_mappings_raises_no_false_alarm,
-                                  clean_up),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -161,18 +161,3 @@ TEST(the_plot_has_a_line_for_each_row) {
     assert_contains(file_content(plot), "l1-dcache-loads:u");
     assert_contains(file_content(plot), "cache-misses:u");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_published_table_is_judged_by_what_zen_counts),
-        cmocka_unit_test(one_count_gets_a_verdict_for_each_meaning),
-        cmocka_unit_test(hybrid_lines_are_weighted_and_never_added),
-        cmocka_unit_test(an_effect_explains_a_row_unless_it_breaks_another),
-        cmocka_unit_test(what_an_event_cannot_show_is_not_claimed),
-        cmocka_unit_test(a_saved_count_is_read_by_its_own_cpu),
-        cmocka_unit_test(other_programs_and_regions_are_refused_but_perfs_command_only_warns),
-        cmocka_unit_test(the_plot_has_a_line_for_each_row),
-
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

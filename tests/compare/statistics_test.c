@@ -133,17 +133,3 @@ TEST(a_line_whose_samples_skidded_is_explained) {
     comparison_free(&comparison);
     vector_free(&shares.list);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_whole_interval_decides),
-        cmocka_unit_test(an_inconclusive_row_says_what_would_be_enough),
-        cmocka_unit_test(intervals_match_the_textbook),
-        cmocka_unit_test(intervals_cover_the_truth_as_often_as_they_claim),
-        cmocka_unit_test(a_correct_simulation_is_rarely_flagged),
-        cmocka_unit_test(a_twofold_error_in_a_tenth_of_the_events_is_found),
-        cmocka_unit_test(samples_after_a_load_that_misses_go_back_to_it),
-        cmocka_unit_test(a_line_whose_samples_skidded_is_explained),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

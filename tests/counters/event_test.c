@@ -10,8 +10,13 @@
 
 #include <linux/hw_breakpoint.h>
 
-static int clean_up(void **state) {
-    return fake_pmu_remove(state);
+// Lets libpfm4 encode for other CPUs than this one.
+__attribute__((constructor)) static void encode_for_any_cpu(void) {
+    setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+}
+
+AFTER_EACH_TEST {
+    fake_pmu_remove();
 }
 
 static const struct cpu *cpu(const char *name) {
@@ -187,19 +192,4 @@ TEST(caches_come_from_sysfs_and_gaps_are_named) {
 TEST(a_probe_finds_the_lasting_rise_and_ignores_a_spike) {
     assert_int_equal(probe_plateau((double[]){4, 4, 9, 4.2, 12, 13}, 6), 4);
     assert_int_equal(probe_plateau((double[]){4, 4, 4.1, 4}, 4), 0);
-}
-
-int main(void) {
-    setenv("LIBPFM_ENCODE_INACTIVE", "1", 1); // lets libpfm4 encode for other CPUs than this one
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(names_are_read_as_perf_reads_them, clean_up),
-        cmocka_unit_test_teardown(a_pmus_own_terms_and_type_come_from_sysfs, clean_up),
-        cmocka_unit_test_teardown(unknown_names_are_refused, clean_up),
-        cmocka_unit_test_teardown(every_meaning_names_an_event_and_real_metrics, clean_up),
-        cmocka_unit_test_teardown(raw_codes_are_those_of_libpfm4, clean_up),
-        cmocka_unit_test_teardown(cpus_are_told_by_vendor_family_and_model, clean_up),
-        cmocka_unit_test_teardown(caches_come_from_sysfs_and_gaps_are_named, clean_up),
-        cmocka_unit_test_teardown(a_probe_finds_the_lasting_rise_and_ignores_a_spike, clean_up),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

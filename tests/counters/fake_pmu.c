@@ -78,10 +78,8 @@ void fake_pmu_install(struct fake_pmu *pmu) {
                   FAKE_ATOM_TYPE);
 }
 
-int fake_pmu_remove(void **state) {
-    (void)state;
+void fake_pmu_remove(void) {
     if (fake)
         perf_seam = real;
     fake = NULL;
-    return 0;
 }

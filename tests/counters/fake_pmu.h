@@ -26,5 +26,5 @@ struct fake_pmu {
 
 // Hardware samples are really the kernel's samples of page faults. `pmu` must outlive its use.
 void fake_pmu_install(struct fake_pmu *pmu);
-// A cmocka teardown.
-int fake_pmu_remove(void **state);
+// Harmless if none is installed.
+void fake_pmu_remove(void);

@@ -13,9 +13,9 @@
 
 static struct measurement measurement;
 
-static int clean_up(void **state) {
+AFTER_EACH_TEST {
     measurement_free(&measurement);
-    return fake_pmu_remove(state);
+    fake_pmu_remove();
 }
 
 static void count_in(const char *region, const char *list, unsigned repeats, char *mode, char *n) {
@@ -207,27 +207,4 @@ TEST(a_real_pmu_counts_the_instructions_of_a_loop) {
         skip_because("the PMU's counters are taken");
     // A turn is a call, a store and a return at least, and under a dozen instructions.
     assert_in_range(event(0)->count.value, 3 * 10000000, 12 * 10000000);
-}
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(breakpoints_count_exactly_from_the_exec_on, clean_up),
-        cmocka_unit_test_teardown(threads_and_children_count, clean_up),
-        cmocka_unit_test_teardown(more_breakpoints_than_registers_take_more_runs, clean_up),
-        cmocka_unit_test_teardown(pages_stay_small_even_if_the_program_asks_for_huge_ones,
-                                  clean_up),
-        cmocka_unit_test_teardown(a_region_includes_callees_and_recursion_and_nothing_else,
-                                  clean_up),
-        cmocka_unit_test_teardown(a_region_holds_for_each_thread_and_child, clean_up),
-        cmocka_unit_test_teardown(a_region_may_be_in_a_library, clean_up),
-        cmocka_unit_test_teardown(a_jump_out_of_a_region_is_noticed, clean_up),
-        cmocka_unit_test_teardown(a_running_process_can_be_counted, clean_up),
-        cmocka_unit_test_teardown(events_that_do_not_fit_are_split_over_runs, clean_up),
-        cmocka_unit_test_teardown(a_group_that_opens_but_never_runs_does_not_fit, clean_up),
-        cmocka_unit_test_teardown(a_running_time_of_zero_is_not_counted_and_never_zero, clean_up),
-        cmocka_unit_test_teardown(hybrid_cores_add_up_and_a_part_of_the_run_is_scaled, clean_up),
-        cmocka_unit_test_teardown(each_refusal_says_what_to_do, clean_up),
-        cmocka_unit_test_teardown(a_real_pmu_counts_the_instructions_of_a_loop, clean_up),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,16 +8,14 @@ static struct measurement measurement;
 static char *command;
 static struct error error;
 
-static int clean_up(void **state) {
-    (void)state;
+AFTER_EACH_TEST {
     measurement_free(&measurement);
     free(command);
     command = NULL;
-    return 0;
 }
 
 static bool parse(const char *text) {
-    clean_up(NULL);
+    test_clean_up();
     return perf_stat_parse(text, strlen(text), "in", &measurement, &command, &error);
 }
 
@@ -146,26 +144,12 @@ TEST(encodings_and_colours_make_no_difference) {
                          ->count.value,
                      1234567);
     static const uint16_t wide[] = u"\ufeff1\u202f234 cycles\r\n";
-    clean_up(NULL);
+    test_clean_up();
     assert_succeeds(
         perf_stat_parse((const char *)wide, sizeof wide - 2, "in", &measurement, &command, &error),
         &error);
     assert_int_equal(measurement.events.items->count.value, 1234);
-    clean_up(NULL);
+    test_clean_up();
     assert_false(perf_stat_parse("\177ELF\0\0\0\0", 8, "in", &measurement, &command, &error));
     assert_contains(error.message, "binary data");
-}
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(every_locale_and_form_gives_the_numbers_that_it_shows, clean_up),
-        cmocka_unit_test_teardown(digit_groups_make_no_difference, clean_up),
-        cmocka_unit_test_teardown(a_paste_is_read_without_the_programs_output, clean_up),
-        cmocka_unit_test_teardown(a_scaled_count_is_not_scaled_again, clean_up),
-        cmocka_unit_test_teardown(the_variation_is_a_standard_error, clean_up),
-        cmocka_unit_test_teardown(what_was_not_counted_has_no_value, clean_up),
-        cmocka_unit_test_teardown(bad_text_gets_its_line_and_cause, clean_up),
-        cmocka_unit_test_teardown(encodings_and_colours_make_no_difference, clean_up),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,9 +10,9 @@
 
 static struct measurement measurement;
 
-static int clean_up(void **state) {
+AFTER_EACH_TEST {
     measurement_free(&measurement);
-    return fake_pmu_remove(state);
+    fake_pmu_remove();
 }
 
 static const struct sampled_event *sample_in(const char *region, struct sampling sampling,
@@ -199,23 +199,4 @@ TEST(a_regions_samples_stand_for_its_events_only) {
     need_native_regions();
     struct sampling sampling = {named("page-faults"), .period = 1};
     assert_in_range(sample_in("touch", sampling, "touch", "100")->events, 100, 105);
-}
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(a_fixed_period_samples_one_hit_in_so_many, clean_up),
-        cmocka_unit_test_teardown(threads_and_children_are_sampled, clean_up),
-        cmocka_unit_test_teardown(only_the_region_is_sampled, clean_up),
-        cmocka_unit_test_teardown(a_rate_above_the_limit_is_lowered_and_the_achieved_one_reported,
-                                  clean_up),
-        cmocka_unit_test_teardown(callers_are_found_by_frame_pointer_and_by_unwinding, clean_up),
-        cmocka_unit_test_teardown(the_best_precision_on_offer_is_taken, clean_up),
-        cmocka_unit_test_teardown(samples_lost_at_the_very_end_are_counted, clean_up),
-        cmocka_unit_test_teardown(a_record_that_wraps_around_the_ring_comes_out_whole, clean_up),
-        cmocka_unit_test_teardown(a_new_mapping_cuts_the_old_one_and_a_fork_copies_both, clean_up),
-        cmocka_unit_test_teardown(a_precision_that_the_driver_only_accepts_is_not_claimed,
-                                  clean_up),
-        cmocka_unit_test_teardown(a_regions_samples_stand_for_its_events_only, clean_up),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

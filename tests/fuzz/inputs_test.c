@@ -24,12 +24,7 @@ static void survives_its_inputs(void **state) {
     free(pattern);
 }
 
-int main(void) {
-    int failed = 0;
-    for (const struct fuzz_target *target = fuzz_targets; target->name; target++) {
-        const struct CMUnitTest tests[] = {
-            {target->name, survives_its_inputs, .initial_state = (void *)target}};
-        failed += cmocka_run_group_tests(tests, NULL, NULL);
-    }
-    return failed;
+ADD_TESTS {
+    for (const struct fuzz_target *target = fuzz_targets; target->name; target++)
+        test_add(target->name, survives_its_inputs, (void *)target);
 }

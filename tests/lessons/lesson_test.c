@@ -93,15 +93,3 @@ TEST(a_student_s_change_is_run_and_never_overwritten) {
     assert_status(run, 125);
     assert_contains(file_content(scratch_path("mine/split_loads.c")), "LINES = 16");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(formulas_hold_on_generic),
-        cmocka_unit_test(formulas_hold_on_48k_12_ways),
-        cmocka_unit_test(thrashing_is_counted_set_by_set),
-        cmocka_unit_test(lessons_are_listed_and_a_wrong_name_is_refused),
-        cmocka_unit_test(a_copy_of_the_executable_teaches_and_leaves_nothing_behind),
-        cmocka_unit_test(a_student_s_change_is_run_and_never_overwritten),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

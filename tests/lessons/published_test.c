@@ -24,11 +24,3 @@ TEST(by_rows_within_5_percent) {
 TEST(by_columns_within_2_percent) {
     assert_reproduced("columns", 120227697, 2);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(by_rows_within_5_percent),
-        cmocka_unit_test(by_columns_within_2_percent),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

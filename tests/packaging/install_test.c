@@ -88,13 +88,3 @@ TEST(bash_knows_every_preset_metric_and_key) {
                        RESULT " | sed -n '/\"machine\"/,/}/p' | cut -s -d '\"' -f 2 "
                               "| grep -F .");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(what_is_installed_works_and_is_removed_again),
-        cmocka_unit_test(the_package_names_its_libraries),
-        cmocka_unit_test(bash_completes_commands_options_and_values),
-        cmocka_unit_test(bash_knows_every_preset_metric_and_key),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

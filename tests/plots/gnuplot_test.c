@@ -85,14 +85,3 @@ TEST(a_user_s_own_data_file_is_not_replaced_but_an_earlier_plot_s_is) {
     plot_free(&plot);
     assert_succeeds(plot_check(scratch_path("again.png"), &error), &error);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_format_is_drawn_and_can_be_drawn_again),
-        cmocka_unit_test(a_backquote_stays_text),
-        cmocka_unit_test(without_gnuplot_the_script_and_data_are_kept),
-        cmocka_unit_test(a_user_s_own_data_file_is_not_replaced_but_an_earlier_plot_s_is),
-        cmocka_unit_test(an_unknown_kind_of_picture_is_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -67,16 +67,3 @@ TEST(false_sharing_is_told_from_true_sharing_and_from_none) {
     assert_null(strstr(text, "False"));
     assert_contains(findings_of("false_sharing 64 100000"), "No findings.");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_sum_by_rows_has_none),
-        cmocka_unit_test(the_matrix_multiply_blames_b),
-        cmocka_unit_test(an_unrolled_loop_has_the_stride_that_was_written),
-        cmocka_unit_test(long_columns_have_a_large_stride_and_outrun_the_tlb),
-        cmocka_unit_test(one_field_of_a_struct_uses_lines_poorly),
-        cmocka_unit_test(only_loads_across_an_edge_are_split),
-        cmocka_unit_test(false_sharing_is_told_from_true_sharing_and_from_none),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -111,15 +111,3 @@ TEST(samples_alone_make_a_profile) {
     json_decref(result);
     profile_delete(profile);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(version_1_is_still_read),
-        cmocka_unit_test(a_profile_survives_being_saved_again),
-        cmocka_unit_test(what_a_later_release_or_an_editor_adds_is_ignored),
-        cmocka_unit_test(damage_is_named),
-        cmocka_unit_test(no_changed_digit_crashes_a_report),
-        cmocka_unit_test(samples_alone_make_a_profile),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

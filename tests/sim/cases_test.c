@@ -209,23 +209,3 @@ TEST(records_stop_at_what_is_not_a_whole_record) {
     assert_ptr_equal(rig.sink->records(rig.sink, 0, words, words + 400), words);
     sim_delete(rig.sim);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(addresses_have_64_bits_and_0_is_one_of_them),
-        cmocka_unit_test(geometries_need_no_power_of_two),
-        cmocka_unit_test(a_split_load_is_one_load_and_two_lookups),
-        cmocka_unit_test(fifo_shows_beladys_anomaly_and_lru_does_not),
-        cmocka_unit_test(each_policy_chooses_its_own_victim),
-        cmocka_unit_test(write_policies_decide_what_goes_below),
-        cmocka_unit_test(an_exclusive_level_adds_to_the_one_above_and_an_inclusive_one_limits_it),
-        cmocka_unit_test(prefetchers_stop_at_each_page),
-        cmocka_unit_test(memory_that_was_never_written_is_one_page),
-        cmocka_unit_test(only_a_power_of_two_makes_a_column_sum_conflict),
-        cmocka_unit_test(a_larger_fully_associative_cache_never_misses_more_and_never_conflicts),
-        cmocka_unit_test(threads_share_the_last_level_and_a_child_starts_cold),
-        cmocka_unit_test(caches_stay_warm_outside_the_region),
-        cmocka_unit_test(records_stop_at_what_is_not_a_whole_record),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

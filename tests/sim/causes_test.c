@@ -188,15 +188,3 @@ TEST(the_object_map_follows_an_allocator) {
     object_map_delete(map);
     object_map_delete(child);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(in_a_matrix_multiply_b_evicts_itself),
-        cmocka_unit_test(records_and_reps_mark_the_bytes_that_they_use),
-        cmocka_unit_test(false_sharing_is_found_in_any_interleaving),
-        cmocka_unit_test(true_sharing_and_padding_are_told_apart),
-        cmocka_unit_test(misses_are_charged_to_the_stack_that_made_them),
-        cmocka_unit_test(the_object_map_follows_an_allocator),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -153,17 +153,3 @@ TEST(the_vector_paths_were_tried) {
         skip_because("this CPU lacks %s", sim_path_available(SIM_PATH_AVX2) ? "AVX-512" : "AVX2");
     assert_true(sim_path_available(SIM_PATH_BEST));
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(any_geometry),
-        cmocka_unit_test(usual_machines_and_aligned_slots),
-        cmocka_unit_test(long_runs),
-        cmocka_unit_test(every_key),
-        cmocka_unit_test(threads_and_processes),
-        cmocka_unit_test(more_threads_than_the_directory_has_seats),
-        cmocka_unit_test(a_region),
-        cmocka_unit_test(the_vector_paths_were_tried),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

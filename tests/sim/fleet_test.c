@@ -101,15 +101,3 @@ TEST(machines_that_differ_in_more_than_geometry_stay_apart) {
         assert_false(sim_can_be_fleet(&generic, &other));
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(one_thread),
-        cmocka_unit_test(threads_and_processes),
-        cmocka_unit_test(a_region),
-        cmocka_unit_test(long_runs),
-        cmocka_unit_test(a_large_fleet),
-        cmocka_unit_test(machines_that_differ_in_more_than_geometry_stay_apart),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

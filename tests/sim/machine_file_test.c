@@ -88,14 +88,3 @@ TEST(an_unknown_name_lists_the_presets) {
     assert_false(machine_file_load("zen33", &file, &error));
     assert_contains(error.message, "zen3, zen4");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(presets_are_valid_and_mark_their_doubts),
-        cmocka_unit_test(presets_change_only_the_geometry),
-        cmocka_unit_test(spellings_change_nothing),
-        cmocka_unit_test(faults_name_the_file_and_line),
-        cmocka_unit_test(an_unknown_name_lists_the_presets),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

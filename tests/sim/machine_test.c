@@ -99,16 +99,3 @@ TEST(numbers_are_written_exactly) {
     assert_string_equal(number_format_size(0).text, "0");
     assert_string_equal(number_format_size(37486592).text, "36608K");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sizes_and_keys_have_many_spellings),
-        cmocka_unit_test(mistakes_are_named),
-        cmocka_unit_test(impossible_machines_are_refused),
-        cmocka_unit_test(every_key_reads_back),
-        cmocka_unit_test(cachegrinds_last_level_is_the_only_one_below_the_first),
-        cmocka_unit_test(metrics_exist_with_their_levels),
-        cmocka_unit_test(numbers_are_written_exactly),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -95,14 +95,3 @@ TEST(a_watched_word_counts_instructions_until_its_limit) {
     assert_int_equal(result->watches.items[0].site.offset, 0x40);
     sim_result_delete(result);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_page_faults_once_if_written_first_and_twice_if_read_first),
-        cmocka_unit_test(a_cached_page_faults_again_after_a_discard_or_a_fork),
-        cmocka_unit_test(pages_keep_their_state_when_they_move_and_lose_it_at_an_exec),
-        cmocka_unit_test(a_huge_mapping_costs_nothing),
-        cmocka_unit_test(a_watched_word_counts_instructions_until_its_limit),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -81,12 +81,3 @@ TEST(the_curve_equals_direct_simulation) {
     }
     reuse_delete(reuse);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(belady_s_sequence_has_its_lru_misses),
-        cmocka_unit_test(threads_are_private_and_warm_outside_the_region),
-        cmocka_unit_test(the_curve_equals_direct_simulation),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -12,7 +12,22 @@
 
 #include <cmocka.h>
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
+// A test adds itself to those that runner.c runs, in the order of the file.
+#define TEST(name)                                                                                 \
+    static void name(void **state);                                                                \
+    __attribute__((constructor(1000 + __LINE__))) static void add_##name(void) {                   \
+        test_add(#name, name, NULL);                                                               \
+    }                                                                                              \
+    static void name(void **state __attribute__((unused)))
+
+// For tests that are known only at run time, such as one for each file of a folder: the body of
+// ADD_TESTS calls test_add. `name` and `state` must last.
+#define ADD_TESTS __attribute__((constructor)) static void add_tests(void)
+void test_add(const char *name, void (*test)(void **state), void *state);
+
+// Its body runs after each test of the file, even one that failed or was skipped.
+#define AFTER_EACH_TEST void test_clean_up(void)
+AFTER_EACH_TEST;
 
 // The path of a program built from tests/programs/.
 #define TEST_PROGRAM(name) BUILD_DIR "/tests/programs/" name

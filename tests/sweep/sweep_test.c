@@ -166,21 +166,3 @@ TEST(only_the_machine_as_given_is_measured) {
     assert_contains(run.out, "\n16384,\n32768,");
     assert_null(strstr(run.out, "32768,\n"));
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(two_machine_keys_show_belady_s_anomaly),
-        cmocka_unit_test(a_range_doubles_and_an_impossible_point_spoils_no_other),
-        cmocka_unit_test(powers_of_two_can_be_swept_on_twelve_ways),
-        cmocka_unit_test(the_curve_has_every_size),
-        cmocka_unit_test(bad_sweeps_are_refused_before_the_program_runs),
-        cmocka_unit_test(every_kind_of_picture_is_drawn_and_its_script_draws_it_again),
-        cmocka_unit_test(without_gnuplot_the_rest_is_delivered),
-        cmocka_unit_test(arguments_and_machine_keys_combine),
-        cmocka_unit_test(each_point_has_the_counts_of_its_machine_alone),
-        cmocka_unit_test(a_failed_run_is_reported_and_the_others_are_kept),
-        cmocka_unit_test(every_run_gets_the_same_input),
-        cmocka_unit_test(only_the_machine_as_given_is_measured),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -140,17 +140,3 @@ TEST(a_file_that_is_not_elf_is_an_error) {
     assert_null(image_open(scratch_file("text", "#!/bin/sh\n"), &error));
     assert_contains(error.message, "cannot read the symbols");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_form_of_debug_data_names_lines),
-        cmocka_unit_test(clang_names_lines),
-        cmocka_unit_test(a_debug_file_of_another_build_is_ignored),
-        cmocka_unit_test(stripped_code_is_split_where_the_symbols_were),
-        cmocka_unit_test(offsets_and_addresses_convert_both_ways),
-        cmocka_unit_test(names_match_as_people_type_them),
-        cmocka_unit_test(long_names_keep_what_tells_them_apart),
-        cmocka_unit_test(a_file_that_is_not_elf_is_an_error),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -168,19 +168,15 @@ char *program_built_from(const char *source) {
     return path;
 }
 
-int run_for_each_program(const char *folder, void (*test)(void **state)) {
+void test_each_program(const char *folder, void (*test)(void **state)) {
     char *pattern = string_format(SOURCE_DIR "/tests/programs/" ARCH "/%s/*.[cS]*", folder);
     glob_t found;
-    int failed = glob(pattern, 0, NULL, &found) != 0;
-    free(pattern);
-    if (failed)
-        return failed;
-    struct CMUnitTest *tests = memory_new(found.gl_pathc, sizeof *tests);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        tests[i] = (struct CMUnitTest){strrchr(found.gl_pathv[i], '/') + 1, test,
-                                       .initial_state = found.gl_pathv[i]};
-    failed = _cmocka_run_group_tests(folder, tests, found.gl_pathc, NULL, NULL);
-    free(tests);
+    if (glob(pattern, 0, NULL, &found) != 0)
+        fail_because("there is no %s", pattern);
+    for (char **path = found.gl_pathv; *path; path++) {
+        char *source = string_copy(*path);
+        test_add(strrchr(source, '/') + 1, test, source);
+    }
     globfree(&found);
-    return failed;
+    free(pattern);
 }

@@ -51,7 +51,7 @@ void transcript_free(struct transcript *transcript);
 // Both engines, with fixed random bytes and on one CPU. Returns the translator's transcript.
 struct transcript assert_engines_agree(char *const *argv, struct trace_options options);
 
-// Runs `test` once for each program in a folder of tests/programs/ARCH. Its state is the
+// Adds `test` once for each program in a folder of tests/programs/ARCH. Its state is the
 // program's source; program_built_from gives the executable.
-int run_for_each_program(const char *folder, void (*test)(void **state));
+void test_each_program(const char *folder, void (*test)(void **state));
 char *program_built_from(const char *source);

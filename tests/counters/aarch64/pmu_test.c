@@ -89,12 +89,3 @@ TEST(counters_that_take_turns_are_scaled) {
         vector_free(&measured.readings);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(instructions_agree_and_cache_events_are_unavailable),
-        cmocka_unit_test(too_many_events_are_split_over_runs),
-        cmocka_unit_test(counters_that_take_turns_are_scaled),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -71,11 +71,3 @@ TEST(a_shadow_of_slots) {
 TEST(a_shadow_of_tickets) {
     check_level(LEVEL_L2);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_shadow_of_slots),
-        cmocka_unit_test(a_shadow_of_tickets),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

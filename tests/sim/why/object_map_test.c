@@ -29,10 +29,3 @@ TEST(searches_stay_right_while_objects_come_and_go) {
     }
     object_map_delete(map);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(searches_stay_right_while_objects_come_and_go),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

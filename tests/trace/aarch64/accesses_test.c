@@ -115,15 +115,3 @@ TEST(any_word_gives_sound_accesses_or_a_refusal) {
             assert_in_range(accesses.items[j].size, 1, 4 * LONGEST_VECTOR);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sve_follows_the_vector_length),
-        cmocka_unit_test(later_forms_of_sve_are_known),
-        cmocka_unit_test(a_first_fault_gather_ends_where_it_was_stopped),
-        cmocka_unit_test(tags_count_only_with_data),
-        cmocka_unit_test(what_cannot_be_counted_is_refused_by_name),
-        cmocka_unit_test(any_word_gives_sound_accesses_or_a_refusal),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

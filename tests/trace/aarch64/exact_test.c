@@ -63,6 +63,6 @@ static void it_makes_the_derived_accesses(void **state) {
     free(program);
 }
 
-int main(void) {
-    return run_for_each_program("exact", it_makes_the_derived_accesses);
+ADD_TESTS {
+    test_each_program("exact", it_makes_the_derived_accesses);
 }

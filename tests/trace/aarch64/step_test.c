@@ -30,12 +30,3 @@ TEST(step_is_the_default_and_says_so) {
     assert_status(run, 125);
     assert_contains(run.err, "x86-64");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_call_that_the_kernel_restarts_counts_once),
-        cmocka_unit_test(streaming_mode_is_refused_by_name),
-        cmocka_unit_test(step_is_the_default_and_says_so),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

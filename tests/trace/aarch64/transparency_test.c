@@ -16,6 +16,6 @@ static void it_behaves_as_it_does_natively(void **state) {
     free(program);
 }
 
-int main(void) {
-    return run_for_each_program("transparency", it_behaves_as_it_does_natively);
+ADD_TESTS {
+    test_each_program("transparency", it_behaves_as_it_does_natively);
 }

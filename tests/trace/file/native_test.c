@@ -206,14 +206,3 @@ TEST(nonsense_with_a_good_checksum_is_refused_or_played) {
     }
     assert_in_range(refused, 1, 1499);
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_replay_is_the_live_stream),
-        cmocka_unit_test(version_1_still_opens),
-        cmocka_unit_test(regular_walks_take_almost_no_room),
-        cmocka_unit_test(every_cut_and_every_flipped_bit_is_refused),
-        cmocka_unit_test(nonsense_with_a_good_checksum_is_refused_or_played),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

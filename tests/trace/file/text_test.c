@@ -155,17 +155,3 @@ TEST(compressed_files_are_unpacked_and_cut_ones_refused) {
         assert_contains(error.message, "cut short");
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_format_means_what_its_tool_means),
-        cmocka_unit_test(shared_labels_wait_for_a_line_that_decides),
-        cmocka_unit_test(spellings_change_nothing),
-        cmocka_unit_test(faults_name_the_file_and_line),
-        cmocka_unit_test(lines_are_counted_across_buffers),
-        cmocka_unit_test(random_references_arrive_in_order),
-        cmocka_unit_test(each_format_is_written_as_its_tool_expects),
-        cmocka_unit_test(compressed_files_are_unpacked_and_cut_ones_refused),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -85,13 +85,3 @@ TEST(an_unknown_or_unused_region_is_an_error) {
     assert_region_fails("kernal", "no function is called 'kernal'");
     assert_region_fails("never_called", "was never entered");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(calls_and_returns_balance_and_the_engines_agree),
-        cmocka_unit_test(a_region_lasts_through_recursion_and_signals_and_ends_at_longjmp),
-        cmocka_unit_test(heap_blocks_belong_to_the_calls_in_main),
-        cmocka_unit_test(an_unknown_or_unused_region_is_an_error),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

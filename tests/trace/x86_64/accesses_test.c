@@ -137,17 +137,3 @@ TEST(hints_are_not_accesses) {
     // xsavec (%rax)
     assert_accesses(BYTES("\x0f\xc7\x20"), value(3), "S1000+576");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_masked_operand_spans_its_active_bytes),
-        cmocka_unit_test(a_broadcast_reads_the_elements_that_active_lanes_need),
-        cmocka_unit_test(a_permute_reads_everything_if_any_lane_is_active),
-        cmocka_unit_test(compress_and_expand_are_packed),
-        cmocka_unit_test(a_vector_mask_counts_by_top_bits),
-        cmocka_unit_test(a_gather_has_signed_indices_of_its_own_width),
-        cmocka_unit_test(a_bit_number_moves_the_operand),
-        cmocka_unit_test(hints_are_not_accesses),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

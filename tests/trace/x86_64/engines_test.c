@@ -93,16 +93,3 @@ TEST(a_32_bit_program_is_refused_by_name) {
         transcript_free(&transcript);
     }
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(agree_on_a_dynamically_linked_program),
-        cmocka_unit_test(agree_on_the_workloads),
-        cmocka_unit_test(agree_on_faults_switched_stacks_and_changing_code),
-        cmocka_unit_test(two_runs_give_the_same_stream),
-        cmocka_unit_test(routes_make_records_fewer_and_leave_the_stream_as_it_is),
-        cmocka_unit_test(a_signal_at_any_moment_loses_and_adds_nothing),
-        cmocka_unit_test(a_32_bit_program_is_refused_by_name),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

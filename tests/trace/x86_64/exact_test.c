@@ -27,6 +27,6 @@ static void both_engines_give_the_derived_counts(void **state) {
     free(program);
 }
 
-int main(void) {
-    return run_for_each_program("exact", both_engines_give_the_derived_counts);
+ADD_TESTS {
+    test_each_program("exact", both_engines_give_the_derived_counts);
 }

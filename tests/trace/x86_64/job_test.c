@@ -129,17 +129,3 @@ TEST(overwritten_records_are_an_error) {
     assert_int_equal(run.status, 125);
     assert_contains(run.err, "overwritten");
 }
-
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_interrupt_or_a_kill_of_the_program_leaves_a_result),
-        cmocka_unit_test(a_signal_for_cachecheck_alone_is_passed_on),
-        cmocka_unit_test(the_program_and_its_children_die_with_cachecheck),
-        cmocka_unit_test(the_job_stops_and_continues),
-        cmocka_unit_test(an_idle_child_that_outlives_the_program_goes_on_untraced),
-        cmocka_unit_test(a_refusal_says_what_to_do),
-        cmocka_unit_test(randomised_addresses_are_mentioned_and_work),
-        cmocka_unit_test(overwritten_records_are_an_error),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}

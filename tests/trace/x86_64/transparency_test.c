@@ -33,8 +33,7 @@ static void under_both_engines(void **state) {
     assert_behaves_natively(*state, ENGINE_STEP);
 }
 
-int main(void) {
-    return run_for_each_program("transparency",
-                                getenv("STEP_ALL") ? under_both_engines : when_translated) +
-           run_for_each_program("hard", under_both_engines);
+ADD_TESTS {
+    test_each_program("transparency", getenv("STEP_ALL") ? under_both_engines : when_translated);
+    test_each_program("hard", under_both_engines);
 }
