@@ -100,3 +100,24 @@ TEST(a_heap_block_is_followed_to_its_new_line) {
     assert_null(strstr(csv, "wrapped.cpp:20,"));
     assert_in_range(csv_sum(csv, "wrapped.cpp:27,", "old"), 4096 - 20, 4096 + 20);
 }
+
+TEST(a_gate_warns_of_threads_but_not_of_child_processes) {
+    const char *threads = simulated("threads.json", "%s 8 100", WORKLOAD("false_sharing"));
+    const char *children = simulated("children.json", "sh -c '/bin/true | /bin/true; /bin/true'");
+    const char *alone = misses("alone.json", 1, ""), *gate = "--fail=loads>0%";
+    struct run run = cachecheck("diff", gate, threads, threads);
+    assert_status(run, 0);
+    assert_contains(run.err, "threads ran together in both results");
+    assert_contains(run.err, "40%");
+    run = cachecheck("diff", "-q", gate, alone, threads);
+    assert_status(run, 1);
+    assert_contains(run.err, threads);
+    assert_null(strstr(run.err, alone));
+    const struct run silent[] = {cachecheck("diff", threads, threads),
+                                 cachecheck("diff", gate, children, children),
+                                 cachecheck("diff", gate, alone, alone)};
+    for (size_t i = 0; i < COUNT_OF(silent); i++) {
+        assert_status(silent[i], 0);
+        assert_string_equal(silent[i].err, "");
+    }
+}

@@ -1,3 +1,4 @@
+#include "base/map.h"
 #include "cli/diff_table.h"
 #include "cli/message.h"
 #include "cli/options.h"
@@ -49,6 +50,26 @@ static void check_side(const struct saved *saved, struct diff_options *options) 
         saved_quantity(saved, &(struct view_options){.sort = metric_name(gate->metric)});
 }
 
+// A thread starts while its creator lives, so two in one process ran together. Processes share no
+// simulated cache, so their order changes nothing.
+static bool has_concurrent_threads(const struct profile *profile) {
+    struct map processes = {0};
+    vector_each (thread, &profile->threads)
+        map_set(&processes, thread->process, 1);
+    bool concurrent = processes.count < profile->threads.count;
+    map_free(&processes);
+    return concurrent;
+}
+
+static void warn_of_threads(const struct saved *old, const struct saved *new) {
+    bool in_old = has_concurrent_threads(old->profile);
+    bool in_new = has_concurrent_threads(new->profile);
+    if (in_old || in_new)
+        notice("threads ran together in %s, and a threaded program's counts vary by up to 40%% "
+               "from run to run, so a gate may pass or fail by chance",
+               in_old && in_new ? "both results" : (in_old ? old : new)->path);
+}
+
 static void check_pair(const struct saved *old, const struct saved *new,
                        struct diff_options *options) {
     struct error error;
@@ -60,6 +81,8 @@ static void check_pair(const struct saved *old, const struct saved *new,
     json_int_t after = json_integer_value(json_object_get(new->result, "exit"));
     if (before != after)
         notice("the runs ended differently: with status %lld, then %lld", before, after);
+    if (options->gates.count)
+        warn_of_threads(old, new);
 }
 
 static void print_by(const struct profile *old, const struct profile *new, enum view_key key,
