@@ -51,7 +51,7 @@ static double value_of(const struct measurement *measurement, const char *base) 
     return NAN;
 }
 
-void print_measurement(FILE *out, const struct measurement *measurement) {
+static void print_counts(FILE *out, const struct measurement *measurement, const char *machine) {
     struct error unknown;
     const struct cpu *cpu = measurement->cpu ? cpu_find(measurement->cpu, &unknown) : NULL;
     struct table table = {0};
@@ -78,8 +78,7 @@ void print_measurement(FILE *out, const struct measurement *measurement) {
     putc('\n', out);
     table_print(&table, out);
     if (no_pmu)
-        fputs("\nNo PMU (hardware counters) on this machine; 'cachecheck doctor' says more.\n",
-              out);
+        fprintf(out, "\nNo PMU (hardware counters) on %s.\n", machine);
     if (measurement->region_left_unseen)
         paragraph(out, "",
                   "The function ended without returning, as by a jump or an exception. The "
@@ -87,6 +86,14 @@ void print_measurement(FILE *out, const struct measurement *measurement) {
     if (measurement->sampled.count)
         putc('\n', out);
     print_sampling(out, measurement);
+}
+
+void print_measurement(FILE *out, const struct measurement *measurement) {
+    print_counts(out, measurement, "this machine; 'cachecheck doctor' says more");
+}
+
+void print_saved_measurement(FILE *out, const struct measurement *measurement) {
+    print_counts(out, measurement, "the measured machine");
 }
 
 static void print_sampled(FILE *out, const struct sampled_event *event) {

@@ -185,20 +185,30 @@ static void print_tally(FILE *out, const struct comparison *comparison) {
     paragraph(out, "", "Of %zu check%s%s.", all, all == 1 ? "" : "s", counts);
 }
 
-void print_comparison(FILE *out, const struct comparison *comparison) {
+static void print_verdicts(FILE *out, const struct comparison *comparison, const char *machine) {
     size_t count = comparison->rows.count;
     bool *shown = memory_new(count, sizeof *shown), no_pmu = false;
     for (size_t i = 0; i < count; i++)
         no_pmu |= shown[i] = lacks_pmu(&comparison->rows.items[i]);
-    if (no_pmu)
-        fputs("\nNo PMU (hardware counters) on this machine: misses are simulated, not measured.\n",
-              out);
+    if (no_pmu) {
+        putc('\n', out);
+        paragraph(out, "", "No PMU (hardware counters) on %s: misses are simulated, not measured.",
+                  machine);
+    }
     for (enum section section = 0; section < SECTIONS; section++)
         for (size_t i = 0; i < count; i++)
             if (!shown[i] && section_of(&comparison->rows.items[i]) == section)
                 print_section(out, comparison, &comparison->rows.items[i], shown);
     print_tally(out, comparison);
     free(shown);
+}
+
+void print_comparison(FILE *out, const struct comparison *comparison) {
+    print_verdicts(out, comparison, "this machine");
+}
+
+void print_saved_comparison(FILE *out, const struct comparison *comparison) {
+    print_verdicts(out, comparison, "the measured machine");
 }
 
 bool deliver_comparison_plot(const struct comparison *comparison,

@@ -9,11 +9,15 @@
 
 // A section for each kind of evidence, then a count of the verdicts.
 void print_comparison(FILE *out, const struct comparison *comparison);
+// The same for a measurement from a file, which may have been taken on another machine.
+void print_saved_comparison(FILE *out, const struct comparison *comparison);
 // The misses of each level with each effect. Prints nothing if none was tried.
 void print_what_if(FILE *out, const struct profile *profile, const struct what_if *what_if);
 
 // The counted events, the time, and print_sampling.
 void print_measurement(FILE *out, const struct measurement *measurement);
+// The same for one from a file.
+void print_saved_measurement(FILE *out, const struct measurement *measurement);
 // A sentence for each sampled event: its samples, its achieved rate and its losses.
 void print_sampling(FILE *out, const struct measurement *measurement);
 

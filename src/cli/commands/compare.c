@@ -59,7 +59,7 @@ static void print_report(const struct saved_comparison *saved) {
             "Misses depend on the caches, so simulate that machine's, with --machine or --set.");
     print_sampling(stdout, &saved->measurement);
     print_what_if(stdout, saved->profile, &saved->what_if);
-    print_comparison(stdout, &saved->comparison);
+    print_saved_comparison(stdout, &saved->comparison);
 }
 
 static bool passes(const struct comparison *comparison) {

@@ -108,10 +108,10 @@ static void write_measured(FILE *out, const struct report *report) {
     what_if_load(&what_if, report->saved.result);
     print_what_if(out, report->saved.profile, &what_if);
     if (report->comparison.rows.count) {
-        print_comparison(out, &report->comparison);
+        print_saved_comparison(out, &report->comparison);
         print_sampling(out, &report->measurement);
     } else if (report->measurement.events.count || report->measurement.sampled.count) {
-        print_measurement(out, &report->measurement);
+        print_saved_measurement(out, &report->measurement);
     }
 }
 

@@ -1,5 +1,6 @@
 // The table of simulated against measured.
 #include "base/text.h"
+#include "counters/perf.h"
 #include "plots/comparison_plot.h"
 #include "plots/html/parts.h"
 
@@ -27,7 +28,10 @@ static void write_measured(FILE *out, const struct comparison_row *row) {
         fputs("<td></td>", out);
 }
 
+// The page may be read far from the machine that was measured.
 static const char *reason_of(const struct comparison_row *row) {
+    if (row->reason && strcmp(row->reason, perf_no_pmu) == 0)
+        return "the measured machine has no PMU";
     return row->reason ? row->reason : "";
 }
 
