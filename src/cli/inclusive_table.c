@@ -1,9 +1,9 @@
 // Functions with their own counts and those of everything that they call.
+#include "cli/function_names.h"
 #include "cli/message.h"
 #include "cli/summary.h"
 #include "cli/table.h"
 #include "profile/call_tree.h"
-#include "symbols/symbols.h"
 
 enum {
     USUAL_NAME_ROOM = 40
@@ -39,6 +39,7 @@ static struct ranked *rank_functions(const struct profile *profile, unsigned qua
 void print_inclusive(FILE *out, const struct profile *profile, unsigned quantity,
                      size_t row_limit) {
     struct ranked *ranks = rank_functions(profile, quantity);
+    struct function_names names = function_names_of(profile);
     struct table table = {0};
     table_column(&table, "share", COLUMN_NUMBER);
     table_column(&table, "inclusive", COLUMN_NUMBER);
@@ -48,11 +49,11 @@ void print_inclusive(FILE *out, const struct profile *profile, unsigned quantity
         table_percent(&table, ranks[i].inclusive, profile->totals.of[quantity]);
         table_count(&table, ranks[i].inclusive);
         table_count(&table, ranks[i].self);
-        uint32_t name = profile->functions.items[ranks[i].function].name;
-        char *shorter = symbol_shorten(profile_name(profile, name), USUAL_NAME_ROOM);
-        table_text(&table, shorter);
-        free(shorter);
+        char *name = function_names_get(&names, ranks[i].function, USUAL_NAME_ROOM);
+        table_text(&table, name);
+        free(name);
     }
+    function_names_free(&names);
     putc('\n', out);
     paragraph(out, "", "With callees, by %s:", profile_quantity_name(profile, quantity));
     table_print(&table, out);

@@ -1,5 +1,6 @@
 // A view as a table. As many quantities are shown as leave room for the names.
 #include "base/text.h"
+#include "cli/function_names.h"
 #include "cli/message.h"
 #include "cli/summary.h"
 #include "cli/table.h"
@@ -16,6 +17,7 @@ enum {
 
 struct printer {
     const struct view *view;
+    struct function_names functions;
     struct table table;
     unsigned shown[MAX_SHOWN], shown_count;
     size_t width; // of the columns so far
@@ -62,6 +64,13 @@ static void add_counts(struct printer *printer, const struct counts *counts) {
         table_count(&printer->table, counts->of[printer->shown[i]]);
 }
 
+static void add_function(struct printer *printer, const struct view_row *row) {
+    uint32_t function = printer->view->profile->sites.items[row->first].function;
+    char *name = function_names_get(&printer->functions, function, TEXT_COLUMNS - printer->width);
+    table_text(&printer->table, name);
+    free(name);
+}
+
 static void add_name(struct printer *printer, const struct view_row *row) {
     struct view_label label = view_label(printer->view, row);
     size_t room = TEXT_COLUMNS - printer->width;
@@ -92,14 +101,15 @@ static void explain_samples(FILE *out, const struct printer *printer) {
 }
 
 void print_view(FILE *out, const struct view *view, size_t row_limit) {
-    struct printer printer = {.view = view};
+    struct printer printer = {.view = view, .functions = function_names_of(view->profile)};
     add_columns(&printer);
     size_t shown = view->rows.count < row_limit ? view->rows.count : row_limit;
     for (size_t i = 0; i < shown; i++) {
         struct counts counts = view_counts(view, &view->rows.items[i]);
         add_counts(&printer, &counts);
-        add_name(&printer, &view->rows.items[i]);
+        (view->key == VIEW_FUNCTION ? add_function : add_name)(&printer, &view->rows.items[i]);
     }
+    function_names_free(&printer.functions);
     if (shown < view->rows.count)
         add_rest(&printer, shown);
     add_counts(&printer, &view->profile->totals);

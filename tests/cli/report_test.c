@@ -53,6 +53,7 @@ TEST(the_sort_key_orders_the_rows) {
     assert_int_equal(occurrences(top, "\n"), 2);
     assert_contains(top, "\nwalk,");
     top = report_of("--format=csv", "--top=1", "--sort=stores", grid_result());
+    assert_int_equal(occurrences(top, "\n"), 2);
     assert_null(strstr(top, "\nwalk,"));
 }
 
@@ -164,4 +165,15 @@ TEST(annotation_survives_its_source_and_its_program) {
     text = unwrapped(report_of("--annotate", "--sort=loads", "--top=1", path));
     assert_int_equal(occurrences(text, "is missing"), 1);
     assert_contains(text, "196,608");
+}
+
+TEST(functions_of_one_name_are_told_apart_by_their_module) {
+    const char *path = simulated("two.json", "-g sh -c '%s; %s rows 8'",
+                                 TEST_PROGRAM("naming/grid"), WORKLOAD("rows_columns"));
+    const char *text = report_of("--by=function", "--sort=loads", "--top=all", path);
+    assert_fits_80_columns(text);
+    // Each is in the table of functions, and in the one with their callees.
+    assert_int_equal(occurrences(text, "  main (grid)\n"), 2);
+    assert_int_equal(occurrences(text, "  main (rows_columns)\n"), 2);
+    assert_int_equal(occurrences(text, "  sum_rows\n"), 2);
 }
