@@ -49,6 +49,7 @@ TEST(a_period_takes_one_miss_in_so_many_however_long_the_stream) {
     assert_int_equal(stream.sampler.samples.items[0], 400000);
     assert_int_equal(stream.sampler.samples.items[1], 100000);
     assert_true(ranking->right);
+    assert_true(ranking->ladder.count > 0);
     vector_each (rung, &ranking->ladder) {
         assert_near(rung->point.samples, 3500000.0 / (double)rung->period, 1);
         assert_true(rung->point.samples <= MOST_SAMPLES + 1);
@@ -90,9 +91,13 @@ TEST(independent_misses_need_the_samples_that_theory_says) {
     assert_between(ranking->samples, 4096, 8192);
     double spread = known_shares_spread(ranking->shares.items, 2);
     assert_near(spread, sqrt(0.24), 0.001);
+    size_t checked = 0;
     vector_each (rung, &ranking->ladder)
-        if (rung->period > 1000 && rung->point.samples > 10)
+        if (rung->period > 1000 && rung->point.samples > 10) {
             assert_near(rung->point.error * sqrt(rung->point.samples) / spread, 1, 0.3);
+            checked++;
+        }
+    assert_in_range(checked, 6, 8); // the doublings from 1,000 to 150,000
     release(&stream);
 }
 
@@ -119,6 +124,7 @@ TEST(no_number_of_samples_mends_a_bias) {
     assert_null(ranking->enough);
     assert_false(ranking->right);
     assert_int_equal(ranking->shares.count, 2); // the function that got the samples is shown too
+    assert_true(ranking->ladder.count > 0);
     vector_each (rung, &ranking->ladder)
         assert_near(rung->point.error, 1, 1e-12);
     release(&stream);

@@ -4,9 +4,12 @@
 #include "accuracy/trial.h"
 #include "counters/fake_pmu.h"
 #include "counters/known.h"
+#include "counters/perf.h"
 #include "support/results.h"
 
 #include <errno.h>
+#include <math.h>
+#include <sys/resource.h>
 
 TEST(four_functions_are_sampled_near_their_true_shares) {
     static const char *const names[] = {"largest", "large", "small", "smallest"};
@@ -93,34 +96,62 @@ static void assert_sighting(json_t *rows, size_t index, double truth, double lea
     assert_between(number_in(row, "sampled_share"), least, most);
 }
 
-// How far the timer stays in step depends on the load, so only the truth can be held to a value.
+// Both rows are of runs of one length, so their samples are as 1,618 to 1,000.
 TEST(aliasing_is_tried_at_two_rates) {
+    if (perf_setting("perf_event_max_sample_rate", 0) < 1618)
+        skip_because("this kernel does not allow 1,618 Hz");
     json_t *rows = demonstrated("aliasing", 2);
-    assert_sighting(rows, 0, 0.1, 0, 1);
-    assert_sighting(rows, 1, 0.1, 0, 0.5);
+    json_t *in_step = json_array_get(rows, 0), *unrelated = json_array_get(rows, 1);
+    assert_near(number_in(in_step, "true_share"), 0.1, 0.09);
+    assert_sighting(rows, 1, 0.1, 0.005, 0.5);
+    assert_between(number_in(unrelated, "samples") / number_in(in_step, "samples"), 1.1, 3);
 }
 
-TEST(a_missing_load_takes_the_time) {
-    json_t *rows = demonstrated("skid", 1);
-#ifdef __x86_64__
-    assert_sighting(rows, 0, 0.9, 0, 0.5);
-#else // other CPUs may interrupt the load itself
-    assert_sighting(rows, 0, 0.9, 0, 1);
-#endif
+static long preemptions_of_children(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return usage.ru_nivcsw;
 }
 
-// A busy machine adds waiting to both sides of the true share.
+// In step, the timer sees none of a function that has 10%, or nothing else. Each preemption shifts
+// the phase, so only a machine that left the workload alone must show that.
+TEST(a_timer_in_step_misleads) {
+    for (int tries = 0; tries < 3; tries++) {
+        long before = preemptions_of_children();
+        json_t *row = json_array_get(demonstrated("aliasing", 2), 0);
+        double gap = fabs(number_in(row, "sampled_share") - number_in(row, "true_share"));
+        if (gap > 0.07 && strcmp(text_in(row, "verdict"), "misleads") == 0)
+            return;
+        if (preemptions_of_children() - before > 50)
+            skip_because("this machine is too busy for the timer to stay in step");
+    }
+    fail_because("the timer never stayed in step with the workload");
+}
+
+TEST(a_missing_load_takes_the_time_and_not_the_samples) {
+    json_t *row = json_array_get(demonstrated("skid", 1), 0);
+    assert_between(number_in(row, "true_share"), 0.7, 1);
+    if (strcmp(ARCH, "x86_64") != 0)
+        skip_because("this CPU may interrupt the load itself");
+    assert_between(number_in(row, "sampled_share"), 0, 0.5);
+    assert_string_equal(text_in(row, "verdict"), "misleads");
+}
+
+// A busy or emulated machine stretches the computing, so the samples are held against the truth.
 TEST(sleep_gets_no_samples) {
     json_t *row = json_array_get(demonstrated("off-cpu", 1), 0);
-    assert_between(number_in(row, "true_share"), 0, 0.99);
+    double asleep = 1 - number_in(row, "true_share");
+    assert_between(asleep, 0.01, 0.999);
     assert_between(number_in(row, "sampled_share"), 0.6, 1);
+    assert_true(1 - number_in(row, "high") < asleep / 2);
 }
 
 TEST(user_mode_hides_the_kernel) {
     json_t *rows = demonstrated("kernel", 2);
     assert_sighting(rows, 0, 0.25, 0.4, 1);
-    if (strcmp(text_in(json_array_get(rows, 1), "verdict"), "unavailable") != 0)
-        assert_sighting(rows, 1, 0.25, 0.05, 0.45);
+    if (strcmp(text_in(json_array_get(rows, 1), "verdict"), "unavailable") == 0)
+        skip_because("the kernel may not be sampled here");
+    assert_sighting(rows, 1, 0.25, 0.05, 0.45);
 }
 
 TEST(only_debug_information_finds_an_inlined_function) {
@@ -133,7 +164,8 @@ TEST(only_debug_information_finds_an_inlined_function) {
 // The kernel's timer ticks at most every 10 microseconds, which is half of what is asked.
 TEST(an_excessive_rate_is_not_delivered) {
     json_t *rows = demonstrated("rate", 2);
-    assert_sighting(rows, 0, 1, 0, 0.9);
+    assert_sighting(rows, 0, 1, 0.001, 0.9);
+    assert_sighting(rows, 1, 1, 0.2, 2);
     assert_string_equal(text_in(json_array_get(rows, 0), "verdict"), "misleads");
 }
 

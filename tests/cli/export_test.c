@@ -49,6 +49,7 @@ TEST(gecko_has_a_sample_for_every_ten_misses) {
                      0);
     assert_string_equal(name, "simulated l1d.misses, 10 to a sample");
     assert_int_equal(json_array_size(samples), total_in(grid_result(), "l1d.misses") / 10);
+    assert_true(json_array_size(stacks) > 0);
     for (size_t i = 0; i < json_array_size(stacks); i++) {
         const json_t *prefix = json_array_get(json_array_get(stacks, i), 0);
         const json_t *frame = json_array_get(json_array_get(stacks, i), 1);

@@ -78,9 +78,10 @@ TEST(machine_options_apply_in_order) {
 TEST(a_fixed_layout_keeps_the_stack_in_place) {
     need_translator();
     const char *show = "\"$CACHECHECK\" sim -q --fixed-layout -- cut -d ' ' -f 28 /proc/self/stat";
-    const char *plain = checked_output(run_shell("%s", show));
-    if (strcmp(plain, checked_output(run_shell("%s", show))) != 0)
+    if (run_shell("setarch -R true").status != 0)
         skip_because("address randomisation cannot be turned off here");
+    const char *plain = checked_output(run_shell("%s", show));
+    assert_true(strtoull(plain, NULL, 10) > 0);
     const int sizes[] = {1, 9, 2500};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         assert_string_equal(run_shell("A=%0*d %s", sizes[i], 0, show).out, plain);

@@ -21,7 +21,8 @@ TEST(every_command_has_help_with_an_example) {
         snprintf(example, sizeof example, "| `%s", name);
         assert_contains(manual, example);
     }
-    assert_true(commands >= 3);
+    struct run sources = run_shell("ls '%s'/src/cli/commands/*.c", SOURCE_DIR);
+    assert_int_equal(commands, occurrences(checked_output(sources), "\n"));
 }
 
 TEST(the_version_is_printed) {

@@ -79,8 +79,11 @@ TEST(events_are_found_by_a_word) {
     assert_null(strstr(run.out, "page-faults"));
     assert_contains(cachecheck("events", "split").out, "split across two lines");
     assert_contains(cachecheck("events", "--cpu", "zen3", "cache-miss*").out, "l2.misses");
-    assert_fits_80_columns(cachecheck("events").out);
-    assert_fits_80_columns(cachecheck("events", "e").out);
+    const struct run lists[] = {cachecheck("events"), cachecheck("events", "e")};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        assert_contains(lists[i].out, "page-faults");
+        assert_fits_80_columns(lists[i].out);
+    }
 }
 
 TEST(doctor_covers_every_subject) {

@@ -29,6 +29,7 @@ static void assert_formulas_hold(const char *changes) {
         if (SANITIZED && *lesson == lesson_find("matrix-multiply"))
             continue; // the longest by far, and no code of its own
         struct lesson_plan plan = simulate_lesson(*lesson, changes);
+        assert_true(plan.cases.count > 0);
         vector_each (each, &plan.cases)
             if (!each->has_simulated ||
                 fabs((double)each->simulated - each->predicted) > 0.01 * each->predicted)

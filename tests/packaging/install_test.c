@@ -70,12 +70,19 @@ TEST(bash_completes_commands_options_and_values) {
 }
 
 static void assert_offers_each(const char *words, const char *lister) {
-    const char *offered = completions(words);
+    char *offered = string_format(" %s", completions(words));
     char *names = string_copy(checked_output(run_shell("%s", lister))), *rest = names;
     assert_true(*names);
-    for (const char *name; (name = strsep(&rest, "\n"));)
-        assert_contains(offered, name);
+    for (const char *name; (name = strsep(&rest, "\n")) && *name;) {
+        // As a whole word, or rep_loads would pass for loads. A key is offered with its '='.
+        char *word = string_format(" %s ", name), *key = string_format(" %s=", name);
+        if (!strstr(offered, key))
+            assert_contains(offered, word);
+        free(word);
+        free(key);
+    }
     free(names);
+    free(offered);
 }
 
 #define RESULT "echo ' L 0,1' | \"$CACHECHECK\" sim -q --why --machine generic --trace - -o -"

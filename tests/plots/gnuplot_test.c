@@ -83,5 +83,6 @@ TEST(a_user_s_own_data_file_is_not_replaced_but_an_earlier_plot_s_is) {
     begin_line(&plot, "x");
     plot_save(&plot, scratch_path("again.svg"), &error);
     plot_free(&plot);
+    assert_int_equal(access(scratch_path("again.dat"), F_OK), 0);
     assert_succeeds(plot_check(scratch_path("again.png"), &error), &error);
 }

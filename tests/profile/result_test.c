@@ -6,6 +6,8 @@
 static struct error error;
 
 static struct run report_edited(const char *edit) {
+    assert_string_not_equal(checked_output(run_shell("sed '%s' '%s'", edit, SAMPLE)),
+                            file_content(SAMPLE));
     return run_shell("sed '%s' '%s' | \"$CACHECHECK\" report -", edit, SAMPLE);
 }
 
@@ -77,6 +79,7 @@ TEST(no_changed_digit_crashes_a_report) {
     const char *const forms[] = {"--top=3",     "--by=data",          "--annotate",
                                  "--by=thread", "--format=callgrind", "--format=gecko"};
     uint64_t seed = 6;
+    size_t reported = 0;
     for (size_t round = 0; round < 120; round++) {
         char *text = string_copy(file_content(SAMPLE));
         for (int changes = 0; changes < 2;) {
@@ -88,8 +91,10 @@ TEST(no_changed_digit_crashes_a_report) {
                                     scratch_file("changed.json", text));
         if (run.status != 125)
             assert_status(run, 0);
+        reported += run.status == 0;
         free(text);
     }
+    assert_true(reported >= COUNT_OF(forms)); // or only the reader was tried
 }
 
 TEST(samples_alone_make_a_profile) {

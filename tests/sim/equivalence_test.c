@@ -1,8 +1,9 @@
 // The model equals the reference, for each thread and each instruction, on every path.
 #include "sim/random_stream.h"
 #include "sim/reference.h"
+#include "sim/run/path.h"
 #include "sim/sim.h"
-#include "support/test.h"
+#include "support/tool.h"
 
 struct trial {
     struct machine machine;
@@ -59,32 +60,55 @@ static void check_faults_and_watches(const struct sim_result *result, const stru
     map_each (page, &ref->faults)
         faults += page->value;
     assert_int_equal(result->page_faults, faults);
-    vector_each (range, &result->fault_ranges)
+    uint64_t listed = 0;
+    vector_each (range, &result->fault_ranges) {
         for (uint64_t page = range->start / 4096, i = 0; i < range->pages; i++, page++)
             assert_int_equal(range->faults,
                              map_get(&ref->faults, page * REF_THREADS + range->process));
+        listed += range->faults * range->pages;
+    }
+    assert_int_equal(listed, faults);
     vector_each (watch, &result->watches) {
         assert_int_equal(watch->hits, map_get(&ref->word_hits, watch->address));
         assert_int_equal(map_get(&ref->repeated_words, watch->address), 0);
     }
 }
 
-static void check_run(const struct trial *trial, const struct reference *ref) {
+static void check_threads(const struct trial *trial, const struct sim_result *result,
+                          const struct reference *ref) {
+    for (size_t i = 0; i < result->threads.count; i++)
+        assert_same(trial, "a thread", &result->threads.items[i].totals, &ref->threads[i].totals);
+    struct metrics totals = {0};
+    for (size_t i = 0; i < REF_THREADS; i++)
+        metrics_add(&totals, &ref->threads[i].totals);
+    assert_true(trial->stream.region || totals.count[METRIC_LOADS] > 0);
+    assert_same(trial, "the run", &result->totals, &totals);
+}
+
+// Gives the routines that the simulator used.
+static const struct path *check_run(const struct trial *trial, const struct reference *ref) {
     struct error error;
     struct sim *sim = sim_new(&trial->machine, &trial->options, &error);
     assert_succeeds(sim, &error);
     random_stream_play(&trial->stream, sim_sink(sim));
+    const struct path *used = sim->path;
     struct sim_result *result = sim_finish(sim);
-    for (size_t i = 0; i < result->threads.count; i++)
-        assert_same(trial, "a thread", &result->threads.items[i].totals, &ref->threads[i].totals);
+    check_threads(trial, result, ref);
     check_sites(trial, result, ref);
     check_rows(trial, result);
     if (trial->options.page_faults)
         check_faults_and_watches(result, ref);
     sim_result_delete(result);
+    return used;
 }
 
-static void check_trial(struct trial trial) {
+// For each path, the routines that ran, or NULL.
+struct tried {
+    const struct path *routines[SIM_PATHS];
+};
+
+static struct tried check_trial(struct trial trial) {
+    struct tried tried = {0};
     struct reference *ref = reference_new(&trial.machine);
     random_stream_play(&trial.stream, &ref->sink);
     uint64_t seed = trial.stream.seed;
@@ -92,7 +116,7 @@ static void check_trial(struct trial trial) {
         if (!sim_path_available(path))
             continue;
         trial.options = (struct sim_options){.path = path};
-        check_run(&trial, ref);
+        tried.routines[path] = check_run(&trial, ref);
         uint64_t choice = test_random(&seed);
         trial.options = (struct sim_options){.path = path,
                                              .why = choice & 1,
@@ -102,6 +126,7 @@ static void check_trial(struct trial trial) {
         check_run(&trial, ref);
     }
     reference_delete(ref);
+    return tried;
 }
 
 static void check_trials(uint64_t first_seed, uint64_t count, bool every_key,
@@ -148,8 +173,22 @@ TEST(a_region) {
     check_trials(7000000, 8, true, (struct random_stream){.rounds = 40, .threads = 3, .region = 1});
 }
 
+static bool cpu_has(const char *flag) {
+    return run_shell("grep -qw %s /proc/cpuinfo", flag).status == 0;
+}
+
+// The trials above pass over a path that is not available, so the kernel says which must be.
 TEST(the_vector_paths_were_tried) {
-    if (!sim_path_available(SIM_PATH_AVX2) || !sim_path_available(SIM_PATH_AVX512))
-        skip_because("this CPU lacks %s", sim_path_available(SIM_PATH_AVX2) ? "AVX-512" : "AVX2");
-    assert_true(sim_path_available(SIM_PATH_BEST));
+    struct random_stream stream = {8200000, 20, .threads = 1, .steady = true};
+    struct tried tried = check_trial((struct trial){random_usual_machine(stream.seed), stream});
+    assert_ptr_equal(tried.routines[SIM_PATH_PORTABLE], &path_portable);
+    const char *const flags[] = {[SIM_PATH_AVX2] = "avx2", [SIM_PATH_AVX512] = "avx512f"};
+    for (enum sim_path path = SIM_PATH_AVX2; path < SIM_PATHS; path++) {
+        if (!cpu_has("bmi2") || !cpu_has(flags[path]))
+            skip_because("this CPU lacks %s, so that path was not tried", flags[path]);
+        if (!tried.routines[path])
+            fail_because("this CPU has %s, but that path was not tried", flags[path]);
+        for (enum sim_path other = SIM_PATH_PORTABLE; other < path; other++)
+            assert_ptr_not_equal(tried.routines[path], tried.routines[other]);
+    }
 }

@@ -71,6 +71,7 @@ TEST(the_curve_equals_direct_simulation) {
     struct fanout *fanout = fanout_new(sinks, COUNT_OF(sinks), 3);
     play_random_stream(fanout_sink(fanout), 1);
     fanout_delete(fanout);
+    assert_true(reuse_lookups(reuse) >= 12 * 300); // the fills alone
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         struct sim_result *result = sim_finish(sims[i]);
         const uint64_t *count = result->totals.count;

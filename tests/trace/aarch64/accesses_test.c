@@ -104,7 +104,7 @@ TEST(what_cannot_be_counted_is_refused_by_name) {
 
 TEST(any_word_gives_sound_accesses_or_a_refusal) {
     set_up(LONGEST_VECTOR);
-    uint64_t seed = 1;
+    uint64_t seed = 1, checked = 0;
     for (int i = 0; i < 50000; i++) {
         struct accesses accesses;
         struct error error;
@@ -113,5 +113,7 @@ TEST(any_word_gives_sound_accesses_or_a_refusal) {
         assert_in_range(accesses.count, 0, MOST_ACCESSES);
         for (uint32_t j = 0; j < accesses.count; j++)
             assert_in_range(accesses.items[j].size, 1, 4 * LONGEST_VECTOR);
+        checked += accesses.count;
     }
+    assert_true(checked > 1000); // a quarter of all encodings are set aside for loads and stores
 }

@@ -13,6 +13,7 @@ TEST(calls_and_returns_balance_and_the_engines_agree) {
     struct transcript transcript = options.engine == ENGINE_STEP
                                        ? transcript_of(frames, options, false)
                                        : assert_engines_agree(frames, options);
+    assert_true(transcript.events[STREAM_CALL] > 0);
     assert_int_equal(transcript.events[STREAM_CALL], transcript.events[STREAM_RETURN]);
     transcript_free(&transcript);
 }

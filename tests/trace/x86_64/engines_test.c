@@ -29,13 +29,15 @@ TEST(two_runs_give_the_same_stream) {
     struct trace_options options = {.fixed_random = true};
     struct transcript first = transcript_of(argv, options, true);
     struct transcript second = transcript_of(argv, options, true);
-    if (!first.outcome.notices[TRACE_RANDOMISED]) {
-        assert_int_equal(first.lines.count, second.lines.count);
-        assert_memory_equal(first.lines.items, second.lines.items,
-                            first.lines.count * sizeof *first.lines.items);
-    }
+    size_t count = first.lines.count;
+    bool same = count == second.lines.count &&
+                !memcmp(first.lines.items, second.lines.items, count * sizeof *first.lines.items);
     transcript_free(&first);
     transcript_free(&second);
+    if (first.outcome.notices[TRACE_RANDOMISED])
+        skip_because("address randomisation cannot be turned off here");
+    assert_true(first.instructions > 0 && count > first.instructions);
+    assert_true(same);
 }
 
 static struct transcript wind(const char *rounds, enum engine engine) {
@@ -55,13 +57,15 @@ TEST(routes_make_records_fewer_and_leave_the_stream_as_it_is) {
     assert_true(hot.records < 90 * cold.records * 3 / 4);
 }
 
+// The timer fires every 300 microseconds, so a run that is slower only gets more signals.
 static void assert_signals_change_nothing(char *program, char *argument) {
     struct trace_options options = {ENGINE_TRANSLATE};
     struct transcript quiet =
         transcript_of((char *[]){program, "0", argument, NULL}, options, false);
     assert_string_equal(quiet.output,
                         run_program((const char *[]){program, "0", argument, NULL}).out);
-    for (uint64_t total = 0; total < 3000;) {
+    uint64_t delivered = 0;
+    for (uint64_t runs = 0; delivered + 100 * runs < 3000; runs++) {
         struct transcript noisy =
             transcript_of((char *[]){program, "1", argument, NULL}, options, false);
         char *checksum;
@@ -70,10 +74,11 @@ static void assert_signals_change_nothing(char *program, char *argument) {
         assert_int_equal(noisy.instructions, quiet.instructions + 4 * signals);
         assert_int_equal(noisy.loads, quiet.loads + 2 * signals);
         assert_int_equal(noisy.stores, quiet.stores + signals);
-        total += signals + 100;
+        delivered += signals;
         transcript_free(&noisy);
     }
     transcript_free(&quiet);
+    assert_true(delivered >= 10);
 }
 
 TEST(a_signal_at_any_moment_loses_and_adds_nothing) {

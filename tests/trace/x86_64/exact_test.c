@@ -4,8 +4,8 @@
 
 static void assert_count(const char *expectations, const char *name, uint64_t counted) {
     const char *stated = strstr(expectations, name);
-    if (stated && stated < strchr(expectations, '\n'))
-        assert_int_equal(counted, strtoull(stated + strlen(name), NULL, 10));
+    assert_true(stated && stated < strchr(expectations, '\n'));
+    assert_int_equal(counted, strtoull(stated + strlen(name), NULL, 10));
 }
 
 static void both_engines_give_the_derived_counts(void **state) {
