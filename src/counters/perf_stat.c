@@ -1,40 +1,37 @@
 #include "counters/perf_stat.h"
 
-#include "counters/estimate.h"
 #include "counters/event.h"
 #include "counters/event_name.h"
 #include "counters/local_number.h"
 #include "counters/meanings.h"
-#include "counters/perf_stat_line.h"
+#include "counters/perf_stat_tally.h"
 
 #include <ctype.h>
 #include <iconv.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
     MOST_EVENTS = 1000,
     LONGEST_LINE = 4096,
-    RUNS_IF_UNSAID = 10, // -x and -j give the variation but not the number of runs
 };
 
-static const char heading[] = "Performance counter stats for";
-
-// What is known of the event with the same index in the measurement.
-struct tally {
-    VECTOR(double) values; // one for each report, with the intervals of -I added up
-    unsigned report;       // that the last value is from
-    double variation, running_sum, lines;
-};
+static const char heading[] = "Performance counter stats for", table_end[] = "seconds time elapsed";
 
 struct importer {
     struct measurement *measurement;
     char **command;
+    VECTOR(struct perf_stat_tally) tallies; // for the event with the same index in the measurement
+
+    // From the first pass.
     struct number_habits habits;
-    VECTOR(struct tally) tallies;
-    unsigned report; // counts headings
-    unsigned runs;   // as the heading says
-    bool in_report;  // between a heading and the time elapsed
+    bool has_heading, has_table;
+
+    struct perf_stat_position position;
+    unsigned runs; // as the heading says
+    bool after_interval, after_table_row;
+    bool counts_whole_cpus;
 };
 
 // PowerShell saves UTF-16, with a byte-order mark. NULL if this is not text.
@@ -90,8 +87,6 @@ static char *strip_quoting(char *text) {
     return text + strspn(text, "> \t");
 }
 
-// The program's own output may be anywhere in a paste, so outside a report a line must name
-// something that is surely an event.
 static bool is_known_event(const char *text) {
     struct event_name name = event_name_split(text);
     struct event event;
@@ -106,10 +101,13 @@ static bool is_summary(const struct perf_stat_line *line) {
     return strcasecmp(line->unit, "seconds") == 0;
 }
 
-static void learn_habits(struct importer *importer, char *text) {
+static void survey_line(struct importer *importer, char *text) {
+    importer->has_heading |= strcasestr(text, heading) != NULL;
+    importer->has_table |= strcasestr(text, table_end) != NULL;
     struct perf_stat_line line;
     if (!perf_stat_line_split(text, &line) || !(is_summary(&line) || is_known_event(line.event)))
         return;
+    importer->has_table |= line.form == PERF_STAT_TABLE && !is_summary(&line);
     local_number_learn(&importer->habits, line.value);
     local_number_learn(&importer->habits, line.variation);
     local_number_learn(&importer->habits, line.running);
@@ -120,8 +118,9 @@ static bool read_heading(struct importer *importer, const char *text, struct err
     const char *open = strchr(text, '\''), *close = strrchr(text, '\'');
     const char *runs = strchr(close ? close : text, '(');
     importer->runs = runs ? (unsigned)strtoul(runs + 1, NULL, 10) : 0;
-    importer->in_report = true;
-    importer->report++;
+    importer->position.in_report = true;
+    importer->position.report += !importer->after_interval; // or else it heads their --summary
+    importer->after_interval = false;
     if (open == close)
         return true;
     char *command = string_format("%.*s", (int)(close - open - 1), open + 1);
@@ -135,14 +134,6 @@ static bool read_heading(struct importer *importer, const char *text, struct err
     return same;
 }
 
-static double percentage(const char *text, double otherwise) {
-    double value;
-    struct error ignored;
-    return local_number_parse(text, false, &(struct number_habits){0}, &value, &ignored)
-               ? value / 100
-               : otherwise;
-}
-
 static double nanoseconds_in(const struct perf_stat_line *line) {
     if (strcasecmp(line->unit, "us") == 0)
         return 1e3;
@@ -154,30 +145,26 @@ static double nanoseconds_in(const struct perf_stat_line *line) {
                : 1;
 }
 
-static bool add_value(struct importer *importer, struct tally *tally,
-                      const struct perf_stat_line *line, struct error *error) {
-    double value, scale = nanoseconds_in(line);
-    bool is_count = !line->unit[0] && scale == 1 && !line->may_have_fraction;
-    if (!local_number_parse(line->value, is_count, &importer->habits, &value, error))
-        return false;
-    bool seen = tally->values.count && tally->report == importer->report;
-    if (seen && !line->is_interval && importer->in_report)
-        return true; // perf was asked for the event twice, or has summed up its intervals
-    if (seen && !line->is_interval && tally->lines > (double)tally->values.count)
+// NAN if perf has none.
+static bool read_value(const struct importer *importer, const struct perf_stat_line *line,
+                       double *value, struct error *error) {
+    *value = NAN;
+    if (!isdigit((unsigned char)line->value[0]))
         return true;
-    if (seen && line->is_interval)
-        tally->values.items[tally->values.count - 1] += value * scale;
-    else
-        vector_push(&tally->values, value * scale);
-    tally->report = importer->report;
-    tally->variation = percentage(line->variation, 0);
-    tally->running_sum += percentage(line->running, 1);
-    tally->lines++;
+    double scale = nanoseconds_in(line);
+    // -j prints means of counts unrounded.
+    bool is_count = !line->unit[0] && scale == 1 && line->form != PERF_STAT_JSON;
+    if (!local_number_parse(line->value, is_count, &importer->habits, value, error))
+        return false;
+    *value *= scale;
     return true;
 }
 
 static bool add_counter(struct importer *importer, const struct perf_stat_line *line,
                         struct error *error) {
+    double value;
+    if (!read_value(importer, line, &value, error))
+        return false;
     struct measurement *measurement = importer->measurement;
     const struct measured_event *event = measurement_find(measurement, line->event);
     if (!event && measurement->events.count == MOST_EVENTS)
@@ -185,52 +172,86 @@ static bool add_counter(struct importer *importer, const struct perf_stat_line *
     if (!event)
         event = measurement_add(measurement, line->event, EVIDENCE_IMPORTED);
     size_t index = (size_t)(event - measurement->events.items);
-    struct tally *tally = vector_reach(&importer->tallies, index);
     if (strcasestr(line->value, "not supported"))
         measurement->events.items[index].status = STATUS_NOT_SUPPORTED;
-    return !isdigit((unsigned char)line->value[0]) || add_value(importer, tally, line, error);
+    importer->after_interval = line->is_interval;
+    importer->after_table_row = line->form == PERF_STAT_TABLE;
+    importer->counts_whole_cpus |= *line->place && !line->is_thread;
+    return perf_stat_tally_add(vector_reach(&importer->tallies, index), line, value,
+                               importer->position, error);
+}
+
+// In a table that was pasted without its heading, a row shows itself by its layout, by a name that
+// is no plain word, or by following another row.
+static bool is_row_without_heading(const struct importer *importer,
+                                   const struct perf_stat_line *line, bool after_table_row) {
+    if (importer->has_heading || !line->ends_as_perf_does)
+        return false;
+    bool is_compound = strpbrk(line->event, "._-:/") && !strchr(".:", strchr(line->event, 0)[-1]);
+    double value;
+    if (line->is_aligned && is_compound)
+        return importer->has_table || read_value(importer, line, &value, &(struct error){0});
+    return importer->has_table && (line->is_aligned || is_compound || after_table_row) &&
+           read_value(importer, line, &value, &(struct error){0});
+}
+
+// The program's own output may be anywhere in a paste, so outside a report a line must show that it
+// is perf's.
+static bool is_counter(const struct importer *importer, const struct perf_stat_line *line,
+                       bool after_table_row) {
+    if (is_summary(line) || strlen(line->event) < 2)
+        return false;
+    if (importer->position.in_report || line->is_interval || line->value[0] == '<')
+        return true;
+    if (line->form != PERF_STAT_TABLE)
+        return line->form == PERF_STAT_JSON || isdigit((unsigned char)line->running[0]) ||
+               is_known_event(line->event) || strpbrk(line->event, "._-:/");
+    if (importer->has_heading && line->is_thread) // such as a log's date
+        return false;
+    return is_known_event(line->event) || is_row_without_heading(importer, line, after_table_row);
+}
+
+// A line of -x that cannot be read must not drop out of a sum unseen. It shows itself by a known
+// event, after at least a value and a unit, and before a number.
+static bool is_damaged_row(const char *text) {
+    for (size_t field = 0, length; text[length = strcspn(text, ",;|")]; field++) {
+        char event[64];
+        snprintf(event, sizeof event, "%.*s", (int)length, text);
+        text += length + 1;
+        if (field >= 2 && isalpha((unsigned char)*event) && !strchr(event, ' ') &&
+            isdigit((unsigned char)*text) && is_known_event(event))
+            return true;
+    }
+    return false;
 }
 
 static bool read_line(struct importer *importer, char *text, struct error *error) {
+    bool after_table_row = importer->after_table_row;
+    importer->after_table_row = false;
     if (strcasestr(text, heading))
         return read_heading(importer, text, error);
-    if (strcasestr(text, "seconds time elapsed"))
-        importer->in_report = false;
-    if (strncmp(text, "CPU", 3) == 0 && isdigit((unsigned char)text[3]) && importer->in_report)
-        return error_set(error,
-                         "these counts are for whole CPUs; run 'perf stat' without -a and -A");
+    if (strncmp(text, "# started on", 12) == 0) { // -o writes this, also with --append
+        importer->position.report++;
+        importer->after_interval = false;
+    }
+    if (strcasestr(text, table_end)) {
+        importer->position.in_report = false;
+        importer->position.report += !importer->has_heading;
+    }
     struct perf_stat_line line;
     bool is_json = strstr(text, "\"counter-value\"");
-    if (!perf_stat_line_split(text, &line))
-        return !is_json ||
-               error_set(error, "this line is not valid JSON; give it as 'perf stat -j' wrote it");
-    if (is_summary(&line))
-        return true;
-    if (strlen(line.event) == 1 && strchr("kKMG", line.event[0]) && importer->in_report)
+    bool is_split = perf_stat_line_split(text, &line);
+    if (is_json && !is_split)
+        return error_set(error, "this line is not valid JSON; give it as 'perf stat -j' wrote it");
+    bool in_table = importer->has_heading ? importer->position.in_report : importer->has_table;
+    if (is_split && strlen(line.event) == 1 && strchr("kKMG", line.event[0]) && in_table)
         return error_set(error, "'%s %s' is rounded; give all its digits", line.value, line.event);
-    bool has_name = strlen(line.event) > 1 && strcasecmp(line.event, "seconds") != 0;
-    if (!(importer->in_report && has_name) && !is_known_event(line.event))
-        return true;
-    return add_counter(importer, &line, error);
-}
-
-static void conclude(const struct importer *importer, const struct tally *tally,
-                     struct measured_event *event) {
-    event->running_share = tally->lines ? fmin(1, tally->running_sum / tally->lines) : 0;
-    if (!tally->values.count || (!event->running_share && !tally->values.items[0])) {
-        event->reason = string_copy(event->status == STATUS_NOT_SUPPORTED
-                                        ? "perf says that the measured machine lacks this event"
-                                        : "perf never got a counter for it; ask for fewer events");
-        return;
-    }
-    event->status = event->running_share < 1 ? STATUS_SCALED : STATUS_COUNTED;
-    event->runs = (unsigned)tally->values.count;
-    event->count = estimate_mean(tally->values.items, tally->values.count);
-    if (tally->values.count > 1 || !(tally->variation || importer->runs))
-        return;
-    event->runs = importer->runs > 1 ? importer->runs : RUNS_IF_UNSAID;
-    event->count =
-        estimate_from_error(event->count.value, event->count.value * tally->variation, event->runs);
+    if (is_split && is_counter(importer, &line, after_table_row))
+        return add_counter(importer, &line, error);
+    // With a heading, the text is a table, and such a line is a command or the program's output.
+    return importer->has_heading || strstr(text, "perf ") || !is_damaged_row(text) ||
+           error_set(error, "this line names an event, but its count cannot be read; give it as "
+                            "'perf stat -x' wrote it");
 }
 
 // The first pass learns how the text writes numbers, and the second reads them.
@@ -244,12 +265,30 @@ static bool read_lines(struct importer *importer, const char *text, const char *
             *stpncpy(line, start, length < sizeof line ? length : 0) = '\0';
             start += length + (start[length] == '\n');
             if (pass == 0)
-                learn_habits(importer, strip_quoting(line));
+                survey_line(importer, strip_quoting(line));
             else if (!read_line(importer, strip_quoting(line), error))
                 return error_prefix(error, "%s:%zu", name, number);
         }
     }
     return true;
+}
+
+static bool refuse_no_counts(const struct importer *importer, const char *text, const char *name,
+                             struct error *error) {
+    static const char *const signs_of_metrics[] = {"metric-", "retiring", "insn per cycle", "GHz",
+                                                   "of all ", "tma_",     "CPUs utilized"};
+    bool has_metrics = false;
+    for (size_t i = 0; i < COUNT_OF(signs_of_metrics); i++)
+        has_metrics |= strcasestr(text, signs_of_metrics[i]) != NULL;
+    if (has_metrics || (importer->has_heading && importer->has_table))
+        return error_set(error,
+                         "%s: there are no counters in it: with --metric-only or --topdown, perf "
+                         "prints ratios in place of counts; run 'perf stat -e EVENTS' without them",
+                         name);
+    return error_set(error,
+                     "%s: there are no counters in it; perf stat prints them on standard error, so "
+                     "save them with 'perf stat -o FILE', and without --metric-only or --topdown",
+                     name);
 }
 
 bool perf_stat_parse(const char *text, size_t size, const char *name,
@@ -264,15 +303,14 @@ bool perf_stat_parse(const char *text, size_t size, const char *name,
     make_plain(plain);
     bool done = read_lines(&importer, plain, name, error);
     for (size_t i = 0; i < importer.tallies.count; i++) {
-        conclude(&importer, &importer.tallies.items[i], &measurement->events.items[i]);
-        vector_free(&importer.tallies.items[i].values);
+        perf_stat_tally_conclude(&importer.tallies.items[i], importer.runs,
+                                 &measurement->events.items[i]);
+        perf_stat_tally_free(&importer.tallies.items[i]);
     }
     vector_free(&importer.tallies);
+    if (importer.counts_whole_cpus && !*command) // what the heading would say, which -x and -j lack
+        *command = string_copy("system wide");
+    done = done && (measurement->events.count || refuse_no_counts(&importer, plain, name, error));
     free(plain);
-    if (done && !measurement->events.count)
-        return error_set(error,
-                         "%s: there are no counters in it; perf stat prints them on standard "
-                         "error, so save them with 'perf stat -o FILE'",
-                         name);
     return done;
 }
