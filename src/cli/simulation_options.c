@@ -104,7 +104,9 @@ const struct argp calls_argp = {.options = calls_options, .parser = parse};
 static const struct argp_option replay_options[] = {
     {"trace", KEY_TRACE, "FILE", 0, "Read a trace and run no program; - is standard input", 0},
     {"trace-format", KEY_TRACE_FORMAT, "NAME", 0,
-     "native, lackey, din or xdin, where the content leaves it open", 0},
+     "native, lackey, din, xdin, unsized, ramulator-cpu or addresses, where the content leaves it "
+     "open",
+     0},
     {0},
 };
 const struct argp replay_argp = {.options = replay_options, .parser = parse};

@@ -10,6 +10,12 @@ enum {
     HOT_ROWS = 5
 };
 
+void print_trace_format(FILE *out, enum trace_format format) {
+    if (trace_format_shape(format))
+        paragraph(out, "", "The trace was read as %s, where a line has %s",
+                  trace_format_name(format), trace_format_shape(format));
+}
+
 void print_heading(FILE *out, const struct profile *profile, const char *command) {
     char *fitted = text_fit(*command ? command : "a trace", 2 * TEXT_COLUMNS);
     if (profile->simulated)
@@ -17,6 +23,9 @@ void print_heading(FILE *out, const struct profile *profile, const char *command
     else
         paragraph(out, "", "Measured %s", fitted);
     free(fitted);
+    enum trace_format format; // a text trace's format stands in place of an engine
+    if (profile->engine && trace_format_parse(profile->engine, &format, &(struct error){0}))
+        print_trace_format(out, format);
     if (profile->region)
         paragraph(out, "", "Counted only in %s, which was entered %s time%s", profile->region,
                   text_count(profile->region_entries).text,

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "profile/view.h"
+#include "trace/file/trace_file.h"
 
 #include <stdio.h>
+
+// How a text trace was read. Nothing for a native one.
+void print_trace_format(FILE *out, enum trace_format format);
 
 // What ran, and on which machine. `command` may be "".
 void print_heading(FILE *out, const struct profile *profile, const char *command);

@@ -111,3 +111,14 @@ TEST(failures_leave_the_old_trace_alone) {
     assert_status(run, 125);
     assert_contains(run.err, "No space");
 }
+
+TEST(the_report_names_the_format_of_a_text_trace) {
+    assert_contains(succeed("echo 0 1a00 | $CACHECHECK sim -o r --trace -").err, "read as din");
+    assert_contains(succeed("$CACHECHECK report r").out, "read as din");
+}
+
+TEST(a_format_that_is_only_read_cannot_be_written) {
+    struct run run = run_shell("echo 0 1a00 | $CACHECHECK trace --format addresses -o - --trace -");
+    assert_status(run, 125);
+    assert_contains(run.err, "only read");
+}

@@ -101,11 +101,9 @@ static void play(const char *path, enum trace_format format, size_t choice) {
 }
 
 void fuzz_text_trace(const struct fuzz_input *input) {
-    static const enum trace_format formats[] = {TRACE_FORMAT_UNKNOWN, TRACE_FORMAT_UNKNOWN,
-                                                TRACE_FORMAT_LACKEY, TRACE_FORMAT_DIN,
-                                                TRACE_FORMAT_XDIN};
-    play(fuzz_file(input->bytes, input->size), formats[input->size % COUNT_OF(formats)],
-         input->size);
+    enum trace_format format = input->size % TRACE_FORMAT_COUNT;
+    play(fuzz_file(input->bytes, input->size),
+         format == TRACE_FORMAT_NATIVE ? TRACE_FORMAT_UNKNOWN : format, input->size);
 }
 
 // No fuzzer would guess a checksum, so what is not a whole file is made the only chunk of one.

@@ -1,4 +1,4 @@
-// The text formats, which hold one reference a line: lackey, din and xdin.
+// The text formats. Those with sizes can also be written: lackey, din and xdin.
 #pragma once
 
 #include "trace/file/bytes.h"
@@ -6,7 +6,8 @@
 
 // Refuses a file that does not start as UTF-8 text does.
 bool text_check(const struct byte_reader *input, struct error *error);
-// Tells the format from the lines in the buffer, without using them up.
+// Tells the format from the lines in the buffer, without using them up. Refuses to guess between
+// two likely readings.
 bool text_detect(const struct byte_reader *input, enum trace_format *format, struct error *error);
 bool text_play(struct byte_reader *input, enum trace_format format, struct stream_sink *sink,
                struct error *error);

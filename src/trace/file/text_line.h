@@ -3,6 +3,7 @@
 // past it may be read.
 #pragma once
 
+#include "trace/file/bytes.h"
 #include "trace/file/trace_file.h"
 
 #include <endian.h>
@@ -27,21 +28,17 @@ enum label {
 #define EITHER_CASE(letter, value) [letter] = (value), [(letter) - 'a' + 'A'] = (value)
 
 static const struct syntax {
-    const char *shape;
     uint8_t labels[256];
 } syntaxes[] = {
-    [TRACE_FORMAT_LACKEY] = {"I, L, S or M, a hex address, a comma and a decimal size",
-                             {EITHER_CASE('l', LABEL_READ), EITHER_CASE('s', LABEL_WRITE),
+    [TRACE_FORMAT_LACKEY] = {{EITHER_CASE('l', LABEL_READ), EITHER_CASE('s', LABEL_WRITE),
                               EITHER_CASE('m', LABEL_MODIFY), EITHER_CASE('i', LABEL_FETCH)}},
-    [TRACE_FORMAT_DIN] = {"a label from 0 to 5 and a hex address",
-                          {['0'] = LABEL_READ,
+    [TRACE_FORMAT_DIN] = {{['0'] = LABEL_READ,
                            ['1'] = LABEL_WRITE,
                            ['2'] = LABEL_FETCH,
                            ['3'] = LABEL_READ,
                            ['4'] = LABEL_CLEAN,
                            ['5'] = LABEL_DISCARD}},
-    [TRACE_FORMAT_XDIN] = {"r, w, i, m, c or v, a hex address and a hex size",
-                           {EITHER_CASE('r', LABEL_READ), EITHER_CASE('w', LABEL_WRITE),
+    [TRACE_FORMAT_XDIN] = {{EITHER_CASE('r', LABEL_READ), EITHER_CASE('w', LABEL_WRITE),
                             EITHER_CASE('i', LABEL_FETCH), EITHER_CASE('m', LABEL_READ),
                             EITHER_CASE('c', LABEL_CLEAN), EITHER_CASE('v', LABEL_DISCARD)}},
 };
@@ -119,10 +116,33 @@ static inline bool is_skipped(const uint8_t *at) {
     return is_line_end(*at) || is_comment(at) || is_valgrind_line(at);
 }
 
+INLINE bool ends_line(const uint8_t *at) {
+    at = skip_blanks(at);
+    return is_line_end(*at) || is_comment(at);
+}
+
+INLINE bool has_hex_prefix(const uint8_t *at) {
+    return at[0] == '0' && (at[1] | 0x20) == 'x';
+}
+
+// The end of the last whole line in the buffer. The file's last line needs no newline of its own.
+static inline uint8_t *whole_lines_end(const struct byte_reader *input) {
+    uint8_t *end = input->end;
+    if (input->ended) {
+        *end = '\n';
+        return end;
+    }
+    if (end[-1] == '\r') // its '\n' may be yet to come
+        end--;
+    while (end > input->next && !is_line_end(end[-1]))
+        end--;
+    return end;
+}
+
 // Each of the next functions returns the place after what it has read, or NULL.
 
 INLINE const uint8_t *read_hex(const uint8_t *at, uint64_t *value) {
-    if (at[0] == '0' && (at[1] | 0x20) == 'x')
+    if (has_hex_prefix(at))
         at += 2;
     const uint8_t *start = at;
     uint64_t sum = 0;
@@ -136,7 +156,7 @@ INLINE const uint8_t *read_hex(const uint8_t *at, uint64_t *value) {
 }
 
 INLINE const uint8_t *read_decimal(const uint8_t *at, uint64_t *value) {
-    if (at[0] == '0' && (at[1] | 0x20) == 'x')
+    if (has_hex_prefix(at))
         return read_hex(at, value);
     const uint8_t *start = at;
     uint64_t sum = 0;
@@ -180,8 +200,11 @@ INLINE const uint8_t *read_reference(const uint8_t *at, enum trace_format format
         return at;
     if (format != TRACE_FORMAT_LACKEY && read_separator(at)) // Dinero ignores the rest
         return at;
-    at = skip_blanks(at);
-    return is_line_end(*at) || is_comment(at) ? at : NULL;
+    return ends_line(at) ? at : NULL;
+}
+
+static inline bool starts_with_label(const uint8_t *line, enum trace_format format) {
+    return syntaxes[format].labels[line[0]] && (read_separator(line + 1) || is_line_end(line[1]));
 }
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))

@@ -1,14 +1,14 @@
-// Reads a text trace a buffer of whole lines at a time, and tells its format.
+// Reads a text trace a buffer of whole lines at a time.
 #include "trace/file/text.h"
 
 #include "trace/file/assembler.h"
 #include "trace/file/text_line.h"
+#include "trace/file/text_refusal.h"
+#include "trace/file/text_unsized.h"
 
 #include <string.h>
 
 enum {
-    MAX_LINE = 1 << 16,
-    QUOTED_BYTES = 60,
     BYTES_CHECKED = 16, // for a zero, which most binary formats have that early
 };
 
@@ -67,32 +67,9 @@ INLINE void add_reference(struct assembler *assembler, const struct reference *r
     }
 }
 
-// The start of a line, with whatever is not plain text replaced.
-static void quote(const uint8_t *at, const uint8_t *end, char text[static QUOTED_BYTES + 1]) {
-    size_t length = 0;
-    for (; length < QUOTED_BYTES && at < end && !is_line_end(*at); at++)
-        text[length++] = (char)(*at == '\t' ? ' ' : *at >= ' ' && *at <= '~' ? *at : '?');
-    text[length] = '\0';
-}
-
-static bool starts_with_label(const uint8_t *line, enum trace_format format) {
-    return syntaxes[format].labels[line[0]] && (read_separator(line + 1) || is_line_end(line[1]));
-}
-
 static bool refuse_line(const struct player *player, enum trace_format format, const uint8_t *line,
                         const char *fault, struct error *error) {
-    char text[QUOTED_BYTES + 1];
-    quote(line, line_end(line), text);
-    if (fault)
-        error_format(error, "in \"%s\", %s", text, fault);
-    else if (starts_with_label(skip_blanks(line), format))
-        error_format(error, "\"%s\" is malformed or cut short: a line of %s has %s", text,
-                     trace_format_name(format), syntaxes[format].shape);
-    else
-        error_format(error,
-                     "\"%s\" is malformed: a line of %s has %s; start a comment with #, and keep "
-                     "the program's own output out of the trace",
-                     text, trace_format_name(format), syntaxes[format].shape);
+    text_refuse_line(format, line, fault, error);
     return error_prefix(error, "%s:%llu", player->name, (unsigned long long)player->line);
 }
 
@@ -134,9 +111,22 @@ INLINE bool play_lines_as(struct player *player, enum trace_format format, const
     return true;
 }
 
-// Each format gets a loop of its own, with no test of the format in it.
+static bool play_unsized_lines(struct player *player, enum trace_format format, const uint8_t *line,
+                               const uint8_t *end, struct error *error) {
+    for (; line < end; line = next_line(line), player->line++) {
+        line = line_content(line);
+        const char *fault = NULL;
+        if (!is_skipped(line) && !unsized_read_line(line, format, &player->assembler, &fault))
+            return refuse_line(player, format, line, fault, error);
+    }
+    return true;
+}
+
+// Each format with sizes gets a loop of its own, with no test of the format in it.
 static bool play_lines(struct player *player, enum trace_format format, const uint8_t *line,
                        const uint8_t *end, struct error *error) {
+    if (!trace_format_has_sizes(format))
+        return play_unsized_lines(player, format, line, end, error);
     if (format == TRACE_FORMAT_LACKEY)
         return play_lines_as(player, TRACE_FORMAT_LACKEY, line, end, error);
     if (format == TRACE_FORMAT_DIN)
@@ -144,23 +134,20 @@ static bool play_lines(struct player *player, enum trace_format format, const ui
     return play_lines_as(player, TRACE_FORMAT_XDIN, line, end, error);
 }
 
-// The end of the last whole line in the buffer. The file's last line needs no newline of its own.
-static uint8_t *whole_lines_end(const struct byte_reader *input) {
-    uint8_t *end = input->end;
-    if (input->ended) {
-        *end = '\n';
-        return end;
+// A list of addresses may be one line of any length. Ends the part that the buffer holds at its
+// last comma or space, and gives the start of the rest; or `line` if that cannot be done.
+static uint8_t *break_list(uint8_t *line, uint8_t *end) {
+    uint8_t *rest = line;
+    for (uint8_t *at = line; at + 1 < end; at++) {
+        if (*at == '#' || *at == '/')
+            return line;
+        if (strchr(",; \t", *at) && digits[at[1]])
+            rest = at + 1;
     }
-    if (end[-1] == '\r') // its '\n' may be yet to come
-        end--;
-    while (end > input->next && !is_line_end(end[-1]))
-        end--;
-    return end;
-}
-
-static bool refuse_length(const struct byte_reader *input, uint64_t line, struct error *error) {
-    return error_set(error, "%s:%llu: the line is over the limit of %d bytes", input->name,
-                     (unsigned long long)line, MAX_LINE);
+    if (rest == line || is_skipped(line_content(line)))
+        return line;
+    rest[-1] = '\n';
+    return rest;
 }
 
 static bool play_buffers(struct player *player, struct byte_reader *input, enum trace_format format,
@@ -171,17 +158,20 @@ static bool play_buffers(struct player *player, struct byte_reader *input, enum 
             return false;
         if (input->ended)
             return true;
+        if (format == TRACE_FORMAT_ADDRESSES && input->end - end > MAX_LINE) {
+            uint8_t *start = end;
+            end = break_list(start, input->end);
+            if (!play_lines(player, format, start, end, error))
+                return false;
+            player->line -= end != start;
+        }
         input->next = end;
         if (input->end - end > MAX_LINE)
-            return refuse_length(input, player->line, error);
+            return text_refuse_length(input, player->line, error);
         if (!byte_reader_fill(input, error))
             return error_prefix(error, "after %s:%llu", input->name,
                                 (unsigned long long)player->line - 1);
     }
-}
-
-static bool refuse_empty(const struct byte_reader *input, struct error *error) {
-    return error_set(error, "%s holds no references (lackey needs --trace-mem=yes)", input->name);
 }
 
 bool text_check(const struct byte_reader *input, struct error *error) {
@@ -205,47 +195,5 @@ bool text_play(struct byte_reader *input, enum trace_format format, struct strea
     assembler_flush(&player.assembler);
     assembler_free(&player.assembler);
     sink->event(sink, &(struct stream_event){.kind = STREAM_THREAD_END});
-    return played && (player.assembler.any || refuse_empty(input, error));
-}
-
-// Lackey and xdin share the labels I and M. While a trace has shown no other, it is lackey's if it
-// has lackey's comma.
-bool text_detect(const struct byte_reader *input, enum trace_format *format, struct error *error) {
-    const uint8_t *end = whole_lines_end(input);
-    *format = TRACE_FORMAT_UNKNOWN;
-    unsigned number = 1;
-    for (const uint8_t *line = input->next; line < end; line = next_line(line), number++) {
-        line = line_content(line);
-        if (is_skipped(line))
-            continue;
-        bool lackey = starts_with_label(line, TRACE_FORMAT_LACKEY);
-        bool xdin = starts_with_label(line, TRACE_FORMAT_XDIN);
-        bool din = *line >= '0' && *line <= '9';
-        if (lackey && xdin) {
-            if (!*format)
-                *format = memchr(line, ',', (size_t)(line_end(line) - line)) ? TRACE_FORMAT_LACKEY
-                                                                             : TRACE_FORMAT_XDIN;
-            continue;
-        }
-        if (lackey || xdin)
-            *format = lackey ? TRACE_FORMAT_LACKEY : TRACE_FORMAT_XDIN;
-        else if (din && !*format)
-            *format = TRACE_FORMAT_DIN;
-        if (*format)
-            return true;
-        char text[QUOTED_BYTES + 1];
-        quote(line, end, text);
-        return error_set(error,
-                         "%s:%u: \"%s\" is not a line of a lackey, din or xdin trace; start a "
-                         "comment with #",
-                         input->name, number, text);
-    }
-    if (*format)
-        return true;
-    if (input->ended)
-        return refuse_empty(input, error);
-    if (input->end - end > MAX_LINE)
-        return refuse_length(input, number, error);
-    return error_set(error, "%s:%u: no reference so far shows the format; give --trace-format",
-                     input->name, number);
+    return played && (player.assembler.any || text_refuse_empty(input, error));
 }

@@ -18,23 +18,38 @@ struct trace_writer {
     struct stream_sink *sink;
 };
 
-static const char *const format_names[] = {
-    [TRACE_FORMAT_NATIVE] = "native",
-    [TRACE_FORMAT_LACKEY] = "lackey",
-    [TRACE_FORMAT_DIN] = "din",
-    [TRACE_FORMAT_XDIN] = "xdin",
+static const struct {
+    const char *name, *shape;
+} formats[TRACE_FORMAT_COUNT] = {
+    [TRACE_FORMAT_NATIVE] = {"native"},
+    [TRACE_FORMAT_LACKEY] = {"lackey", "I, L, S or M, a hex address, a comma and a decimal size"},
+    [TRACE_FORMAT_DIN] = {"din", "a label from 0 to 5 and a hex address"},
+    [TRACE_FORMAT_XDIN] = {"xdin", "r, w, i, m, c or v, a hex address and a hex size"},
+    [TRACE_FORMAT_UNSIZED] =
+        {"unsized", "l, s, r or w and the hex address of one byte, with the rest ignored"},
+    [TRACE_FORMAT_RAMULATOR] =
+        {"ramulator-cpu",
+         "a count of instructions, a decimal address to read, and maybe one to write back"},
+    [TRACE_FORMAT_ADDRESSES] = {"addresses",
+                                "only addresses to load, in decimal or after 0x or 0b"},
 };
 
 bool trace_format_parse(const char *name, enum trace_format *format, struct error *error) {
-    for (*format = TRACE_FORMAT_NATIVE; *format < COUNT_OF(format_names); ++*format)
-        if (strcasecmp(name, format_names[*format]) == 0)
+    for (*format = TRACE_FORMAT_NATIVE; *format < TRACE_FORMAT_COUNT; ++*format)
+        if (strcasecmp(name, formats[*format].name) == 0)
             return true;
-    return error_set(error, "no trace format is called '%s'; choose native, lackey, din or xdin",
+    return error_set(error,
+                     "no trace format is called '%s'; choose native, lackey, din or xdin, or for "
+                     "reading also unsized, ramulator-cpu or addresses",
                      name);
 }
 
 const char *trace_format_name(enum trace_format format) {
-    return format_names[format];
+    return formats[format].name;
+}
+
+const char *trace_format_shape(enum trace_format format) {
+    return formats[format].shape;
 }
 
 static bool starts_like_native(const struct byte_reader *input) {
@@ -104,6 +119,11 @@ const char *trace_reader_changed_module(const struct trace_reader *reader) {
 
 struct trace_writer *trace_writer_new(FILE *file, const char *name, enum trace_format format,
                                       const struct trace_origin *origin, struct error *error) {
+    if (!trace_format_has_sizes(format)) {
+        error_format(error, "the format '%s' is only read; write native, lackey, din or xdin",
+                     trace_format_name(format));
+        return NULL;
+    }
     struct trace_writer *writer = memory_new(1, sizeof *writer);
     if (!byte_writer_open(&writer->output, file, name, error)) {
         byte_writer_close(&writer->output);

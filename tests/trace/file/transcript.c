@@ -59,7 +59,12 @@ char *transcript_close(struct transcript *transcript) {
 }
 
 char *transcript_of_file(const char *path, bool references_only, struct error *error) {
-    struct trace_reader *reader = trace_reader_open(path, TRACE_FORMAT_UNKNOWN, error);
+    return transcript_of_format(path, TRACE_FORMAT_UNKNOWN, references_only, error);
+}
+
+char *transcript_of_format(const char *path, enum trace_format format, bool references_only,
+                           struct error *error) {
+    struct trace_reader *reader = trace_reader_open(path, format, error);
     if (!reader)
         return NULL;
     struct transcript transcript;

@@ -19,5 +19,7 @@ char *transcript_close(struct transcript *transcript);
 
 // Of a trace file, with calls and objects. NULL if it is refused.
 char *transcript_of_file(const char *path, bool references_only, struct error *error);
+char *transcript_of_format(const char *path, enum trace_format format, bool references_only,
+                           struct error *error);
 // Saves the stream that `produce` gives.
 void save_stream(const char *path, enum trace_format format, void (*produce)(struct stream_sink *));

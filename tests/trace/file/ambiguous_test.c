@@ -1,0 +1,127 @@
+#include "support/tool.h"
+#include "trace/file/transcript.h"
+
+static struct error error;
+
+static char *read_as(const char *text, enum trace_format format) {
+    return transcript_of_format(scratch_file("t.txt", text), format, true, &error);
+}
+
+static void assert_reads_as(const char *text, enum trace_format format, const char *expected) {
+    char *references = read_as(text, format);
+    assert_succeeds(references, &error);
+    assert_string_equal(references, expected);
+    free(references);
+}
+
+// The message must offer an option that then reads the file rightly.
+static void assert_needs(enum trace_format format, const char *text, const char *place,
+                         const char *expected) {
+    if (read_as(text, TRACE_FORMAT_UNKNOWN))
+        fail_because("a format was guessed for: %s", text);
+    assert_contains(error.message, place);
+    char option[64];
+    snprintf(option, sizeof option, "--trace-format %s ", trace_format_name(format));
+    assert_contains(error.message, option);
+    assert_reads_as(text, format, expected);
+}
+
+TEST(a_list_of_addresses_is_not_taken_for_din) {
+    static const char *const lists[] = {
+        "1, 70, 33, 2, 71, 1",        "1 70 33 2 71 1\n",
+        "1,70,33\n2,71,1\n",          "1\n70\n33\n2\n71\n1\n",
+        "1;70;33;2;71;1\r\n",         "[1, 70, 33, 2, 71, 1]\n",
+        "0x1 0x46 0x21 0x2 0x47 0x1", "0b1, 070, 0b100001, 2 # a\n71,1,\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        assert_needs(TRACE_FORMAT_ADDRESSES, lists[i],
+                     "t.txt:1:", "L1,1 L46,1 L21,1 L2,1 L47,1 L1,1 ");
+    assert_needs(TRACE_FORMAT_ADDRESSES, "0 4 8\n", "t.txt:1:", "L0,1 L4,1 L8,1 ");
+    assert_needs(TRACE_FORMAT_DIN, lists[0], "t.txt:1:", "S70,4 ");
+}
+
+TEST(a_list_may_be_one_long_line) {
+    char *text, *expected;
+    size_t size;
+    FILE *file = open_memstream(&text, &size), *heard = open_memstream(&expected, &size);
+    for (unsigned address = 0; address < 100000; address++) {
+        fprintf(file, "%u, ", address);
+        fprintf(heard, "L%x,1 ", address);
+    }
+    fflush(file);
+    fclose(heard);
+    assert_needs(TRACE_FORMAT_ADDRESSES, text, "t.txt:1:", expected);
+    fputs("\n7f\n", file);
+    fclose(file);
+    assert_null(read_as(text, TRACE_FORMAT_ADDRESSES));
+    assert_contains(error.message, "t.txt:2: \"7f\"");
+    free(text);
+    free(expected);
+}
+
+TEST(a_list_holds_only_whole_numbers_of_64_bits) {
+    assert_reads_as("18446744073709551615", TRACE_FORMAT_ADDRESSES, "Lffffffffffffffff,1 ");
+    static const char *const bad[] = {"18446744073709551616", "1.5", "-4", "0b12", "0x", "1e3"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        assert_null(read_as(bad[i], TRACE_FORMAT_ADDRESSES));
+    assert_null(read_as("512\n1,024\n", TRACE_FORMAT_ADDRESSES));
+    assert_contains(error.message,
+                    "t.txt:2: in \"1,024\", a number seems to have its digits in groups");
+}
+
+// 20734016 is 0x13c6040, and 20846400 is 0x13e1740.
+TEST(ramulators_trace_is_not_taken_for_din) {
+    const char *text = "3 20734016\n1 20734080 20846400\n";
+    assert_needs(TRACE_FORMAT_RAMULATOR, text, "t.txt:2:", "L13c6040,1 L13c6080,1 S13e1740,1 ");
+    assert_needs(TRACE_FORMAT_DIN, text, "t.txt:2:", "L20734014,4 S20734080,4 ");
+    static const char *const loads[] = {"0 20734016\n1 20734080\n", "17 20734016\n1 20734080\n",
+                                        "0 0x13c6040 R\n2 0x13c6080\n"};
+    for (size_t i = 0; i < COUNT_OF(loads); i++)
+        assert_needs(TRACE_FORMAT_RAMULATOR, loads[i], "t.txt:1:", "L13c6040,1 L13c6080,1 ");
+    assert_needs(TRACE_FORMAT_RAMULATOR, "1 64 W\n", "t.txt:1:", "S40,1 ");
+}
+
+TEST(many_addresses_without_a_hex_digit_may_be_decimal) {
+    char text[2000], *end = text;
+    for (int i = 0; i < 100; i++)
+        end += sprintf(end, "0 %d\n", 4 * i);
+    assert_null(read_as(text, TRACE_FORMAT_UNKNOWN));
+    assert_contains(error.message, "may be decimal");
+}
+
+TEST(a_third_field_that_is_no_size_is_not_taken_for_one) {
+    const char *course = "l 0x1000 3\ns 0x103e 12\nl 0x1000 0\n";
+    assert_needs(TRACE_FORMAT_UNSIZED, course, "t.txt:1:", "L1000,1 S103e,1 L1000,1 ");
+    assert_needs(TRACE_FORMAT_LACKEY, "l 0x1000 3\ns 0x103e 12\n", "t.txt:1:", "L1000,3 S103e,12 ");
+    static const char *const others[] = {"l 0x1000 1\ns 0x103e 4\n", "L,1000,1\nS,103e,5\n",
+                                         "r 0x1000 1\nw 0x103e 3\n", "R 1000 1\nW 103e 0\n",
+                                         "r 1000 1\nw 103e deadbeef\n"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_needs(TRACE_FORMAT_UNSIZED, others[i], "t.txt:2:", "L1000,1 S103e,1 ");
+    assert_needs(TRACE_FORMAT_UNSIZED, "r 1000\nw 103e\n", "t.txt:1:", "L1000,1 S103e,1 ");
+}
+
+TEST(other_doubts_name_the_remedy) {
+    assert_needs(TRACE_FORMAT_XDIN, "R 1000 8\nW 2000 32\n", "t.txt:2:", "L1000,8 S2000,50 ");
+    assert_null(read_as("R 1000 8\nW 2000 32\n", TRACE_FORMAT_UNKNOWN));
+    assert_contains(error.message, "change the labels to L and S");
+    assert_null(read_as("0 1 7ffa10\n1 0 7ffa18\n", TRACE_FORMAT_UNKNOWN));
+    assert_contains(error.message, "third column");
+}
+
+TEST(small_traces_of_the_usual_formats_raise_no_doubt) {
+    static const char *const cases[][2] = {
+        {"0 1000\n", "L1000,4 "},
+        {"0 10000000\n1 10000040\n3 20000000\n", "L10000000,4 S10000040,4 L20000000,4 "},
+        {"2 400124\n2 400128\n", "I400124,4 I400128,4 "},
+        {"0,100,4\n1,200,8\n", "L100,4 S200,4 "},
+        {"0 0x100 4 77\n1 0x200 4 78\n", "L100,4 S200,4 "},
+        {"0 7ffa10 12345678\n1 200 12345678\n", "L7ffa10,4 S200,4 "},
+        {" L 103e,3\n S 10,10\n", "L103e,3 S10,10 "},
+        {"L\t103e\t4\n", "L103e,4 "},
+        {"l 0x1000 4\ns 0x2000 8\n", "L1000,4 S2000,8 "},
+        {"r 103e 3\nw 10 10\nw 20 16\n", "L103e,3 S10,16 S20,22 "},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_reads_as(cases[i][0], TRACE_FORMAT_UNKNOWN, cases[i][1]);
+}
