@@ -95,5 +95,6 @@ void progress_native(unsigned run) {
 
 void keep_to_performance_cores(bool quiet) {
     if (perf_keep_to_performance_cores() && !quiet)
-        notice("this CPU has two kinds of core; the program runs on the performance cores only");
+        notice(
+            "this CPU has several kinds of core; the program runs on the performance cores only");
 }

@@ -7,20 +7,12 @@
 #include "counters/process.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 struct attached_event {
     VECTOR(struct counter) counters;
     int failure;
 };
-
-// There is a descriptor for each event in each thread.
-static void allow_many_descriptors(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
 
 static void open_in_threads(struct attached_event *attached, const struct event *event,
                             const pid_t *threads) {
@@ -74,7 +66,7 @@ bool attach_and_count(pid_t process, const struct events *events, double seconds
     *measurement = (struct measurement){.cpu = string_copy(cpu_host()->name), .attached = true};
     if (!check_access(process, error))
         return false;
-    allow_many_descriptors();
+    perf_allow_many_descriptors();
     interrupt_catch();
     pid_t *threads = process_threads(process);
     struct attached_event *attached = memory_new(events->list.count, sizeof *attached);

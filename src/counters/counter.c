@@ -4,21 +4,45 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-// Aims a generic event at one of a hybrid CPU's PMUs. False if it is not such an event or CPU.
-static bool aim_at(const char *pmu, struct perf_event_attr *attr) {
-    if ((attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE) ||
-        attr->config >> 32)
-        return false;
-    long type = perf_device_type(pmu);
-    if (type >= 0)
-        attr->config |= (uint64_t)type << 32;
-    return type >= 0;
+static bool is_generic(const struct perf_event_attr *attr) {
+    return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+}
+
+static bool names_no_pmu(const struct perf_event_attr *attr) {
+    return is_generic(attr) ? !(attr->config >> 32) : attr->type == PERF_TYPE_RAW;
+}
+
+// Arm's drivers take a PMU's type in a generic event only since Linux 6.6.
+static bool generic_events_can_name(const struct core_pmu *pmu) {
+    struct perf_event_attr attr = {.type = PERF_TYPE_HARDWARE,
+                                   .config = PERF_COUNT_HW_CPU_CYCLES,
+                                   .disabled = 1,
+                                   .exclude_kernel = 1};
+    event_confine(&attr, pmu->type);
+    int descriptor = perf_open(attr, 0, -1, -1);
+    return descriptor >= 0 ? close(descriptor) == 0 : errno != ENOENT;
+}
+
+// The event for each kind of core that is to count it, the performance cores first. A raw code
+// means something else on the others, so only a generic event is counted there.
+static size_t attrs_for_cores(const struct event *event,
+                              struct perf_event_attr attrs[MOST_CORE_KINDS]) {
+    attrs[0] = event->attr;
+    struct core_pmus pmus = names_no_pmu(attrs) ? core_pmus_read() : (struct core_pmus){0};
+    if (pmus.count < 2 || (is_generic(attrs) && !generic_events_can_name(pmus.kinds)))
+        return 1;
+    size_t count = is_generic(attrs) ? pmus.count : 1;
+    for (size_t i = 0; i < count; i++) {
+        attrs[i] = event->attr;
+        event_confine(&attrs[i], pmus.kinds[i].type);
+    }
+    return count;
 }
 
 struct perf_event_attr counter_attr_for_cores(const struct event *event) {
-    struct perf_event_attr attr = event->attr;
-    aim_at("cpu_core", &attr);
-    return attr;
+    struct perf_event_attr attrs[MOST_CORE_KINDS];
+    attrs_for_cores(event, attrs);
+    return attrs[0];
 }
 
 static int open_one(struct perf_event_attr attr, pid_t task, enum counter_start start, int group) {
@@ -28,19 +52,20 @@ static int open_one(struct perf_event_attr attr, pid_t task, enum counter_start 
     attr.disabled = start != COUNT_FROM_NOW && group < 0;
     attr.enable_on_exec = start == COUNT_FROM_EXEC;
     attr.inherit = start != COUNT_ON_REQUEST;
-    return perf_seam.open(&attr, task, -1, group);
+    return perf_open(attr, task, -1, group);
 }
 
 int counter_open(struct counter *counter, const struct event *event, pid_t task,
                  enum counter_start start) {
-    *counter = (struct counter){{open_one(counter_attr_for_cores(event), task, start, -1)}, 0};
-    if (counter->descriptors[0] < 0)
-        return errno;
-    counter->count = 1;
-    struct perf_event_attr small = event->attr;
-    if (aim_at("cpu_atom", &small)) {
-        counter->descriptors[1] = open_one(small, task, start, -1);
-        counter->count += counter->descriptors[1] >= 0;
+    struct perf_event_attr attrs[MOST_CORE_KINDS];
+    size_t kinds = attrs_for_cores(event, attrs);
+    *counter = (struct counter){0};
+    for (size_t i = 0; i < kinds; i++) {
+        int descriptor = open_one(attrs[i], task, start, -1);
+        if (descriptor >= 0)
+            counter->descriptors[counter->count++] = descriptor;
+        else if (i == 0)
+            return errno;
     }
     return 0;
 }

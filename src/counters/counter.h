@@ -1,6 +1,7 @@
 // One event being counted for one task.
 #pragma once
 
+#include "counters/core_pmus.h"
 #include "counters/event.h"
 
 enum counter_start {
@@ -11,7 +12,7 @@ enum counter_start {
 
 // A hybrid CPU needs a descriptor for each kind of core.
 struct counter {
-    int descriptors[2];
+    int descriptors[MOST_CORE_KINDS];
     size_t count;
 };
 

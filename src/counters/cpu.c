@@ -7,33 +7,44 @@
 #include <string.h>
 
 static const struct cpu cpus[] = {
-    {"skylake", CPU_SKYLAKE},
-    {"skylake-server", CPU_SKYLAKE},
-    {"ice-lake", CPU_SKYLAKE},
-    {"golden-cove", CPU_GOLDEN_COVE},
-    {"sapphire-rapids", CPU_GOLDEN_COVE},
-    {"zen2", CPU_ZEN2},
-    {"zen3", CPU_ZEN3},
-    {"zen4", CPU_ZEN3},
-    {"zen5", CPU_ZEN3},
-    {"neoverse-n1", CPU_NEOVERSE},
-    {"neoverse", CPU_NEOVERSE},
-    {"unknown", CPU_UNKNOWN},
+    {"skylake", CPU_SKYLAKE, "skylake"},
+    {"skylake-server", CPU_SKYLAKE, "skylake-server"},
+    {"ice-lake", CPU_SKYLAKE, "ice-lake"},
+    {"tiger-lake", CPU_TIGER_LAKE, "ice-lake"},
+    {"golden-cove", CPU_GOLDEN_COVE, "golden-cove"},
+    {"sapphire-rapids", CPU_GOLDEN_COVE, "sapphire-rapids"},
+    {"lion-cove", CPU_LION_COVE, NULL},
+    {"haswell", CPU_HASWELL, NULL},
+    {"gracemont", CPU_GRACEMONT, NULL},
+    {"zen2", CPU_ZEN2, "zen2"},
+    {"zen1", CPU_ZEN2, NULL},
+    {"zen3", CPU_ZEN3, "zen3"},
+    {"zen4", CPU_ZEN3, "zen4"},
+    {"zen5", CPU_ZEN3, "zen5"},
+    {"neoverse-n1", CPU_NEOVERSE, "neoverse-n1"},
+    {"neoverse", CPU_NEOVERSE, NULL},
+    {"arm", CPU_ARM, NULL},
+    {"unknown", CPU_UNKNOWN, NULL},
 };
 
 // Other names that people know these by.
 static const char *const aliases[][2] = {
+    {"broadwell", "haswell"},
     {"kaby-lake", "skylake"},
     {"coffee-lake", "skylake"},
     {"comet-lake", "skylake"},
     {"cascade-lake", "skylake-server"},
-    {"tiger-lake", "ice-lake"},
     {"rocket-lake", "ice-lake"},
     {"alder-lake", "golden-cove"},
     {"raptor-lake", "golden-cove"},
     {"meteor-lake", "golden-cove"},
     {"emerald-rapids", "sapphire-rapids"},
     {"granite-rapids", "sapphire-rapids"},
+    {"lunar-lake", "lion-cove"},
+    {"arrow-lake", "lion-cove"},
+    {"panther-lake", "lion-cove"},
+    {"alder-lake-n", "gracemont"},
+    {"sierra-forest", "gracemont"},
     {"zen", "zen2"},
     {"neoverse-n2", "neoverse"},
     {"neoverse-v1", "neoverse"},
@@ -56,6 +67,11 @@ struct model_range {
 
 // The first match counts.
 static const struct model_range models[] = {
+    {VENDOR_INTEL, 6, 0x3c, 0x3d, "haswell"}, // with Broadwell
+    {VENDOR_INTEL, 6, 0x3f, 0x3f, "haswell"},
+    {VENDOR_INTEL, 6, 0x45, 0x47, "haswell"},
+    {VENDOR_INTEL, 6, 0x4f, 0x4f, "haswell"},
+    {VENDOR_INTEL, 6, 0x56, 0x56, "haswell"},
     {VENDOR_INTEL, 6, 0x4e, 0x4e, "skylake"},
     {VENDOR_INTEL, 6, 0x5e, 0x5e, "skylake"},
     {VENDOR_INTEL, 6, 0x8e, 0x8e, "skylake"}, // Kaby Lake and Coffee Lake
@@ -65,7 +81,7 @@ static const struct model_range models[] = {
     {VENDOR_INTEL, 6, 0x6a, 0x6a, "ice-lake"},
     {VENDOR_INTEL, 6, 0x6c, 0x6c, "ice-lake"},
     {VENDOR_INTEL, 6, 0x7d, 0x7e, "ice-lake"},
-    {VENDOR_INTEL, 6, 0x8c, 0x8d, "ice-lake"},    // Tiger Lake
+    {VENDOR_INTEL, 6, 0x8c, 0x8d, "tiger-lake"},
     {VENDOR_INTEL, 6, 0xa7, 0xa7, "ice-lake"},    // Rocket Lake
     {VENDOR_INTEL, 6, 0x97, 0x97, "golden-cove"}, // Alder Lake
     {VENDOR_INTEL, 6, 0x9a, 0x9a, "golden-cove"},
@@ -74,10 +90,17 @@ static const struct model_range models[] = {
     {VENDOR_INTEL, 6, 0xbf, 0xbf, "golden-cove"},
     {VENDOR_INTEL, 6, 0xaa, 0xaa, "golden-cove"}, // Meteor Lake
     {VENDOR_INTEL, 6, 0xac, 0xac, "golden-cove"},
+    {VENDOR_INTEL, 6, 0xb5, 0xb5, "golden-cove"}, // Arrow Lake U, which has Meteor Lake's cores
+    {VENDOR_INTEL, 6, 0xbd, 0xbd, "lion-cove"},   // Lunar Lake
+    {VENDOR_INTEL, 6, 0xc5, 0xc6, "lion-cove"},   // Arrow Lake
+    {VENDOR_INTEL, 6, 0xcc, 0xcc, "lion-cove"},   // Panther Lake
+    {VENDOR_INTEL, 6, 0xbe, 0xbe, "gracemont"},   // Alder Lake N
+    {VENDOR_INTEL, 6, 0xaf, 0xaf, "gracemont"},   // Sierra Forest
     {VENDOR_INTEL, 6, 0x8f, 0x8f, "sapphire-rapids"},
     {VENDOR_INTEL, 6, 0xcf, 0xcf, "sapphire-rapids"}, // Emerald Rapids
     {VENDOR_INTEL, 6, 0xad, 0xae, "sapphire-rapids"}, // Granite Rapids
-    {VENDOR_AMD, 0x17, 0x00, 0xff, "zen2"},
+    {VENDOR_AMD, 0x17, 0x00, 0x2f, "zen1"},
+    {VENDOR_AMD, 0x17, 0x30, 0xff, "zen2"},
     {VENDOR_AMD, 0x19, 0x10, 0x1f, "zen4"},
     {VENDOR_AMD, 0x19, 0x60, 0xaf, "zen4"},
     {VENDOR_AMD, 0x19, 0x00, 0xff, "zen3"},
@@ -87,6 +110,7 @@ static const struct model_range models[] = {
     {VENDOR_ARM, 0x41, 0xd40, 0xd40, "neoverse"}, // V1
     {VENDOR_ARM, 0x41, 0xd49, 0xd49, "neoverse"}, // N2
     {VENDOR_ARM, 0x41, 0xd4f, 0xd4f, "neoverse"}, // V2
+    {VENDOR_ARM, 0x61, 0x000, 0xfff, "unknown"},  // Apple has a PMU of its own
 };
 
 const struct cpu *cpu_list(size_t *count) {
@@ -163,7 +187,7 @@ const struct cpu *cpu_identify(const char *path) {
         if (known->vendor == found.vendor && known->family == found.family &&
             known->first <= found.first && found.first <= known->last)
             return cpu_find(known->name, &never);
-    return cpu_unknown();
+    return found.vendor == VENDOR_ARM ? cpu_find("arm", &never) : cpu_unknown();
 }
 
 const struct cpu *cpu_host(void) {

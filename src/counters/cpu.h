@@ -7,18 +7,24 @@
 
 // Each is a bit, so that a fact can name all the families of which it is true.
 enum cpu_family {
-    CPU_SKYLAKE = 1 << 0,     // Skylake to Ice Lake and Tiger Lake
-    CPU_GOLDEN_COVE = 1 << 1, // and later performance cores
-    CPU_ZEN2 = 1 << 2,        // Zen to Zen 2
-    CPU_ZEN3 = 1 << 3,        // Zen 3 to Zen 5
-    CPU_NEOVERSE = 1 << 4,
-    CPU_UNKNOWN = 1 << 5,
-    CPU_ANY = (1 << 6) - 1,
+    CPU_HASWELL = 1 << 0,     // and Broadwell
+    CPU_SKYLAKE = 1 << 1,     // to Ice Lake and Rocket Lake
+    CPU_TIGER_LAKE = 1 << 2,  // which lacks some of Ice Lake's L2 events
+    CPU_GOLDEN_COVE = 1 << 3, // to Redwood Cove
+    CPU_LION_COVE = 1 << 4,   // and later performance cores, which have a level between L1 and L2
+    CPU_GRACEMONT = 1 << 5,   // and Crestmont, in CPUs that have only efficiency cores
+    CPU_ZEN2 = 1 << 6,        // Zen to Zen 2
+    CPU_ZEN3 = 1 << 7,        // Zen 3 to Zen 5
+    CPU_NEOVERSE = 1 << 8,
+    CPU_ARM = 1 << 9, // any other core with Arm's own PMU, PMUv3
+    CPU_UNKNOWN = 1 << 10,
+    CPU_ANY = (1 << 11) - 1,
 };
 
 struct cpu {
     const char *name;
     enum cpu_family family;
+    const char *preset; // the machine that has its TLBs, or NULL
 };
 
 // The last of them is "unknown".

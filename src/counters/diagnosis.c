@@ -1,5 +1,6 @@
 #include "counters/diagnosis.h"
 
+#include "counters/core_pmus.h"
 #include "counters/counter.h"
 #include "counters/kernel_file.h"
 
@@ -39,8 +40,8 @@ static void check_counters(struct diagnosis *diagnosis) {
         diagnosis_add(diagnosis, "PMU", "unknown", "allow perf_event_open first");
     else if (perf_has_pmu())
         diagnosis_add(diagnosis, "PMU",
-                      perf_device_type("cpu_atom") >= 0 ? "hybrid: the performance cores are used"
-                                                        : "works: misses can be measured",
+                      core_pmus_read().count > 1 ? "hybrid: the performance cores are used"
+                                                 : "works: misses can be measured",
                       NULL);
     else
         diagnosis_add(diagnosis, "PMU", "none: misses cannot be measured here",
@@ -63,8 +64,9 @@ static void check_breakpoints(struct diagnosis *diagnosis) {
 static void check_settings(struct diagnosis *diagnosis) {
     long paranoia = perf_setting("perf_event_paranoid", 2);
     add_number(diagnosis, "paranoia level", "perf_event_paranoid", paranoia,
-               paranoia > 2
-                   ? "only root may measure; run 'sudo sysctl kernel.perf_event_paranoid=2'"
+               perf_needs_root()
+                   ? "only root may measure, and CAP_PERFMON is not enough; run 'sudo sysctl "
+                     "kernel.perf_event_paranoid=2'"
                    : NULL);
     long rate = perf_setting("perf_event_max_sample_rate", 0);
     add_number(diagnosis, "sample rate", "perf_event_max_sample_rate", rate,
@@ -85,9 +87,7 @@ static void check_container(struct diagnosis *diagnosis) {
                                                                  : NULL;
     struct error refusal;
     diagnosis_add(diagnosis, "container", kind ? kind : "none detected",
-                  kind && !perf_check_allowed(&refusal)
-                      ? "start it with '--cap-add PERFMON --security-opt seccomp=unconfined'"
-                      : NULL);
+                  kind && !perf_check_allowed(&refusal) ? perf_container_remedy() : NULL);
 }
 
 // The child is never released, so it runs no program.

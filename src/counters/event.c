@@ -1,8 +1,9 @@
 #include "counters/event.h"
 
+#include "counters/core_pmus.h"
 #include "counters/event_name.h"
-#include "counters/kernel_file.h"
 #include "counters/meanings.h"
+#include "counters/sysfs_events.h"
 #include "counters/vendor.h"
 
 #include <inttypes.h>
@@ -88,57 +89,28 @@ static bool parse_breakpoint(const char *text, struct perf_event_attr *attr) {
     return true;
 }
 
-// Spreads a term's value over the bits that sysfs gives for it, as in "config:0-7,32-35".
-static bool apply_term(const char *pmu, const char *term, struct perf_event_attr *attr) {
-    int length = (int)strcspn(term, "=,");
-    uint64_t value = term[length] == '=' ? strtoull(term + length + 1, NULL, 0) : 1;
-    struct kernel_text format =
-        kernel_file("%s/%s/format/%.*s", perf_seam.devices, pmu, length, term);
-    char *bits = strchr(format.text, ':');
-    if (!bits)
-        return false;
-    __u64 *field = bits[-1] == '1'   ? &attr->config1
-                   : bits[-1] == '2' ? &attr->config2
-                                     : &attr->config;
-    while (*bits) {
-        unsigned long first = strtoul(bits + 1, &bits, 10);
-        unsigned long last = *bits == '-' ? strtoul(bits + 1, &bits, 10) : first;
-        for (unsigned long bit = first; bit <= last && bit < 64; bit++, value >>= 1)
-            *field |= (value & 1) << bit;
-    }
-    return value == 0;
-}
-
-// "event=0xd0,umask=0x81"
-static bool parse_terms(const struct event_name *name, struct perf_event_attr *attr) {
-    long type = name->pmu[0] ? perf_device_type(name->pmu) : -1;
-    if (type < 0)
-        return false;
-    for (const char *term = name->base; *term; term += *term == ',') {
-        if (!apply_term(name->pmu, term, attr))
-            return false;
-        term += strcspn(term, ",");
-    }
-    attr->type = (uint32_t)type;
-    return true;
-}
-
 static bool parse_base(const struct event_name *name, const struct cpu *cpu,
                        struct perf_event_attr *attr) {
     if (strncmp(name->base, "mem:", 4) == 0)
         return parse_breakpoint(name->base + 4, attr);
     return parse_generic(name->base, attr) || parse_cache(name->base, attr) ||
-           parse_raw(name->base, cpu, attr) || parse_terms(name, attr) ||
+           parse_raw(name->base, cpu, attr) || sysfs_event_encode(name->pmu, name->base, attr) ||
            vendor_encode(name->base, attr);
+}
+
+void event_confine(struct perf_event_attr *attr, uint32_t pmu_type) {
+    if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE)
+        attr->config |= (uint64_t)pmu_type << 32;
+    else if (attr->type == PERF_TYPE_RAW)
+        attr->type = pmu_type;
 }
 
 // On a hybrid CPU, "cpu_core/cycles/" counts on one kind of core only.
 static void confine_to_pmu(const char *pmu, struct perf_event_attr *attr) {
-    long type = strncmp(pmu, "cpu_", 4) == 0 ? perf_device_type(pmu) : -1;
-    if (type >= 0 && (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE))
-        attr->config |= (uint64_t)type << 32;
-    else if (type >= 0 && attr->type == PERF_TYPE_RAW)
-        attr->type = (uint32_t)type;
+    struct core_pmus pmus = *pmu ? core_pmus_read() : (struct core_pmus){0};
+    for (size_t i = 0; pmus.count > 1 && i < pmus.count; i++)
+        if (strcmp(pmu, pmus.kinds[i].name) == 0)
+            event_confine(attr, pmus.kinds[i].type);
 }
 
 static bool happens_in_kernel(const struct perf_event_attr *attr) {

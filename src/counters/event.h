@@ -19,6 +19,9 @@ bool event_parse(const char *text, const struct cpu *cpu, struct event *event, s
 // For a name that cachecheck itself has made.
 struct event event_known(const char *text, const struct cpu *cpu);
 
+// Makes a generic or raw event count on one PMU of a hybrid CPU.
+void event_confine(struct perf_event_attr *attr, uint32_t pmu_type);
+
 // Appends the events of a list such as "cycles,r81d0:u", each only once.
 bool events_parse(struct events *events, const char *text, const struct cpu *cpu,
                   struct error *error);

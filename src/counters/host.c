@@ -1,8 +1,8 @@
 #include "counters/host.h"
 
-#include "counters/cpu.h"
+#include "counters/core_pmus.h"
 #include "counters/kernel_file.h"
-#include "counters/tlb_geometry.h"
+#include "counters/perf.h"
 #include "sim/machine_file.h"
 
 #include <stdio.h>
@@ -80,30 +80,45 @@ void host_read_caches(const char *folder, struct machine *machine,
     }
 }
 
-// Hypervisors often hide the TLBs, and then this CPU's preset is the best guess.
-static void start_from_preset(struct machine *machine) {
-    const char *cpu = cpu_host()->name;
+static bool take_preset_tlbs(const struct cpu *cpu, struct machine *machine) {
     struct machine_file file;
     struct error ignored;
-    for (const struct machine_preset *preset = machine_presets; preset->name; preset++)
-        if (strcmp(preset->name, cpu) == 0 && machine_file_load(cpu, &file, &ignored))
-            memcpy(machine->tlbs, file.machine.tlbs, sizeof machine->tlbs);
+    if (!cpu->preset || !machine_file_load(cpu->preset, &file, &ignored))
+        return false;
+    memcpy(machine->tlbs, file.machine.tlbs, sizeof machine->tlbs);
+    return true;
 }
 
-static void read_tlbs(struct machine *machine, struct host_assumptions *assumed) {
-    struct tlb_geometry found[TLB_LEVELS] = {0};
-    tlb_geometry_read(found);
+// False if the processor does not describe this TLB, or describes one that it cannot have.
+static bool take_tlb(struct tlb_geometry found, enum tlb_level level, struct machine *machine) {
+    struct machine changed = *machine;
+    changed.tlbs[level].entries = found.entries;
+    changed.tlbs[level].ways = found.ways;
+    // AMD counts a large second level in units of 32, and a hypervisor may hide the bit that says
+    // so.
+    bool too_small = level == LEVEL_STLB && found.entries <= 2 * machine->tlbs[LEVEL_DTLB].entries;
+    struct error ignored;
+    if (!found.entries || too_small || !machine_validate(&changed, &ignored))
+        return false;
+    *machine = changed;
+    return true;
+}
+
+// A preset goes before CPUID, which hypervisors hide or garble and which understates some TLBs.
+void host_choose_tlbs(const struct cpu *cpu, const struct tlb_geometry found[TLB_LEVELS],
+                      struct machine *machine, struct host_assumptions *assumed) {
+    bool known = take_preset_tlbs(cpu, machine);
     for (enum tlb_level level = 0; level < TLB_LEVELS; level++) {
-        struct machine changed = *machine;
-        changed.tlbs[level].entries = found[level].entries;
-        changed.tlbs[level].ways = found[level].ways;
-        struct error ignored;
-        if (!found[level].entries || !machine_validate(&changed, &ignored)) {
+        bool taken = !known && take_tlb(found[level], level, machine);
+        const struct machine_tlb *chosen = &machine->tlbs[level];
+        char contradiction[96];
+        snprintf(contradiction, sizeof contradiction, " (%u entries as on %s; CPUID says %u)",
+                 chosen->entries, known ? cpu->name : "generic", found[level].entries);
+        if (found[level].entries && found[level].entries != chosen->entries)
+            assume(assumed, tlb_level_names[level], contradiction);
+        else if (!found[level].entries || !(known || taken))
             assume(assumed, tlb_level_names[level], "");
-            continue;
-        }
-        *machine = changed;
-        if (found[level].ways_assumed)
+        else if (found[level].ways_assumed || found[level].ways != chosen->ways)
             assume(assumed, tlb_level_names[level], " ways");
     }
 }
@@ -112,7 +127,11 @@ void host_machine(struct machine *machine, struct host_assumptions *assumed) {
     *machine = machine_generic();
     *assumed = (struct host_assumptions){""};
     snprintf(machine->name, sizeof machine->name, "host");
-    host_read_caches("/sys/devices/system/cpu/cpu0/cache", machine, assumed);
-    start_from_preset(machine);
-    read_tlbs(machine, assumed);
+    char *folder =
+        string_format("%s/cpu%u/cache", perf_seam.cpus, core_pmus_read().kinds[0].first_cpu);
+    host_read_caches(folder, machine, assumed);
+    free(folder);
+    struct tlb_geometry found[TLB_LEVELS] = {0};
+    tlb_geometry_read(found);
+    host_choose_tlbs(cpu_host(), found, machine, assumed);
 }

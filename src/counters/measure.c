@@ -30,6 +30,7 @@ struct measurer *measurer_new(const struct measure_options *options,
         .ending = options->ending,
         .seconds = {NAN, NAN, NAN},
     };
+    perf_keep_to_performance_cores();
     interrupt_catch();
     return measurer;
 }

@@ -29,7 +29,7 @@ struct passenger {
 struct measurer;
 
 // Ctrl-C is caught until measurer_delete. After it, calls do nothing and succeed, and the
-// measurement is marked as interrupted.
+// measurement is marked as interrupted. On a hybrid CPU, the caller stays on the performance cores.
 struct measurer *measurer_new(const struct measure_options *options,
                               struct measurement *measurement);
 void measurer_delete(struct measurer *measurer);

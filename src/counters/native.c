@@ -167,8 +167,11 @@ bool native_execute(struct native_run *run, struct error *error) {
     descendants_adopt(&execution.descendants);
     bool done = child_start(&execution.child, &run->launch, error);
     if (done) {
+        // The program must have the user's limit, in this run and the next.
+        struct rlimit limit = perf_allow_many_descriptors();
         done = execute_child(&execution, error);
         detach(&execution);
+        setrlimit(RLIMIT_NOFILE, &limit);
         child_close(&execution.child);
     }
     descendants_release(&execution.descendants);

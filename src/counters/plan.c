@@ -60,7 +60,8 @@ static struct sampling sampling_for(const struct measure_plan *plan, struct even
 static bool counts_misses(const struct event *event) {
     const struct meaning *meaning =
         meaning_find(event_name_split(event->name).base, cpu_host()->family);
-    return meaning && meaning->metric && strstr(meaning->metric, "misses");
+    return meaning && meaning->metric && strstr(meaning->metric, "misses") &&
+           !meaning_counts_hits(meaning);
 }
 
 static bool asks_for_samples(const struct measure_plan *plan) {

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "counters/perf.h"
 
 #include <math.h>
 #include <sys/mman.h>
@@ -71,6 +72,7 @@ static void time_round(struct series *series, char *memory, uint64_t *seed) {
 }
 
 struct probe_result probe_machine(void) {
+    perf_keep_to_performance_cores();
     // The TLB's chain moves on by a line in each page, so that it fits the cache.
     struct series sizes = {.links = SIZE_STEP / LINE, .stride = LINE};
     struct series ways = {.links = 1, .stride = SAME_SET};

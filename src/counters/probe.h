@@ -9,7 +9,7 @@ struct probe_result {
     uint64_t l1_size, l1_ways, tlb_entries;
 };
 
-// Takes about a second.
+// Takes about a second. On a hybrid CPU it measures a performance core, and stays there.
 struct probe_result probe_machine(void);
 
 // How many of the times, which are for growing footprints, come before the lasting rise. 0 if they

@@ -17,6 +17,10 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+enum {
+    SPARE_DESCRIPTORS = 8 // for finding the function in a process's files
+};
+
 struct task {
     pid_t id;
     struct counter *counters;
@@ -38,6 +42,23 @@ struct region {
     struct error failure;
 };
 
+// The kernel hands out the lowest free descriptor, so a high one means that few are left.
+static bool leaves_too_few_descriptors(const struct counter *counter) {
+    struct rlimit limit;
+    return counter->count && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           (rlim_t)counter->descriptors[counter->count - 1] + SPARE_DESCRIPTORS >= limit.rlim_cur;
+}
+
+// An event that one thread cannot count has no total, so the others give their descriptors back.
+static void give_up_event(struct region *region, size_t index, int cause) {
+    struct native_count *count = &region->run->counts[index];
+    count->failure = cause;
+    map_each (entry, &region->tasks) {
+        struct task *task = map_get_pointer(&region->tasks, entry->key);
+        counter_finish(&task->counters[index], &count->reading);
+    }
+}
+
 static struct task *task_for(struct region *region, pid_t id) {
     struct task *task = map_get_pointer(&region->tasks, (uint64_t)id);
     if (task)
@@ -46,13 +67,16 @@ static struct task *task_for(struct region *region, pid_t id) {
     task = memory_new(1, sizeof *task);
     task->id = id;
     task->counters = memory_new(run->count, sizeof *task->counters);
-    for (size_t i = 0; i < run->count; i++)
-        if (!run->counts[i].failure) {
-            int cause =
-                counter_open(&task->counters[i], run->counts[i].event, id, COUNT_ON_REQUEST);
-            run->counts[i].failure = cause == ESRCH ? 0 : cause;
-        }
     map_set_pointer(&region->tasks, (uint64_t)id, task);
+    for (size_t i = 0; i < run->count; i++) {
+        if (run->counts[i].failure)
+            continue;
+        int cause = counter_open(&task->counters[i], run->counts[i].event, id, COUNT_ON_REQUEST);
+        if (leaves_too_few_descriptors(&task->counters[i]))
+            cause = EMFILE;
+        if (cause && cause != ESRCH)
+            give_up_event(region, i, cause);
+    }
     return task;
 }
 

@@ -14,6 +14,7 @@ enum {
     ALL_RINGS = 64 << 20,
     WAKE_AT_BYTES = 32 << 10,
     STACK_COPY_BYTES = 8192,
+    WITHOUT_SKID = 2, // the precision
 };
 
 struct timed_record {
@@ -30,6 +31,7 @@ struct sampler {
     struct ring *rings;
     VECTOR(struct timed_record) queue;
     uint64_t arrivals, latest_time, events_delivered;
+    uint64_t user_samples, inexact_samples; // of those delivered
     struct sampler_totals totals;
 };
 
@@ -59,7 +61,7 @@ static struct perf_event_attr sampling_attr(const struct sampling *sampling) {
         attr.sample_stack_user = STACK_COPY_BYTES;
     }
     // The timer would accept any precision, and has none.
-    unsigned most = sampling->event.evidence == EVIDENCE_PMU ? perf_most_precision() : 0;
+    unsigned most = sampling->event.evidence == EVIDENCE_PMU ? perf_most_precision(&attr) : 0;
     if (attr.precise_ip > most)
         attr.precise_ip = most & 3;
     return attr;
@@ -68,7 +70,7 @@ static struct perf_event_attr sampling_attr(const struct sampling *sampling) {
 // Gives up precision a step at a time, and PERF_FORMAT_LOST, which came with Linux 6.0.
 static int open_best(struct perf_event_attr *attr, pid_t process, int cpu) {
     for (struct perf_event_attr tried = *attr;;) {
-        int descriptor = perf_seam.open(&tried, process, cpu, -1);
+        int descriptor = perf_open(tried, process, cpu, -1);
         if (descriptor >= 0) {
             *attr = tried;
             return descriptor;
@@ -215,6 +217,9 @@ static void deliver_sample(struct sampler *sampler, const struct sample_record *
         return;
     }
     sampler->events_delivered += sample.events;
+    sampler->user_samples += !sample.in_kernel;
+    sampler->inexact_samples +=
+        !sample.in_kernel && !(record->header.misc & PERF_RECORD_MISC_EXACT_IP);
     if (sampler->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
         read_callers(words, &sample);
     if (sampler->attr.sample_type & PERF_SAMPLE_REGS_USER)
@@ -275,10 +280,16 @@ void sampler_drain(struct sampler *sampler, bool everything) {
     sampler->queue.count = kept;
 }
 
+// That the event opened proves nothing: each sample says whether its address is exact.
+static unsigned achieved_precision(const struct sampler *sampler) {
+    bool had_skid = sampler->inexact_samples > sampler->user_samples / 100;
+    return sampler->attr.precise_ip >= WITHOUT_SKID && had_skid ? 0 : sampler->attr.precise_ip;
+}
+
 struct sampler_totals sampler_close(struct sampler *sampler) {
     sampler_drain(sampler, true);
     struct sampler_totals totals = sampler->totals;
-    totals.precision = sampler->attr.precise_ip;
+    totals.precision = achieved_precision(sampler);
     vector_each (descriptor, &sampler->descriptors) {
         uint64_t counted_and_lost[2] = {0};
         if (read(descriptor->fd, counted_and_lost, sizeof counted_and_lost) > 0) {

@@ -4,11 +4,14 @@
 #include "counters/host.h"
 #include "counters/meanings.h"
 #include "counters/probe.h"
+#include "counters/sysfs_events.h"
 #include "counters/vendor.h"
+#include "sim/machine_file.h"
 #include "sim/metric.h"
 #include "support/tool.h"
 
 #include <linux/hw_breakpoint.h>
+#include <stdio.h>
 
 // Lets libpfm4 encode for other CPUs than this one.
 __attribute__((constructor)) static void encode_for_any_cpu(void) {
@@ -85,9 +88,11 @@ TEST(every_meaning_names_an_event_and_real_metrics) {
                 assert_int_equal(event_known(meaning->name, &cpus[i]).attr.type == PERF_TYPE_RAW,
                                  meaning->code != 0);
             }
+        char *names = string_copy(meaning->metric ? meaning->metric : ""), *rest = names;
         enum metric metric;
-        if (meaning->metric && strcmp(meaning->metric, "loads+stores") != 0)
-            assert_true(metric_find(meaning->metric, &metric));
+        for (const char *name; (name = strtok_r(rest, "+-", &rest));)
+            assert_true(metric_find(name, &metric));
+        free(names);
     }
 }
 
@@ -99,6 +104,10 @@ struct spelling {
 #define INTEL(event)                                                                               \
     {"skylake", event, "skl::" event}, {"ice-lake", event, "icl::" event}, {                       \
         "golden-cove", event, "spr::" event                                                        \
+    }
+#define HASWELL(event)                                                                             \
+    {"haswell", event, "hsw::" event}, {                                                           \
+        "broadwell", event, "bdw::" event                                                          \
     }
 #define ZEN3 "amd64_fam19h_zen3::"
 #define ZEN4 "amd64_fam19h_zen4::"
@@ -112,6 +121,34 @@ static const struct spelling spellings[] = {
     INTEL("mem_load_retired.l3_miss"),
     INTEL("l2_rqsts.all_demand_miss"),
     INTEL("dtlb_load_misses.stlb_hit"),
+    INTEL("dtlb_load_misses.walk_completed"),
+    INTEL("dtlb_store_misses.walk_completed"),
+    INTEL("mem_load_retired.l1_hit"),
+    INTEL("mem_load_retired.l2_hit"),
+    INTEL("mem_load_retired.l2_miss"),
+    INTEL("mem_load_retired.l3_hit"),
+    INTEL("l2_rqsts.miss"),
+    INTEL("longest_lat_cache.miss"),
+    INTEL("longest_lat_cache.reference"),
+    HASWELL("mem_uops_retired.all_loads"),
+    HASWELL("mem_uops_retired.all_stores"),
+    HASWELL("mem_uops_retired.split_loads"),
+    HASWELL("mem_uops_retired.split_stores"),
+    HASWELL("mem_load_uops_retired.l1_hit"),
+    HASWELL("mem_load_uops_retired.l1_miss"),
+    HASWELL("mem_load_uops_retired.l2_hit"),
+    HASWELL("mem_load_uops_retired.l2_miss"),
+    HASWELL("mem_load_uops_retired.l3_hit"),
+    HASWELL("mem_load_uops_retired.l3_miss"),
+    HASWELL("l1d.replacement"),
+    HASWELL("l2_rqsts.all_demand_miss"),
+    HASWELL("dtlb_load_misses.stlb_hit"),
+    HASWELL("dtlb_load_misses.walk_completed"),
+    {"zen3", "ls_dispatch.ld_dispatch", ZEN3 "ls_dispatch:ld_dispatch"},
+    {"zen3", "ls_dispatch.store_dispatch", ZEN3 "ls_dispatch:store_dispatch"},
+    {"zen3", "ls_dispatch.ld_st_dispatch", ZEN3 "ls_dispatch:ld_st_dispatch"},
+    {"zen2", "r4843",
+     "amd64_fam17h_zen2::data_cache_refills_from_system:ls_mabresp_lcl_dram:ls_mabresp_rmt_dram"},
     {"skylake", "mem_load_l3_hit_retired.xsnp_hitm", "skl::mem_load_l3_hit_retired.xsnp_hitm"},
     {"golden-cove", "mem_load_l3_hit_retired.xsnp_fwd", "spr::mem_load_l3_hit_retired.xsnp_fwd"},
     {"zen3", "r0529", ZEN3 "ls_dispatch:ld_dispatch:ld_st_dispatch"},
@@ -163,10 +200,142 @@ TEST(cpus_are_told_by_vendor_family_and_model) {
                         "zen3");
     assert_string_equal(identify("vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 151\n"),
                         "golden-cove");
-    assert_string_equal(identify("vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 60\n"),
+    assert_string_equal(identify("vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 58\n"),
                         "unknown");
     assert_string_equal(identify("CPU implementer\t: 0x41\nCPU part\t: 0xd0c\n"), "neoverse-n1");
     assert_ptr_equal(cpu("Golden Cove"), cpu("golden-cove"));
+}
+
+// The models are those of perf's mapfile.csv.
+TEST(recent_and_older_intel_models_are_known) {
+    static const struct {
+        int model;
+        const char *name;
+    } cases[] = {{0x3c, "haswell"},        {0x3f, "haswell"},    {0x3d, "haswell"},
+                 {0x4f, "haswell"},        {0x8c, "tiger-lake"}, {0xb5, "golden-cove"},
+                 {0xbd, "lion-cove"},      {0xc5, "lion-cove"},  {0xc6, "lion-cove"},
+                 {0xcc, "lion-cove"},      {0xbe, "gracemont"},  {0xaf, "gracemont"},
+                 {0xcf, "sapphire-rapids"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *text =
+            string_format("vendor_id : GenuineIntel\ncpu family : 6\nmodel : %d\n", cases[i].model);
+        assert_string_equal(identify(text), cases[i].name);
+        free(text);
+    }
+}
+
+static const char *metric_on(const char *name, const char *event) {
+    const struct meaning *meaning = meaning_find(event, cpu(name)->family);
+    return !meaning ? "unknown" : meaning->metric ? meaning->metric : "none";
+}
+
+TEST(an_arm_core_that_is_not_listed_still_has_arms_meanings) {
+    const char *cortex_a76 = identify("CPU implementer\t: 0x41\nCPU part\t: 0xd0b\n");
+    assert_string_equal(metric_on(cortex_a76, "L1-dcache-loads"), "loads+stores");
+    assert_string_equal(metric_on(cortex_a76, "dTLB-load-misses"), "dtlb.misses");
+    assert_string_equal(identify("CPU implementer\t: 0xc0\nCPU part\t: 0xac3\n"), "arm"); // Ampere
+    assert_string_equal(identify("CPU implementer\t: 0x61\nCPU part\t: 0x022\n"), "unknown");
+}
+
+TEST(each_cpu_has_its_own_events) {
+    assert_string_equal(meaning_find("r0151", CPU_LION_COVE)->name, "l1d.l0_replacement");
+    assert_string_equal(metric_on("lunar-lake", "l1d.replacement"), "none");
+    assert_string_equal(metric_on("lunar-lake", "mem_load_retired.l1_miss"), "none");
+    assert_string_equal(metric_on("lunar-lake", "L1-dcache-load-misses"), "none");
+    assert_string_equal(metric_on("tiger-lake", "r2724"), "unknown");
+    assert_string_equal(metric_on("gracemont", "L1-dcache-load-misses"), "unknown");
+    assert_string_equal(metric_on("skylake", "ls_any_fills_from_sys.all"), "unknown");
+}
+
+static bool counts_by_default(const struct cpu *cpu, const char *level) {
+    size_t count;
+    const struct meaning *meanings = meaning_list(&count);
+    for (const struct meaning *each = meanings; each < meanings + count; each++)
+        if (each->families & cpu->family && each->flags & MEANING_DEFAULT && each->metric &&
+            strncmp(each->metric, level, strlen(level)) == 0)
+            return true;
+    return false;
+}
+
+TEST(every_known_cpu_counts_its_lower_levels_by_default) {
+    size_t count;
+    const struct cpu *cpus = cpu_list(&count);
+    for (const struct cpu *each = cpus; each != cpu_unknown(); each++) {
+        assert_true(counts_by_default(each, "loads") && counts_by_default(each, "l2."));
+        assert_true(counts_by_default(each, "l3.") || each->family == CPU_ARM); // many have no L3
+    }
+}
+
+static void note_event(void *names, const char *name, const char *description) {
+    snprintf((char *)names + strlen(names), 100, "%s=%s;", name, description);
+}
+
+TEST(names_that_libpfm4_lacks_come_from_sysfs) {
+    struct fake_pmu pmu = {.hybrid = true};
+    fake_pmu_install(&pmu);
+    run_shell("cd %s/cpu_core && mkdir events && echo config1:0-15 > format/ldlat && "
+              "echo event=0xcd,umask=0x1,ldlat=3 > events/new-loads && "
+              "echo 64 > events/new-loads.scale",
+              perf_seam.devices);
+    check("new-loads", "new-loads:u", FAKE_CORE_TYPE, 0x01cd);
+    assert_int_equal(event_known("new-loads", cpu_unknown()).attr.config1, 3);
+    assert_int_equal(event_known("cpu_core/new-loads,ldlat=4/", cpu_unknown()).attr.config1, 4);
+    struct event event;
+    struct error error;
+    assert_false(event_parse("cpu_atom/new-loads/", cpu_unknown(), &event, &error));
+    assert_false(event_parse("new-loads.scale", cpu_unknown(), &event, &error));
+    assert_false(event_parse("umask", cpu_unknown(), &event, &error));
+    char names[256] = "";
+    sysfs_events_each(note_event, names);
+    assert_string_equal(names, "new-loads=event=0xcd,umask=0x1,ldlat=3;");
+}
+
+static struct machine_tlb stlb_chosen(const char *name, struct tlb_geometry dtlb,
+                                      struct tlb_geometry stlb, struct host_assumptions *assumed) {
+    struct tlb_geometry found[TLB_LEVELS] = {
+        [LEVEL_ITLB] = {64, WAYS_FULL}, [LEVEL_DTLB] = dtlb, [LEVEL_STLB] = stlb};
+    struct machine machine = machine_generic();
+    *assumed = (struct host_assumptions){""};
+    host_choose_tlbs(cpu(name), found, &machine, assumed);
+    return machine.tlbs[LEVEL_STLB];
+}
+
+TEST(a_tlb_that_cpuid_understates_is_corrected_with_a_notice) {
+    struct tlb_geometry dtlb = {96, WAYS_FULL, false}, without_unit = {4096 / 32, 8, true};
+    struct host_assumptions assumed;
+    assert_int_equal(stlb_chosen("zen5", dtlb, without_unit, &assumed).entries, 4096);
+    assert_string_equal(assumed.text, "stlb (4096 entries as on zen5; CPUID says 128)");
+    assert_int_equal(stlb_chosen("unknown", dtlb, without_unit, &assumed).entries, 1536);
+    assert_contains(assumed.text, "CPUID says 128");
+    struct tlb_geometry plausible = {1024, 8, false};
+    assert_int_equal(stlb_chosen("unknown", dtlb, plausible, &assumed).entries, 1024);
+    assert_string_equal(assumed.text, "");
+}
+
+TEST(host_has_the_tlbs_of_its_cpus_preset) {
+    // What Golden Cove's leaf 0x18 says, and a second level with too few ways as in Skylake's leaf
+    // 2
+    const struct tlb_geometry found[TLB_LEVELS] = {
+        [LEVEL_DTLB] = {64, 4, false}, [LEVEL_STLB] = {1536, 6, false}};
+    size_t count;
+    const struct cpu *cpus = cpu_list(&count);
+    for (const struct cpu *each = cpus; each < cpus + count; each++) {
+        if (!each->preset)
+            continue;
+        struct machine_file preset;
+        struct error error;
+        assert_succeeds(machine_file_load(each->preset, &preset, &error), &error);
+        struct machine machine = machine_generic();
+        struct host_assumptions assumed = {""};
+        if (each == cpu_host())
+            host_machine(&machine, &assumed);
+        else
+            host_choose_tlbs(each, found, &machine, &assumed);
+        for (enum tlb_level level = 0; level < TLB_LEVELS; level++) {
+            assert_int_equal(machine.tlbs[level].entries, preset.machine.tlbs[level].entries);
+            assert_int_equal(machine.tlbs[level].ways, preset.machine.tlbs[level].ways);
+        }
+    }
 }
 
 TEST(caches_come_from_sysfs_and_gaps_are_named) {

@@ -55,9 +55,12 @@ static int open_fake(struct perf_event_attr *attr, pid_t pid, int cpu, int group
     if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_BREAKPOINT)
         return real.open(attr, pid, cpu, group);
     double count = fake->count ? fake->count(attr) : 1e6;
+    bool names_pmu = attr->config >> 32;
     if (count < 0 || !fake->counters ||
-        (fake->hybrid && attr->type != PERF_TYPE_RAW && !(attr->config >> 32)))
+        (fake->hybrid && attr->type != PERF_TYPE_RAW && names_pmu == fake->lacks_extended_type))
         return refuse(ENOENT);
+    if (fake->needs_exclude_guest && !attr->exclude_guest)
+        return refuse(EOPNOTSUPP);
     return attr->sample_period ? open_sampling(*attr, pid, cpu)
                                : open_counting(attr, count, pid, group);
 }
@@ -73,9 +76,17 @@ void fake_pmu_install(struct fake_pmu *pmu) {
               "echo %3$d > type && echo 3 > caps/max_precise && "
               "echo config:0-7,32-35 > format/event && echo config:8-15 > format/umask",
               perf_seam.devices, name, FAKE_CORE_TYPE);
-    if (pmu->hybrid)
-        run_shell("cd '%s' && mkdir cpu_atom && echo %d > cpu_atom/type", perf_seam.devices,
-                  FAKE_ATOM_TYPE);
+    if (pmu->is_intel)
+        run_shell("echo icelake > '%s/%s/caps/pmu_name'", perf_seam.devices, name);
+    if (pmu->hybrid) { // every real CPU is a performance core, so that tests stay free to move
+        fake_pmu_add_cores("cpu_core", FAKE_CORE_TYPE, "0-1022");
+        fake_pmu_add_cores("cpu_atom", FAKE_ATOM_TYPE, "1023");
+    }
+}
+
+void fake_pmu_add_cores(const char *name, int type, const char *cpus) {
+    run_shell("mkdir -p '%1$s/%2$s' && cd '%1$s/%2$s' && echo %3$d > type && echo %4$s > cpus",
+              perf_seam.devices, name, type, cpus);
 }
 
 void fake_pmu_remove(void) {

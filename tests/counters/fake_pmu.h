@@ -11,13 +11,16 @@ enum {
 };
 
 struct fake_pmu {
-    unsigned counters;      // a larger group is refused
-    unsigned taken;         // by a watchdog: a group that needs these opens, and never runs
-    unsigned precision;     // the most that sampling allows
-    bool ignores_precision; // it accepts any, as Arm's driver does, and has none
-    bool hybrid;            // a run spends 3/4 of its time on cpu_core, and 1/4 on cpu_atom
-    int refusal;            // an errno for every event, hardware or not
-    bool lacks_format_lost; // as before Linux 6.0
+    unsigned counters;        // a larger group is refused
+    unsigned taken;           // by a watchdog: a group that needs these opens, and never runs
+    unsigned precision;       // the most that sampling allows
+    bool ignores_precision;   // it accepts any, as Arm's driver does, and has none
+    bool hybrid;              // a run spends 3/4 of its time on cpu_core, and 1/4 on cpu_atom
+    bool is_intel;            // it names itself in sysfs as Intel's driver does
+    bool needs_exclude_guest; // as Apple's does
+    bool lacks_extended_type; // as Arm's hybrids did before Linux 6.6
+    int refusal;              // an errno for every event, hardware or not
+    bool lacks_format_lost;   // as before Linux 6.0
     // What an event counts in a whole run. NULL gives 1,000,000; a negative number, ENOENT.
     double (*count)(const struct perf_event_attr *attr);
 
@@ -26,5 +29,7 @@ struct fake_pmu {
 
 // Hardware samples are really the kernel's samples of page faults. `pmu` must outlive its use.
 void fake_pmu_install(struct fake_pmu *pmu);
+// Adds the PMU of a kind of core to the installed one's sysfs. `cpus` is a list such as "4-7".
+void fake_pmu_add_cores(const char *name, int type, const char *cpus);
 // Harmless if none is installed.
 void fake_pmu_remove(void);

@@ -1,6 +1,8 @@
 // Counting, against the real kernel and against a PMU behind the seam.
 #include "counters/attach.h"
+#include "counters/counter.h"
 #include "counters/fake_pmu.h"
+#include "counters/host.h"
 #include "counters/known.h"
 
 #include <errno.h>
@@ -175,6 +177,97 @@ TEST(hybrid_cores_add_up_and_a_part_of_the_run_is_scaled) {
     assert_int_equal(event(1)->status, STATUS_SCALED); // only the performance cores know it
     assert_int_equal(event(1)->readings.items[0].raw, 750000);
     assert_int_equal(event(1)->count.value, 1000000);
+}
+
+TEST(a_pmu_that_must_exclude_guests_still_counts) {
+    struct fake_pmu pmu = {.counters = 4, .needs_exclude_guest = true};
+    fake_pmu_install(&pmu);
+    assert_true(perf_has_pmu());
+    count_in(NULL, "instructions", 1, "calls", "1");
+    assert_int_equal(event(0)->count.value, 1000000);
+}
+
+TEST(a_hybrid_whose_kernel_cannot_choose_a_pmu_still_counts) {
+    struct fake_pmu pmu = {.counters = 4, .hybrid = true, .lacks_extended_type = true};
+    fake_pmu_install(&pmu);
+    count_in(NULL, "instructions", 1, "calls", "1");
+    assert_int_equal(event(0)->status, STATUS_SCALED);
+    assert_int_equal(event(0)->readings.items[0].raw, 750000);
+}
+
+TEST(a_third_kind_of_core_is_counted_too) {
+    struct fake_pmu pmu = {.counters = 4, .hybrid = true};
+    fake_pmu_install(&pmu);
+    fake_pmu_add_cores("cpu_lowpower", FAKE_ATOM_TYPE, "1024");
+    count_in(NULL, "instructions", 1, "calls", "1");
+    assert_int_equal(event(0)->readings.items[0].raw, 750000 + 2 * 250000);
+}
+
+// The small cores are all but the one that this test runs on, which has a 96K first level.
+TEST(on_big_little_the_big_cores_are_modelled_and_measured) {
+    cpu_set_t before, during;
+    assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
+    int big = sched_getcpu();
+    char number[16];
+    snprintf(number, sizeof number, "%d", big);
+    struct fake_pmu pmu = {.counters = 4, .ignores_precision = true};
+    fake_pmu_install(&pmu);
+    fake_pmu_add_cores("armv8_cortex_a55", 8, "1000-1003");
+    fake_pmu_add_cores("armv8_cortex_a76", 9, number);
+    perf_seam.cpus = scratch_path("cpus");
+    run_shell("mkdir -p %1$s/cpu1000 %1$s/cpu%2$d/cache/index0 && cd %1$s/cpu%2$d && "
+              "echo 400 > ../cpu1000/cpu_capacity && echo 1024 > cpu_capacity && "
+              "echo 1 > cache/index0/level && echo 96K > cache/index0/size",
+              perf_seam.cpus, big);
+    count_in(NULL, "instructions", 1, "calls", "1");
+    sched_getaffinity(0, sizeof during, &during);
+    sched_setaffinity(0, sizeof before, &before);
+    assert_true(CPU_COUNT(&during) == 1 && CPU_ISSET((size_t)big, &during));
+
+    struct event raw = event_known("r03", cpu_unknown());
+    assert_int_equal(counter_attr_for_cores(&raw).type, 9);
+    assert_int_equal(event_known("armv8_cortex_a55/cycles/", cpu_unknown()).attr.config >> 32, 8);
+    struct machine machine;
+    host_machine(&machine, &(struct host_assumptions){""});
+    assert_int_equal(machine.caches[LEVEL_L1D].size, 96 << 10);
+}
+
+static struct run count_crowd(const char *limit) {
+    need_native_regions();
+    return run_shell(
+        "ulimit %s 80 && $CACHECHECK count -r2 -e faults,task-clock --in work " TEST_PROGRAM(
+            "measured/crowd"),
+        limit);
+}
+
+TEST(a_region_may_need_more_descriptors_than_the_soft_limit) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_max < 300)
+        skip_because("the hard limit on descriptors is too low");
+    struct run run = count_crowd("-Sn");
+    assert_status(run, 80 / 10);                 // the program's own limit was not raised,
+    assert_null(strstr(run.err, "differently")); // nor in its repeat
+    assert_null(strstr(run.err, "ulimit"));
+    assert_contains(run.err, " 100 ");
+}
+
+TEST(a_region_that_passes_the_hard_limit_names_it_and_misses_no_entry) {
+    struct run run = count_crowd("-n");
+    assert_contains(run.err, "ulimit -n");
+    assert_contains(run.err, "100 times");
+}
+
+TEST(above_paranoia_2_cap_perfmon_is_not_offered_as_enough) {
+    struct fake_pmu pmu = {.refusal = EPERM};
+    fake_pmu_install(&pmu);
+    perf_seam.settings = scratch_path("");
+    for (int level = 2; level <= 4; level++) {
+        run_shell("echo %d > %s", level, scratch_path("perf_event_paranoid"));
+        struct error error;
+        assert_false(perf_check_allowed(&error));
+        assert_int_equal(strstr(error.message, "perf_event_paranoid=2") != NULL, level > 2);
+        assert_contains(error.message, "seccomp=unconfined'");
+    }
 }
 
 TEST(each_refusal_says_what_to_do) {

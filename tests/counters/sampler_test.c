@@ -195,6 +195,28 @@ TEST(a_precision_that_the_driver_only_accepts_is_not_claimed) {
     assert_int_equal(sample_in(NULL, sampling, "touch", "100")->precision, 0);
 }
 
+// The stand-in's samples are page faults, which the kernel never marks as exact.
+TEST(samples_that_are_not_marked_exact_have_skid) {
+    struct fake_pmu pmu = {.counters = 4, .precision = 3};
+    fake_pmu_install(&pmu);
+    struct sampling sampling = {named("r08d1:P"), .period = 1};
+    assert_int_equal(sample_in(NULL, sampling, "touch", "100")->precision, 0);
+}
+
+TEST(on_intel_only_events_counted_at_retirement_are_precise) {
+    static const struct {
+        const char *name;
+        unsigned precision;
+    } cases[] = {{"r08d1:P", 3}, {"instructions:P", 3}, {"L1-dcache-loads:P", 3},
+                 {"r0151:P", 0}, {"cache-misses:P", 0}, {"L1-dcache-load-misses:P", 0}};
+    struct fake_pmu pmu = {.counters = 4, .precision = 3, .is_intel = true};
+    fake_pmu_install(&pmu);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct sampling sampling = {named(cases[i].name), .period = 1 << 30}; // so, no sample
+        assert_int_equal(sample_in(NULL, sampling, "calls", "1")->precision, cases[i].precision);
+    }
+}
+
 TEST(a_regions_samples_stand_for_its_events_only) {
     need_native_regions();
     struct sampling sampling = {named("page-faults"), .period = 1};

@@ -3,6 +3,7 @@
 #include "counters/counter.h"
 #include "counters/meanings.h"
 #include "counters/perf.h"
+#include "counters/sysfs_events.h"
 #include "counters/vendor.h"
 
 #include <fnmatch.h>
@@ -123,8 +124,10 @@ static int run_events(const struct command *command, int argc, char **argv) {
     }
     if (!listing.shown)
         print_other_families(&listing);
-    if (listing.cpu == cpu_host())
+    if (listing.cpu == cpu_host()) {
         vendor_each(print_vendor_event, &listing);
+        sysfs_events_each(print_vendor_event, &listing);
+    }
     if (!listing.shown && !listing.vendor_shown)
         paragraph(stdout, "", "No event matches '%s'.", listing.word);
     return 0;
