@@ -1,6 +1,7 @@
 #include "compare/explain.h"
 
 #include "base/text.h"
+#include "compare/confounders.h"
 #include "compare/judge.h"
 #include "compare/totals.h"
 
@@ -117,6 +118,10 @@ static void list_attempts(const struct trial *trial, const struct judged_row *ju
 
 void explain_suspects(struct comparison_row *row, const struct meaning *meaning) {
     unsigned suspects = meaning->effects;
+    if (meaning_counts_hits(meaning)) { // which each effect can move either way
+        list_possible(row, suspects);
+        return;
+    }
     bool fewer = row->measured.value < row->simulated;
     if (!fewer)
         suspects &= ~(1U << EFFECT_HUGE_PAGES | 1U << EFFECT_ZERO_PAGE);
@@ -142,6 +147,7 @@ unsigned explain_rows(const struct judged_rows *rows, const struct profile *prof
         unsigned tried = judged->meaning->effects & what_if->tried;
         if (row->verdict == VERDICT_DIVERGES)
             accept_effects(&trial, judged, tried);
+        confounders_review_tlb(judged->meaning, row);
         if (row->verdict != VERDICT_DIVERGES)
             continue;
         wanted |= judged->meaning->effects;

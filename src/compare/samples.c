@@ -1,5 +1,6 @@
 #include "compare/samples.h"
 
+#include "compare/confounders.h"
 #include "compare/explain.h"
 #include "compare/shares.h"
 #include "compare/skid.h"
@@ -106,7 +107,10 @@ static void judge_places(const struct study *study, enum view_key key, enum plac
         if (!repeats_function && share.simulated + share.traced > 0)
             vector_push(&shares.list, share)->name = view_label(&view, row).name;
     }
+    size_t first = comparison->rows.count;
     compare_shares(&shares, MOST_JUDGED, comparison);
+    for (size_t i = first; i < comparison->rows.count; i++)
+        confounders_review_tlb(study->meaning, &comparison->rows.items[i]);
     vector_each (share, &shares.list)
         free(share->name);
     vector_free(&shares.list);

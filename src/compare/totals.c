@@ -1,31 +1,43 @@
 #include "compare/totals.h"
 
+#include "compare/confounders.h"
 #include "compare/explain.h"
 #include "compare/judge.h"
+#include "counters/estimate.h"
 #include "counters/event_name.h"
 #include "counters/hybrid.h"
 
 #include <math.h>
 #include <string.h>
 
-enum {
-    TOO_FEW_EVENTS = 100
-};
-
 static const double fault_tolerance = 0.05;
-static const double least_seconds_in_region = 1e-3;
+static const double most_events_a_second = 1e10;
 
 double metric_sum(const char *names, const struct profile *profile, const uint64_t *counts) {
     double sum = 0;
-    while (*names) {
+    for (double sign = 1; *names;) {
         char name[64];
-        int length = (int)strcspn(names, "+");
+        int length = (int)strcspn(names, "+-");
         snprintf(name, sizeof name, "%.*s", length, names);
-        names += length + (names[length] == '+');
         enum metric metric;
-        sum += metric_find(name, &metric) && profile->has[metric] ? (double)counts[metric] : NAN;
+        if (!metric_find(name, &metric) || !profile->has[metric])
+            return NAN;
+        sum += sign * (double)counts[metric];
+        sign = names[length] == '-' ? -1 : 1;
+        names += length + (names[length] != '\0');
     }
-    return sum;
+    return fmax(0, sum); // a split load can miss twice
+}
+
+// Imported counts may come without a clock. Then no run is shorter than its largest count allows.
+static double seconds_at_least(const struct measurement *measurement) {
+    double seconds = fmax(1e-6, measurement->seconds.value);
+    vector_each (event, &measurement->events)
+        if (measured_event_has_value(event))
+            seconds =
+                fmax(seconds, event->count.value /
+                                  (event_name_is_clock(event->name) ? 1e9 : most_events_a_second));
+    return seconds;
 }
 
 static struct comparison_row *add_measured(struct comparison *comparison,
@@ -40,47 +52,6 @@ static struct comparison_row *add_measured(struct comparison *comparison,
     if (event->status == STATUS_SCALED)
         comparison_row_explain(row, "scaled up from %.0f%% of the run", 100 * event->running_share);
     return row;
-}
-
-static bool moved_in_bulk(const struct comparison_row *row, const uint64_t *totals) {
-    uint64_t elements = (strstr(row->metric, "loads") ? totals[METRIC_REP_LOADS] : 0) +
-                        (strstr(row->metric, "stores") ? totals[METRIC_REP_STORES] : 0);
-    return (double)elements > row->simulated * row->tolerance;
-}
-
-// One for each fault, for each tick of a 1000 Hz clock, and a few for each stop at a region's edge.
-static double interrupts_at_most(const struct sides *sides) {
-    const struct measurement *measurement = sides->measurement;
-    double most = TOO_FEW_EVENTS + 4 * (double)measurement->region_entries;
-    vector_each (event, &measurement->events) {
-        if (!measured_event_has_value(event))
-            continue;
-        if (strcasecmp(event_name_split(event->name).base, "page-faults") == 0)
-            most += event->count.high;
-        else if (event_name_is_clock(event->name))
-            most += event->count.high / 1e6;
-    }
-    return most;
-}
-
-// Withdraws the verdicts that this event cannot support.
-static void apply_limits(const struct sides *sides, const struct meaning *meaning,
-                         struct comparison_row *row) {
-    const struct measurement *measurement = sides->measurement;
-    double excess = row->measured.value - row->simulated;
-    if (meaning->flags & MEANING_BULK && moved_in_bulk(row, sides->profile->totals.of))
-        judge_withhold(row, "hardware moves the elements of rep instructions in bulk, and they are "
-                            "more than the tolerance");
-    if (meaning->effects && measurement->region &&
-        measurement->region_seconds < least_seconds_in_region * (double)measurement->region_entries)
-        judge_withhold(row, "the region lasts under 1 ms an entry, so stopping at it disturbs the "
-                            "caches; choose a function further out");
-    if (meaning->flags & MEANING_PARTIAL && excess < 0)
-        judge_doubt(row, "that is only a part of the metric, so it may be lower");
-    if (meaning->flags & MEANING_INTERRUPTS && excess > 0 && excess <= interrupts_at_most(sides))
-        judge_doubt(row, "each interrupt and page fault adds one; a longer run would settle it");
-    if (fmax(row->measured.value, row->simulated) < TOO_FEW_EVENTS)
-        judge_doubt(row, "there are too few events; a longer run would settle it");
 }
 
 static void add_meaning(const struct sides *sides, const struct measured_event *event,
@@ -102,9 +73,9 @@ static void add_meaning(const struct sides *sides, const struct measured_event *
     }
     row->tolerance = meaning->tolerance;
     judge_row(row, event->runs ? event->runs : 1, "runs");
-    apply_limits(sides, meaning, row);
-    if (!name.user && row->verdict == VERDICT_DIVERGES && row->measured.value > row->simulated)
-        comparison_row_explain(row, "without ':u' it may include the kernel's work");
+    if (row->verdict == VERDICT_INCONCLUSIVE && event->status == STATUS_SCALED)
+        comparison_row_explain(row, "counting fewer events at once would avoid the scaling");
+    confounders_review_total(sides, meaning, row);
 }
 
 // The model predicts the faults in anonymous memory only, and a total cannot tell them from others.
@@ -128,13 +99,21 @@ static bool compared_alike(const struct meaning *a, const struct meaning *b) {
 // For a CPU that nobody named: one row for each metric that the event stands for somewhere.
 static void add_each_meaning(const struct sides *sides, const struct measured_event *event,
                              const char *base, struct judged_rows *judged) {
-    static const struct cpu families[] = {{"skylake", CPU_SKYLAKE},
-                                          {"golden-cove", CPU_GOLDEN_COVE},
-                                          {"zen", CPU_ZEN3},
-                                          {"neoverse", CPU_NEOVERSE}};
+    enum {
+        COMMON = 4 // the others are shown only for a name that these lack
+    };
+    static const struct {
+        const char *name;
+        enum cpu_family family;
+    } families[] = {{"skylake", CPU_SKYLAKE},    {"golden-cove", CPU_GOLDEN_COVE},
+                    {"zen", CPU_ZEN3},           {"neoverse", CPU_NEOVERSE},
+                    {"haswell", CPU_HASWELL},    {"lion-cove", CPU_LION_COVE},
+                    {"gracemont", CPU_GRACEMONT}};
     struct comparison *comparison = judged->comparison;
     size_t first = judged->list.count;
     for (size_t i = 0; i < COUNT_OF(families); i++) {
+        if (i == COMMON && judged->list.count > first)
+            break;
         const struct meaning *meaning = meaning_find(base, families[i].family);
         size_t alike = first;
         while (alike < judged->list.count &&
@@ -163,7 +142,7 @@ static void add_event(const struct sides *sides, const struct measured_event *ev
     const struct meaning *meaning = meaning_find(name.base, family);
     if (strcasecmp(name.base, "page-faults") == 0 && sides->profile->has_page_faults) {
         add_faults(sides, event, comparison);
-    } else if (!meaning || strcmp(name.pmu, "cpu_atom") == 0) {
+    } else if (!meaning || hybrid_is_efficiency_pmu(name.pmu)) {
         struct comparison_row *row = add_measured(comparison, event, NULL);
         if (row->verdict == VERDICT_MEASURED_ONLY && event->evidence != EVIDENCE_SOFTWARE)
             comparison_row_explain(row, "what it counts on this CPU is not known");
@@ -178,18 +157,23 @@ static void add_event(const struct sides *sides, const struct measured_event *ev
 unsigned compare_totals(const struct sides *sides, struct comparison *comparison) {
     const struct measurement *measurement = sides->measurement;
     struct judged_rows judged = {.comparison = comparison};
+    double seconds = seconds_at_least(measurement);
     vector_each (event, &measurement->events) {
         struct measured_event joined;
-        double atom_share;
+        double other_share;
         if (strncmp(event->name, "mem:", 4) == 0 ||
-            !hybrid_join(measurement, event, &joined, &atom_share))
+            !hybrid_join(measurement, event, &joined, &other_share))
             continue;
+        if (joined.status == STATUS_SCALED)
+            joined.count =
+                estimate_scaled(joined.count, joined.running_share, seconds * fmax(1, joined.runs));
         size_t first = comparison->rows.count;
         add_event(sides, &joined, &judged);
-        for (size_t i = first; atom_share > 0 && i < comparison->rows.count; i++)
-            comparison_row_explain(&comparison->rows.items[i],
-                                   "weighted with cpu_atom, which ran %.0f%% of the time",
-                                   100 * atom_share);
+        for (size_t i = first; other_share > 0 && i < comparison->rows.count; i++)
+            comparison_row_explain(
+                &comparison->rows.items[i],
+                "weighted with the other kinds of core, which ran %.0f%% of the time",
+                100 * other_share);
     }
     unsigned effects = explain_rows(&judged, sides->profile, sides->what_if);
     vector_free(&judged.list);

@@ -15,5 +15,6 @@ struct sides {
 // Gives the effects that could move the rows that still diverge.
 unsigned compare_totals(const struct sides *sides, struct comparison *comparison);
 
-// The value of a metric, or of a sum such as "loads+stores". NAN if the profile lacks a part.
+// The value of a metric, or of a sum such as "loads+stores" or "loads-l1d.read_misses". NAN if the
+// profile lacks a part.
 double metric_sum(const char *names, const struct profile *profile, const uint64_t *counts);

@@ -27,6 +27,18 @@ struct estimate estimate_mean(const double *values, size_t count) {
     return estimate_from_error(sum / n, count > 1 ? sqrt(squares / (n - 1) / n) : 0, count);
 }
 
+// The kernel rotates events at each tick, so the count is a sample of the run's ticks, drawn
+// without replacement. A tick's count is taken to vary by as much as its mean.
+struct estimate estimate_scaled(struct estimate count, double running_share, double seconds) {
+    const double tick_seconds = 0.004;
+    double counted_ticks = fmax(running_share, 1e-4) * seconds / tick_seconds;
+    double reach = 1.96 * count.value * sqrt(fmax(0, 1 - running_share) / counted_ticks);
+    double least =
+        fmax(count.value - reach, count.value * running_share); // what was really counted
+    return (struct estimate){count.value, fmin(count.low, least),
+                             fmax(count.high, count.value + reach)};
+}
+
 // The beta distribution function, by its continued fraction (DLMF 8.17.22) and Lentz's method.
 static double beta_below(double x, double a, double b) {
     bool mirrored = x > (a + 1) / (a + b + 2); // the fraction converges quickly only below that

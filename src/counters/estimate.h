@@ -8,6 +8,9 @@ struct estimate estimate_mean(const double *values, size_t count);
 // The same from a mean and its standard error, as `perf stat -r` prints them.
 struct estimate estimate_from_error(double mean, double standard_error, size_t runs);
 
+// Widens the interval of a count that was scaled up from a share of `seconds`, over all its runs.
+struct estimate estimate_scaled(struct estimate count, double running_share, double seconds);
+
 // The share of `samples` that `hits` are, with Clopper and Pearson's exact interval. It is widened
 // (Bonferroni) so that `rows` such intervals all hold their truths 95% of the time.
 struct estimate estimate_share(double hits, double samples, size_t rows);

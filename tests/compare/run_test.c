@@ -313,6 +313,50 @@ TEST(an_array_that_was_never_written_is_put_down_to_the_zero_page) {
                 strstr(reason, "consistent with the zero page"));
 }
 
+static const struct comparison_row *import_for(const char *program, const char *cpu,
+                                               const char *line) {
+    need_translator();
+    last = run_shell("cd %s && $CACHECHECK sim -q --machine generic -o sim.json %s && "
+                     "echo %s | $CACHECHECK compare --cpu %s -o out.json sim.json -",
+                     scratch_path(""), program, line, cpu);
+    assert_status(last, 0);
+    return rows_load(scratch_path("out.json"))->rows.items;
+}
+
+// The program touches one line of each page, and the kernel clears all 64.
+TEST(misses_without_u_are_put_down_to_the_clearing_of_pages) {
+    const struct comparison_row *row =
+        import_for(KNOWN " touch 20000", "zen3", "1,300,000 L1-dcache-load-misses");
+    assert_verdict(row, VERDICT_INCONCLUSIVE);
+    assert_contains(row->reason, "clearing");
+    assert_contains(row->reason, "count with ':u'");
+    assert_null(strstr(row->reason, "likely cause"));
+    row = import_for(KNOWN " touch 20000", "zen3", "1,300,000 L1-dcache-load-misses:u");
+    assert_verdict(row, VERDICT_DIVERGES);
+    row = import_for(KNOWN " calls 20000", "zen3", "1,300,000 L1-dcache-load-misses");
+    assert_verdict(row, VERDICT_DIVERGES);
+}
+
+TEST(intels_loads_may_include_the_software_prefetches_that_ran) {
+    const char *line = "2,000,000 mem_inst_retired.all_loads:u";
+    const struct comparison_row *row =
+        import_for(TEST_PROGRAM("measured/prefetching") " yes", "skylake", line);
+    assert_verdict(row, VERDICT_INCONCLUSIVE);
+    assert_contains(row->reason, "software prefetches");
+    row = import_for(TEST_PROGRAM("measured/prefetching"), "skylake", line);
+    assert_verdict(row, VERDICT_DIVERGES);
+}
+
+TEST(intel_counts_an_instruction_with_two_loads_once) {
+    const char *program = TEST_PROGRAM("x86_64/two_loads");
+    const struct comparison_row *row =
+        import_for(program, "skylake", "100,000 mem_inst_retired.all_loads:u");
+    assert_verdict(row, VERDICT_INCONCLUSIVE);
+    assert_contains(row->reason, "leaves out 100,000 ");
+    row = import_for(program, "skylake", "50,000 mem_inst_retired.all_loads:u");
+    assert_verdict(row, VERDICT_DIVERGES);
+}
+
 TEST(with_random_addresses_no_breakpoint_is_set) {
     need_translator();
     need_perf();

@@ -72,6 +72,113 @@ TEST(hybrid_lines_are_weighted_and_never_added) {
     assert_verdict(rows->rows.items, VERDICT_AGREES);
 }
 
+TEST(the_lines_of_three_kinds_of_core_and_of_arms_are_weighted_too) {
+    static const char *const texts[] = {"2,000,000 cpu_core/instructions/u (50.00%)\n"
+                                        "1,000,000 cpu_atom/instructions/u (25.00%)\n"
+                                        "2,000,000 cpu_lowpower/instructions/u (25.00%)\n",
+                                        "1,000,000 armv8_cortex_a55/instructions/u (25.00%)\n"
+                                        "2,000,000 armv8_cortex_a76/instructions/u (75.00%)\n"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const struct comparison *rows =
+            compare(simulation("\"instructions\": 1750000", ""), texts[i], NULL);
+        assert_int_equal(rows->rows.count, 1);
+        assert_int_equal(llround(rows->rows.items->measured.value), 1750000);
+    }
+}
+
+#define HIERARCHY                                                                                  \
+    "\"instructions\": 90000000, \"loads\": 20000000, \"stores\": 5000000,"                        \
+    "\"l1d.misses\": 120000, \"l1d.read_misses\": 100000, \"l2.reads\": 100000,"                   \
+    "\"l2.misses\": 45000, \"l2.read_misses\": 40000, \"l3.reads\": 40000, \"l3.misses\": 12000,"  \
+    "\"l3.read_misses\": 10000, \"dtlb.misses\": 8000, \"stlb.misses\": 3000"
+
+static const struct comparison_row *judged(const char *line, const char *cpu) {
+    return compare(simulation(HIERARCHY, ""), line, cpu)->rows.items;
+}
+
+TEST(perfs_own_names_get_verdicts) {
+    static const struct {
+        const char *cpu, *event;
+        double count;
+    } cases[] = {
+        {"skylake", "mem_load_retired.l1_hit", 20000000 - 100000},
+        {"skylake", "mem_load_retired.l2_hit", 100000 - 40000},
+        {"golden-cove", "mem_load_retired.l2_miss", 40000},
+        {"tiger-lake", "mem_load_retired.l3_hit", 40000 - 10000},
+        {"broadwell", "mem_load_uops_retired.l2_hit", 100000 - 40000},
+        {"skylake", "l2_rqsts.miss", 45000},
+        {"lion-cove", "longest_lat_cache.miss", 12000},
+        {"golden-cove", "dtlb_load_misses.walk_completed", 3000},
+        {"zen4", "ex_ret_instr", 90000000},
+        {"zen4", "ls_dispatch.ld_dispatch", 20000000},
+        {"zen2", "ls_dispatch.store_dispatch", 5000000},
+        {"zen2", "ls_dc_accesses", 20000000 + 5000000},
+        {"zen5", "ls_any_fills_from_sys.all", 120000},
+        {"zen3", "l1_dtlb_misses", 8000},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char line[128];
+        snprintf(line, sizeof line, "%.0f %s:u\n", cases[i].count, cases[i].event);
+        const struct comparison_row *row = judged(line, cases[i].cpu);
+        assert_verdict(row, VERDICT_AGREES);
+        assert_int_equal(row->simulated, cases[i].count);
+        snprintf(line, sizeof line, "%.0f %s:u\n", 2 * cases[i].count, cases[i].event);
+        row = judged(line, NULL);
+        assert_verdict(row, VERDICT_DIVERGES);
+    }
+}
+
+TEST(hits_may_fall_short_by_the_loads_that_waited_for_a_line) {
+    const struct comparison_row *row = judged("18000000 mem_load_retired.l1_hit:u\n", "skylake");
+    assert_verdict(row, VERDICT_INCONCLUSIVE);
+    assert_contains(row->reason, "fb_hit");
+    row = judged("9000000 mem_load_retired.l1_hit:u\n", "skylake"); // over 64 for each fill
+    assert_verdict(row, VERDICT_DIVERGES);
+}
+
+TEST(a_count_of_zero_decides_nothing) {
+    const struct comparison_row *row = judged("0 L1-dcache-load-misses:u\n", "zen3");
+    assert_verdict(row, VERDICT_INCONCLUSIVE);
+    assert_contains(row->reason, "hypervisor");
+    row = judged("1 L1-dcache-load-misses:u\n", "zen3");
+    assert_verdict(row, VERDICT_DIVERGES);
+}
+
+TEST(zens_tlb_may_miss_less_than_the_model_but_not_more) {
+    const struct comparison_row *row = judged("2000 l1_dtlb_misses:u\n", "zen3");
+    assert_verdict(row, VERDICT_INCONCLUSIVE);
+    assert_contains(row->reason, "coalesce");
+    row = judged("2000 dTLB-load-misses:u\n", "arm");
+    assert_verdict(row, VERDICT_DIVERGES);
+}
+
+static const struct comparison_row *scaled(double count, int percent, int milliseconds) {
+    char text[128];
+    snprintf(text, sizeof text, "%.0f L1-dcache-load-misses:u (%d.00%%)\n%d.00 msec task-clock\n",
+             count, percent, milliseconds);
+    return judged(text, "zen3");
+}
+
+TEST(a_scaled_counts_interval_grows_as_its_share_falls) {
+    // Of 1,000 ticks, 500 were counted: 1.96 * sqrt(0.5 / 500). And 100: 1.96 * sqrt(0.9 / 100).
+    assert_float_equal(scaled(120000, 50, 4000)->measured.high / 120000, 1.062, 0.001);
+    assert_float_equal(scaled(120000, 10, 4000)->measured.high / 120000, 1.186, 0.001);
+    static const struct {
+        double count;
+        int percent, milliseconds;
+        enum verdict verdict;
+    } cases[] = {{132000, 100, 4000, VERDICT_DIVERGES},
+                 {132000, 10, 4000, VERDICT_INCONCLUSIVE},
+                 {120000, 10, 4000, VERDICT_INCONCLUSIVE},
+                 {120000, 50, 60000, VERDICT_AGREES},
+                 {240000, 10, 4000, VERDICT_DIVERGES}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct comparison_row *row =
+            scaled(cases[i].count, cases[i].percent, cases[i].milliseconds);
+        assert_verdict(row, cases[i].verdict);
+    }
+}
+
 #define UNWRITTEN "\"l1d.misses\": 1000000, \"l2.misses\": 1000000"
 
 TEST(an_effect_explains_a_row_unless_it_breaks_another) {
