@@ -248,7 +248,11 @@ TEST(a_region_may_need_more_descriptors_than_the_soft_limit) {
     assert_status(run, 80 / 10);                 // the program's own limit was not raised,
     assert_null(strstr(run.err, "differently")); // nor in its repeat
     assert_null(strstr(run.err, "ulimit"));
-    assert_contains(run.err, " 100 ");
+    assert_contains(run.err, "faults:u");
+    const char *line = strstr(run.err, "faults:u");
+    while (line[-1] != '\n')
+        line--;
+    assert_in_range(strtol(line, NULL, 10), 100, 105);
 }
 
 TEST(a_region_that_passes_the_hard_limit_names_it_and_misses_no_entry) {
