@@ -5,6 +5,7 @@
 #include "trace/x86_64/registers.h"
 
 #include <errno.h>
+#include <linux/audit.h>
 
 uint64_t cpu_pc(const struct thread *thread) {
     return thread->registers.rip;
@@ -30,11 +31,19 @@ uint64_t cpu_return_value(const struct thread *thread) {
     return thread->registers.rax;
 }
 
+// Whether the call was made with `int 0x80`, which has other numbers. Under FRED, `syscall` does
+// not leave its return address in rcx; but a kernel that is too old to be asked has no FRED either.
+static bool is_legacy_call(const struct thread *thread) {
+    struct __ptrace_syscall_info call;
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof call, &call) > 0)
+        return call.arch != AUDIT_ARCH_X86_64;
+    return thread->registers.rcx != thread->registers.rip;
+}
+
 struct system_call cpu_syscall_entry(const struct thread *thread) {
     const struct user_regs_struct *registers = &thread->registers;
-    // `syscall` leaves its return address in rcx. `int 0x80` does not, and has other numbers.
-    bool is_legacy = registers->rcx != registers->rip;
-    return syscall_from_registers(registers, is_legacy ? UINT64_MAX : registers->orig_rax);
+    return syscall_from_registers(registers,
+                                  is_legacy_call(thread) ? UINT64_MAX : registers->orig_rax);
 }
 
 int64_t cpu_syscall_result(const struct thread *thread) {

@@ -58,7 +58,8 @@ int main(void) {
 
     __asm__ volatile("lea v(%%rip), %k0; lea v(%%eip), %1" : "=r"(a), "=r"(b));
     CHECK(a == (unsigned)(long)v && b == a);
-    __asm__ volatile("mov $39, %%eax; syscall; 1: lea 1b(%%rip), %1"
+    // Under FRED, syscall leaves rcx as it was.
+    __asm__ volatile("lea 1f(%%rip), %%rcx; mov $39, %%eax; syscall; 1: lea 1b(%%rip), %1"
                      : "=c"(a), "=d"(b)
                      :
                      : "rax", "r11");
