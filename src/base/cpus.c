@@ -1,5 +1,9 @@
 #include "base/cpus.h"
 
+#include "base/cgroup.h"
+
+#include <math.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,9 +13,18 @@ enum {
     STAT_PROCESSOR = 39 // its field in /proc/PID/stat, where the name in brackets is the second
 };
 
+static double quota;
+
+static void read_quota(void) {
+    quota = cgroup_cpu_quota("");
+}
+
 unsigned cpus_allowed(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_quota);
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+    int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return (unsigned)fmax(1, fmin(count, round(quota)));
 }
 
 int cpus_of_thread(pid_t pid, pid_t tid) {

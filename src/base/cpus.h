@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-// At least 1.
+// How many it can keep busy: no more than its cgroup's quota pays for, and at least 1.
 unsigned cpus_allowed(void);
 // The CPU on which a thread last ran, or -1.
 int cpus_of_thread(pid_t pid, pid_t tid);
