@@ -144,9 +144,15 @@ bool output_would_replace(const char *path, const char *input) {
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+// Otherwise a crash could leave the name on an empty file. Some file systems cannot do it.
+static bool reach_disk(FILE *file) {
+    return fsync(fileno(file)) == 0 || errno == EINVAL || errno == ENOSYS || errno == ENOTSUP;
+}
+
 bool output_close(struct output *output, struct error *error) {
-    bool done = fflush(output->file) == 0 && !ferror(output->file) &&
-                (!output->target || output->temporary || give_name(output));
+    bool done =
+        fflush(output->file) == 0 && !ferror(output->file) &&
+        (!output->target || (reach_disk(output->file) && (output->temporary || give_name(output))));
     done &= fclose(output->file) == 0;
     output->file = NULL;
     if (done && output->temporary)

@@ -1,6 +1,6 @@
 // Writes a file whole or not at all. A regular file, or the one that a symbolic link leads to, is
-// replaced only when the new one is complete. A device or a pipe is written to, and "-" is
-// standard output.
+// replaced only when the new one is complete and on disk. A device or a pipe is written to, and
+// "-" is standard output.
 #pragma once
 
 #include "base/error.h"
