@@ -1,10 +1,12 @@
 #include "profile/shelf.h"
 
 #include "base/cpus.h"
+#include "base/memory.h"
 #include "base/thread.h"
-#include "base/vector.h"
 
 #include <sched.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -16,12 +18,17 @@ struct order {
     struct open_file file;
 };
 
-// Nobody waits for the thread, since on a busy machine it may get no time. It frees the shelf.
+// On a busy machine the thread may get no time, so nobody waits for it, nor for a lock that it
+// could hold. The orders from `opened` up to `ordered` are the thread's, and the rest the owner's.
 struct shelf {
-    pthread_mutex_t lock;
-    pthread_cond_t has_work;
-    VECTOR(struct order) orders;
-    bool has_thread, closed, deleted;
+    struct order orders[MOST_ORDERS];
+    size_t ordered;
+    atomic_size_t opened;
+    sem_t work; // posted for each order, and at the end
+    atomic_bool closed, deleted;
+    atomic_int users; // the last to leave frees the shelf
+    bool has_thread;
+    pthread_t thread;
 };
 
 static struct open_file open_file(const char *path) {
@@ -33,33 +40,28 @@ static struct open_file open_file(const char *path) {
     return (struct open_file){image, lines_open(image, true)};
 }
 
-static void free_shelf(struct shelf *shelf) {
-    vector_each (order, &shelf->orders) {
+static void leave(struct shelf *shelf) {
+    if (--shelf->users)
+        return;
+    for (struct order *order = shelf->orders; order < shelf->orders + shelf->ordered; order++) {
         lines_close(order->file.lines);
         image_close(order->file.image);
         free(order->path);
     }
-    vector_free(&shelf->orders);
+    sem_destroy(&shelf->work);
     free(shelf);
 }
 
 static void *work(void *argument) {
     struct shelf *shelf = argument;
-    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
-    pthread_mutex_lock(&shelf->lock);
-    for (size_t done = 0; !shelf->deleted;) {
-        if (shelf->closed || done == shelf->orders.count) {
-            pthread_cond_wait(&shelf->has_work, &shelf->lock);
+    while (!shelf->deleted) {
+        if (sem_wait(&shelf->work) != 0 || shelf->closed)
             continue;
-        }
-        const char *path = shelf->orders.items[done].path;
-        pthread_mutex_unlock(&shelf->lock);
-        struct open_file file = open_file(path);
-        pthread_mutex_lock(&shelf->lock);
-        shelf->orders.items[done++].file = file;
+        struct order *order = &shelf->orders[shelf->opened];
+        order->file = open_file(order->path);
+        shelf->opened++;
     }
-    pthread_mutex_unlock(&shelf->lock);
-    free_shelf(shelf);
+    leave(shelf);
     return NULL;
 }
 
@@ -67,47 +69,50 @@ struct shelf *shelf_new(void) {
     if (cpus_allowed() == 1)
         return NULL;
     struct shelf *shelf = memory_new(1, sizeof *shelf);
-    pthread_mutex_init(&shelf->lock, NULL);
-    pthread_cond_init(&shelf->has_work, NULL);
+    sem_init(&shelf->work, 0, 0);
+    shelf->users = 1;
     return shelf;
+}
+
+// The thread may still be inside malloc, and we cannot exit until it has run. So it gets its
+// priority back, where the kernel allows that.
+static void close_shelf(struct shelf *shelf) {
+    if (!atomic_exchange(&shelf->closed, true) && shelf->has_thread)
+        pthread_setschedparam(shelf->thread, SCHED_OTHER, &(struct sched_param){0});
 }
 
 void shelf_delete(struct shelf *shelf) {
     if (!shelf)
         return;
-    if (!shelf->has_thread) {
-        free_shelf(shelf);
-        return;
-    }
-    pthread_mutex_lock(&shelf->lock);
+    close_shelf(shelf);
     shelf->deleted = true;
-    pthread_cond_signal(&shelf->has_work);
-    pthread_mutex_unlock(&shelf->lock);
+    sem_post(&shelf->work);
+    leave(shelf);
 }
 
-static struct order *find_order(const struct shelf *shelf, const char *path) {
-    vector_each (order, &shelf->orders)
+static struct order *find_order(struct shelf *shelf, size_t among, const char *path) {
+    for (struct order *order = shelf->orders; order < shelf->orders + among; order++)
         if (strcmp(order->path, path) == 0)
             return order;
     return NULL;
 }
 
-static void start_thread(struct shelf *shelf) {
-    pthread_t thread;
-    shelf->has_thread = thread_start(&thread, work, shelf) == 0;
-    if (shelf->has_thread)
-        pthread_detach(thread);
+static bool start_thread(struct shelf *shelf) {
+    shelf->has_thread = thread_start(&shelf->thread, work, shelf) == 0;
+    if (!shelf->has_thread)
+        return false;
+    shelf->users++;
+    pthread_setschedparam(shelf->thread, SCHED_IDLE, &(struct sched_param){0});
+    pthread_detach(shelf->thread);
+    return true;
 }
 
 void shelf_order(struct shelf *shelf, const char *path) {
-    if (!shelf || shelf->orders.count == MOST_ORDERS || find_order(shelf, path))
+    if (!shelf || *path == '[' || shelf->ordered == MOST_ORDERS ||
+        find_order(shelf, shelf->ordered, path) || (!shelf->has_thread && !start_thread(shelf)))
         return;
-    if (!shelf->has_thread)
-        start_thread(shelf);
-    pthread_mutex_lock(&shelf->lock);
-    vector_push(&shelf->orders, (struct order){.path = string_copy(path)});
-    pthread_cond_signal(&shelf->has_work);
-    pthread_mutex_unlock(&shelf->lock);
+    shelf->orders[shelf->ordered++].path = string_copy(path);
+    sem_post(&shelf->work);
 }
 
 // The program may have replaced the file since, and its names must not depend on who was quicker.
@@ -115,13 +120,11 @@ struct open_file shelf_take(struct shelf *shelf, const char *path, const char *b
     struct open_file file = {0};
     if (!shelf || !*build_id)
         return file;
-    pthread_mutex_lock(&shelf->lock);
-    shelf->closed = true;
-    struct order *order = find_order(shelf, path);
+    close_shelf(shelf);
+    struct order *order = find_order(shelf, shelf->opened, path);
     if (order && order->file.image && strcmp(image_build_id(order->file.image), build_id) == 0) {
         file = order->file;
         order->file = (struct open_file){0};
     }
-    pthread_mutex_unlock(&shelf->lock);
     return file;
 }
