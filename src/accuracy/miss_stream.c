@@ -88,7 +88,7 @@ static void name_places(const struct miss_stream *stream, const struct simulatio
     __auto_type paths = &simulation->result->modules;
     vector_each (place, &stream->places) {
         const char *path = place->module < paths->count ? paths->items[place->module] : NULL;
-        uint32_t site = namer_site(namer, namer_module(namer, path), place->offset);
+        uint32_t site = namer_site(namer, namer_code(namer, path), place->offset);
         vector_push(&truth->function_of_place, simulation->profile->sites.items[site].function);
     }
     namer_delete(namer);

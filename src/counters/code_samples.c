@@ -1,6 +1,7 @@
 #include "counters/code_samples.h"
 
 #include "base/number.h"
+#include "symbols/perf_map.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,24 +10,53 @@ enum {
     DEEPEST_STACK = 128
 };
 
-static uint32_t module_number(struct code_samples *samples, const char *path) {
-    uint64_t known = map_get(&samples->modules, (uintptr_t)path);
-    if (known)
-        return (uint32_t)known - 1;
+// A process, as the owner of generated code.
+struct generator {
+    struct lineage lineage;
+    uint32_t module; // plus one; 0 until it has such a sample
+};
+
+static uint32_t find_module(struct code_samples *samples, const char *path) {
     __auto_type modules = &samples->measurement->modules;
     size_t number = 0;
     while (number < modules->count && strcmp(modules->items[number], path) != 0)
         number++;
     if (number == modules->count)
         vector_push(modules, string_copy(path));
-    map_set(&samples->modules, (uintptr_t)path, number + 1);
     return (uint32_t)number;
 }
 
-static struct sampled_frame locate(struct code_samples *samples,
+static uint32_t module_number(struct code_samples *samples, const char *path) {
+    if (!map_get(&samples->modules, (uintptr_t)path))
+        map_set(&samples->modules, (uintptr_t)path, find_module(samples, path) + 1);
+    return (uint32_t)map_get(&samples->modules, (uintptr_t)path) - 1;
+}
+
+static struct generator *generator_of(struct code_samples *samples, pid_t process) {
+    if (!map_get(&samples->generators, (uint64_t)process))
+        map_set_pointer(
+            &samples->generators, (uint64_t)process,
+            memory_copy(&(struct generator){{{process}}, 0}, 1, sizeof(struct generator)));
+    return map_get_pointer(&samples->generators, (uint64_t)process);
+}
+
+static uint32_t generated_module(struct code_samples *samples, pid_t process) {
+    struct generator *generator = generator_of(samples, process);
+    if (!generator->module)
+        generator->module = find_module(samples, lineage_to_path(&generator->lineage).text) + 1;
+    return generator->module - 1;
+}
+
+// Some compilers map shared memory twice, once to write it and once to run it.
+static bool is_generated(const struct sampled_mapping *mapping) {
+    return !mapping || sampled_mapping_is_anonymous(mapping) ||
+           strncmp(mapping->path, "/memfd:", 7) == 0 || strncmp(mapping->path, "/dev/zero", 9) == 0;
+}
+
+static struct sampled_frame locate(struct code_samples *samples, pid_t process,
                                    const struct sampled_mapping *mapping, uint64_t address) {
-    if (!mapping || sampled_mapping_is_anonymous(mapping))
-        return (struct sampled_frame){module_number(samples, "[generated]"), address};
+    if (is_generated(mapping))
+        return (struct sampled_frame){generated_module(samples, process), address};
     return (struct sampled_frame){module_number(samples, mapping->path),
                                   address - mapping->start + mapping->offset};
 }
@@ -71,7 +101,7 @@ static uint32_t add_callers(struct code_samples *samples, const struct sample *s
             spaces_find(&samples->spaces, sample->process, call);
         if (!mapping) // code without frame pointers leaves any value in their place
             break;
-        frames[added] = locate(samples, mapping, call);
+        frames[added] = locate(samples, sample->process, mapping, call);
     }
     return added;
 }
@@ -79,11 +109,11 @@ static uint32_t add_callers(struct code_samples *samples, const struct sample *s
 static void on_sample(struct sample_sink *sink, const struct sample *sample) {
     struct code_samples *samples = (struct code_samples *)sink;
     struct sampled_frame frames[1 + DEEPEST_STACK];
-    frames[0] =
-        sample->in_kernel
-            ? (struct sampled_frame){module_number(samples, "[kernel]"), 0}
-            : locate(samples, spaces_find(&samples->spaces, sample->process, sample->address),
-                     sample->address);
+    frames[0] = sample->in_kernel
+                    ? (struct sampled_frame){module_number(samples, "[kernel]"), 0}
+                    : locate(samples, sample->process,
+                             spaces_find(&samples->spaces, sample->process, sample->address),
+                             sample->address);
     uint32_t depth = 1 + add_callers(samples, sample, frames + 1);
     struct sampled_stack *stack = stack_for(samples, frames, depth);
     stack->samples++;
@@ -96,7 +126,11 @@ static void on_map(struct sample_sink *sink, pid_t process, const struct sampled
 }
 
 static void on_start(struct sample_sink *sink, pid_t process, pid_t parent) {
-    spaces_start(&((struct code_samples *)sink)->spaces, process, parent);
+    struct code_samples *samples = (struct code_samples *)sink;
+    spaces_start(&samples->spaces, process, parent);
+    struct lineage inherited =
+        parent ? generator_of(samples, parent)->lineage : (struct lineage){{0}};
+    *generator_of(samples, process) = (struct generator){lineage_of_child(&inherited, process), 0};
 }
 
 void code_samples_begin(struct code_samples *samples, const struct sampling *sampling,
@@ -128,5 +162,8 @@ void code_samples_end(struct code_samples *samples, const struct sampler_totals 
     unwinder_delete(samples->unwinder);
     spaces_free(&samples->spaces);
     map_free(&samples->modules);
+    map_each (entry, &samples->generators)
+        free((void *)(uintptr_t)entry->value);
+    map_free(&samples->generators);
     map_free(&samples->stacks);
 }

@@ -9,6 +9,7 @@ struct code_samples {
     struct spaces spaces;
     struct measurement *measurement; // for its list of modules
     struct map modules;              // from a path in `spaces`
+    struct map generators;           // from a process to its struct generator
     struct map stacks;               // from a hash of the frames
     struct unwinder *unwinder;
     struct sampled_event event;

@@ -84,7 +84,7 @@ struct measurement {
     struct estimate seconds; // from exec to exit, or inside the region
     VECTOR(struct measured_event) events;
     VECTOR(struct sampled_event) sampled;
-    VECTOR(char *) modules; // paths, "[vdso]", "[generated]" or "[kernel]"
+    VECTOR(char *) modules; // paths, "[vdso]", "[generated:PID...]" or "[kernel]"
 };
 
 // The names that reports and result files use.

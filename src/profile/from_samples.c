@@ -4,7 +4,7 @@
 struct builder {
     struct profile *profile;
     struct namer *namer;
-    uint32_t *modules; // the profile's, for each of the measurement's
+    uint32_t *modules; // the namer's, for each of the measurement's
 };
 
 static uint32_t site_of(const struct builder *builder, const struct sampled_frame *frame) {
@@ -50,7 +50,7 @@ void profile_add_samples(struct profile *profile, const struct measurement *meas
     struct builder builder = {profile, namer_new(profile, naming),
                               memory_new(measurement->modules.count, sizeof(uint32_t))};
     for (size_t i = 0; i < measurement->modules.count; i++)
-        builder.modules[i] = namer_module(builder.namer, measurement->modules.items[i]);
+        builder.modules[i] = namer_code(builder.namer, measurement->modules.items[i]);
     for (size_t i = 0; i < measurement->sampled.count; i++)
         if (profile->sampled.count < MAX_SAMPLED_EVENTS)
             add_event(&builder, &measurement->sampled.items[i]);

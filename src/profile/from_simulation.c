@@ -10,10 +10,17 @@ struct raw_site {
     uint32_t tally; // in a store of their own
 };
 
-uint32_t builder_module(const struct builder *builder, uint32_t module) {
+static const char *path_of(const struct builder *builder, uint32_t module) {
     const struct sim_result *result = builder->result;
-    return namer_module(builder->namer,
-                        module < result->modules.count ? result->modules.items[module] : NULL);
+    return module < result->modules.count ? result->modules.items[module] : NULL;
+}
+
+uint32_t builder_module(const struct builder *builder, uint32_t module) {
+    return namer_module(builder->namer, path_of(builder, module));
+}
+
+static uint32_t code_of(const struct builder *builder, uint32_t module) {
+    return namer_code(builder->namer, path_of(builder, module));
 }
 
 uint32_t builder_site(const struct builder *builder, uint32_t site) {
@@ -21,11 +28,11 @@ uint32_t builder_site(const struct builder *builder, uint32_t site) {
         return builder->sites[site] - 1;
     struct stream_site place;
     sim_result_site(builder->result, site, &place, &(struct metrics){{0}});
-    return namer_site(builder->namer, builder_module(builder, place.module), place.offset);
+    return namer_site(builder->namer, code_of(builder, place.module), place.offset);
 }
 
 uint32_t builder_call_site(const struct builder *builder, const struct stream_site *call) {
-    return namer_site_around(builder->namer, builder_module(builder, call->module), call->offset);
+    return namer_site_around(builder->namer, code_of(builder, call->module), call->offset);
 }
 
 static uint32_t intern_metrics(struct profile *profile, const struct metrics *metrics) {
@@ -76,7 +83,7 @@ static void add_sites(const struct builder *builder) {
     uint32_t module = 0;
     vector_each (site, &raw) {
         if (site == raw.items || site[-1].module != site->module)
-            module = builder_module(builder, site->module);
+            module = code_of(builder, site->module);
         uint32_t index = namer_site(builder->namer, module, site->offset);
         if (!tallies[site->tally]) {
             struct counts counts = {{0}};

@@ -1,5 +1,6 @@
 #include "profile/namer.h"
 
+#include "base/number.h"
 #include "profile/shelf.h"
 #include "profile/source.h"
 #include "symbols/lines.h"
@@ -13,6 +14,9 @@ enum {
     UNKNOWN_PIECE = 4096, // code that nothing describes is split into pieces of this size
     LONGEST_CALL = 8,
 };
+
+// Marks a number from namer_code as an index into `lineages`.
+static const uint32_t generated_bit = 1u << 31;
 
 // All maps here hold an index plus one.
 struct open_module {
@@ -34,8 +38,22 @@ struct namer {
     VECTOR(struct open_module) modules;
     struct map files;  // by name
     struct map frames; // by parent and site
-    struct perf_map generated;
+    // The generated code of all processes is one module. A function there is known by its start and
+    // its name, and a site by its address and its function.
+    struct perf_maps perf_maps;
+    VECTOR(struct lineage) lineages;
+    struct map lineage_of_path, generated_functions, generated_sites;
+    uint32_t generated_module;
 };
+
+static uint64_t generated_key(uint64_t address, uint32_t owner) {
+    uint64_t seed = owner;
+    return address ^ number_random(&seed);
+}
+
+static bool is_generated(const struct profile *profile, uint32_t module) {
+    return strcmp(profile_module_path(profile, module), GENERATED_MODULE) == 0;
+}
 
 static uint64_t frame_key(uint32_t parent, uint32_t site) {
     return (uint64_t)parent << 32 | site;
@@ -70,17 +88,25 @@ struct namer *namer_new(struct profile *profile, const struct naming *naming) {
     struct namer *namer = memory_new(1, sizeof *namer);
     namer->profile = profile;
     namer->naming = *naming;
-    if (naming->pid)
-        perf_map_load(&namer->generated, naming->pid);
     vector_reach(&namer->modules, profile->modules.count);
     for (size_t i = 1; i < profile->files.count; i++)
         map_set(&namer->files, profile->files.items[i].path, i + 1);
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *function = &profile->functions.items[i];
-        map_set(&namer->modules.items[function->module].functions, function->address, i + 1);
+        if (is_generated(profile, function->module))
+            map_set(&namer->generated_functions, generated_key(function->address, function->name),
+                    i + 1);
+        else
+            map_set(&namer->modules.items[function->module].functions, function->address, i + 1);
     }
-    for (uint32_t i = 0; i < profile->sites.count; i++)
-        list_site(namer, profile_function_of(profile, &profile->sites.items[i])->module, i);
+    for (uint32_t i = 0; i < profile->sites.count; i++) {
+        const struct profile_site *site = &profile->sites.items[i];
+        uint32_t module = profile_function_of(profile, site)->module;
+        if (is_generated(profile, module))
+            map_set(&namer->generated_sites, generated_key(site->address, site->function), i + 1);
+        else
+            list_site(namer, module, i);
+    }
     for (size_t i = 1; i < profile->frames.count; i++) {
         const struct profile_frame *frame = &profile->frames.items[i];
         map_set(&namer->frames, frame_key(frame->parent, frame->site), i + 1);
@@ -98,18 +124,37 @@ void namer_delete(struct namer *namer) {
     vector_free(&namer->modules);
     map_free(&namer->files);
     map_free(&namer->frames);
-    perf_map_free(&namer->generated);
+    perf_maps_free(&namer->perf_maps);
+    vector_free(&namer->lineages);
+    map_free(&namer->lineage_of_path);
+    map_free(&namer->generated_functions);
+    map_free(&namer->generated_sites);
     free(namer);
 }
 
 uint32_t namer_module(struct namer *namer, const char *path) {
     struct profile *profile = namer->profile;
+    if (path && lineage_from_path(path, &(struct lineage){{0}}))
+        path = GENERATED_MODULE;
     uint32_t name = profile_intern(profile, path ? path : "[unknown]"), index = 0;
     while (index < profile->modules.count && profile->modules.items[index].path != name)
         index++;
     vector_reach(&profile->modules, index)->path = name;
     vector_reach(&namer->modules, index);
     return index;
+}
+
+uint32_t namer_code(struct namer *namer, const char *path) {
+    uint32_t module = namer_module(namer, path);
+    struct lineage lineage;
+    if (!path || !lineage_from_path(path, &lineage))
+        return module;
+    namer->generated_module = module;
+    if (!map_get(&namer->lineage_of_path, (uintptr_t)path)) {
+        vector_push(&namer->lineages, lineage);
+        map_set(&namer->lineage_of_path, (uintptr_t)path, namer->lineages.count);
+    }
+    return generated_bit | ((uint32_t)map_get(&namer->lineage_of_path, (uintptr_t)path) - 1);
 }
 
 static struct image *image_of(struct namer *namer, uint32_t index) {
@@ -158,20 +203,16 @@ static uint32_t file_index(struct namer *namer, const char *path) {
     return (uint32_t)map_get(&namer->files, file.path) - 1;
 }
 
+static struct function unknown_piece(const char *path, uint64_t address) {
+    uint64_t start = address - address % UNKNOWN_PIECE;
+    return (struct function){string_format("%s+0x%" PRIx64, basename(path), start), start,
+                             address + 1};
+}
+
 static struct function find_function(struct namer *namer, uint32_t module, uint64_t address) {
     struct image *image = image_of(namer, module);
-    if (image)
-        return image_function_at(image, address);
-    const char *path = profile_module_path(namer->profile, module);
-    const struct perf_map_entry *entry =
-        strcmp(path, "[generated]") == 0 ? perf_map_find(&namer->generated, address) : NULL;
-    if (entry)
-        return (struct function){string_copy(entry->name), entry->start, address + 1};
-    // An odd start keeps the piece apart from a named function at the same address.
-    uint64_t start = address - address % UNKNOWN_PIECE;
-    bool taken = perf_map_find(&namer->generated, start);
-    return (struct function){string_format("%s+0x%" PRIx64, basename(path), start),
-                             taken ? start + UNKNOWN_PIECE - 1 : start, address + 1};
+    return image ? image_function_at(image, address)
+                 : unknown_piece(profile_module_path(namer->profile, module), address);
 }
 
 static void add_function(struct namer *namer, uint32_t module, const struct function *found) {
@@ -202,7 +243,37 @@ static uint64_t address_of(struct namer *namer, uint32_t module, uint64_t offset
     return image && image_address_of(image, offset, &address) ? address : offset;
 }
 
+static uint32_t generated_function(struct namer *namer, uint32_t code, uint64_t address) {
+    struct profile *profile = namer->profile;
+    const struct perf_map_entry *entry =
+        perf_maps_find(&namer->perf_maps, &namer->lineages.items[code & ~generated_bit], address);
+    struct function found = entry ? (struct function){string_copy(entry->name), entry->start, 0}
+                                  : unknown_piece(GENERATED_MODULE, address);
+    struct profile_function function = {profile_intern(profile, found.name),
+                                        namer->generated_module, 0, found.start};
+    free(found.name);
+    uint64_t key = generated_key(function.address, function.name);
+    if (!map_get(&namer->generated_functions, key)) {
+        vector_push(&profile->functions, function);
+        map_set(&namer->generated_functions, key, profile->functions.count);
+    }
+    return (uint32_t)map_get(&namer->generated_functions, key) - 1;
+}
+
+static uint32_t generated_site(struct namer *namer, uint32_t code, uint64_t address) {
+    struct profile_site site = {.address = address,
+                                .function = generated_function(namer, code, address)};
+    uint64_t key = generated_key(address, site.function);
+    if (!map_get(&namer->generated_sites, key)) {
+        vector_push(&namer->profile->sites, site);
+        map_set(&namer->generated_sites, key, namer->profile->sites.count);
+    }
+    return (uint32_t)map_get(&namer->generated_sites, key) - 1;
+}
+
 uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset) {
+    if (module & generated_bit)
+        return generated_site(namer, module, offset);
     struct profile *profile = namer->profile;
     struct profile_site site = {.address = address_of(namer, module, offset)};
     uint32_t known = find_site(namer, module, site.address);
@@ -222,9 +293,13 @@ uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset) {
 }
 
 uint32_t namer_site_around(struct namer *namer, uint32_t module, uint64_t offset) {
-    uint64_t address = address_of(namer, module, offset);
+    bool generated = module & generated_bit;
+    uint64_t address = generated ? offset : address_of(namer, module, offset);
+    uint32_t function = generated ? generated_function(namer, module, address) : 0;
     for (uint64_t back = 0; back < LONGEST_CALL; back++) {
-        uint32_t known = find_site(namer, module, address - back);
+        uint32_t known = generated ? (uint32_t)map_get(&namer->generated_sites,
+                                                       generated_key(address - back, function))
+                                   : find_site(namer, module, address - back);
         if (known && namer->profile->sites.items[known - 1].tally)
             return known - 1;
     }

@@ -9,6 +9,10 @@ struct namer;
 struct namer *namer_new(struct profile *profile, const struct naming *naming);
 void namer_delete(struct namer *namer);
 
+// The `module` that namer_site and namer_site_around take. It also tells apart the generated code
+// of different processes. `path` may be NULL, and must last as long as the namer.
+uint32_t namer_code(struct namer *namer, const char *path);
+
 // Each gives an index into the profile's table, adding a row if need be. `path` may be NULL.
 uint32_t namer_module(struct namer *namer, const char *path);
 uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset);

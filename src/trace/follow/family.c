@@ -30,7 +30,7 @@ static struct thread *add_thread(struct tracer *tracer, pid_t tid, enum thread_s
 struct thread *family_add_root(struct tracer *tracer) {
     struct thread *thread = add_thread(tracer, tracer->root.pid, THREAD_LAUNCHING);
     thread->process = tracer->process_count++;
-    thread->space = space_new();
+    thread->space = space_new(thread->pid);
     thread->space->ignores_trap = child_ignores_signal(SIGTRAP);
     thread_tell(thread, (struct stream_event){.kind = STREAM_THREAD_START});
     return thread;
@@ -56,7 +56,7 @@ struct thread *family_add_child(struct thread *parent) {
     struct thread *child = add_thread(tracer, (pid_t)tid, THREAD_NEW);
     child->pid = flags & CLONE_THREAD ? parent->pid : child->tid;
     child->process = flags & CLONE_THREAD ? parent->process : tracer->process_count++;
-    child->space = flags & CLONE_VM ? parent->space : space_fork(parent->space);
+    child->space = flags & CLONE_VM ? parent->space : space_fork(parent->space, child->pid);
     child->space->users += child->space == parent->space;
     thread_tell(child, (struct stream_event){STREAM_THREAD_START, .parent = parent->number});
     if (!(flags & CLONE_THREAD))
@@ -146,7 +146,7 @@ bool family_exec(struct tracer *tracer, pid_t pid, struct error *error) {
     // Only the stepper sees each change to this, so under translate it could be out of date.
     bool ignores_trap = thread->space->ignores_trap && !tracer->translator;
     space_leave(thread);
-    thread->space = space_new();
+    thread->space = space_new(thread->pid);
     thread->space->ignores_trap = ignores_trap;
     tracer->root_started = true;
     return start_program(thread, error);

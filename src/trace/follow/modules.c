@@ -70,8 +70,8 @@ static const struct module *add(struct tracer *tracer, enum module_kind kind, co
     return module;
 }
 
-const struct module *modules_find(struct tracer *tracer, const struct mapping *mapping) {
-    static const char generated[] = "[generated]";
+const struct module *modules_find(struct tracer *tracer, const struct mapping *mapping,
+                                  const struct lineage *lineage) {
     const struct module *module = lookup(tracer->modules, mapping->path, mapping->inode);
     if (module)
         return module;
@@ -79,6 +79,7 @@ const struct module *modules_find(struct tracer *tracer, const struct mapping *m
         return add(tracer, MODULE_VDSO, mapping->path, mapping->inode);
     if (is_elf_file(mapping->path))
         return add(tracer, MODULE_FILE, mapping->path, mapping->inode);
-    module = lookup(tracer->modules, generated, 0);
-    return module ? module : add(tracer, MODULE_GENERATED, generated, 0);
+    struct generated_path generated = lineage_to_path(lineage);
+    module = lookup(tracer->modules, generated.text, 0);
+    return module ? module : add(tracer, MODULE_GENERATED, generated.text, 0);
 }

@@ -1,6 +1,7 @@
 // The files that code comes from, numbered as the stream announces them.
 #pragma once
 
+#include "symbols/perf_map.h"
 #include "symbols/symbols.h"
 #include "trace/follow/maps.h"
 #include "trace/follow/tracee.h"
@@ -25,5 +26,6 @@ struct module {
 
 struct modules *modules_new(void);
 void modules_delete(struct modules *modules);
-// Announces the module if it is new.
-const struct module *modules_find(struct tracer *tracer, const struct mapping *mapping);
+// Announces the module if it is new. Generated code has one for each lineage.
+const struct module *modules_find(struct tracer *tracer, const struct mapping *mapping,
+                                  const struct lineage *lineage);

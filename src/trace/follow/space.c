@@ -3,16 +3,19 @@
 #include "trace/follow/translator.h"
 #include "trace/follow/watch.h"
 
-struct space *space_new(void) {
+struct space *space_new(pid_t pid) {
     struct space *space = memory_new(1, sizeof *space);
     space->users = 1;
+    space->lineage.pids[0] = pid;
     return space;
 }
 
-struct space *space_fork(const struct space *parent) {
-    struct space *space = space_new();
+struct space *space_fork(const struct space *parent, pid_t pid) {
+    struct space *space = space_new(pid);
+    space->lineage = lineage_of_child(&parent->lineage, pid);
     vector_each (range, &parent->code)
-        vector_push(&space->code, *range);
+        if (range->module->kind != MODULE_GENERATED) // the child finds that again, as its own
+            vector_push(&space->code, *range);
     map_each (entry, &parent->segments)
         map_set(&space->segments, entry->key, entry->value);
     space->heap_end = parent->heap_end;
@@ -35,8 +38,8 @@ void space_leave(struct thread *thread) {
     free(space);
 }
 
-static struct code_range range_of(struct tracer *tracer, const struct mapping *mapping) {
-    const struct module *module = modules_find(tracer, mapping);
+static struct code_range range_of(struct thread *thread, const struct mapping *mapping) {
+    const struct module *module = modules_find(thread->tracer, mapping, &thread->space->lineage);
     bool generated = module->kind == MODULE_GENERATED;
     // A private mapping still shows what is later written to its file, which for generated code
     // is to be expected.
@@ -67,7 +70,7 @@ static void join_neighbours(struct space *space, struct code_range *range) {
 // that we have yet to hear of, and space_forget_code must then still find it.
 static const struct code_range *add_code(struct thread *thread, const struct mapping *mapping,
                                          uint64_t address) {
-    struct code_range range = range_of(thread->tracer, mapping);
+    struct code_range range = range_of(thread, mapping);
     bool module_is_loaded = false;
     vector_each (known, &thread->space->code) {
         module_is_loaded |= known->module == range.module && known->bias == range.bias;
@@ -99,7 +102,8 @@ struct stream_site space_site(struct thread *thread, uint64_t address) {
     const struct code_range *code = space_find_code(thread, address);
     if (code)
         return code_site(code, address);
-    const struct module *generated = modules_find(thread->tracer, &(struct mapping){.path = ""});
+    const struct module *generated =
+        modules_find(thread->tracer, &(struct mapping){.path = ""}, &thread->space->lineage);
     return (struct stream_site){address, address, generated->number};
 }
 

@@ -12,6 +12,7 @@ struct code_range {
 
 struct space {
     unsigned users;
+    struct lineage lineage;
     VECTOR(struct code_range) code; // the executable mappings that have been asked about
     uint64_t heap_end;              // 0 until the first brk
     struct map segments;            // attached System V segments: address to length
@@ -23,8 +24,8 @@ struct space {
     uint64_t bell;                // where it is mapped, or 0
 };
 
-struct space *space_new(void);
-struct space *space_fork(const struct space *parent);
+struct space *space_new(pid_t pid);
+struct space *space_fork(const struct space *parent, pid_t pid);
 // Takes the thread out of its space, which ends with its last user.
 void space_leave(struct thread *thread);
 
