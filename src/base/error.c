@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/limit.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -29,11 +31,14 @@ void error_format(struct error *error, const char *format, ...) {
 }
 
 void error_format_errno(struct error *error, const char *format, ...) {
+    int number = errno;
+    struct cause cause = limit_explain(number);
     va_list arguments;
     va_start(arguments, format);
-    compose(error, strerror(errno), format, arguments);
+    compose(error, cause.text, format, arguments);
     va_end(arguments);
-    error->kind = ERROR_OWN;
+    error->kind = cause.is_limit ? ERROR_LIMIT : ERROR_OWN;
+    errno = number;
 }
 
 void error_format_prefix(struct error *error, const char *format, ...) {

@@ -7,6 +7,7 @@
 
 enum error_kind {
     ERROR_OWN,        // bad usage, bad input, or a failure of cachecheck itself
+    ERROR_LIMIT,      // a failure of cachecheck under a limit that ulimit set
     ERROR_CANNOT_RUN, // the user's program exists but cannot be run
     ERROR_NOT_FOUND,  // the user's program does not exist
 };
@@ -19,7 +20,7 @@ struct error {
 // Each of these is false, so that a caller can write `return error_set(...)`. They are macros so
 // that the compiler and the analyser know it too.
 #define error_set(...) (error_format(__VA_ARGS__), error_false())
-// Also appends ": " and the text of errno.
+// Also appends ": " and the text of errno, with any limit that explains it.
 #define error_set_errno(...) (error_format_errno(__VA_ARGS__), error_false())
 // Puts a place, such as "FILE:LINE", and ": " before the message that is there.
 #define error_prefix(...) (error_format_prefix(__VA_ARGS__), error_false())

@@ -1,5 +1,8 @@
 #include "base/launch.h"
 
+#include "base/limit.h"
+#include "base/memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -11,9 +14,14 @@
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    SPARE_DESCRIPTORS = 3
+};
 
 static void send_number(int channel, int number) {
     send(channel, &number, sizeof number, MSG_NOSIGNAL);
@@ -60,16 +68,20 @@ static void restore_signal_actions(void) {
 // Goes by way of copies, since one of the descriptors may be another's destination.
 static bool install_stdio(const int *stdio) {
     int copies[3];
-    for (int fd = 0; fd < 3; fd++)
-        copies[fd] = stdio[fd] == fd ? -1 : fcntl(stdio[fd], F_DUPFD_CLOEXEC, 3);
+    for (int fd = 0; fd < 3; fd++) {
+        bool in_the_way = stdio[fd] != fd && stdio[fd] < 3;
+        if ((copies[fd] = in_the_way ? fcntl(stdio[fd], F_DUPFD_CLOEXEC, 3) : stdio[fd]) < 0)
+            return false;
+    }
     for (int fd = 0; fd < 3; fd++)
         if (stdio[fd] != fd && dup2(copies[fd], fd) < 0)
             return false;
     return true;
 }
 
-// SPEC_ALLOW keeps older kernels from turning on mitigations that would slow the program.
-static void refuse_rseq(void) {
+// SPEC_ALLOW keeps older kernels from turning on mitigations that would slow the program. Those
+// before 4.17 do not know it.
+static bool refuse_rseq(void) {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rseq, 0, 1),
@@ -78,7 +90,14 @@ static void refuse_rseq(void) {
     };
     struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter);
+    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter) ==
+            0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0)
+        return true;
+    int cause = errno;
+    bool is_refused_anyway = syscall(SYS_rseq, NULL, 0, 0, 0) != 0 && errno == ENOSYS;
+    errno = cause;
+    return is_refused_anyway;
 }
 
 static _Noreturn void become_program(const struct launch *launch, int channel) {
@@ -86,8 +105,7 @@ static _Noreturn void become_program(const struct launch *launch, int channel) {
     restore_signal_actions();
     if (launch->small_pages)
         prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-    if (launch->without_rseq)
-        refuse_rseq();
+    send_number(channel, launch->without_rseq && !refuse_rseq() ? errno : 0);
     send_number(channel, !turn_randomisation_off());
     int released;
     if (!receive_number(channel, &released))
@@ -98,9 +116,27 @@ static _Noreturn void become_program(const struct launch *launch, int channel) {
     _exit(127);
 }
 
+// Whoever attends to the child opens files in /proc and the program's own, and could not tell one
+// that is missing from one that there was no descriptor for.
+static bool open_channel(int ends[2]) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    int spare[SPARE_DESCRIPTORS], count = 0;
+    while (count < SPARE_DESCRIPTORS && (spare[count] = fcntl(ends[0], F_DUPFD_CLOEXEC, 0)) >= 0)
+        count++;
+    for (int i = 0; i < count; i++)
+        close(spare[i]);
+    if (count == SPARE_DESCRIPTORS)
+        return true;
+    close(ends[0]);
+    close(ends[1]);
+    errno = EMFILE;
+    return false;
+}
+
 bool child_start(struct child *child, const struct launch *launch, struct error *error) {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (!open_channel(ends))
         return error_set_errno(error, "cannot start '%s'", launch->argv[0]);
     pid_t pid = fork();
     if (pid == 0) {
@@ -114,10 +150,19 @@ bool child_start(struct child *child, const struct launch *launch, struct error 
         return false;
     }
     close(ends[1]);
-    int randomised = 0;
+    int unfiltered = 0, randomised = 0;
+    receive_number(ends[0], &unfiltered);
     receive_number(ends[0], &randomised);
     *child = (struct child){pid, launch->argv[0], ends[0], randomised};
-    return true;
+    if (!unfiltered)
+        return true;
+    child_kill(child);
+    child_close(child);
+    return error_set(error,
+                     "a seccomp filter was refused (%s), and without one a native run takes "
+                     "another path through the C library than a traced one; 'cachecheck count' "
+                     "needs none",
+                     strerror(unfiltered));
 }
 
 void child_release(struct child *child) {
@@ -155,9 +200,10 @@ bool child_check_exec(struct child *child, struct error *error) {
         describe_missing(child->name, error);
         return false;
     }
-    error_format(error, "cannot run '%s': %s%s", child->name, strerror(cause),
+    struct cause explained = limit_explain(cause);
+    error_format(error, "cannot run '%s': %s%s", child->name, explained.text,
                  cause == EACCES ? "; it must be a file that you may execute (chmod +x)" : "");
-    error->kind = ERROR_CANNOT_RUN;
+    error->kind = explained.is_limit ? ERROR_LIMIT : ERROR_CANNOT_RUN;
     return false;
 }
 
@@ -169,6 +215,26 @@ void child_kill(struct child *child) {
 void child_close(struct child *child) {
     close(child->channel);
     child->channel = -1;
+}
+
+static bool is_program(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+char *launch_find_program(const char *name) {
+    if (strchr(name, '/'))
+        return is_program(name) ? string_copy(name) : NULL;
+    char *folders = string_copy(getenv("PATH") ?: "/bin:/usr/bin"), *rest = folders, *found = NULL;
+    for (const char *folder; !found && (folder = strsep(&rest, ":"));) {
+        char *path = string_format("%s/%s", *folder ? folder : ".", name);
+        if (is_program(path))
+            found = path;
+        else
+            free(path);
+    }
+    free(folders);
+    return found;
 }
 
 struct ending ending_from_wait(int wait_status) {

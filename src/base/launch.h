@@ -30,6 +30,9 @@ struct ending {
     int signal; // the signal that killed it, or 0
 };
 
+// The file that a launch would execute for this name, or NULL. The caller frees it.
+char *launch_find_program(const char *name);
+
 // The child is killed if the calling thread ends first.
 bool child_start(struct child *child, const struct launch *launch, struct error *error);
 void child_release(struct child *child);

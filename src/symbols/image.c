@@ -14,11 +14,14 @@ Elf *image_map_file(const char *path) {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return NULL;
+    errno = 0;
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (elf && (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0)) {
         elf_end(elf);
         elf = NULL;
     }
+    if (!elf && errno == ENOMEM) // going on would leave the file's code without names
+        memory_exhausted();
     close(fd);
     errno = ENOEXEC;
     return elf;

@@ -98,7 +98,8 @@ static int run_run(const struct command *command, int argc, char **argv) {
         print_report(result, &check, program);
 
     int status = check.interrupted_by ? 128 + check.interrupted_by : outcome->ending.status;
-    if (!deliver_comparison_plot(&check.comparison, &figures, stderr))
+    if (!deliver_comparison_plot(&check.comparison, &figures, stderr) ||
+        check.unmeasured.kind == ERROR_LIMIT)
         status = EXIT_OWN_ERROR;
     json_decref(result);
     cross_check_free(&check);

@@ -1,5 +1,7 @@
 #include "trace/translate/segment.h"
 
+#include "base/limit.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +14,12 @@ bool segment_create(struct shared_segment *segment, size_t size, struct error *e
     int cause = errno;
     if (id >= 0)
         shmctl(id, IPC_RMID, NULL); // Linux still lets it be attached
+    errno = cause;
+    if (id >= 0 && bytes == (void *)-1 && limit_explain(cause).is_limit)
+        return error_set_errno(error,
+                               "cannot map the %zuK that translation needs for each thread "
+                               "(--engine step does without)",
+                               size / 1024);
     if (bytes == (void *)-1)
         return error_set(error,
                          "cannot create %zu bytes of shared memory (%s); raise the sysctls "
