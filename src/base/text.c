@@ -21,6 +21,12 @@ static void load_utf8(void) {
     utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 }
 
+// These reorder the text around them, or break its line, though wcwidth takes them for printable.
+static bool is_layout_control(wchar_t wide) {
+    return wide == 0x61c || wide == 0x200e || wide == 0x200f ||
+           (wide >= 0x2028 && wide <= 0x202e) || (wide >= 0x2066 && wide <= 0x2069);
+}
+
 static struct character first_character(const char *text) {
     unsigned char byte = (unsigned char)*text;
     if (byte < 0x80)
@@ -31,7 +37,7 @@ static struct character first_character(const char *text) {
     wchar_t wide;
     size_t available = strnlen(text, 4);
     size_t length = mbrtowc(&wide, text, available, &(mbstate_t){0});
-    int width = length <= available ? wcwidth(wide) : -1;
+    int width = length <= available && !is_layout_control(wide) ? wcwidth(wide) : -1;
     uselocale(before);
     return (struct character){width < 0 ? 1 : length, width};
 }
@@ -103,6 +109,35 @@ char *text_fit(const char *text, size_t width) {
     char *cut = string_format("%.*s..%s", (int)head, whole, tail);
     free(whole);
     return cut;
+}
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+size_t text_distance(const char *one, const char *other, size_t most) {
+    size_t height = strlen(one), width = strlen(other);
+    if (height > width + most || width > height + most)
+        return most + 1;
+    size_t *rows = memory_new(3 * (width + 1), sizeof *rows);
+    size_t *row = rows, *above = row + width + 1, *two_above = above + width + 1;
+    for (size_t i = 0; i <= height; i++) {
+        size_t *oldest = two_above;
+        two_above = above;
+        above = row;
+        row = oldest;
+        row[0] = i;
+        for (size_t j = 1; j <= width; j++) {
+            row[j] = i ? smaller(smaller(above[j], row[j - 1]) + 1,
+                                 above[j - 1] + (one[i - 1] != other[j - 1]))
+                       : j;
+            if (i > 1 && j > 1 && one[i - 1] == other[j - 2] && one[i - 2] == other[j - 1])
+                row[j] = smaller(row[j], two_above[j - 2] + 1);
+        }
+    }
+    size_t distance = smaller(row[width], most + 1);
+    free(rows);
+    return distance;
 }
 
 struct numeral text_count(uint64_t count) {

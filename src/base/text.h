@@ -7,7 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-// Valid UTF-8 with no control characters: every other byte becomes \xNN. The caller frees it.
+// Valid UTF-8 with no control characters, C1 and bidirectional ones included: every other byte
+// becomes \xNN. The caller frees it.
 char *text_printable(const char *text);
 // The reverse: each \xNN becomes its byte. The caller frees it.
 char *text_raw(const char *printable);
@@ -19,6 +20,10 @@ size_t text_prefix(const char *printable, size_t width);
 // Printable text of at most `width` columns, with ".." for what was cut from its middle. The
 // caller frees it.
 char *text_fit(const char *text, size_t width);
+
+// How many bytes must be added, removed, changed or swapped with a neighbour to turn one text into
+// the other; or `most` + 1 if that is more than `most`.
+size_t text_distance(const char *one, const char *other, size_t most);
 
 // As in 1,234,567.
 struct numeral text_count(uint64_t count);

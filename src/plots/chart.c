@@ -112,7 +112,7 @@ static void write_data(struct drawing *drawing, struct plot *plot) {
 }
 
 static void write_tic(struct drawing *drawing, const char *name, double x) {
-    plot_write_text(drawing->out, drawing->separator, name, "");
+    plot_write_tic(drawing->out, drawing->separator, name);
     fprintf(drawing->out, " %.15g", x);
     drawing->separator = ", ";
 }

@@ -1,5 +1,7 @@
 #include "plots/gnuplot.h"
 
+#include "base/launch.h"
+#include "base/limit.h"
 #include "base/memory.h"
 #include "base/output.h"
 #include "base/text.h"
@@ -9,8 +11,14 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    LONGEST_TIC = 49,     // bytes; gnuplot cuts the rest, even inside a character
+    FEW_DESCRIPTORS = 32, // with more, they are not what gnuplot lacked
+};
 
 static const char *const endings[] = {
     [PLOT_SVG] = ".svg", [PLOT_PNG] = ".png", [PLOT_PDF] = ".pdf", [PLOT_TERMINAL] = ".txt"};
@@ -40,6 +48,48 @@ void plot_write_text(FILE *script, const char *before, const char *text, const c
     fputs(after, script);
 }
 
+// gnuplot's SVG driver escapes neither the > of "]]>" nor the & of "&#x". The second oversight
+// serves to mend both. The caller frees the result.
+static char *text_for(enum plot_format format, const char *text) {
+    char *escaped = memory_new(strlen(text) + 1, sizeof "&#x26;"), *end = escaped;
+    for (const char *at = text; *at; at++) {
+        bool breaks_xml =
+            strncmp(at, "&#x", 3) == 0 || (at - text >= 2 && strncmp(at - 2, "]]>", 3) == 0);
+        if (format == PLOT_SVG && breaks_xml)
+            end += sprintf(end, "&#x%02x;", *at);
+        else
+            *end++ = *at;
+    }
+    return escaped;
+}
+
+static void write_for(FILE *out, enum plot_format format, const char *before, const char *text) {
+    char *escaped = text_for(format, text);
+    fprintf(out, "%s%s", before, escaped);
+    free(escaped);
+}
+
+static char *fit_tic(const char *text) {
+    for (size_t width = LONGEST_TIC;; width--) {
+        char *fitted = text_fit(text, width), *longest = text_for(PLOT_SVG, fitted);
+        bool fits = strlen(longest) <= LONGEST_TIC || width == 0;
+        free(longest);
+        if (fits)
+            return fitted;
+        free(fitted);
+    }
+}
+
+void plot_write_tic(FILE *script, const char *before, const char *text) {
+    char *fitted = fit_tic(text), *format = memory_new(strlen(fitted) + 1, 2), *end = format;
+    for (const char *at = fitted; *at; at++)
+        if ((*end++ = *at) == '%')
+            *end++ = '%';
+    plot_write_text(script, before, format, "");
+    free(format);
+    free(fitted);
+}
+
 void plot_write_label(struct plot *plot, const char *text) {
     char *printable = text_printable(text);
     putc('"', plot->data);
@@ -67,15 +117,20 @@ static void write_terminal(FILE *out, const struct plot *plot, enum plot_format 
     fprintf(out, " noenhanced\non_terminal = %d\n", format == PLOT_TERMINAL);
 }
 
-// Runs gnuplot on three descriptors. Gives its wait status, or -1 with errno set.
+// Runs gnuplot on three descriptors. Gives its wait status, or -1 with errno set. It has a process
+// group of its own, since a Ctrl-C that lets us finish must not end it.
 static int run_gnuplot(const int stdio[3]) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int fd = 0; fd < 3; fd++)
         posix_spawn_file_actions_adddup2(&actions, stdio[fd], fd);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
     char *const argv[] = {"gnuplot", "--default-settings", NULL};
     pid_t pid;
-    int status = -1, failure = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
+    int status = -1, failure = posix_spawnp(&pid, argv[0], &actions, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (failure)
         errno = failure;
@@ -85,15 +140,9 @@ static int run_gnuplot(const int stdio[3]) {
 }
 
 bool gnuplot_is_installed(void) {
-    const char *path = getenv("PATH");
-    char *folders = string_copy(path ? path : "/bin:/usr/bin"), *rest = folders;
-    bool found = false;
-    for (const char *folder; !found && (folder = strsep(&rest, ":"));) {
-        char *program = string_format("%s/gnuplot", *folder ? folder : ".");
-        found = access(program, X_OK) == 0;
-        free(program);
-    }
-    free(folders);
+    char *path = launch_find_program("gnuplot");
+    bool found = path;
+    free(path);
     return found;
 }
 
@@ -107,42 +156,61 @@ static char *read_all(int fd, size_t *size) {
 }
 
 static bool write_input(int fd, struct plot *plot, enum plot_format format) {
-    FILE *out = fdopen(dup(fd), "w");
+    int copy = dup(fd);
+    FILE *out = copy < 0 ? NULL : fdopen(copy, "w");
     if (!out)
         return false;
     fflush(plot->script);
     fflush(plot->data);
     write_terminal(out, plot, format);
-    fprintf(out, "$data << END_OF_DATA\n%s\nEND_OF_DATA\ndata = '$data'\n%s\n", plot->data_text,
-            plot->script_text);
+    write_for(out, format, "$data << END_OF_DATA\n", plot->data_text);
+    write_for(out, format, "\nEND_OF_DATA\ndata = '$data'\n", plot->script_text);
+    putc('\n', out);
     return fclose(out) == 0 && lseek(fd, 0, SEEK_SET) == 0;
 }
 
-static void describe_failure(int status, int messages, struct error *error) {
-    if (status < 0 && errno == ENOENT) {
-        error_format(error, "gnuplot is not installed, so nothing is drawn; on Debian and Ubuntu, "
-                            "install gnuplot-nox");
-    } else if (status < 0) {
-        error_format_errno(error, "cannot run gnuplot");
-    } else {
-        char *text = read_all(messages, NULL);
-        const char *caret = strstr(text, "^\n"), *cause = caret ? caret + 2 : text;
-        cause += strspn(cause, " \t\n");
-        error_format(error, "gnuplot failed: %.*s", (int)strcspn(cause, "\n"), cause);
-        free(text);
+static void describe_ending(int status, int messages, struct error *error) {
+    char *text = read_all(messages, NULL);
+    const char *caret = strstr(text, "^\n"), *said = caret ? caret + 2 : text;
+    said += strspn(said, " \t\n");
+    char *words = *said                 ? string_format("%.*s", (int)strcspn(said, "\n"), said)
+                  : WIFSIGNALED(status) ? string_copy(strsignal(WTERMSIG(status)))
+                                        : string_format("status %d", WEXITSTATUS(status));
+    int likely = limit_of(RLIMIT_NOFILE) < FEW_DESCRIPTORS ? EMFILE : ENOMEM;
+    error_format(error, "gnuplot failed: %s%s", words, limit_explain_as(likely, "").text);
+    free(words);
+    free(text);
+}
+
+static bool draw(struct plot *plot, enum plot_format format, const int stdio[3],
+                 struct error *error) {
+    if (!write_input(stdio[0], plot, format))
+        return error_set_errno(error, "cannot give gnuplot its script");
+    int status = run_gnuplot(stdio);
+    if (status < 0 && errno == ENOENT)
+        return error_set(error, "gnuplot is not installed, so nothing is drawn; on Debian and "
+                                "Ubuntu, install gnuplot-nox");
+    if (status < 0)
+        return error_set_errno(error, "cannot run gnuplot");
+    // Where SIGXFSZ is ignored, gnuplot does not notice.
+    if ((uint64_t)lseek(stdio[1], 0, SEEK_END) >= limit_of(RLIMIT_FSIZE)) {
+        errno = EFBIG;
+        return error_set_errno(error, "gnuplot cannot write the picture");
     }
+    if (status)
+        describe_ending(status, stdio[2], error);
+    return status == 0;
 }
 
 char *plot_render(struct plot *plot, enum plot_format format, size_t *size, struct error *error) {
-    int stdio[3];
-    for (int fd = 0; fd < 3; fd++)
-        stdio[fd] = memfd_create("gnuplot", MFD_CLOEXEC);
-    int status = stdio[2] >= 0 && write_input(stdio[0], plot, format) ? run_gnuplot(stdio) : -1;
-    char *picture = status == 0 ? read_all(stdio[1], size) : NULL;
-    if (!picture)
-        describe_failure(status, stdio[2], error);
-    for (int fd = 0; fd < 3; fd++)
-        close(stdio[fd]);
+    int stdio[3], count = 0;
+    while (count < 3 && (stdio[count] = memfd_create("gnuplot", MFD_CLOEXEC)) >= 0)
+        count++;
+    bool drawn = count == 3 ? draw(plot, format, stdio, error)
+                            : error_set_errno(error, "cannot run gnuplot");
+    char *picture = drawn ? read_all(stdio[1], size) : NULL;
+    while (count)
+        close(stdio[--count]);
     return picture;
 }
 
@@ -205,7 +273,7 @@ static bool save_script(struct plot *plot, enum plot_format format, const char *
     write_terminal(output.file, plot, format);
     write_neighbour(output.file, "set output ", picture);
     write_neighbour(output.file, "data = ", data);
-    fprintf(output.file, "\n%s", plot->script_text);
+    write_for(output.file, format, "\n", plot->script_text);
     return output_close(&output, error);
 }
 
@@ -225,7 +293,9 @@ bool plot_save(struct plot *plot, const char *path, struct error *error) {
     fflush(plot->script);
     fflush(plot->data);
     char *script = neighbour_of(path, ".gp"), *data = neighbour_of(path, ".dat");
-    char *content = string_format("%s%s", data_heading, plot->data_text);
+    char *rows = text_for(format, plot->data_text);
+    char *content = string_format("%s%s", data_heading, rows);
+    free(rows);
     bool saved = output_save(data, content, strlen(content), error) &&
                  save_script(plot, format, script, data, path, error) &&
                  (save_picture(plot, format, path, error) ||

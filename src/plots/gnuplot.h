@@ -9,7 +9,8 @@
 //
 // The script sets no terminal and no output. It finds its data under the variable `data`, and the
 // variable `on_terminal` is 1 when it draws with characters. Text has no markup ("noenhanced").
-// Users' text must go through plot_write_text in the script, and plot_write_label in the data.
+// Users' text must go through plot_write_text or plot_write_tic in the script, and plot_write_label
+// in the data.
 #pragma once
 
 #include "base/error.h"
@@ -37,6 +38,8 @@ void plot_free(struct plot *plot);
 void plot_write_label(struct plot *plot, const char *text);
 // Writes text as a string constant of the script, between two pieces of a command.
 void plot_write_text(FILE *script, const char *before, const char *text, const char *after);
+// The same for a label in "set xtics (...)", which gnuplot takes as a format. A long one is cut.
+void plot_write_tic(FILE *script, const char *before, const char *text);
 
 bool gnuplot_is_installed(void);
 

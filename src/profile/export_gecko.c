@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "profile/call_tree.h"
 #include "profile/export.h"
-#include "profile/result.h"
 
+#include <jansson.h>
 #include <string.h>
 
 enum {
@@ -22,8 +22,11 @@ static json_t *table(const char *columns, json_t *rows) {
     return json_pack("{so so}", "schema", schema, "data", rows);
 }
 
+// The viewer shows these as they are, so JSON's own escapes would not do.
 static json_t *owned_string(char *text) {
-    json_t *string = result_string(text);
+    char *printable = text_printable(text);
+    json_t *string = json_string(printable);
+    free(printable);
     free(text);
     return string;
 }
@@ -81,11 +84,12 @@ static json_t *thread_to_json(const struct profile *profile, unsigned quantity) 
 
 void export_gecko(FILE *out, const struct profile *profile, unsigned quantity,
                   const char *command) {
-    json_t *meta = json_pack(
-        "{si so si si sn si si si si si sb s[{ss ss s[s]}] s[]}", "version", 24, "product",
-        result_string(command), "interval", 1, "startTime", 0, "shutdownTime", "processType", 0,
-        "stackwalk", 1, "debug", 0, "gcpoison", 0, "asyncstack", 0, "presymbolicated", true,
-        "categories", "name", "Other", "color", "orange", "subcategories", "Other", "markerSchema");
+    json_t *meta =
+        json_pack("{si so si si sn si si si si si sb s[{ss ss s[s]}] s[]}", "version", 24,
+                  "product", owned_string(string_copy(command)), "interval", 1, "startTime", 0,
+                  "shutdownTime", "processType", 0, "stackwalk", 1, "debug", 0, "gcpoison", 0,
+                  "asyncstack", 0, "presymbolicated", true, "categories", "name", "Other", "color",
+                  "orange", "subcategories", "Other", "markerSchema");
     json_t *json = json_pack("{so s[] s[o] s[] s[]}", "meta", meta, "libs", "threads",
                              thread_to_json(profile, quantity), "processes", "pausedRanges");
     json_dumpf(json, out, JSON_COMPACT);

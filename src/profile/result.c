@@ -74,11 +74,13 @@ void result_set_profile(json_t *result, const struct profile *profile) {
     json_object_set_new(result, "profile", tables_to_json(profile));
 }
 
+// In ASCII, so that no control character in a name reaches a terminal that shows the file.
 bool result_save(const json_t *result, const char *path, struct error *error) {
     struct output output;
     if (!output_open(&output, path, error))
         return false;
-    if (json_dumpf(result, output.file, JSON_INDENT(1)) != 0 && !ferror(output.file))
+    if (json_dumpf(result, output.file, JSON_INDENT(1) | JSON_ENSURE_ASCII) != 0 &&
+        !ferror(output.file))
         memory_exhausted();
     putc('\n', output.file);
     return output_close(&output, error);
