@@ -4,6 +4,7 @@
 #include "base/layout.h"
 #include "cli/message.h"
 #include "cli/progress.h"
+#include "cli/region_warning.h"
 #include "counters/host.h"
 #include "sim/machine_file.h"
 
@@ -69,6 +70,7 @@ struct subject subject_from_options(const struct command *command,
     if (options->trace_format != TRACE_FORMAT_UNKNOWN)
         refuse("--trace-format needs --trace FILE");
     command_expect_program(command, operands);
+    warn_of_region(options->region, operands);
     if (options->fixed_layout)
         layout_fix(operands);
     return subject;

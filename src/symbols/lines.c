@@ -2,9 +2,11 @@
 
 #include "base/map.h"
 #include "symbols/image.h"
+#include "symbols/search.h"
 #include "symbols/spans.h"
 
 #include <dwarf.h>
+#include <errno.h>
 #include <string.h>
 
 enum {
@@ -12,6 +14,7 @@ enum {
 };
 
 struct lines {
+    struct image *image;
     Dwarf *dwarf;
     struct spans units; // from the units themselves, since clang writes no .debug_aranges
     struct map inlines; // a unit's address in memory -> struct spans *
@@ -23,14 +26,23 @@ static bool has_dwarf(Elf *elf) {
     return image_find_section(elf, ".debug_info") || image_find_section(elf, ".zdebug_info");
 }
 
+__attribute__((noreturn)) static void run_out_of_memory(void) {
+    memory_exhausted();
+}
+
 struct lines *lines_open(struct image *image, bool system) {
     Elf *elf = has_dwarf(image->elf) ? image->elf : image_debug_file(image);
     if (elf != image->elf && image->debug_is_system && !system)
         return NULL;
+    errno = 0;
     Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    if (!dwarf && errno == ENOMEM)
+        memory_exhausted();
     if (!dwarf)
         return NULL;
+    dwarf_new_oom_handler(dwarf, run_out_of_memory);
     struct lines *lines = memory_new(1, sizeof *lines);
+    lines->image = image;
     lines->dwarf = dwarf;
     Dwarf_Die entry;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
@@ -93,7 +105,7 @@ static void collect_inlines(struct spans *spans, Dwarf_Die *parent, bool local, 
     } while (dwarf_siblingof(&child, &child) == 0);
 }
 
-static const struct span *inlined_at(struct lines *lines, Dwarf_Die *unit, uint64_t address) {
+static const struct spans *inlines_of(struct lines *lines, Dwarf_Die *unit) {
     struct spans *spans = map_get_pointer(&lines->inlines, (uintptr_t)unit->addr);
     if (!spans) {
         spans = memory_new(1, sizeof *spans);
@@ -103,16 +115,18 @@ static const struct span *inlined_at(struct lines *lines, Dwarf_Die *unit, uint6
         spans_finish(spans);
         map_set_pointer(&lines->inlines, (uintptr_t)unit->addr, spans);
     }
-    return spans_find(spans, address);
+    return spans;
+}
+
+static const char *raw_name(Dwarf_Die entry) {
+    const char *raw = text_attribute(&entry, DW_AT_linkage_name);
+    return raw && strncmp(raw, "_Z", 2) == 0 ? raw : text_attribute(&entry, DW_AT_name);
 }
 
 static const char *function_name(struct lines *lines, const struct span *inlined) {
     if (!inlined)
         return NULL;
-    Dwarf_Die entry = inlined->entry;
-    const char *raw = text_attribute(&entry, DW_AT_linkage_name);
-    if (!raw || strncmp(raw, "_Z", 2) != 0)
-        raw = text_attribute(&entry, DW_AT_name);
+    const char *raw = raw_name(inlined->entry);
     if (raw && !map_get(&lines->names, (uintptr_t)raw))
         map_set_pointer(&lines->names, (uintptr_t)raw, symbol_demangle(raw));
     return map_get_pointer(&lines->names, (uintptr_t)raw);
@@ -151,7 +165,7 @@ static struct source_line look_up(struct lines *lines, uint64_t address, bool le
     if (!home)
         return (struct source_line){0};
     Dwarf_Die unit = home->entry;
-    const struct span *inlined = inlined_at(lines, &unit, address);
+    const struct span *inlined = spans_find(inlines_of(lines, &unit), address);
     struct source_line place = {.inlined = function_name(lines, inlined)};
     Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
     int number;
@@ -170,4 +184,48 @@ struct source_line lines_at(struct lines *lines, uint64_t address) {
 
 struct source_line lines_of_author_at(struct lines *lines, uint64_t address) {
     return look_up(lines, address, true);
+}
+
+// A copy inside the function itself, from recursion, runs while the function does.
+static bool lies_in(struct lines *lines, uint64_t address, const char *wanted) {
+    struct symbol_list functions = image_functions(lines->image);
+    size_t count = functions.count ? count_up_to(&functions.items->address, functions.count,
+                                                 sizeof *functions.items, address)
+                                   : 0;
+    if (!count)
+        return true; // the linker has dropped that code
+    const char *name = functions.items[count - 1].name;
+    char *stem = string_format("%.*s", (int)strcspn(name, "."), name);
+    bool matches = symbol_matches(stem, wanted);
+    free(stem);
+    return matches;
+}
+
+static bool unit_shows_inlined(struct lines *lines, Dwarf_Die unit, const char *wanted,
+                               struct map *other_names) {
+    vector_each (span, &inlines_of(lines, &unit)->all) {
+        const char *name = raw_name(span->entry);
+        if (!name || map_get(other_names, (uintptr_t)name))
+            continue;
+        if (!symbol_matches(name, wanted))
+            map_set(other_names, (uintptr_t)name, 1);
+        else if (!lies_in(lines, span->start, wanted))
+            return true;
+    }
+    return false;
+}
+
+bool lines_show_inlined(struct lines *lines, const char *wanted, const uint64_t *address) {
+    const struct span *home = address ? spans_find(&lines->units, *address) : NULL;
+    struct map other_names = {0}, read_units = {0};
+    bool shown = false;
+    vector_each (unit, &lines->units.all) {
+        if (shown || (address && unit != home) || map_get(&read_units, (uintptr_t)unit->entry.addr))
+            continue;
+        map_set(&read_units, (uintptr_t)unit->entry.addr, 1);
+        shown = unit_shows_inlined(lines, unit->entry, wanted, &other_names);
+    }
+    map_free(&other_names);
+    map_free(&read_units);
+    return shown;
 }

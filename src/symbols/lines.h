@@ -20,3 +20,6 @@ void lines_close(struct lines *lines);
 struct source_line lines_at(struct lines *lines, uint64_t address);
 // The same, but where the code was inlined from a system header, the line that called it.
 struct source_line lines_of_author_at(struct lines *lines, uint64_t address);
+// Whether a function, named as for symbol_matches, was inlined into another: in the unit that holds
+// `*address`, or with NULL in any.
+bool lines_show_inlined(struct lines *lines, const char *wanted, const uint64_t *address);

@@ -3,6 +3,7 @@
 #include "cli/message.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "cli/region_warning.h"
 #include "cli/summary.h"
 #include "cli/verdicts.h"
 #include "counters/attach.h"
@@ -89,6 +90,7 @@ static void check_usage(const struct command *command, const struct count_option
 
 static bool count_program(const struct count_options *options, char **program,
                           struct measurement *measurement, struct error *error) {
+    warn_of_region(options->region, program);
     if (options->fixed_layout)
         layout_fix(program);
     keep_to_performance_cores(options->output.quiet);
