@@ -1,9 +1,14 @@
 // Finds the command that the first argument names, and runs it.
+#include "base/limit.h"
 #include "base/memory.h"
 #include "base/version.h"
 #include "cli/command.h"
 #include "cli/message.h"
+#include "cli/signals.h"
+#include "counters/interrupt.h"
 
+#include <errno.h>
+#include <jansson.h>
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
@@ -74,8 +79,13 @@ static int dispatch(int argc, char **argv) {
 }
 
 static void run_out_of_memory(void) {
-    fputs("cachecheck: out of memory\n", stderr);
+    fprintf(stderr, "cachecheck: %s\n", limit_explain_as(ENOMEM, "out of memory").text);
     _exit(EXIT_OWN_ERROR);
+}
+
+// jansson would otherwise leave out of a result what it has no room for.
+static void *allocate_json(size_t size) {
+    return memory_resize(NULL, size, 1);
 }
 
 static volatile sig_atomic_t pipe_closed;
@@ -108,8 +118,11 @@ static void check_success(int status, void *unused __attribute__((unused))) {
 
 int main(int argc, char **argv) {
     memory_on_exhaustion(run_out_of_memory);
+    json_set_alloc_funcs(allocate_json, free);
+    signals_install();
     survive(SIGPIPE);
     survive(SIGXFSZ);
     on_exit(check_success, NULL);
-    return status_after_flushing(dispatch(argc, argv));
+    int status = status_after_flushing(dispatch(argc, argv));
+    return interrupt_deferred() && status != EXIT_OWN_ERROR ? 128 + interrupt_deferred() : status;
 }

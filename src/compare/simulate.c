@@ -1,6 +1,7 @@
 #include "compare/simulate.h"
 
 #include "base/cpus.h"
+#include "counters/interrupt.h"
 #include "profile/shelf.h"
 #include "sim/fanout.h"
 
@@ -11,11 +12,29 @@ struct models {
     const struct simulation_request *request;
 };
 
+static bool play_program(const struct subject *subject, struct stream_sink *sink,
+                         struct trace_outcome *outcome, struct error *error) {
+    int signal = interrupt_deferred();
+    if (signal) {
+        *outcome = (struct trace_outcome){
+            .ending = {128 + signal, signal}, .interrupted = true, .interrupted_by = signal};
+        return true;
+    }
+    bool traced = trace_program(&subject->launch, &subject->trace, sink, outcome, error);
+    if (outcome->interrupted)
+        interrupt_note(outcome->interrupted_by);
+    return traced;
+}
+
 bool subject_play(const struct subject *subject, struct stream_sink *sink,
                   struct trace_outcome *outcome, struct error *error) {
-    if (subject->reader)
-        return trace_reader_play(subject->reader, &subject->trace, sink, outcome, error);
-    return trace_program(&subject->launch, &subject->trace, sink, outcome, error);
+    if (!subject->reader) {
+        interrupt_protect_counts(); // the tracer has the signals only until the program ends
+        return play_program(subject, sink, outcome, error);
+    }
+    bool played = trace_reader_play(subject->reader, &subject->trace, sink, outcome, error);
+    interrupt_protect_counts();
+    return played;
 }
 
 char *const *subject_command(const struct subject *subject) {
@@ -90,9 +109,9 @@ static bool play(struct models *models, struct trace_outcome *outcome, struct er
 static void make_profile(const struct models *models, struct simulation *simulation) {
     const struct simulation_request *request = models->request;
     struct profile *profile = simulation->profile = profile_new();
-    struct naming naming = {request->all_lines, simulation->outcome.pid, models->shelf};
+    struct naming naming = {.all_lines = request->all_lines, .shelf = models->shelf};
     profile_add_simulation(profile, simulation->result, &naming);
-    simulation->naming = (struct naming){naming.all_lines, naming.pid, NULL};
+    simulation->naming = (struct naming){.all_lines = naming.all_lines};
     profile->engine = string_copy(engine_name(&request->subject));
     profile->has_page_faults = request->options.page_faults;
     profile->stepped = simulation->outcome.stepped;

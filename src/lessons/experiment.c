@@ -3,6 +3,7 @@
 #include "lessons/experiment.h"
 
 #include "base/clock.h"
+#include "compare/simulate.h"
 #include "counters/estimate.h"
 #include "counters/measure.h"
 #include "lessons/lockstep.h"
@@ -84,8 +85,8 @@ static struct sim_result *simulate_case(struct experiment *experiment, struct ma
     struct launch launch = {.argv = line.argv, .stdio = (int[]){nothing, nothing, STDERR_FILENO}};
     struct trace_outcome outcome = {0};
     struct stream_sink *lockstep = each->in_lockstep ? lockstep_new(sim_sink(sim)) : NULL;
-    bool ran = trace_program(&launch, &(struct trace_options){.engine = trace_default_engine()},
-                             lockstep ?: sim_sink(sim), &outcome, error);
+    struct subject subject = {.launch = launch, .trace.engine = trace_default_engine()};
+    bool ran = subject_play(&subject, lockstep ?: sim_sink(sim), &outcome, error);
     if (lockstep)
         lockstep_delete(lockstep);
     close(nothing);

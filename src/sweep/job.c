@@ -1,6 +1,7 @@
 #include "sweep/job.h"
 
 #include "base/replay.h"
+#include "counters/interrupt.h"
 #include "counters/meanings.h"
 #include "counters/measure.h"
 #include "sim/fanout.h"
@@ -8,7 +9,6 @@
 
 #include <fcntl.h>
 #include <math.h>
-#include <signal.h>
 #include <unistd.h>
 
 struct pass {
@@ -132,7 +132,7 @@ void job_measure(struct sweep *sweep, size_t job, int input) {
         else
             point->failed = !error_prefix(&point->failure, "not measured");
         if (measurement.interrupted)
-            sweep->signal = SIGINT;
+            sweep->signal = interrupt_signal();
         measurement_free(&measurement);
         return;
     }

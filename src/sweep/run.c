@@ -160,7 +160,7 @@ void sweep_run(struct sweep *sweep) {
     shared_input_open(&crew.input);
     if (sweep->job_count == 1 && !sweep->repeats) {
         job_simulate(sweep, 0, STDIN_FILENO, cpus_allowed());
-        sweep->signal = sweep->jobs[0].outcome.interrupted ? SIGINT : 0;
+        sweep->signal = sweep->jobs[0].outcome.interrupted_by;
     } else {
         simulate_side_by_side(&crew);
     }

@@ -30,10 +30,10 @@ enum trace_notice {
 };
 
 struct trace_outcome {
-    pid_t pid; // of the first process
     struct ending ending;
-    bool complete;    // the program ran to its own end, and all of it was traced
-    bool interrupted; // cachecheck itself was told to stop, so nothing more should be run
+    bool complete;      // the program ran to its own end, and all of it was traced
+    bool interrupted;   // cachecheck itself was told to stop, so nothing more should be run
+    int interrupted_by; // that signal
     bool notices[TRACE_NOTICE_COUNT];
     uint64_t stepped; // instructions that were single-stepped
 };

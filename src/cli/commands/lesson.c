@@ -3,11 +3,10 @@
 #include "cli/progress.h"
 #include "cli/simulation.h"
 #include "cli/table.h"
+#include "counters/interrupt.h"
 #include "lessons/experiment.h"
 #include "lessons/source.h"
 #include "profile/result.h"
-
-#include <signal.h>
 
 enum {
     KEY_SOURCE = 256,
@@ -121,7 +120,7 @@ static int run_lesson(const struct command *command, int argc, char **argv) {
         if (output.quiet && each->problem)
             notice("%s", each->problem);
     lesson_plan_free(&report.plan);
-    return own.experiment.interrupted ? 128 + SIGINT : whole ? 0 : EXIT_OWN_ERROR;
+    return own.experiment.interrupted ? 128 + interrupt_signal() : whole ? 0 : EXIT_OWN_ERROR;
 }
 
 COMMAND(lesson, .rank = 65, .run = run_lesson, .summary = "List the lessons, or run one",

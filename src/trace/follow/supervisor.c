@@ -163,7 +163,6 @@ static bool follow(struct supervisor *supervisor, struct error *error) {
         child_kill(&tracer->root);
         return false;
     }
-    tracer->outcome->pid = tracer->root.pid;
     tracer->outcome->notices[TRACE_RANDOMISED] = tracer->root.randomised;
     if (tracer->options->region) {
         struct stream_event event = {STREAM_REGION, .path = tracer->options->region};

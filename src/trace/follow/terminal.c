@@ -86,7 +86,8 @@ static void take_arrival(struct tracer *tracer, int number, double now) {
     else if (number == SIGCONT)
         terminal.stop_signal = 0;
     else
-        tracer->outcome->interrupted = true;
+        tracer->outcome->interrupted_by = number;
+    tracer->outcome->interrupted = tracer->outcome->interrupted_by;
     if ((number == SIGTERM || number == SIGHUP) && terminal.kill_at == 0)
         terminal.kill_at = now + grace;
 }
