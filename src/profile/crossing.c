@@ -36,6 +36,24 @@ static void find_pattern(struct crossing *crossing, const struct profile *profil
         crossing->evictor = &profile->objects.items[evicted->evictor];
 }
 
+static void follow_busiest(struct crossing *crossing, const struct profile *profile,
+                           const struct member *members, size_t count) {
+    uint64_t most = 0, most_in_tlb = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_use *use = members[i].use;
+        uint64_t in_tlb =
+            tally_get(&profile->tallies, use->tally, METRIC_TLB(LEVEL_DTLB, TLB_MISSES));
+        if (use->fetched_bytes > most && use->refetch < REFETCH_KINDS) {
+            most = use->fetched_bytes;
+            crossing->refetch = use->refetch;
+        }
+        if (in_tlb > most_in_tlb) {
+            most_in_tlb = in_tlb;
+            crossing->huge_pages = use->huge_pages;
+        }
+    }
+}
+
 static void add_crossing(struct crossings *crossings, const struct profile *profile,
                          const struct member *members, size_t count, uint32_t line_number) {
     struct crossing crossing = {.site = &profile->sites.items[members->use->site],
@@ -44,12 +62,18 @@ static void add_crossing(struct crossings *crossings, const struct profile *prof
     struct counts counts = {{0}};
     for (size_t i = 0; i < count; i++) {
         tally_add_to(&profile->tallies, members[i].use->tally, &counts);
+        uint32_t tally = profile->sites.items[members[i].use->site].tally;
+        crossing.site_accesses +=
+            tally_get(&profile->tallies, tally, METRIC_CACHE(crossings->level, CACHE_ACCESSES));
+        crossing.site_conflicts +=
+            tally_get(&profile->tallies, tally, METRIC_CACHE(crossings->level, CACHE_CONFLICT));
         crossing.fetched_bytes += members[i].use->fetched_bytes;
         crossing.used_bytes += members[i].use->used_bytes;
     }
     crossing.tally = tally_append(&crossings->tallies, &counts);
     crossing.misses = counts.of[METRIC_CACHE(crossings->level, CACHE_MISSES)];
     find_pattern(&crossing, profile, members, count);
+    follow_busiest(&crossing, profile, members, count);
     vector_push(&crossings->all, crossing);
 }
 

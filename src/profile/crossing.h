@@ -13,6 +13,9 @@ struct crossing {
     uint64_t misses;
     uint64_t stride; // the one that at least half of the misses had, or 0
     bool backwards;
+    enum refetch refetch;                   // of the instruction that missed most
+    bool huge_pages;                        // were asked for where it missed the TLB
+    uint64_t site_accesses, site_conflicts; // of the instructions that missed, in any object
     uint64_t fetched_bytes, used_bytes;
     const struct profile_object *evictor; // that most often evicted its lines, or NULL
 };

@@ -1,6 +1,8 @@
 // The tables of a profile that --why fills. sim/causes.h says exactly what each figure is.
 #pragma once
 
+#include "sim/causes.h"
+
 #include <stdint.h>
 
 // These numbers are in users' files.
@@ -30,6 +32,8 @@ struct profile_use {
     uint64_t fetched_bytes, used_bytes;
     uint32_t evictor; // an object
     uint64_t evictor_count, evicted_count;
+    uint32_t refetch; // an enum refetch
+    uint32_t huge_pages;
 };
 
 // Only sets that missed are listed.
@@ -46,6 +50,12 @@ struct profile_shared_line {
 
 struct profile_sharer {
     uint32_t shared_line, thread, site, object;
-    uint64_t offset; // in the object, of the first byte that the thread touched
+    uint64_t offset; // in the object, of the thread's busiest bytes
     uint64_t accesses, stores;
+};
+
+struct profile_shared_offset {
+    uint32_t sharer, site, object;
+    uint64_t offset; // in the object
+    uint64_t loads, stores, false_stores, true_stores;
 };

@@ -125,6 +125,8 @@ static void add_use(struct objects *objects, const struct sim_data_row *row) {
         .used_bytes = row->used_bytes,
         .evictor_count = row->evictor_count,
         .evicted_count = row->evicted_count,
+        .refetch = row->refetch,
+        .huge_pages = row->huge_pages,
     };
     if (!use.tally)
         return;
@@ -137,6 +139,18 @@ static void add_use(struct objects *objects, const struct sim_data_row *row) {
 
 static void add_shared_line(struct objects *objects, const struct sim_shared_line *line) {
     struct profile *profile = objects->builder->profile;
+    vector_each (raw, &line->offsets) {
+        struct profile_shared_offset offset = {.sharer =
+                                                   (uint32_t)profile->sharers.count + raw->sharer,
+                                               .offset = raw->object_offset,
+                                               .loads = raw->loads,
+                                               .stores = raw->stores,
+                                               .false_stores = raw->false_stores,
+                                               .true_stores = raw->true_stores};
+        offset.site = builder_site(objects->builder, raw->site);
+        offset.object = object_of(objects, raw->object);
+        vector_push(&profile->shared_offsets, offset);
+    }
     vector_each (raw, &line->sharers) {
         struct profile_sharer sharer = {.shared_line = (uint32_t)profile->shared_lines.count,
                                         .thread = raw->thread,

@@ -36,6 +36,7 @@ void profile_delete(struct profile *profile) {
     vector_free(&profile->sets);
     vector_free(&profile->shared_lines);
     vector_free(&profile->sharers);
+    vector_free(&profile->shared_offsets);
     free(profile);
 }
 

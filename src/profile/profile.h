@@ -73,6 +73,7 @@ struct profile {
     VECTOR(struct profile_set) sets;
     VECTOR(struct profile_shared_line) shared_lines; // the most accessed first
     VECTOR(struct profile_sharer) sharers;
+    VECTOR(struct profile_shared_offset) shared_offsets; // older results have none
 };
 
 struct profile *profile_new(void);

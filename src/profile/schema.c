@@ -40,7 +40,8 @@ const struct schema_table schema[TABLE_COUNT] = {
         TABLE(uses, 0, INDEX(use, site, SITES), INDEX(use, object, OBJECTS),
               INDEX(use, tally, TALLIES), NUMBER(use, stride), NUMBER(use, backwards),
               NUMBER(use, stride_misses), NUMBER(use, fetched_bytes), NUMBER(use, used_bytes),
-              INDEX(use, evictor, OBJECTS), NUMBER(use, evictor_count), NUMBER(use, evicted_count)),
+              INDEX(use, evictor, OBJECTS), NUMBER(use, evictor_count), NUMBER(use, evicted_count),
+              NUMBER(use, refetch), NUMBER(use, huge_pages)),
     [TABLE_SETS] = TABLE(sets, 0, NUMBER(set, level), NUMBER(set, set), NUMBER(set, misses)),
     [TABLE_SHARED_LINES] =
         TABLE(shared_lines, 0, HEX(shared_line, address), NUMBER(shared_line, falsely),
@@ -49,6 +50,11 @@ const struct schema_table schema[TABLE_COUNT] = {
         TABLE(sharers, 0, INDEX(sharer, shared_line, SHARED_LINES), NUMBER(sharer, thread),
               INDEX(sharer, site, SITES), INDEX(sharer, object, OBJECTS), NUMBER(sharer, offset),
               NUMBER(sharer, accesses), NUMBER(sharer, stores)),
+    [TABLE_SHARED_OFFSETS] = TABLE(
+        shared_offsets, 0, INDEX(shared_offset, sharer, SHARERS), INDEX(shared_offset, site, SITES),
+        INDEX(shared_offset, object, OBJECTS), NUMBER(shared_offset, offset),
+        NUMBER(shared_offset, loads), NUMBER(shared_offset, stores),
+        NUMBER(shared_offset, false_stores), NUMBER(shared_offset, true_stores)),
 };
 
 // Every vector is laid out like this one.

@@ -19,12 +19,13 @@ enum table_id {
     TABLE_SETS,
     TABLE_SHARED_LINES,
     TABLE_SHARERS,
+    TABLE_SHARED_OFFSETS,
     TABLE_COUNT,
     TABLE_FIRST_PLAIN = TABLE_MODULES, // from here on, a row is a struct of numbers
 };
 
 enum {
-    SCHEMA_MAX_FIELDS = 12
+    SCHEMA_MAX_FIELDS = 13
 };
 
 struct schema_field {

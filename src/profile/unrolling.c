@@ -10,8 +10,9 @@ struct copy {
     struct {
         uint32_t function, file, line, object;
         uint64_t stride;
+        uint64_t stores; // 1 or 0; a load is no copy of a store
     } loop;
-    uint64_t phase; // its address, modulo the stride
+    uint64_t address; // its last
     struct profile_use *use;
 };
 
@@ -20,18 +21,22 @@ static int by_loop(const void *left, const void *right) {
     return memcmp(&a->loop, &b->loop, sizeof a->loop);
 }
 
-static bool has_phase(const struct copy *copies, size_t count, uint64_t phase) {
-    while (count && copies[count - 1].phase != phase)
+static bool has_address(const struct copy *copies, size_t count, uint64_t address) {
+    while (count && copies[count - 1].address != address)
         count--;
     return count;
 }
 
+// The copies of one instruction end within a stride of each other. Two that walk different arrays
+// do not, wherever those lie.
 static bool is_one_of(const struct copy *copy, uint64_t parts, const struct copy *copies,
                       size_t count) {
     uint64_t stride = copy->loop.stride;
     bool even = stride % parts == 0;
-    for (uint64_t i = 1; even && i < parts; i++)
-        even = has_phase(copies, count, (copy->phase + stride / parts * i) % stride);
+    for (uint64_t i = 1; even && i < parts; i++) {
+        uint64_t address = copy->address + stride / parts * i;
+        even = has_address(copies, count, address) || has_address(copies, count, address - stride);
+    }
     return even;
 }
 
@@ -48,12 +53,13 @@ void unrolling_undo(struct profile *profile, const uint64_t *last_addresses) {
     VECTOR(struct copy) copies = {0};
     vector_each (use, &profile->uses) {
         const struct profile_site *site = &profile->sites.items[use->site];
+        bool stores =
+            !tally_get(&profile->tallies, use->tally, METRIC_CACHE(LEVEL_L1D, CACHE_READ_MISSES));
         if (use->stride && use->stride_misses > 1)
-            vector_push(
-                &copies,
-                (struct copy){{site->function, site->file, site->line, use->object, use->stride},
-                              last_addresses[use - profile->uses.items] % use->stride,
-                              use});
+            vector_push(&copies, (struct copy){{site->function, site->file, site->line, use->object,
+                                                use->stride, stores},
+                                               last_addresses[use - profile->uses.items],
+                                               use});
     }
     vector_sort(&copies, by_loop);
     for (size_t start = 0, end = 0; start < copies.count; start = end) {

@@ -38,8 +38,10 @@ void sim_result_delete(struct sim_result *result) {
         free(*module);
     vector_each (object, &result->objects)
         free(object->name);
-    vector_each (line, &result->shared_lines)
+    vector_each (line, &result->shared_lines) {
         vector_free(&line->sharers);
+        vector_free(&line->offsets);
+    }
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
         free(result->set_misses[level]);
     vector_free(&result->threads);

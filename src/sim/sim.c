@@ -52,6 +52,8 @@ static void on_thread_event(struct core *core, const struct stream_event *event)
         break;
     case STREAM_OBJECT:
     case STREAM_OBJECT_END:
+    case STREAM_HUGE_PAGES:
+    case STREAM_SMALL_PAGES:
         if (core->why)
             why_event(core, event);
         break;

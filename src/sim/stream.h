@@ -105,6 +105,9 @@ enum stream_event_kind {
     // parent's objects, and an object ends when it is unmapped.
     STREAM_OBJECT,
     STREAM_OBJECT_END, // the heap block at `start` is freed; an unknown `start` means nothing
+    // With the objects: the program has asked for huge pages in the range, or to have none.
+    STREAM_HUGE_PAGES,
+    STREAM_SMALL_PAGES,
 };
 
 enum object_kind {

@@ -133,6 +133,75 @@ TEST(true_sharing_and_padding_are_told_apart) {
     sim_result_delete(padded);
 }
 
+// Enough records for the block to be compiled. Its two stores are merged into one lookup.
+TEST(compiled_code_counts_each_offset) {
+    const uint64_t line = 1 << 20;
+    struct rig rig = rig_start("", WHY);
+    add_variable(&rig, "line", line, 64);
+    rig.thread = 1;
+    rig_event(&rig, (struct stream_event){.kind = STREAM_THREAD_START});
+    const struct block_access stores[] = {{12, 4, 1, ACCESS_STORE}, {0, 8, 1, ACCESS_STORE}};
+    const struct block_instruction code[] = {{0x1000, 4, 1}, {0x1004, 4, 1}};
+    rig.sink->define(rig.sink, &(struct stream_block){0, 2, 0, 0, 2, 2, code, stores});
+    uint64_t words[2000 + STREAM_MAX_RECORD_WORDS] = {0};
+    for (uint64_t i = 0; i < 1000; i++)
+        words[2 * i + 1] = line + 32;
+    rig.sink->records(rig.sink, 0, words, words + 2000);
+    for (int i = 0; i < 300; i++)
+        rig_load(&rig, line + 32);
+    struct sim_result *result = sim_finish(rig.sim);
+    assert_int_equal(result->shared_lines.count, 1);
+    assert_int_equal(result->shared_lines.items[0].offsets.count, 3);
+    const struct sim_shared_offset *offsets = result->shared_lines.items[0].offsets.items;
+    const uint64_t expected[3][5] = {
+        {32, 0, 1000, 0, 300}, {44, 0, 1000, 300, 0}, {32, 300, 0, 0, 0}};
+    for (size_t i = 0; i < 3; i++) {
+        const uint64_t found[] = {offsets[i].object_offset, offsets[i].loads, offsets[i].stores,
+                                  offsets[i].false_stores, offsets[i].true_stores};
+        assert_memory_equal(found, expected[i], sizeof found);
+    }
+    assert_int_not_equal(offsets[0].site, offsets[1].site);
+    sim_result_delete(result);
+}
+
+// Each pass over 2,000 rows overflows the cache.
+static enum refetch refetch_of(uint64_t row_bytes, uint64_t passes, uint64_t shift) {
+    struct rig rig = rig_start("", WHY);
+    add_variable(&rig, "rows", 1 << 20, 2000 * row_bytes);
+    for (uint64_t pass = 0; pass < passes; pass++)
+        for (uint64_t row = 0; row < 2000; row++)
+            rig_load(&rig, (1 << 20) + row * row_bytes + pass * shift);
+    struct sim_result *result = sim_finish(rig.sim);
+    enum refetch refetch = row_of(result, "rows")->refetch;
+    sim_result_delete(result);
+    return refetch;
+}
+
+TEST(columns_are_told_from_records) {
+    for (uint64_t row_bytes = 64; row_bytes < 5000; row_bytes += 152) {
+        assert_int_equal(refetch_of(row_bytes, 8, 8), REFETCH_OTHER_BYTES);
+        assert_int_equal(refetch_of(row_bytes, 2, 0), REFETCH_SAME_BYTES);
+        assert_int_equal(refetch_of(row_bytes, 1, 0), REFETCH_NONE);
+    }
+}
+
+TEST(a_request_for_huge_pages_holds_for_its_range_until_it_is_undone) {
+    static const char *const names[] = {"asked", "declined", "remapped", "elsewhere"};
+    const uint64_t size = 1 << 21;
+    struct rig rig = rig_start("", WHY);
+    rig_event(&rig, (struct stream_event){STREAM_HUGE_PAGES, .start = size, .length = 3 * size});
+    rig_event(&rig, (struct stream_event){STREAM_SMALL_PAGES, .start = 2 * size, .length = size});
+    rig_event(&rig, (struct stream_event){STREAM_MAP, .start = 3 * size, .length = size});
+    for (uint64_t i = 0; i < 4; i++) {
+        add_variable(&rig, names[i], (i + 1) * size, size);
+        rig_load(&rig, (i + 1) * size);
+    }
+    struct sim_result *result = sim_finish(rig.sim);
+    for (size_t i = 0; i < 4; i++)
+        assert_int_equal(row_of(result, names[i])->huge_pages, i == 0);
+    sim_result_delete(result);
+}
+
 TEST(misses_are_charged_to_the_stack_that_made_them) {
     struct rig rig = rig_start("", (struct sim_options){.call_stacks = true});
     for (uint64_t i = 0; i < 10; i++) {

@@ -5,8 +5,19 @@
 #include <string.h>
 
 enum {
-    NAME_ROOM = 60
+    NAME_ROOM = 60,
+    MOST_FINDINGS = 8,
+    SMALLEST_RATE = 2000, // one event in so many loads and stores
+    LOOP_LINES = 4,
+    LOOP_BYTES = 256,
 };
+
+static int largest_first(const void *left, const void *right) {
+    const struct finding *a = left, *b = right;
+    if (a->events != b->events)
+        return a->events > b->events ? -1 : 1;
+    return strcmp(a->text, b->text);
+}
 
 void findings_build(struct findings *findings, const struct profile *profile) {
     *findings = (struct findings){0};
@@ -15,6 +26,9 @@ void findings_build(struct findings *findings, const struct profile *profile) {
     findings_add_sharing(findings, profile);
     findings_add_patterns(findings, profile);
     findings_add_splits(findings, profile);
+    vector_sort(&findings->all, largest_first);
+    while (findings->all.count > MOST_FINDINGS)
+        free(vector_pop(&findings->all).text);
 }
 
 void findings_free(struct findings *findings) {
@@ -29,9 +43,10 @@ void draft_begin(struct draft *draft) {
         memory_exhausted();
 }
 
-void draft_finish(struct draft *draft, struct findings *findings, const char *kind) {
+void draft_finish(struct draft *draft, struct findings *findings, struct finding finding) {
     fclose(draft->out);
-    vector_push(&findings->all, (struct finding){kind, draft->text});
+    finding.text = draft->text;
+    vector_push(&findings->all, finding);
 }
 
 void write_object(FILE *out, const struct profile *profile, const struct profile_object *object) {
@@ -58,7 +73,31 @@ void write_place(FILE *out, const struct profile *profile, const struct profile_
     free(line);
 }
 
-bool is_in_loader(const struct profile *profile, const struct profile_site *site) {
+uint64_t all_accesses(const struct profile *profile) {
+    return profile->totals.of[METRIC_LOADS] + profile->totals.of[METRIC_STORES];
+}
+
+bool is_worth_telling(const struct profile *profile, uint64_t events) {
+    return events >= FEWEST_EVENTS && events >= all_accesses(profile) / SMALLEST_RATE;
+}
+
+bool are_in_one_loop(const struct profile_site *a, const struct profile_site *b) {
+    bool near_lines =
+        a->file == b->file && a->line <= b->line + LOOP_LINES && b->line <= a->line + LOOP_LINES;
+    bool near_code = a->address <= b->address + LOOP_BYTES && b->address <= a->address + LOOP_BYTES;
+    return a->function == b->function && (near_lines || near_code);
+}
+
+static bool module_starts_with(const struct profile *profile, const struct profile_site *site,
+                               const char *prefix) {
     uint32_t module = profile_function_of(profile, site)->module;
-    return strncmp(basename(profile_module_path(profile, module)), "ld-", 3) == 0;
+    return strncmp(basename(profile_module_path(profile, module)), prefix, strlen(prefix)) == 0;
+}
+
+bool is_in_c_library(const struct profile *profile, const struct profile_site *site) {
+    return module_starts_with(profile, site, "libc.so");
+}
+
+bool is_in_loader(const struct profile *profile, const struct profile_site *site) {
+    return module_starts_with(profile, site, "ld-");
 }

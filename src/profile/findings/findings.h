@@ -6,10 +6,12 @@
 struct finding {
     const char *kind; // as in "Conflicts"
     char *text;
+    uint64_t events;                     // the misses, splits or writes that it is about
+    const struct profile_object *object; // the main one, or NULL
 };
 
 struct findings {
-    VECTOR(struct finding) all;
+    VECTOR(struct finding) all; // one for each cause, the most events first
 };
 
 // There are none without --why.

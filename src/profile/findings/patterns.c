@@ -1,247 +1,299 @@
-// Findings about how a line walks an object: conflicts, large strides, poor use of cache lines and
-// TLB reach. A pattern is reported for a line that has a twentieth of all the misses in it.
+// Findings about how lines walk objects: one for each cause, with the advice that fits it.
 #include "base/number.h"
-#include "profile/crossing.h"
+#include "profile/findings/diagnosis.h"
 #include "profile/findings/writing.h"
 
 enum {
-    SMALLEST_SHARE = 20
+    SMALLEST_SHARE = 20, // of a level's misses
+    MOST_NAMED = 3,      // lines, and objects
+    HUGE_PAGE = 2 << 20,
+    WIDEST_RECORD = 1024, // above this, a stride may as well be a row
+    MANY_BLOCKS = 1000,
 };
 
-#define DTLB_MISSES METRIC_TLB(LEVEL_DTLB, TLB_MISSES)
-
-struct search {
+struct subject {
     const struct profile *profile;
-    struct crossings crossings;
-    enum cache_level level; // that conflicts are sought in; for the rest, the first data cache
+    const struct cause *cause;
+    const struct crossing *worst;
+    enum cache_level first;
+    enum cache_level conflicting; // the highest level where its conflicts matter, or CACHE_LEVELS
+    bool wasteful, outruns_tlb;   // often enough to matter
 };
 
-struct pattern {
-    const char *kind;
-    bool of_tlb;
-    // How many of the crossing's misses show the pattern.
-    uint64_t (*score)(const struct search *search, const struct crossing *crossing);
-    // What follows "LINE has N misses on OBJECT."
-    void (*explain)(FILE *out, const struct search *search, const struct crossing *crossing);
-};
-
-static uint64_t count_of(const struct search *search, const struct crossing *crossing,
-                         enum cache_level level, enum cache_metric which) {
-    return crossing_count(&search->crossings, crossing, METRIC_CACHE(level, which));
+static bool matters(const struct profile *profile, uint64_t count, enum metric metric) {
+    return is_worth_telling(profile, count) && count >= profile->totals.of[metric] / SMALLEST_SHARE;
 }
 
-static bool is_mostly(const struct search *search, const struct crossing *crossing,
-                      enum cache_level level, enum cache_metric class) {
-    return 2 * count_of(search, crossing, level, class) >
-           count_of(search, crossing, level, CACHE_MISSES);
+static struct subject subject_of(const struct causes *causes, const struct cause *cause) {
+    const struct profile *profile = causes->profile;
+    enum cache_level first = causes->crossings.level, level = first;
+    while (level != CACHE_LEVELS &&
+           !matters(profile, cause->conflicts[level], METRIC_CACHE(level, CACHE_MISSES)))
+        level = machine_level_below(&profile->machine, level);
+    return (struct subject){
+        profile,
+        cause,
+        cause->crossings.items[0],
+        first,
+        level,
+        .wasteful = cause->pattern != PATTERN_PAGES && cause->pattern != PATTERN_ALIGNED &&
+                    wastes_lines(cause->used_bytes, cause->fetched_bytes) &&
+                    matters(profile, cause->misses, METRIC_CACHE(first, CACHE_MISSES)),
+        .outruns_tlb = matters(profile, cause->tlb_misses, DTLB_MISSES),
+    };
 }
 
-static const struct machine_cache *cache_of(const struct search *search) {
-    return &search->profile->machine.caches[search->level];
+// Lists the cause's lines, or its objects, and returns how many there are.
+static size_t write_list(FILE *out, const struct subject *subject, bool of_objects) {
+    VECTOR(const struct crossing *) distinct = {0};
+    struct map seen = {0};
+    vector_each (crossing, &subject->cause->crossings) {
+        uint64_t key = of_objects ? (uintptr_t)(*crossing)->object : (*crossing)->line_number;
+        if (!map_get(&seen, key))
+            vector_push(&distinct, *crossing);
+        map_set(&seen, key, 1);
+    }
+    size_t count = distinct.count, named = count <= MOST_NAMED ? count : MOST_NAMED - 1;
+    for (size_t i = 0; i < named; i++) {
+        fputs(i == 0 ? "" : i + 1 < count ? ", " : " and ", out);
+        if (of_objects)
+            write_object(out, subject->profile, distinct.items[i]->object);
+        else
+            write_place(out, subject->profile, distinct.items[i]->site);
+    }
+    if (named < count)
+        fprintf(out, " and %zu other %s", count - named, of_objects ? "objects" : "places");
+    map_free(&seen);
+    vector_free(&distinct);
+    return count;
 }
 
-static uint64_t score_conflicts(const struct search *search, const struct crossing *crossing) {
-    enum cache_level first = search->crossings.level;
-    if (!is_mostly(search, crossing, search->level, CACHE_CONFLICT) ||
-        (search->level != first && is_mostly(search, crossing, first, CACHE_CONFLICT)))
-        return 0;
-    return count_of(search, crossing, search->level, CACHE_CONFLICT);
+static void write_share(FILE *out, const struct subject *subject, uint64_t count,
+                        enum metric metric, const char *level) {
+    fprintf(out, "%s of all %s misses",
+            text_percent(count, subject->profile->totals.of[metric]).text, level);
 }
 
-// Conflicts and sharing also leave lines unused, but have their own cures.
-static bool wastes_lines(const struct search *search, const struct crossing *crossing) {
-    return crossing->fetched_bytes && 2 * crossing->used_bytes <= crossing->fetched_bytes &&
-           !is_mostly(search, crossing, search->level, CACHE_CONFLICT) &&
-           !is_mostly(search, crossing, search->level, CACHE_COHERENCE);
+static void write_opening(FILE *out, const struct subject *subject, uint64_t count,
+                          const char *class, enum metric metric, const char *level) {
+    bool several = write_list(out, subject, false) > 1;
+    fprintf(out, " %s %s %smisses in %s on ", several ? "have" : "has", text_count(count).text,
+            class, level);
+    write_list(out, subject, true);
+    fputs(", which is ", out);
+    write_share(out, subject, count, metric, level);
+    putc('.', out);
 }
 
-static uint64_t score_stride(const struct search *search, const struct crossing *crossing) {
-    bool large = crossing->stride > cache_of(search)->line;
-    return large && wastes_lines(search, crossing) ? crossing->misses : 0;
+static void explain_waste(FILE *out, const struct subject *subject) {
+    uint32_t line = subject->profile->machine.caches[subject->first].line;
+    uint64_t stride = subject->worst->stride;
+    struct numeral used = text_percent(subject->cause->used_bytes, subject->cause->fetched_bytes);
+    if (stride > line) {
+        fprintf(out, " Its stride is %s bytes, and %s of each line is used before it leaves.",
+                text_count(stride).text, used.text);
+        return;
+    }
+    fprintf(out, " Only %s of each %u-byte line is used before it leaves", used.text, line);
+    if (stride)
+        fprintf(out, ", at a stride of %s bytes.", text_count(stride).text);
+    else
+        fputs(", with no regular stride.", out);
 }
 
-static uint64_t score_waste(const struct search *search, const struct crossing *crossing) {
-    bool large = crossing->stride > cache_of(search)->line;
-    return !large && wastes_lines(search, crossing) ? crossing->misses : 0;
+static void explain_conflicts(FILE *out, const struct subject *subject, bool in_opening) {
+    const struct machine *machine = &subject->profile->machine;
+    enum cache_level level = subject->conflicting;
+    const struct machine_cache *cache = &machine->caches[level];
+    const struct crossing *worst = subject->worst;
+    uint64_t sets = machine_cache_sets(cache),
+             reached = sets_reached(machine, level, worst->stride);
+    const struct profile_object *evictor = level == subject->first ? worst->evictor : NULL;
+    bool by_another = evictor && evictor != worst->object;
+    if (!in_opening) {
+        fputs(" Its conflicts are ", out);
+        write_share(out, subject, subject->cause->conflicts[level],
+                    METRIC_CACHE(level, CACHE_MISSES), cache_level_names[level]);
+    }
+    if (reached == sets && !in_opening)
+        putc('.', out);
+    else if (reached == sets)
+        fprintf(out, " Addresses a multiple of %s bytes apart share a set of %u ways.",
+                text_count(sets * cache->line).text, machine_cache_ways(cache));
+    else if (in_opening)
+        fprintf(out, " Its stride of %s bytes reaches %s of the %s sets%s.",
+                text_count(worst->stride).text, text_count(reached).text, text_count(sets).text,
+                by_another ? "" : ", so it evicts itself");
+    else
+        fprintf(out, ", since that stride reaches %s of the %s sets.", text_count(reached).text,
+                text_count(sets).text);
+    if (by_another) {
+        fputs(" It is most often evicted by ", out);
+        write_object(out, subject->profile, evictor);
+        putc('.', out);
+    }
 }
 
-// A walk in order misses the TLB once a page. This asks for four times that.
-static uint64_t score_tlb(const struct search *search, const struct crossing *crossing) {
-    uint64_t misses = crossing_count(&search->crossings, crossing, DTLB_MISSES);
-    uint64_t lines_in_page = search->profile->machine.page / cache_of(search)->line;
-    uint64_t accesses = search->profile->totals.of[METRIC_TLB(LEVEL_DTLB, TLB_ACCESSES)];
-    return misses * lines_in_page > 4 * crossing->misses && misses >= accesses / 1000 ? misses : 0;
+static void explain_tlb(FILE *out, const struct subject *subject, bool in_opening) {
+    const struct machine *machine = &subject->profile->machine;
+    uint32_t entries = machine->tlbs[LEVEL_DTLB].entries;
+    if (in_opening) {
+        fputs(" The", out);
+    } else {
+        fputs(" The same accesses cause ", out);
+        write_share(out, subject, subject->cause->tlb_misses, DTLB_MISSES, "dtlb");
+        fputs(", since the", out);
+    }
+    fprintf(out, " TLB's %u entries reach %s", entries,
+            number_format_size(entries * machine->page).text);
+    if (in_opening && subject->worst->stride)
+        fprintf(out, ", and the stride is %s bytes", text_count(subject->worst->stride).text);
+    putc('.', out);
 }
 
-static uint64_t sets_reached(const struct machine_cache *cache, uint64_t stride) {
-    uint64_t sets = machine_cache_sets(cache), way = sets * cache->line;
-    uint64_t step = number_gcd(way, stride);
-    return stride && step > cache->line ? way / step : sets;
+static const char *advice_on_scatter(const struct subject *subject) {
+    const struct profile_object *object = subject->worst->object;
+    if (object->blocks >= MANY_BLOCKS && object->size <= WIDEST_RECORD)
+        return "These are many small blocks: keep them in one array, in the order in which they "
+               "are visited.";
+    if (subject->worst->refetch == REFETCH_SAME_BYTES)
+        return "It wants the same few bytes of a line each time: store those apart from the rest.";
+    return "Make the elements smaller, or order the work so that neighbours are visited together.";
 }
 
-// Says whether the stride leaves sets out, and so whether it wrote anything.
-static bool write_reach(FILE *out, const struct search *search, const struct crossing *crossing) {
-    const struct machine_cache *cache = cache_of(search);
-    uint64_t reached = sets_reached(cache, crossing->stride);
-    if (reached == machine_cache_sets(cache))
-        return false;
-    fprintf(out, " Its stride of %s bytes reaches %s of the %s sets",
-            text_count(crossing->stride).text, text_count(reached).text,
-            text_count(machine_cache_sets(cache)).text);
+static bool is_one_object(const struct cause *cause) {
+    vector_each (crossing, &cause->crossings)
+        if ((*crossing)->object != cause->crossings.items[0]->object)
+            return false;
     return true;
 }
 
-static void explain_conflicts(FILE *out, const struct search *search,
-                              const struct crossing *crossing) {
-    const struct machine_cache *cache = cache_of(search);
-    const struct profile_object *evictor =
-        search->level == search->crossings.level ? crossing->evictor : NULL;
-    bool by_another = evictor && evictor != crossing->object;
-    bool striding = write_reach(out, search, crossing);
-    if (striding)
-        fputs(by_another ? "." : ", so it evicts itself.", out);
-    if (by_another) {
-        fputs(" It is most often evicted by ", out);
-        write_object(out, search->profile, evictor);
-        putc('.', out);
-    } else if (evictor && !striding) {
-        fputs(" It evicts itself.", out);
+static void advise_on_layout(FILE *out, const struct subject *subject) {
+    uint32_t line = subject->profile->machine.caches[subject->first].line;
+    bool conflicts = subject->conflicting != CACHE_LEVELS;
+    const char *unit =
+        subject->worst->object->blocks > 1 && subject->worst->stride >= subject->worst->object->size
+            ? "block"
+            : "row";
+    switch (subject->cause->pattern) {
+    case PATTERN_COLUMNS:
+        fputs(" It comes back later for the rest of each line: walk it in the order in which it is "
+              "stored, or in tiles.",
+              out);
+        break;
+    case PATTERN_RECORDS:
+        unit = "record";
+        if (subject->wasteful)
+            fprintf(out,
+                    " It does not come back for the rest of each line, so the records are too wide "
+                    "for this "
+                    "loop: store the fields%s that it uses together, apart from the others.",
+                    subject->worst->stride > WIDEST_RECORD ? " or the column" : "");
+        break;
+    case PATTERN_STRIDE:
+        unit = "row or record";
+        fputs(
+            " If that is a row of a matrix, swap the loops or use tiles; if it is a record, store "
+            "the fields that are used together, apart from the others.",
+            out);
+        break;
+    case PATTERN_INTERLEAVED:
+        fputs(" Other threads use the rest of each line: give each thread one contiguous part.",
+              out);
+        break;
+    case PATTERN_SCATTERED:
+        fprintf(out, " %s", advice_on_scatter(subject));
+        return;
+    default:
+        if (!subject->worst->stride && subject->worst->object->blocks == 1 &&
+            is_one_object(subject->cause))
+            fputs(" Give it, or its rows or elements, a size that is not a power of two.", out);
+        else
+            fprintf(out,
+                    " Padding of %u bytes between the arrays, rows or blocks would separate them.",
+                    line);
+        return;
     }
-    if (striding)
-        fprintf(out,
-                " Padding each row or element by %u bytes would spread it over the sets; so would "
-                "walking it in order.",
-                cache->line);
-    else
-        fprintf(out,
-                " Addresses a multiple of %s bytes apart share a set of %u ways; padding between "
-                "the arrays or rows would separate them.",
-                text_count((uint64_t)machine_cache_sets(cache) * cache->line).text,
-                machine_cache_ways(cache));
+    if (conflicts)
+        fprintf(out, " Padding each %s by %u bytes would spread it over the sets.", unit, line);
 }
 
-static void explain_stride(FILE *out, const struct search *search,
-                           const struct crossing *crossing) {
-    bool crowded = write_reach(out, search, crossing);
-    if (!crowded)
-        fprintf(out, " Its stride is %s bytes", text_count(crossing->stride).text);
-    fprintf(out,
-            ", and %s of each line is used before it leaves. Walk it in the order in which it is "
-            "stored, or in tiles, or store the fields that are used together.",
-            text_percent(crossing->used_bytes, crossing->fetched_bytes).text);
+static void advise_on_pages(FILE *out, const struct subject *subject, bool alone) {
+    uint64_t page = subject->profile->machine.page;
+    if (page < HUGE_PAGE && subject->worst->huge_pages)
+        fprintf(
+            out,
+            " The program asked for huge pages here, but the model ignored the request and used "
+            "%s pages; --set memory.page=2M simulates them.",
+            number_format_size(page).text);
+    else if (alone)
+        fprintf(out, " Work on fewer pages at a time%s.",
+                page < HUGE_PAGE ? ", or use 2M pages" : "");
+    else if (page < HUGE_PAGE && !subject->worst->stride)
+        fputs(" To widen that, use 2M pages.", out);
 }
 
-static void explain_waste(FILE *out, const struct search *search, const struct crossing *crossing) {
-    fprintf(out, " Only %s of each %u-byte line is used before it leaves",
-            text_percent(crossing->used_bytes, crossing->fetched_bytes).text,
-            cache_of(search)->line);
-    if (crossing->stride)
-        fprintf(out,
-                ", at a stride of %s bytes. Store the fields that are used together, apart "
-                "from the rest.",
-                text_count(crossing->stride).text);
-    else
-        fputs(", with no regular stride. Pack it tighter, or visit neighbours together.", out);
+static const char *kind_of_waste(const struct subject *subject) {
+    if (subject->worst->stride <= subject->profile->machine.caches[subject->first].line)
+        return "Poor use of lines";
+    return subject->cause->pattern == PATTERN_RECORDS ? "Wide records" : "Large stride";
 }
 
-static void explain_tlb(FILE *out, const struct search *search, const struct crossing *crossing) {
-    const struct machine *machine = &search->profile->machine;
-    uint32_t entries = machine->tlbs[LEVEL_DTLB].entries;
-    fprintf(out, " The TLB's %u entries reach %s", entries,
-            number_format_size(entries * machine->page).text);
-    if (crossing->stride)
-        fprintf(out, ", and the stride is %s bytes", text_count(crossing->stride).text);
-    fprintf(out, ". Work on fewer pages at a time%s.",
-            machine->page < 2 << 20 ? ", or use 2M pages" : "");
-}
-
-static const struct pattern conflicts = {"Conflicts", false, score_conflicts, explain_conflicts};
-static const struct pattern others[] = {
-    {"Large stride", false, score_stride, explain_stride},
-    {"Poor use of lines", false, score_waste, explain_waste},
-    {"TLB reach", true, score_tlb, explain_tlb},
-};
-
-// The crossings of one source line that show a pattern.
-struct suspect {
-    const struct crossing *worst;
-    uint64_t worst_score, score;
-    size_t objects;
-};
-
-static int worst_first(const void *left, const void *right) {
-    const struct suspect *a = left, *b = right;
-    if (a->score != b->score)
-        return a->score > b->score ? -1 : 1;
-    return (a->worst > b->worst) - (a->worst < b->worst);
-}
-
-static struct suspect *rank_suspects(const struct search *search, const struct pattern *pattern) {
-    struct suspect *suspects = memory_new(search->crossings.all.count, sizeof *suspects);
-    vector_each (crossing, &search->crossings.all) {
-        uint64_t score = pattern->score(search, crossing);
-        if (!score || is_in_loader(search->profile, crossing->site))
-            continue;
-        struct suspect *suspect = &suspects[crossing->line_number];
-        suspect->score += score;
-        suspect->objects++;
-        if (score > suspect->worst_score) {
-            suspect->worst = crossing;
-            suspect->worst_score = score;
-        }
+// It opens with the highest level at which the cause matters.
+static struct finding write_cause(FILE *out, const struct subject *subject) {
+    const struct cause *cause = subject->cause;
+    enum cache_level level = subject->conflicting;
+    struct finding finding = {.object = subject->worst->object};
+    bool only_tlb = !subject->wasteful && level == CACHE_LEVELS;
+    if (only_tlb) {
+        finding.kind = "TLB reach";
+        finding.events = cause->tlb_misses;
+        write_opening(out, subject, finding.events, "", DTLB_MISSES, "dtlb");
+    } else if (!subject->wasteful ||
+               (level == subject->first && cause->conflicts[level] > cause->misses / 2)) {
+        finding.kind = "Conflicts";
+        finding.events = cause->conflicts[level];
+        write_opening(out, subject, finding.events, "conflict ", METRIC_CACHE(level, CACHE_MISSES),
+                      cache_level_names[level]);
+        explain_conflicts(out, subject, true);
+    } else {
+        finding.kind = kind_of_waste(subject);
+        finding.events = cause->misses;
+        write_opening(out, subject, finding.events, "", METRIC_CACHE(subject->first, CACHE_MISSES),
+                      cache_level_names[subject->first]);
+        explain_waste(out, subject);
+        if (level != CACHE_LEVELS)
+            explain_conflicts(out, subject, false);
     }
-    qsort(suspects, search->crossings.all.count, sizeof *suspects, worst_first);
-    return suspects;
-}
-
-static enum metric metric_of(const struct search *search, const struct pattern *pattern) {
-    return pattern->of_tlb ? DTLB_MISSES : METRIC_CACHE(search->level, CACHE_MISSES);
-}
-
-static void write_suspect(FILE *out, const struct search *search, const struct pattern *pattern,
-                          const struct suspect *suspect) {
-    const struct profile *profile = search->profile;
-    const char *level = pattern->of_tlb ? "dtlb" : cache_level_names[search->level];
-    write_place(out, profile, suspect->worst->site);
-    fprintf(out, " has %s %smisses in %s on ", text_count(suspect->worst_score).text,
-            pattern == &conflicts ? "conflict " : "", level);
-    write_object(out, profile, suspect->worst->object);
-    bool alone = suspect->score - suspect->worst_score <= suspect->score / SMALLEST_SHARE;
-    if (!alone)
-        fprintf(out, ", and %s on %zu other object%s",
-                text_count(suspect->score - suspect->worst_score).text, suspect->objects - 1,
-                suspect->objects > 2 ? "s" : "");
-    fprintf(out, ", which is %s of all %s misses.",
-            text_percent(alone ? suspect->worst_score : suspect->score,
-                         profile->totals.of[metric_of(search, pattern)])
-                .text,
-            level);
-    pattern->explain(out, search, suspect->worst);
-}
-
-static void seek(struct findings *findings, const struct search *search,
-                 const struct pattern *pattern) {
-    uint64_t total = search->profile->totals.of[metric_of(search, pattern)];
-    struct suspect *suspects = rank_suspects(search, pattern);
-    for (size_t i = 0; i < MOST_OF_A_KIND && i < search->crossings.all.count; i++) {
-        if (suspects[i].score < FEWEST_EVENTS || suspects[i].score < total / SMALLEST_SHARE)
-            break;
-        struct draft draft;
-        draft_begin(&draft);
-        write_suspect(draft.out, search, pattern, &suspects[i]);
-        draft_finish(&draft, findings, pattern->kind);
+    if (!only_tlb)
+        advise_on_layout(out, subject);
+    if (subject->outruns_tlb) {
+        explain_tlb(out, subject, only_tlb);
+        advise_on_pages(out, subject, only_tlb);
     }
-    free(suspects);
+    return finding;
+}
+
+static bool is_told_as_sharing(const struct findings *findings, size_t count,
+                               const struct subject *subject) {
+    for (size_t i = 0; subject->cause->pattern == PATTERN_INTERLEAVED && i < count; i++)
+        if (findings->all.items[i].object == subject->worst->object)
+            return true;
+    return false;
 }
 
 void findings_add_patterns(struct findings *findings, const struct profile *profile) {
-    struct search search = {.profile = profile};
-    crossings_build(&search.crossings, profile);
-    for (search.level = search.crossings.level; search.level != CACHE_LEVELS;
-         search.level = machine_level_below(&profile->machine, search.level))
-        seek(findings, &search, &conflicts);
-    search.level = search.crossings.level;
-    for (size_t i = 0; search.level != CACHE_LEVELS && i < COUNT_OF(others); i++)
-        seek(findings, &search, &others[i]);
-    crossings_free(&search.crossings);
+    size_t of_sharing = findings->all.count;
+    struct causes causes;
+    causes_build(&causes, profile);
+    vector_each (cause, &causes.all) {
+        struct subject subject = subject_of(&causes, cause);
+        if ((!subject.wasteful && subject.conflicting == CACHE_LEVELS && !subject.outruns_tlb) ||
+            is_told_as_sharing(findings, of_sharing, &subject))
+            continue;
+        struct draft draft;
+        draft_begin(&draft);
+        draft_finish(&draft, findings, write_cause(draft.out, &subject));
+    }
+    causes_free(&causes);
 }

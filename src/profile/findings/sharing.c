@@ -3,117 +3,223 @@
 #include "profile/findings/writing.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
-    MOST_THREADS_NAMED = 4,
-    SMALLEST_TRUE_SHARE = 100, // of all loads and stores; some true sharing is in every program
+    MOST_OFFSETS_NAMED = 4,
+    SMALLEST_TRUE_SHARE = 200, // of all loads and stores; some true sharing is in every program
+    MINOR_PART = 10,           // of a finding's writes, below which a kind gets no advice
 };
+
+typedef VECTOR(struct profile_shared_offset) offset_list;
 
 // Lines with the same verdict on the same object make one finding.
 struct group {
-    uint32_t first_line, object;
+    uint32_t object;
     bool falsely;
+    const offset_list *example; // the offsets of its most contended line, the busiest first
+    uint64_t example_stores;
     size_t line_count;
-    uint64_t accesses, invalidations;
+    uint64_t false_stores, true_stores, invalidations;
 };
 
-static void write_sharer(FILE *out, const struct profile *profile, const struct group *group,
-                         const struct profile_sharer *sharer) {
-    const struct profile_object *object = &profile->objects.items[sharer->object];
-    fprintf(out, "thread %u %s", sharer->thread, sharer->stores ? "writes" : "reads");
-    if (object->kind != DATA_UNKNOWN)
-        fprintf(out, " offset %" PRIu64, sharer->offset);
-    if (sharer->object != group->object) {
-        fputs(" of ", out);
-        write_object(out, profile, object);
-    }
-    fputs(" at ", out);
-    write_place(out, profile, &profile->sites.items[sharer->site]);
-    fprintf(out, " (%s times)",
-            text_count(sharer->stores ? sharer->stores : sharer->accesses).text);
+static uint32_t thread_of(const struct profile *profile,
+                          const struct profile_shared_offset *offset) {
+    return profile->sharers.items[offset->sharer].thread;
 }
 
-// A thread that only sets the line up, or reads the result, is left out.
-static void write_sharers(FILE *out, const struct profile *profile, const struct group *group) {
-    uint64_t accesses = profile->shared_lines.items[group->first_line].accesses;
-    size_t frequent = 0;
-    vector_each (sharer, &profile->sharers) {
-        if (sharer->shared_line != group->first_line ||
-            (sharer->accesses < accesses / 1000 && sharer->accesses < 100))
-            continue;
-        if (frequent++ < MOST_THREADS_NAMED) {
-            fputs(frequent == 1 ? ": " : "; ", out);
-            write_sharer(out, profile, group, sharer);
-        }
+static uint64_t times_of(const struct profile_shared_offset *offset) {
+    return offset->stores > offset->loads / 2 ? offset->stores : offset->loads;
+}
+
+static void write_offset(FILE *out, const struct profile *profile, const struct group *group,
+                         const struct profile_shared_offset *offset) {
+    const struct profile_object *object = &profile->objects.items[offset->object];
+    fprintf(out, "thread %u %s", thread_of(profile, offset),
+            times_of(offset) == offset->stores ? "writes" : "reads");
+    if (object->kind != DATA_UNKNOWN)
+        fprintf(out, " offset %" PRIu64, offset->offset);
+    if (offset->object != group->object) {
+        fputs(object->kind != DATA_UNKNOWN ? " of " : " ", out);
+        write_object(out, profile, object);
+    } else if (object->kind == DATA_HEAP && object->blocks > 1) {
+        fputs(" of a block", out);
     }
-    if (frequent > MOST_THREADS_NAMED)
-        fprintf(out, "; and so do %zu more", frequent - MOST_THREADS_NAMED);
+    fputs(" at ", out);
+    write_place(out, profile, &profile->sites.items[offset->site]);
+    fprintf(out, " (%s times)", text_count(times_of(offset)).text);
+}
+
+// Each thread's busiest offset comes before any thread's second.
+static void write_offsets(FILE *out, const struct profile *profile, const struct group *group) {
+    const offset_list *offsets = group->example;
+    struct map named = {0}; // by sharer, its first offset plus one
+    size_t count = 0;
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < offsets->count; i++) {
+            const struct profile_shared_offset *offset = &offsets->items[i];
+            if (!map_get(&named, offset->sharer))
+                map_set(&named, offset->sharer, i + 1);
+            bool busiest = map_get(&named, offset->sharer) == i + 1;
+            if (busiest != (pass == 0) || (!busiest && times_of(offset) < FEWEST_EVENTS / 10))
+                continue;
+            if (count++ < MOST_OFFSETS_NAMED) {
+                fputs(count == 1 ? ": " : "; ", out);
+                write_offset(out, profile, group, offset);
+            }
+        }
+    if (count > MOST_OFFSETS_NAMED)
+        fprintf(out, "; and %zu more", count - MOST_OFFSETS_NAMED);
+    map_free(&named);
+}
+
+static bool is_in_lock(const struct profile *profile, const struct profile_shared_offset *offset) {
+    const char *name = profile_name(
+        profile, profile_function_of(profile, &profile->sites.items[offset->site])->name);
+    return strstr(name, "pthread_") && strstr(name, "lock");
+}
+
+// Whether two threads often write the bytes that are most truly shared.
+static bool has_several_writers(const offset_list *offsets) {
+    const struct profile_shared_offset *worst = offsets->items;
+    vector_each (offset, offsets)
+        worst = offset->true_stores > worst->true_stores ? offset : worst;
+    vector_each (other, offsets)
+        if (other->sharer != worst->sharer && other->object == worst->object &&
+            other->offset == worst->offset && other->stores > other->loads / 100 &&
+            other->stores > worst->stores / 100)
+            return true;
+    return false;
+}
+
+static const char *cure_of_true_sharing(const struct profile *profile, const struct group *group) {
+    vector_each (offset, group->example)
+        if (offset->true_stores >= group->example_stores / 100 && is_in_lock(profile, offset))
+            return "take the lock less often, or divide the data between several locks";
+    if (has_several_writers(group->example) || profile->shared_offsets.count == 0)
+        return "let each thread keep its own copy, and combine them";
+    return "publish the writes in batches, and let each reader keep a copy between them";
+}
+
+static void write_advice(FILE *out, const struct profile *profile, const struct group *group) {
+    uint64_t all = group->false_stores + group->true_stores;
+    uint32_t line = profile->machine.caches[LEVEL_L1D].line;
+    if (group->true_stores < all / MINOR_PART)
+        fprintf(out, "Give each thread's data its own line, with alignas(%u) or padding.", line);
+    else if (group->false_stores < all / MINOR_PART)
+        fprintf(out, "Padding will not help; %s.", cure_of_true_sharing(profile, group));
+    else
+        fprintf(out,
+                "For those, give each thread's data its own line, with alignas(%u) or padding. For "
+                "the rest, %s.",
+                line, cure_of_true_sharing(profile, group));
 }
 
 static void write_group(FILE *out, const struct profile *profile, const struct group *group) {
+    uint64_t all = group->false_stores + group->true_stores;
     fprintf(out, "threads use %s bytes of one line in ", group->falsely ? "different" : "the same");
     write_object(out, profile, &profile->objects.items[group->object]);
-    write_sharers(out, profile, group);
+    write_offsets(out, profile, group);
     if (group->line_count > 1)
         fprintf(out, ". %s of its lines are shared in this way",
                 text_count(group->line_count).text);
-    fprintf(out,
-            ". The model's interleaving gives %s invalidations, but on real cores each write can "
-            "cause one. ",
-            text_count(group->invalidations).text);
-    if (group->falsely)
-        fprintf(out, "Give each thread's data its own line, with alignas(%u) or padding.",
-                profile->machine.caches[LEVEL_L1D].line);
-    else
-        fputs("Padding will not help; let each thread keep its own copy, and combine them.", out);
+    fprintf(
+        out,
+        ". The model's interleaving gives %s invalidation%s, but on real cores each of %s writes "
+        "can cause one. ",
+        text_count(group->invalidations).text, group->invalidations == 1 ? "" : "s",
+        text_count(all).text);
+    if (group->false_stores > all / 10000 && group->true_stores > all / 10000)
+        fprintf(out, "%s of these writes are falsely shared. ",
+                text_percent(group->false_stores, all).text);
+    write_advice(out, profile, group);
 }
 
-// For each line, its busiest sharer, or NULL.
-static const struct profile_sharer **find_busiest(const struct profile *profile) {
-    const struct profile_sharer **busiest =
-        memory_new(profile->shared_lines.count, sizeof *busiest);
-    vector_each (sharer, &profile->sharers)
-        if (!busiest[sharer->shared_line] || sharer->stores > busiest[sharer->shared_line]->stores)
-            busiest[sharer->shared_line] = sharer;
-    return busiest;
+static int busiest_first(const void *left, const void *right) {
+    const struct profile_shared_offset *a = left, *b = right;
+    uint64_t of_a = a->false_stores + a->true_stores, of_b = b->false_stores + b->true_stores;
+    if (of_a != of_b)
+        return of_a > of_b ? -1 : 1;
+    if (times_of(a) != times_of(b))
+        return times_of(a) > times_of(b) ? -1 : 1;
+    if (a->sharer != b->sharer)
+        return a->sharer < b->sharer ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-static void seek(struct findings *findings, const struct profile *profile,
-                 const struct profile_sharer **busiest, bool falsely, uint64_t fewest_accesses) {
-    VECTOR(struct group) groups = {0};
-    struct map by_object = {0};
-    for (uint32_t i = 0; i < profile->shared_lines.count; i++) {
-        const struct profile_shared_line *line = &profile->shared_lines.items[i];
-        if (!busiest[i] || (line->falsely != 0) != falsely)
-            continue;
-        uint32_t object = busiest[i]->object;
-        if (!map_get(&by_object, object)) {
-            vector_push(&groups,
-                        (struct group){.first_line = i, .object = object, .falsely = falsely});
-            map_set(&by_object, object, groups.count);
-        }
-        struct group *group = vector_reach(&groups, map_get(&by_object, object) - 1);
-        group->line_count++;
-        group->accesses += line->accesses;
-        group->invalidations += line->invalidations;
+// An older result has one offset for each thread, and one verdict for all of a line's stores.
+static struct profile_shared_offset whole_of(const struct profile *profile, uint32_t index) {
+    const struct profile_sharer *sharer = &profile->sharers.items[index];
+    bool falsely = profile->shared_lines.items[sharer->shared_line].falsely;
+    return (struct profile_shared_offset){index,
+                                          sharer->site,
+                                          sharer->object,
+                                          sharer->offset,
+                                          .loads = sharer->stores ? 0 : sharer->accesses,
+                                          .stores = sharer->stores,
+                                          .false_stores = falsely ? sharer->stores : 0,
+                                          .true_stores = falsely ? 0 : sharer->stores};
+}
+
+static offset_list *offsets_by_line(const struct profile *profile) {
+    offset_list *lists = memory_new(profile->shared_lines.count, sizeof *lists);
+    vector_each (offset, &profile->shared_offsets)
+        vector_push(&lists[profile->sharers.items[offset->sharer].shared_line], *offset);
+    for (uint32_t i = 0; !profile->shared_offsets.count && i < profile->sharers.count; i++)
+        vector_push(&lists[profile->sharers.items[i].shared_line], whole_of(profile, i));
+    for (size_t i = 0; i < profile->shared_lines.count; i++)
+        vector_sort(&lists[i], busiest_first);
+    return lists;
+}
+
+static void add_line(struct group *group, const struct profile_shared_line *line,
+                     const offset_list *offsets) {
+    uint64_t stores = 0;
+    vector_each (offset, offsets) {
+        group->false_stores += offset->false_stores;
+        group->true_stores += offset->true_stores;
+        stores += offset->false_stores + offset->true_stores;
     }
-    size_t reported = 0;
-    vector_each (group, &groups) {
-        if (group->accesses < fewest_accesses || reported++ >= MOST_OF_A_KIND)
-            continue;
-        struct draft draft;
-        draft_begin(&draft);
-        write_group(draft.out, profile, group);
-        draft_finish(&draft, findings, falsely ? "False sharing" : "True sharing");
+    if (!group->example || stores > group->example_stores) {
+        group->example = offsets;
+        group->example_stores = stores;
     }
-    map_free(&by_object);
-    vector_free(&groups);
+    group->line_count++;
+    group->invalidations += line->invalidations;
+}
+
+static void report(struct findings *findings, const struct profile *profile,
+                   const struct group *group) {
+    if (!is_worth_telling(profile, group->false_stores) &&
+        group->true_stores < FEWEST_EVENTS + all_accesses(profile) / SMALLEST_TRUE_SHARE)
+        return;
+    struct draft draft;
+    draft_begin(&draft);
+    write_group(draft.out, profile, group);
+    draft_finish(&draft, findings,
+                 (struct finding){.kind = group->falsely ? "False sharing" : "True sharing",
+                                  .events = group->false_stores + group->true_stores,
+                                  .object = &profile->objects.items[group->object]});
 }
 
 void findings_add_sharing(struct findings *findings, const struct profile *profile) {
-    const struct profile_sharer **busiest = find_busiest(profile);
-    uint64_t accesses = profile->totals.of[METRIC_LOADS] + profile->totals.of[METRIC_STORES];
-    seek(findings, profile, busiest, true, FEWEST_EVENTS);
-    seek(findings, profile, busiest, false, FEWEST_EVENTS + accesses / SMALLEST_TRUE_SHARE);
-    free(busiest);
+    offset_list *lists = offsets_by_line(profile);
+    struct group *groups = memory_new(2 * profile->objects.count, sizeof *groups);
+    for (size_t i = 0; i < profile->shared_lines.count; i++) {
+        if (!lists[i].count)
+            continue;
+        const struct profile_shared_line *line = &profile->shared_lines.items[i];
+        uint32_t object = lists[i].items[0].object;
+        struct group *group = &groups[2 * (size_t)object + (line->falsely != 0)];
+        group->object = object;
+        group->falsely = line->falsely;
+        add_line(group, line, &lists[i]);
+    }
+    for (size_t i = 0; i < 2 * profile->objects.count; i++)
+        if (groups[i].example)
+            report(findings, profile, &groups[i]);
+    free(groups);
+    for (size_t i = 0; i < profile->shared_lines.count; i++)
+        vector_free(&lists[i]);
+    free(lists);
 }

@@ -3,37 +3,65 @@
 #include "profile/findings/writing.h"
 #include "profile/view.h"
 
-// Of all loads and stores.
 enum {
-    SMALLEST_SHARE = 100
+    SMALLEST_SHARE = 100, // of all loads and stores
+    MOST_LINES = 200,
 };
 
-static void write_splits(FILE *out, const struct view *view, const struct view_row *row) {
-    const struct profile *profile = view->profile;
-    struct counts counts = view_counts(view, row);
-    write_place(out, profile, &profile->sites.items[row->first]);
+// Neighbouring lines make one finding.
+struct loop {
+    const struct profile_site *site; // on its worst line
+    size_t line_count;
+    uint64_t splits, accesses;
+};
+
+static void write_loop(FILE *out, const struct profile *profile, const struct loop *loop) {
+    write_place(out, profile, loop->site);
+    if (loop->line_count > 1)
+        fprintf(out, ", with %zu line%s near it,", loop->line_count - 1,
+                loop->line_count > 2 ? "s" : "");
     fprintf(out,
             " crosses a cache line's edge in %s of its %s accesses, and each of those takes two "
             "lookups. Align the data to the width of the access.",
-            text_count(row->weight).text,
-            text_count(counts.of[METRIC_LOADS] + counts.of[METRIC_STORES]).text);
+            text_count(loop->splits).text, text_count(loop->accesses).text);
+}
+
+// A miss costs far more than a split, so aligning data that misses as often gains little.
+static bool would_gain(const struct profile *profile, const struct profile_site *site,
+                       const struct counts *counts) {
+    return counts->of[METRIC_SPLITS] / 2 > counts->of[METRIC_CACHE(LEVEL_L1D, CACHE_MISSES)] &&
+           !is_in_loader(profile, site) && !is_in_c_library(profile, site);
 }
 
 void findings_add_splits(struct findings *findings, const struct profile *profile) {
-    uint64_t accesses = profile->totals.of[METRIC_LOADS] + profile->totals.of[METRIC_STORES];
-    if (profile->totals.of[METRIC_SPLITS] < accesses / SMALLEST_SHARE)
+    uint64_t fewest = all_accesses(profile) / SMALLEST_SHARE;
+    if (profile->totals.of[METRIC_SPLITS] < fewest)
         return;
     struct view view;
     view_build(&view, profile, VIEW_LINE, METRIC_SPLITS);
-    for (size_t i = 0; i < MOST_OF_A_KIND && i < view.rows.count; i++) {
-        const struct view_row *row = &view.rows.items[i];
-        if (row->weight < FEWEST_EVENTS || row->weight < accesses / SMALLEST_SHARE ||
-            is_in_loader(profile, &profile->sites.items[row->first]))
+    struct loop loops[MOST_LINES], *end = loops;
+    for (size_t i = 0; i < MOST_LINES && i < view.rows.count; i++) {
+        const struct profile_site *site = &profile->sites.items[view.rows.items[i].first];
+        struct counts counts = view_counts(&view, &view.rows.items[i]);
+        if (!would_gain(profile, site, &counts))
+            continue;
+        struct loop *loop = loops;
+        while (loop < end && !are_in_one_loop(loop->site, site))
+            loop++;
+        if (loop == end)
+            *end++ = (struct loop){.site = site};
+        loop->line_count++;
+        loop->splits += counts.of[METRIC_SPLITS];
+        loop->accesses += counts.of[METRIC_LOADS] + counts.of[METRIC_STORES];
+    }
+    for (const struct loop *loop = loops; loop < end; loop++) {
+        if (loop->splits < FEWEST_EVENTS || loop->splits < fewest)
             continue;
         struct draft draft;
         draft_begin(&draft);
-        write_splits(draft.out, &view, row);
-        draft_finish(&draft, findings, "Split accesses");
+        write_loop(draft.out, profile, loop);
+        draft_finish(&draft, findings,
+                     (struct finding){.kind = "Split accesses", .events = loop->splits});
     }
     view_free(&view);
 }

@@ -7,10 +7,10 @@
 
 enum {
     FEWEST_EVENTS = 1000, // below this, nothing is worth a programmer's time
-    MOST_OF_A_KIND = 2,
 };
 
 void findings_add_sharing(struct findings *findings, const struct profile *profile);
+// After the sharing, which it does not repeat.
 void findings_add_patterns(struct findings *findings, const struct profile *profile);
 void findings_add_splits(struct findings *findings, const struct profile *profile);
 
@@ -22,10 +22,18 @@ struct draft {
 };
 
 void draft_begin(struct draft *draft);
-void draft_finish(struct draft *draft, struct findings *findings, const char *kind);
+// The finding gets the text.
+void draft_finish(struct draft *draft, struct findings *findings, struct finding finding);
 
 // As in "the heap block from sum.c:30".
 void write_object(FILE *out, const struct profile *profile, const struct profile_object *object);
 void write_place(FILE *out, const struct profile *profile, const struct profile_site *site);
+
+uint64_t all_accesses(const struct profile *profile);
+// Whether so many events could cost this program time that anyone would notice.
+bool is_worth_telling(const struct profile *profile, uint64_t events);
+// As far as their lines and addresses can tell.
+bool are_in_one_loop(const struct profile_site *a, const struct profile_site *b);
+bool is_in_c_library(const struct profile *profile, const struct profile_site *site);
 // Its work is not the programmer's to change.
 bool is_in_loader(const struct profile *profile, const struct profile_site *site);

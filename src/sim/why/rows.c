@@ -57,6 +57,8 @@ static void merge_across_stacks(struct sim *sim, size_t index) {
     whole->fetched_bytes += row.fetched_bytes;
     whole->used_bytes += row.used_bytes;
     whole->evictions += row.evictions;
+    whole->huge_lead += row.huge_lead;
+    refetches_merge(&whole->refetches, &row.refetches);
     vote_merge(&whole->strides, &row.strides);
     vote_merge(&whole->evictors, &row.evictors);
     rows->all.items[index].tally = 0;
@@ -72,6 +74,8 @@ static struct sim_data_row published(const struct sim *sim, const struct data_ro
         .stride = row->strides.candidates[stride],
         .stride_misses = row->strides.counts[stride],
         .last_address = last[ORIGIN_READ] ? last[ORIGIN_READ] : last[ORIGIN_WRITE],
+        .refetch = refetches_verdict(&row->refetches),
+        .huge_pages = row->huge_lead > 0,
         .fetched_bytes = row->fetched_bytes,
         .used_bytes = row->used_bytes,
         .evictor = (uint32_t)row->evictors.candidates[evictor],

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/model/model.h"
+#include "sim/why/refetches.h"
 
 // Finds the commonest of a stream of values in constant room (Misra and Gries). Counts are exact
 // while there are no more values than candidates, and otherwise too low.
@@ -15,6 +16,8 @@ struct data_row {
     uint32_t parent, tally, object;
     uint64_t fetched_bytes, used_bytes, evictions;
     struct vote strides, evictors;
+    struct refetches refetches;
+    int64_t huge_lead; // its misses where huge pages were asked for, less those elsewhere
 };
 
 struct data_rows {

@@ -8,35 +8,68 @@ enum {
     MINOR_SHARE = 100, // nor does it below one part in this many of the line's busiest thread's
     MAX_LISTED = 1 << 17,
     MAX_REPORTED = 1000,
+    EARLY_USERS = 1 << 14, // later ones have their words counted only once they use a line often
+};
+
+// A thread's use of a listed line.
+struct user {
+    struct sim_sharer sharer;
+    struct sim_shared_offset *words; // one for each of LINE_WORDS, or NULL
+};
+
+struct listed_line {
+    uint64_t address, accesses, invalidations;
+    VECTOR(struct user) users;
 };
 
 struct sharing {
-    VECTOR(struct sim_shared_line) lines;
+    VECTOR(struct listed_line) lines;
     struct map by_address;
+    struct map started_by_end; // for a thread that has ended, how many had started by then
+    size_t user_count;
 };
 
 struct sharing *sharing_new(void) {
     return memory_new(1, sizeof(struct sharing));
 }
 
-static struct sim_sharer *sharer_of(struct sim_shared_line *line, uint32_t thread) {
-    vector_each (sharer, &line->sharers)
-        if (sharer->thread == thread)
-            return sharer;
-    return vector_push(&line->sharers, (struct sim_sharer){.thread = thread});
+void sharing_end_thread(const struct core *core) {
+    map_set(&core->process->why->sharing->started_by_end, core->thread, core->sim->threads.count);
 }
 
-static void locate(struct core *core, const struct line_note *note, struct sim_sharer *sharer) {
-    bool store = note->accesses[1];
-    if (sharer->stores || (sharer->accesses && !store))
-        return;
-    uint64_t address =
-        note->address + ((uint64_t)__builtin_ctzll(note->used[store]) << core->sim->why->use_shift);
-    struct object_place place = object_map_find(core->process->why->objects, address);
-    uint32_t tally = note->tallies[store] ? note->tallies[store] : note->tallies[!store];
-    sharer->site = core->sim->sites->site_of_tally.items[tally];
-    sharer->object = place.object;
-    sharer->object_offset = address - place.start;
+static uint64_t bits_of_word(unsigned word) {
+    return (((uint64_t)1 << WORD_BITS) - 1) << word * WORD_BITS;
+}
+
+static struct user *user_of(struct sharing *sharing, struct listed_line *line, uint32_t thread) {
+    vector_each (user, &line->users)
+        if (user->sharer.thread == thread)
+            return user;
+    sharing->user_count++;
+    return vector_push(&line->users, (struct user){.sharer.thread = thread});
+}
+
+static void add_words(struct core *core, const struct line_note *note, bool store,
+                      struct sim_shared_offset *words) {
+    for (unsigned i = 0; note->accesses[store] && i < LINE_WORDS; i++) {
+        struct word_count count = note->counts[store].words[i];
+        struct sim_shared_offset *word = &words[i];
+        if (!count.accesses)
+            continue;
+        if (!word->stores && (store || !word->loads)) {
+            uint64_t bit = (uint64_t)__builtin_ctzll(note->used[store] & bits_of_word(i));
+            uint64_t address = note->address + (bit << core->sim->why->use_shift);
+            struct object_place place = object_map_find(core->process->why->objects, address);
+            word->object = place.object;
+            word->object_offset = address - place.start;
+        }
+        uint64_t *total = store ? &word->stores : &word->loads;
+        *total += count.accesses;
+        // Renewed as the count doubles, so that it is neither the first use's nor the last's.
+        if ((store || !word->stores) &&
+            (*total ^ (*total - count.accesses)) > *total - count.accesses)
+            word->site = core->sim->sites->site_of_tally.items[count.tally];
+    }
 }
 
 void sharing_add_stay(struct core *core, const struct line_note *note, bool invalidated) {
@@ -46,60 +79,134 @@ void sharing_add_stay(struct core *core, const struct line_note *note, bool inva
     if (!number) {
         if ((!invalidated && accesses < BUSY_STAY) || sharing->lines.count == MAX_LISTED)
             return;
-        vector_push(&sharing->lines, (struct sim_shared_line){.process = core->process->number,
-                                                              .address = note->address});
+        vector_push(&sharing->lines, (struct listed_line){.address = note->address});
         number = sharing->lines.count;
         map_set(&sharing->by_address, note->address, number);
     }
-    struct sim_shared_line *line = &sharing->lines.items[number - 1];
-    struct sim_sharer *sharer = sharer_of(line, core->thread);
-    locate(core, note, sharer);
-    sharer->touched |= note->used[0] | note->used[1];
-    sharer->written |= note->used[1];
-    sharer->accesses += accesses;
-    sharer->stores += note->accesses[1];
+    struct listed_line *line = &sharing->lines.items[number - 1];
+    struct user *user = user_of(sharing, line, core->thread);
+    user->sharer.touched |= note->used[0] | note->used[1];
+    user->sharer.written |= note->used[1];
+    user->sharer.accesses += accesses;
+    user->sharer.stores += note->accesses[1];
     line->accesses += accesses;
     line->invalidations += invalidated;
+    if (!user->words && (sharing->user_count <= EARLY_USERS || user->sharer.accesses >= OFTEN))
+        user->words = memory_new(LINE_WORDS, sizeof *user->words);
+    for (unsigned store = 0; user->words && store < 2; store++)
+        add_words(core, note, store, user->words);
 }
 
-static int compare_sharers(const void *a, const void *b) {
-    const struct sim_sharer *left = a, *right = b;
-    return left->thread < right->thread ? -1 : 1;
+static int compare_users(const void *a, const void *b) {
+    const struct user *left = a, *right = b;
+    return left->sharer.thread < right->sharer.thread ? -1 : 1;
 }
 
-// Keeps the frequent users, and returns whether one of them often stores to what another uses.
-static bool judge(struct sim_shared_line *line) {
+static void keep_frequent_users(struct listed_line *line) {
     uint64_t least = OFTEN;
-    vector_each (sharer, &line->sharers)
-        if (sharer->accesses / MINOR_SHARE > least)
-            least = sharer->accesses / MINOR_SHARE;
+    vector_each (user, &line->users)
+        if (user->sharer.accesses / MINOR_SHARE > least)
+            least = user->sharer.accesses / MINOR_SHARE;
     size_t kept = 0;
-    vector_each (sharer, &line->sharers)
-        if (sharer->accesses >= least)
-            line->sharers.items[kept++] = *sharer;
-    line->sharers.count = kept;
-    vector_sort(&line->sharers, compare_sharers);
+    vector_each (user, &line->users) {
+        if (user->words && user->sharer.accesses >= least)
+            line->users.items[kept++] = *user;
+        else
+            free(user->words);
+    }
+    line->users.count = kept;
+    vector_sort(&line->users, compare_users);
+}
 
-    bool shared = false;
-    vector_each (writer, &line->sharers)
-        vector_each (other, &line->sharers)
-            if (other != writer && writer->stores >= least) {
-                shared = true;
-                line->falsely |= !(writer->written & other->touched);
-            }
-    return shared;
+// A load and a store of one word are usually one update.
+static uint64_t uses_of(const struct sim_shared_offset *word) {
+    return word->loads > word->stores ? word->loads : word->stores;
+}
+
+// The bytes that the accesses which start in a word reach: those of `bytes` from there up to the
+// next word that has accesses of its own, or that has none of them.
+static uint64_t extent_of(const struct user *user, unsigned word, uint64_t bytes) {
+    uint64_t extent = bytes & bits_of_word(word);
+    while (++word < LINE_WORDS && !uses_of(&user->words[word]) && (bytes & bits_of_word(word)))
+        extent |= bytes & bits_of_word(word);
+    return extent;
+}
+
+static bool were_alive_together(const struct sharing *sharing, uint32_t a, uint32_t b) {
+    uint64_t started = map_get(&sharing->started_by_end, a < b ? a : b);
+    return !started || (a < b ? b : a) < started;
+}
+
+static void weigh_stores(const struct sharing *sharing, const struct listed_line *line,
+                         const struct user *writer, unsigned index) {
+    struct sim_shared_offset *word = &writer->words[index];
+    uint64_t written = extent_of(writer, index, writer->sharer.written);
+    uint64_t of_line = 0, of_bytes = 0; // the others' uses
+    vector_each (other, &line->users) {
+        if (other == writer ||
+            !were_alive_together(sharing, writer->sharer.thread, other->sharer.thread))
+            continue;
+        for (unsigned i = 0; i < LINE_WORDS; i++) {
+            uint64_t uses = uses_of(&other->words[i]);
+            of_line += uses;
+            of_bytes += uses && (extent_of(other, i, other->sharer.touched) & written) ? uses : 0;
+        }
+        if (of_bytes >= word->stores)
+            break;
+    }
+    word->true_stores = of_bytes < word->stores ? of_bytes : word->stores;
+    word->false_stores = (of_line < word->stores ? of_line : word->stores) - word->true_stores;
+}
+
+static void publish_user(struct sim_shared_line *line, const struct user *user) {
+    struct sim_shared_offset busiest = {0};
+    for (unsigned i = 0; i < LINE_WORDS; i++) {
+        struct sim_shared_offset word = user->words[i];
+        word.sharer = (uint32_t)line->sharers.count;
+        if (uses_of(&word))
+            vector_push(&line->offsets, word);
+        if (word.stores > busiest.stores || (!busiest.stores && word.loads > busiest.loads))
+            busiest = word;
+    }
+    struct sim_sharer *sharer = vector_push(&line->sharers, user->sharer);
+    sharer->site = busiest.site;
+    sharer->object = busiest.object;
+    sharer->object_offset = busiest.object_offset;
+}
+
+static void judge(struct sim *sim, const struct process *process, struct listed_line *line) {
+    keep_frequent_users(line);
+    uint64_t false_stores = 0, true_stores = 0;
+    vector_each (user, &line->users)
+        for (unsigned i = 0; i < LINE_WORDS; i++) {
+            if (user->words[i].stores)
+                weigh_stores(process->why->sharing, line, user, i);
+            false_stores += user->words[i].false_stores;
+            true_stores += user->words[i].true_stores;
+        }
+    if (false_stores + true_stores < OFTEN)
+        return;
+    struct sim_shared_line shared = {.process = process->number,
+                                     .address = line->address,
+                                     .falsely = false_stores > true_stores,
+                                     .accesses = line->accesses,
+                                     .invalidations = line->invalidations};
+    vector_each (user, &line->users)
+        publish_user(&shared, user);
+    vector_push(&sim->result->shared_lines, shared);
 }
 
 void sharing_finish(struct sim *sim, struct process *process) {
     struct sharing *sharing = process->why->sharing;
     vector_each (line, &sharing->lines) {
-        if (judge(line))
-            vector_push(&sim->result->shared_lines, *line);
-        else
-            vector_free(&line->sharers);
+        judge(sim, process, line);
+        vector_each (user, &line->users)
+            free(user->words);
+        vector_free(&line->users);
     }
     vector_free(&sharing->lines);
     map_free(&sharing->by_address);
+    map_free(&sharing->started_by_end);
     free(sharing);
 }
 
@@ -117,5 +224,6 @@ void sharing_rank(struct sim_result *result) {
     while (result->shared_lines.count > MAX_REPORTED) {
         struct sim_shared_line dropped = vector_pop(&result->shared_lines);
         vector_free(&dropped.sharers);
+        vector_free(&dropped.offsets);
     }
 }

@@ -14,3 +14,5 @@ void sharing_finish(struct sim *sim, struct process *process);
 void sharing_rank(struct sim_result *result);
 
 void sharing_add_stay(struct core *core, const struct line_note *note, bool invalidated);
+// Threads that start later never share a line with this one.
+void sharing_end_thread(const struct core *core);

@@ -30,12 +30,19 @@ VISIT find_object(struct lookup *lookup) {
         data_rows_recall(core->sim, core->sim->why->rows, lookup->tally, lookup->object);
     lookup->row = row.number;
     lookup->tally = row.tally;
+    const struct ranges *huge = &core->process->why->huge_pages;
+    if (huge->sorted.count)
+        row_at(core->sim, row.number)->huge_lead += ranges_find(huge, lookup->address) ? 1 : -1;
 }
 
-VISIT count_stride(const struct lookup *lookup) {
+VISIT follow_pattern(const struct lookup *lookup) {
     const struct sim *sim = lookup->core->sim;
-    if (lookup->row && lookup->origin != ORIGIN_FETCH)
-        vote_cast(&row_at(sim, lookup->row)->strides, sim->why->stride);
+    if (!lookup->row || lookup->origin == ORIGIN_FETCH)
+        return;
+    struct data_row *row = row_at(sim, lookup->row);
+    vote_cast(&row->strides, sim->why->stride);
+    refetches_note_miss(&row->refetches, lookup->address, sim->layout.line_shift[LEVEL_L1D],
+                        lookup->core->thread);
 }
 
 // Hands what the note has gathered to the row that fetched the line and to the search for sharing.
@@ -49,7 +56,10 @@ VISIT close_note(struct core *core, struct line_note *note, bool shared, bool in
     }
     if (shared && used && core->tally_mask)
         sharing_add_stay(core, note, invalidated);
-    *note = (struct line_note){0};
+    for (unsigned store = 0; note->counts && store < 2; store++)
+        if (note->accesses[store])
+            note->counts[store] = (struct word_counts){0};
+    *note = (struct line_note){.counts = note->counts};
 }
 
 // The lookup has its object.
@@ -95,7 +105,7 @@ VISIT classify_visit(const struct lookup *lookup, struct visited visited) {
     if (visited.miss)
         visited.miss->kind |= (uint32_t)verdict.class << PASSED_CLASS_SHIFT;
     if (visited.miss && visited.level == LEVEL_L1D) {
-        count_stride(lookup);
+        follow_pattern(lookup);
         replace_note(lookup, note, true, visited.shared);
     }
     note->shadow_age = shadow_age;

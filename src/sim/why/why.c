@@ -1,6 +1,5 @@
 #include "sim/why/why.h"
 
-#include "sim/memory/ranges.h"
 #include "sim/why/object_table.h"
 #include "sim/why/visit.h"
 
@@ -30,12 +29,15 @@ void why_process_start(struct sim *sim, struct process *process, const struct pr
     process->why->l3 = classifier_new(&sim->machine, LEVEL_L3);
     process->why->objects = object_map_new(parent ? parent->why->objects : NULL);
     process->why->sharing = sharing_new();
+    if (parent)
+        process->why->huge_pages = ranges_copy(&parent->why->huge_pages);
 }
 
 void why_process_end(struct sim *sim, struct process *process) {
     sharing_finish(sim, process);
     object_map_delete(process->why->objects);
     classifier_delete(process->why->l3);
+    ranges_free(&process->why->huge_pages);
     free(process->why);
 }
 
@@ -52,14 +54,27 @@ static void close_notes(struct core *core, bool shared) {
     }
 }
 
+static void start_counting_words(struct core *core) {
+    const struct cache *l1d = core->caches[LEVEL_L1D];
+    if (!l1d || core->why->counts)
+        return;
+    core->why->counts = memory_new((size_t)l1d->sets * l1d->stride, 2 * sizeof *core->why->counts);
+    for (uint32_t slot = 0; slot < l1d->sets * l1d->stride; slot++)
+        l1d_note(core, slot)->counts = &core->why->counts[2 * (size_t)slot];
+}
+
 void why_core_start(struct core *core) {
     core->why = memory_new(1, sizeof *core->why);
     core->why->notes = memory_new(core->sim->layout.first_slots, sizeof *core->why->notes);
     for (enum cache_level level = 0; level < LEVEL_L3; level++)
         core->why->classifiers[level] = classifier_new(&core->sim->machine, level);
     core->why->classifiers[LEVEL_L3] = core->process->why->l3;
-    if (core->process->cores.count == 2)
+    if (core->process->cores.count == 2) {
         close_notes(core->process->cores.items[0], false);
+        start_counting_words(core->process->cores.items[0]);
+    }
+    if (has_company(core))
+        start_counting_words(core);
 }
 
 void why_core_end(struct core *core) {
@@ -70,6 +85,8 @@ void why_core_end(struct core *core) {
             close_notes(*each, has_company(core));
     for (enum cache_level level = 0; level < LEVEL_L3; level++)
         classifier_delete(core->why->classifiers[level]);
+    sharing_end_thread(core);
+    free(core->why->counts);
     free(core->why->notes);
     free(core->why);
 }
@@ -79,9 +96,23 @@ void why_cross_region(struct core *core) {
         close_notes(core, true);
 }
 
+static void follow_huge_pages(struct ranges *asked, const struct stream_event *event) {
+    uint64_t end = range_end(event->start, event->length);
+    if (event->kind == STREAM_HUGE_PAGES)
+        ranges_set(asked, event->start, end, 1);
+    else if (event->kind == STREAM_SMALL_PAGES || event->kind == STREAM_MAP ||
+             event->kind == STREAM_UNMAP)
+        ranges_set(asked, event->start, end, 0);
+    else if (event->kind == STREAM_MOVE)
+        ranges_move(asked, event->start, end, event->target);
+    else if (event->kind == STREAM_EXEC)
+        ranges_set(asked, 0, UINT64_MAX, 0);
+}
+
 void why_event(struct core *core, const struct stream_event *event) {
     struct object_map *objects = core->process->why->objects;
     uint64_t end = range_end(event->start, event->length);
+    follow_huge_pages(&core->process->why->huge_pages, event);
     if (event->kind == STREAM_OBJECT)
         object_map_set(objects, event->start, end,
                        object_table_add(core->sim->why->objects, event));
@@ -105,7 +136,7 @@ static void count_miss(struct lookup *lookup, enum cache_level level, uint64_t l
     core_charge(lookup->core, lookup->tally, COUNTER_CLASSES + level * MISS_CLASSES + class);
     sim->result->set_misses[level][set_of_line(line, sim->why->sets[level])] += lookup->row != 0;
     if (level == LEVEL_L1D)
-        count_stride(lookup);
+        follow_pattern(lookup);
 }
 
 // If the real cache missed, the lookup has been charged for that, and so has its object.
@@ -138,8 +169,7 @@ void why_used(struct lookup *lookup, uint32_t slot, uint64_t address, uint32_t s
     bool store = lookup->origin == ORIGIN_WRITE;
     unsigned shift = sim->layout.line_shift[LEVEL_L1D];
     note->address = address >> shift << shift;
-    note->tallies[store] = lookup->tally;
-    note_use(sim, note, address, size, store);
+    note_use(sim, note, address, size, store, lookup->tally);
 }
 
 bool why_prepare_hint(struct core *core, enum side side, uint32_t slot) {

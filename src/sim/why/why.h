@@ -2,17 +2,31 @@
 // which lines threads share. The model calls these only when the option is on.
 #pragma once
 
+#include "sim/memory/ranges.h"
 #include "sim/model/hierarchy.h"
 #include "sim/model/level.h"
+
+enum {
+    WORD_BITS = 4, // of a note's `used`
+    LINE_WORDS = 64 / WORD_BITS,
+};
+
+// The loads, or the stores, that start in each word of a line.
+struct word_counts {
+    struct word_count {
+        uint32_t accesses;
+        uint32_t tally; // of the latest
+    } words[LINE_WORDS];
+};
 
 // Kept for each slot of a core's `first`, while a line stays there.
 struct line_note {
     uint64_t *shadow_age; // the line's age in the fully associative cache, which a hit renews too
     uint64_t used[2];     // by loads and by stores: a bit for each byte, or each 64th of the line
     uint64_t accesses[2];
-    uint32_t filler;     // the data row whose miss fetched the line, plus one
-    uint32_t tallies[2]; // of the latest slow load and store
-    uint64_t address;    // virtual
+    uint32_t filler;            // the data row whose miss fetched the line, plus one
+    struct word_counts *counts; // of loads and of stores; NULL until the thread has company
+    uint64_t address;           // virtual
 };
 
 struct last_addresses {
@@ -30,6 +44,7 @@ struct why {
 
 struct why_core {
     struct line_note *notes;
+    struct word_counts *counts; // that the notes point to
     struct classifier *classifiers[CACHE_LEVELS];
 };
 
@@ -37,6 +52,7 @@ struct why_process {
     struct classifier *l3;
     struct object_map *objects;
     struct sharing *sharing;
+    struct ranges huge_pages; // that the program asked for
 };
 
 void why_start(struct sim *sim);
@@ -63,12 +79,16 @@ static inline void why_begin(struct why *why, uint64_t address, enum origin orig
 }
 
 static inline void note_use(const struct sim *sim, struct line_note *note, uint64_t address,
-                            uint32_t size, bool store) {
+                            uint32_t size, bool store, uint32_t tally) {
     uint64_t offset = address & (((uint64_t)1 << sim->layout.first_shift[SIDE_DATA]) - 1);
     uint64_t first = offset >> sim->why->use_shift,
              last = (offset + size - 1) >> sim->why->use_shift;
     note->used[store] |= ((uint64_t)2 << last) - ((uint64_t)1 << first);
     note->accesses[store]++;
+    if (note->counts) {
+        struct word_count *word = &note->counts[store].words[first / WORD_BITS];
+        *word = (struct word_count){word->accesses + 1, tally};
+    }
 }
 
 static inline void why_hinted(const struct core *core, uint32_t slot, uint64_t address,
@@ -79,7 +99,7 @@ static inline void why_hinted(const struct core *core, uint32_t slot, uint64_t a
     if (origin == ORIGIN_FETCH)
         return;
     core->sim->why->last.items[site_tally].by_origin[origin] = address;
-    note_use(core->sim, note, address, size, origin == ORIGIN_WRITE);
+    note_use(core->sim, note, address, size, origin == ORIGIN_WRITE, site_tally);
 }
 
 // Turns the lookup's tally into that of its site and object.

@@ -59,6 +59,24 @@ static void emit_use(struct assembler *out, const struct group *group, enum orig
     put(out, count, 4);
 }
 
+// With the same registers.
+static void emit_word_counts(struct assembler *out, const struct group *group) {
+    _Static_assert(sizeof(struct word_count) / WORD_BITS == 2, "a word is found by scaling");
+    with_memory(out, LOAD, RDX, at(RSI, offsetof(struct line_note, counts)));
+    with_register(out, TEST, RDX, RDX);
+    uint8_t *alone = branch_later(out, IF_ZERO);
+    for (size_t i = 0; i < group->count; i++) {
+        const struct op *op = group->ops[i];
+        with_memory(out, LOAD_ADDRESS, RAX, at(RCX, (size_t)distance_of(group, op)));
+        with_constant(out, 0, EXT_AND, RAX, (LINE_WORDS - 1) * WORD_BITS);
+        struct memory word = {RDX, RAX, 1, op->origin * (int32_t)sizeof(struct word_counts)};
+        with_memory(out, UNARY & ~WIDE, EXT_INCREMENT, word);
+        word.displacement += (int32_t)offsetof(struct word_count, tally);
+        store_constant(out, word, op->tally, sizeof op->tally);
+    }
+    aim(alone, out->next);
+}
+
 void emit_note(const struct job *job, struct block *block, const struct merged_ops *merged) {
     _Static_assert(sizeof(struct line_note) == 1 << 6, "notes are found by a shift");
     struct assembler *out = job->out;
@@ -88,4 +106,5 @@ void emit_note(const struct job *job, struct block *block, const struct merged_o
         with_constant(out, 0, EXT_AND, RCX, (1 << line_shift) - 1);
     emit_use(out, &group, ORIGIN_READ);
     emit_use(out, &group, ORIGIN_WRITE);
+    emit_word_counts(out, &group);
 }

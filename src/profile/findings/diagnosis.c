@@ -1,0 +1,205 @@
+#include "profile/findings/diagnosis.h"
+
+#include "base/number.h"
+#include "profile/findings/writing.h"
+
+enum {
+    SMALLEST_PART = 500, // of a level's misses, for a crossing to be looked at
+};
+
+static uint64_t count_of(const struct causes *causes, const struct crossing *crossing,
+                         enum cache_level level, enum cache_metric which) {
+    return crossing_count(&causes->crossings, crossing, METRIC_CACHE(level, which));
+}
+
+static bool is_mostly(const struct causes *causes, const struct crossing *crossing,
+                      enum cache_level level, enum cache_metric class) {
+    return count_of(causes, crossing, level, class) >
+           count_of(causes, crossing, level, CACHE_MISSES) / 2;
+}
+
+uint64_t sets_reached(const struct machine *machine, enum cache_level level, uint64_t stride) {
+    const struct machine_cache *cache = &machine->caches[level];
+    uint64_t sets = machine_cache_sets(cache), way = sets * cache->line;
+    uint64_t step = number_gcd(way, stride);
+    if (machine->random_placement)
+        step = number_gcd(step, machine->page);
+    return stride && step > cache->line ? way / step : sets;
+}
+
+// Data that only just fits also has conflict misses, which no padding cures. If it is used at
+// random, a share p of it is absent and 1 - p would fit, so at most a quarter of the accesses are
+// such misses.
+static uint64_t explained_conflicts(const struct causes *causes, const struct crossing *crossing,
+                                    enum cache_level level) {
+    const struct machine *machine = &causes->profile->machine;
+    if (!is_mostly(causes, crossing, level, CACHE_CONFLICT))
+        return 0;
+    uint64_t conflicts = count_of(causes, crossing, level, CACHE_CONFLICT);
+    if (sets_reached(machine, level, crossing->stride) <
+        machine_cache_sets(&machine->caches[level]))
+        return conflicts;
+    if (level != causes->crossings.level)
+        return !crossing->stride &&
+                       conflicts > count_of(causes, crossing, level, CACHE_ACCESSES) / 3
+                   ? conflicts
+                   : 0;
+    bool in_order = crossing->stride && crossing->stride <= machine->caches[level].line &&
+                    crossing->refetch == REFETCH_OTHER_BYTES;
+    return in_order || crossing->site_conflicts > crossing->site_accesses / 3 ? conflicts : 0;
+}
+
+// A walk in order misses the TLB once a page. This asks for four times that.
+static uint64_t excess_tlb_misses(const struct causes *causes, const struct crossing *crossing) {
+    const struct machine *machine = &causes->profile->machine;
+    uint64_t misses = crossing_count(&causes->crossings, crossing, DTLB_MISSES);
+    uint64_t lines_in_page = machine->page / machine->caches[causes->crossings.level].line;
+    return misses * lines_in_page > 4 * crossing->misses ? misses : 0;
+}
+
+static enum pattern strided_pattern(const struct crossing *crossing) {
+    switch (crossing->refetch) {
+    case REFETCH_OTHER_BYTES:
+        return PATTERN_COLUMNS;
+    case REFETCH_OTHER_THREAD:
+        return PATTERN_INTERLEAVED;
+    case REFETCH_UNKNOWN:
+        return PATTERN_STRIDE;
+    default:
+        return PATTERN_RECORDS;
+    }
+}
+
+static enum pattern pattern_of(const struct causes *causes, const struct crossing *crossing,
+                               const struct cause *alone) {
+    const struct machine *machine = &causes->profile->machine;
+    enum cache_level first = causes->crossings.level;
+    bool conflicts = false, by_stride = false;
+    for (enum cache_level level = first; level < CACHE_LEVELS; level++)
+        if (alone->conflicts[level]) {
+            conflicts = true;
+            by_stride |= sets_reached(machine, level, crossing->stride) <
+                         machine_cache_sets(&machine->caches[level]);
+        }
+    if (conflicts && !by_stride)
+        return PATTERN_ALIGNED;
+    bool wasteful = wastes_lines(crossing->used_bytes, crossing->fetched_bytes) &&
+                    !is_mostly(causes, crossing, first, CACHE_COHERENCE);
+    if (!conflicts && (!wasteful || crossing->misses < alone->tlb_misses / 4))
+        return alone->tlb_misses ? PATTERN_PAGES : PATTERN_NONE;
+    return crossing->stride ? strided_pattern(crossing) : PATTERN_SCATTERED;
+}
+
+static bool is_part(const struct causes *causes, uint64_t count, enum metric metric) {
+    return count > causes->profile->totals.of[metric] / SMALLEST_PART;
+}
+
+// The cause that a crossing would be alone, without its list.
+static struct cause diagnose(const struct causes *causes, const struct crossing *crossing) {
+    struct cause alone = {.misses = crossing->misses,
+                          .fetched_bytes = crossing->fetched_bytes,
+                          .used_bytes = crossing->used_bytes,
+                          .tlb_misses = excess_tlb_misses(causes, crossing)};
+    enum cache_level level = causes->crossings.level;
+    bool matters = is_part(causes, alone.misses, METRIC_CACHE(level, CACHE_MISSES)) ||
+                   is_part(causes, alone.tlb_misses, DTLB_MISSES);
+    for (; level != CACHE_LEVELS; level = machine_level_below(&causes->profile->machine, level)) {
+        alone.conflicts[level] = explained_conflicts(causes, crossing, level);
+        matters |= is_part(causes, alone.conflicts[level], METRIC_CACHE(level, CACHE_MISSES));
+    }
+    bool library_data =
+        crossing->object->kind == DATA_UNKNOWN && is_in_c_library(causes->profile, crossing->site);
+    if (matters && !library_data && !is_in_loader(causes->profile, crossing->site))
+        alone.pattern = pattern_of(causes, crossing, &alone);
+    return alone;
+}
+
+static bool has_one_cure(enum pattern pattern, const struct crossing *a, const struct crossing *b) {
+    bool same_object = a->object == b->object, same_line = a->line_number == b->line_number;
+    if (pattern == PATTERN_ALIGNED)
+        return same_object || are_in_one_loop(a->site, b->site) || a->evictor == b->object ||
+               b->evictor == a->object;
+    if (same_line || a->stride != b->stride)
+        return same_line;
+    // Records are narrowed one type at a time, but a loop is turned round for all of its arrays.
+    return same_object ||
+           (a->stride && pattern != PATTERN_RECORDS && are_in_one_loop(a->site, b->site));
+}
+
+// A crossing with a vaguer pattern may belong to a cause with a clearer one.
+static int vagueness(enum pattern pattern) {
+    return pattern == PATTERN_PAGES ? 2 : pattern == PATTERN_SCATTERED;
+}
+
+static bool belongs(const struct cause *cause, enum pattern pattern,
+                    const struct crossing *crossing) {
+    vector_each (member, &cause->crossings) {
+        if (cause->pattern == pattern && has_one_cure(pattern, *member, crossing))
+            return true;
+        // As when a loop reads a second field of only some records.
+        if ((*member)->misses >= crossing->misses / 4 &&
+            vagueness(pattern) > vagueness(cause->pattern) &&
+            (*member)->object == crossing->object &&
+            ((*member)->stride == crossing->stride ||
+             are_in_one_loop((*member)->site, crossing->site)))
+            return true;
+    }
+    return false;
+}
+
+static struct cause *cause_for(struct causes *causes, enum pattern pattern,
+                               const struct crossing *crossing) {
+    vector_each (cause, &causes->all)
+        if (belongs(cause, pattern, crossing))
+            return cause;
+    return vector_push(&causes->all, (struct cause){.pattern = pattern});
+}
+
+static void add(struct causes *causes, const struct crossing *crossing, const struct cause *alone) {
+    struct cause *cause = cause_for(causes, alone->pattern, crossing);
+    cause->tlb_misses += alone->tlb_misses;
+    if (alone->pattern == PATTERN_PAGES && cause->pattern != PATTERN_PAGES)
+        return;
+    vector_push(&cause->crossings, crossing);
+    cause->misses += alone->misses;
+    cause->fetched_bytes += alone->fetched_bytes;
+    cause->used_bytes += alone->used_bytes;
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+        cause->conflicts[level] += alone->conflicts[level];
+}
+
+struct suspect {
+    const struct crossing *crossing;
+    struct cause alone;
+};
+
+static int clearest_first(const void *left, const void *right) {
+    const struct suspect *a = left, *b = right;
+    if (vagueness(a->alone.pattern) != vagueness(b->alone.pattern))
+        return vagueness(a->alone.pattern) - vagueness(b->alone.pattern);
+    if (a->alone.pattern == PATTERN_PAGES && a->alone.tlb_misses != b->alone.tlb_misses)
+        return a->alone.tlb_misses > b->alone.tlb_misses ? -1 : 1;
+    return (a->crossing > b->crossing) - (a->crossing < b->crossing);
+}
+
+void causes_build(struct causes *causes, const struct profile *profile) {
+    *causes = (struct causes){.profile = profile};
+    crossings_build(&causes->crossings, profile);
+    VECTOR(struct suspect) suspects = {0};
+    vector_each (crossing, &causes->crossings.all) {
+        struct suspect suspect = {crossing, diagnose(causes, crossing)};
+        if (suspect.alone.pattern != PATTERN_NONE)
+            vector_push(&suspects, suspect);
+    }
+    vector_sort(&suspects, clearest_first);
+    vector_each (suspect, &suspects)
+        add(causes, suspect->crossing, &suspect->alone);
+    vector_free(&suspects);
+}
+
+void causes_free(struct causes *causes) {
+    vector_each (cause, &causes->all)
+        vector_free(&cause->crossings);
+    vector_free(&causes->all);
+    crossings_free(&causes->crossings);
+}

@@ -1,0 +1,42 @@
+// Why lines miss on objects. A *cause* gathers the crossings that one change would cure.
+#pragma once
+
+#include "profile/crossing.h"
+
+#define DTLB_MISSES METRIC_TLB(LEVEL_DTLB, TLB_MISSES)
+
+enum pattern {
+    PATTERN_NONE,
+    PATTERN_COLUMNS,     // strides over bytes that it comes back for
+    PATTERN_RECORDS,     // strides over bytes that it never wants
+    PATTERN_STRIDE,      // one of those two, in a result that does not say which
+    PATTERN_INTERLEAVED, // strides over bytes that another thread takes
+    PATTERN_SCATTERED,   // leaves lines unused, with no stride
+    PATTERN_ALIGNED,     // conflicts that no stride explains
+    PATTERN_PAGES,       // misses only the TLB too often
+};
+
+struct cause {
+    enum pattern pattern;
+    VECTOR(const struct crossing *) crossings; // the first speaks for all
+    uint64_t misses;                           // in the first data cache
+    uint64_t fetched_bytes, used_bytes;
+    uint64_t conflicts[CACHE_LEVELS]; // those that the layout explains
+    uint64_t tlb_misses;              // of the crossings that have too many
+};
+
+struct causes {
+    const struct profile *profile;
+    struct crossings crossings;
+    VECTOR(struct cause) all;
+};
+
+void causes_build(struct causes *causes, const struct profile *profile);
+void causes_free(struct causes *causes);
+
+// How many of a level's sets a walk with this stride uses.
+uint64_t sets_reached(const struct machine *machine, enum cache_level level, uint64_t stride);
+
+static inline bool wastes_lines(uint64_t used_bytes, uint64_t fetched_bytes) {
+    return fetched_bytes && used_bytes <= fetched_bytes / 2;
+}
