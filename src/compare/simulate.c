@@ -12,27 +12,46 @@ struct models {
     const struct simulation_request *request;
 };
 
+struct ticker {
+    const struct trace_options *options;
+    bool has_started;
+};
+
+// By the first tick the tracer handles the signals, and it is given any that came just before.
+static void tick(void *context) {
+    struct ticker *ticker = context;
+    if (!ticker->has_started && interrupt_deferred())
+        raise(interrupt_deferred());
+    ticker->has_started = true;
+    interrupt_protect_counts();
+    if (ticker->options->tick)
+        ticker->options->tick(ticker->options->context);
+}
+
 static bool play_program(const struct subject *subject, struct stream_sink *sink,
                          struct trace_outcome *outcome, struct error *error) {
+    struct ticker ticker = {&subject->trace, false};
+    struct trace_options options = subject->trace;
+    options.tick = tick;
+    options.context = &ticker;
+    bool traced =
+        !interrupt_deferred() && trace_program(&subject->launch, &options, sink, outcome, error);
     int signal = interrupt_deferred();
-    if (signal) {
+    if (signal && !ticker.has_started) {
         *outcome = (struct trace_outcome){
             .ending = {128 + signal, signal}, .interrupted = true, .interrupted_by = signal};
         return true;
     }
-    bool traced = trace_program(&subject->launch, &subject->trace, sink, outcome, error);
-    if (outcome->interrupted)
+    if (traced && outcome->interrupted)
         interrupt_note(outcome->interrupted_by);
     return traced;
 }
 
 bool subject_play(const struct subject *subject, struct stream_sink *sink,
                   struct trace_outcome *outcome, struct error *error) {
-    if (!subject->reader) {
-        interrupt_protect_counts(); // the tracer has the signals only until the program ends
-        return play_program(subject, sink, outcome, error);
-    }
-    bool played = trace_reader_play(subject->reader, &subject->trace, sink, outcome, error);
+    bool played = subject->reader
+                      ? trace_reader_play(subject->reader, &subject->trace, sink, outcome, error)
+                      : play_program(subject, sink, outcome, error);
     interrupt_protect_counts();
     return played;
 }

@@ -75,7 +75,7 @@ static void start(struct crew *crew, size_t job) {
 static void finish(struct crew *crew, struct worker *worker) {
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(worker->pid, &status, 0));
-    if (!crew->sweep->jobs[worker->job].played) {
+    if (!crew->sweep->jobs[worker->job].played && !interrupt_count()) {
         struct error error;
         error_format(&error, "the simulation ended early, with status %d",
                      ending_from_wait(status).status);

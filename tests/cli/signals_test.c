@@ -132,6 +132,7 @@ TEST(sigterm_gives_143) {
     assert_143("sweep -q --curve" WAITS);
     assert_143("sweep -q --vary l1d.size=4K,8K --machine generic" WAITS);
     assert_143("sweep -q --vary k=1,2" WAITS);
+    assert_contains(file_content(scratch_path("said")), "cachecheck: interrupted\n");
 }
 
 TEST(sigterm_gives_143_in_a_native_run) {

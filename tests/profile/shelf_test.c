@@ -8,10 +8,11 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-static pthread_mutex_t *_Atomic last_of_idle_thread;
 static atomic_bool shared_a_lock;
 
 #ifndef __SANITIZE_ADDRESS__
+static pthread_mutex_t *_Atomic last_of_idle_thread;
+
 int pthread_mutex_lock(pthread_mutex_t *mutex) {
     if (sched_getscheduler(0) == SCHED_IDLE && gettid() != getpid())
         last_of_idle_thread = mutex;
