@@ -37,10 +37,6 @@ void sharing_end_thread(const struct core *core) {
     map_set(&core->process->why->sharing->started_by_end, core->thread, core->sim->threads.count);
 }
 
-static uint64_t bits_of_word(unsigned word) {
-    return (((uint64_t)1 << WORD_BITS) - 1) << word * WORD_BITS;
-}
-
 static struct user *user_of(struct sharing *sharing, struct listed_line *line, uint32_t thread) {
     vector_each (user, &line->users)
         if (user->sharer.thread == thread)
@@ -51,7 +47,8 @@ static struct user *user_of(struct sharing *sharing, struct listed_line *line, u
 
 static void add_words(struct core *core, const struct line_note *note, bool store,
                       struct sim_shared_offset *words) {
-    for (unsigned i = 0; note->accesses[store] && i < LINE_WORDS; i++) {
+    for (uint64_t left = note->used[store]; left;) {
+        unsigned i = take_word(&left);
         struct word_count count = note->counts[store].words[i];
         struct sim_shared_offset *word = &words[i];
         if (!count.accesses)

@@ -45,6 +45,12 @@ VISIT follow_pattern(const struct lookup *lookup) {
                         lookup->core->thread);
 }
 
+// Most stays use few words.
+VISIT clear_counts(struct word_counts *counts, uint64_t used) {
+    while (used)
+        counts->words[take_word(&used)].accesses = 0;
+}
+
 // Hands what the note has gathered to the row that fetched the line and to the search for sharing.
 VISIT close_note(struct core *core, struct line_note *note, bool shared, bool invalidated) {
     const struct sim *sim = core->sim;
@@ -57,8 +63,7 @@ VISIT close_note(struct core *core, struct line_note *note, bool shared, bool in
     if (shared && used && core->tally_mask)
         sharing_add_stay(core, note, invalidated);
     for (unsigned store = 0; note->counts && store < 2; store++)
-        if (note->accesses[store])
-            note->counts[store] = (struct word_counts){0};
+        clear_counts(&note->counts[store], note->used[store]);
     *note = (struct line_note){.counts = note->counts};
 }
 

@@ -11,6 +11,17 @@ enum {
     LINE_WORDS = 64 / WORD_BITS,
 };
 
+static inline uint64_t bits_of_word(unsigned word) {
+    return (((uint64_t)1 << WORD_BITS) - 1) << word * WORD_BITS;
+}
+
+// Removes the lowest word that has any of `bits`, and returns its number.
+static inline unsigned take_word(uint64_t *bits) {
+    unsigned word = (unsigned)__builtin_ctzll(*bits) / WORD_BITS;
+    *bits &= ~bits_of_word(word);
+    return word;
+}
+
 // The loads, or the stores, that start in each word of a line.
 struct word_counts {
     struct word_count {
