@@ -29,6 +29,7 @@ struct study {
     uint32_t *order;               // the sites, by function and address
     struct skid_site *sites;       // in that order
     double *simulated, *traced;    // for each site
+    double *skidded;               // the part of `traced` that fell on later sites
 };
 
 static int by_place(const void *first, const void *second, void *profile) {
@@ -69,14 +70,19 @@ static void study_begin(struct study *study) {
     study->sites = memory_new(count, sizeof *study->sites);
     study->simulated = memory_new(count, sizeof *study->simulated);
     study->traced = memory_new(count, sizeof *study->traced);
+    study->skidded = memory_new(count, sizeof *study->skidded);
     for (uint32_t i = 0; i < count; i++)
         study->order[i] = i;
     qsort_r(study->order, count, sizeof *study->order, by_place, (void *)study->profile);
     read_sites(study);
     if (study->event->precision < 2 && (study->meaning || event_name_is_clock(study->event->name)))
         skid_trace_back(study->sites, count, study->meaning ? PMU_REACH : TIMER_REACH);
-    for (size_t i = 0; i < count; i++)
-        study->traced[study->order[study->sites[i].origin]] += (double)study->sites[i].samples;
+    for (size_t i = 0; i < count; i++) {
+        const struct skid_site *site = &study->sites[i];
+        study->traced[study->order[site->origin]] += (double)site->samples;
+        if (site->origin != i)
+            study->skidded[study->order[site->origin]] += (double)site->samples;
+    }
 }
 
 static void study_end(struct study *study) {
@@ -84,6 +90,7 @@ static void study_end(struct study *study) {
     free(study->sites);
     free(study->simulated);
     free(study->traced);
+    free(study->skidded);
 }
 
 static void judge_places(const struct study *study, enum view_key key, enum place_kind place,
@@ -141,28 +148,67 @@ static void list_functions(const struct study *study, struct comparison *compari
     view_free(&view);
 }
 
-// Names the load whose wait drew the most samples onto the instructions after it.
-static void point_out_skid(const struct study *study, struct comparison *comparison) {
-    size_t load = 0;
-    double most = 0;
-    for (size_t i = 0; i < study->profile->sites.count; i++) {
-        const struct skid_site *site = &study->sites[i];
-        double skidded = study->traced[study->order[i]] - (double)site->samples;
-        if (skidded > most && skidded > (double)site->samples) {
-            most = skidded;
-            load = i;
+// The samples of a source line, which may have several loads.
+struct line_samples {
+    const struct view_row *row;
+    double traced, after_loads, on_loads;
+    bool skids; // one of its loads has more samples after it than on it
+};
+
+static struct line_samples samples_of_line(const struct study *study, const struct view *view,
+                                           const struct view_row *row) {
+    struct line_samples line = {.row = row};
+    uint32_t site = row->first;
+    do {
+        line.traced += study->traced[site];
+        line.after_loads += study->skidded[site];
+        double on_it = study->traced[site] - study->skidded[site];
+        line.on_loads += study->skidded[site] > 0 ? on_it : 0;
+        line.skids |= study->skidded[site] > on_it;
+    } while ((site = view->next[site]));
+    return line;
+}
+
+// Code with no source lines goes by its function, which may have a row already.
+static struct comparison_row *row_of_line(const struct study *study, const struct view *view,
+                                          const struct line_samples *line,
+                                          struct comparison *comparison) {
+    char *name = view_label(view, line->row).name;
+    vector_each (row, &comparison->rows)
+        if (row->is_share && !strcmp(row->event, study->event->name) && !strcmp(row->name, name)) {
+            free(name);
+            return row;
         }
-    }
-    if (most < FEWEST_SKIDDED || most < 0.1 * (double)study->event->samples)
-        return;
-    const struct profile_site *site = &study->profile->sites.items[study->order[load]];
-    struct comparison_row *row =
-        add_share(study, PLACE_LINE, profile_site_line(study->profile, site),
-                  study->traced[study->order[load]], comparison);
+    return add_share(study, PLACE_LINE, name, line->traced, comparison);
+}
+
+static void add_skidded_line(const struct study *study, const struct view *view,
+                             const struct line_samples *line, struct comparison *comparison) {
+    struct comparison_row *row = row_of_line(study, view, line, comparison);
     row->effect = string_copy("skid");
-    comparison_row_explain(
-        row, "skid: %.0f samples fell just after a load that misses here, and %llu on it", most,
-        (unsigned long long)study->sites[load].samples);
+    char fell[64] = "";
+    if (line->traced != (double)line->row->weight)
+        snprintf(fell, sizeof fell, ", though %.0f fell on this line", (double)line->row->weight);
+    comparison_row_explain(row,
+                           "skid: %.0f samples fell just after a load that misses here, and %.0f "
+                           "on it; the share is %.0f of %.0f samples%s",
+                           line->after_loads, line->on_loads, line->traced,
+                           (double)study->event->samples, fell);
+}
+
+// Names the line whose loads drew the most samples onto the instructions after them.
+static void point_out_skid(const struct study *study, struct comparison *comparison) {
+    struct view view;
+    view_build(&view, study->profile, VIEW_LINE, study->quantity);
+    struct line_samples most = {0};
+    vector_each (row, &view.rows) {
+        struct line_samples line = samples_of_line(study, &view, row);
+        if (line.skids && line.after_loads > most.after_loads)
+            most = line;
+    }
+    if (most.row && most.after_loads >= fmax(FEWEST_SKIDDED, 0.1 * (double)study->event->samples))
+        add_skidded_line(study, &view, &most, comparison);
+    view_free(&view);
 }
 
 static const struct meaning *counterpart(const struct sides *sides, const char *event) {
