@@ -29,6 +29,7 @@ static const struct comparison *run_known(const char *option, const char *mode, 
 }
 
 static void assert_no_false_alarm(const struct comparison *rows) {
+    assert_true(rows->rows.count > 0);
     vector_each (row, &rows->rows)
         if (row->evidence != EVIDENCE_PMU && row->verdict == VERDICT_DIVERGES)
             fail_because("%s", last.err);
