@@ -14,7 +14,7 @@ struct trace_options {
     bool fixed_random;  // gives every run the same AT_RANDOM bytes
     const char *region; // a function's name, for the STREAM_REGION events; or NULL
     bool calls;         // asks for STREAM_CALL and STREAM_RETURN
-    bool objects;       // asks for STREAM_OBJECT and STREAM_OBJECT_END
+    bool objects;       // asks for STREAM_OBJECT and the kinds after it
     // Called a few times a second, if not NULL.
     void (*tick)(void *context);
     void *context;

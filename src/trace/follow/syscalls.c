@@ -11,6 +11,7 @@
 enum {
     SHADOW_STACK_ENABLE = 0x5001,
     DONTNEED_LOCKED = 24,
+    COLLAPSE = 25,
     REMAP_DONTUNMAP = 4
 };
 
@@ -86,6 +87,12 @@ static bool unmapped(struct thread *thread, uint64_t start, uint64_t length, str
                       error);
 }
 
+static void tell_page_size(const struct thread *thread, enum stream_event_kind kind, uint64_t start,
+                           uint64_t length) {
+    if (thread->tracer->options->objects && length)
+        thread_tell(thread, (struct stream_event){kind, .start = start, .length = length});
+}
+
 static bool after_mmap(struct thread *thread, const struct system_call *call, struct error *error) {
     uint64_t start = (uint64_t)call->result, length = whole_pages(call->arguments[1]);
     uint64_t flags = call->arguments[3];
@@ -93,6 +100,8 @@ static bool after_mmap(struct thread *thread, const struct system_call *call, st
         (flags & MAP_TYPE) == MAP_PRIVATE && !(flags & (MAP_POPULATE | MAP_LOCKED | MAP_HUGETLB));
     if (!mapped(thread, start, length, lazy && (flags & MAP_ANONYMOUS), error))
         return false;
+    if (flags & MAP_HUGETLB)
+        tell_page_size(thread, STREAM_HUGE_PAGES, start, length);
     watch_mapped(thread, start, length, !(flags & MAP_ANONYMOUS));
     return true;
 }
@@ -119,11 +128,15 @@ static bool after_mremap(struct thread *thread, const struct system_call *call,
 
 static bool after_madvise(struct thread *thread, const struct system_call *call,
                           struct error *error) {
+    uint64_t start = call->arguments[0], length = whole_pages(call->arguments[1]);
     uint64_t advice = call->arguments[2];
+    if (advice == MADV_HUGEPAGE || advice == COLLAPSE)
+        tell_page_size(thread, STREAM_HUGE_PAGES, start, length);
+    else if (advice == MADV_NOHUGEPAGE)
+        tell_page_size(thread, STREAM_SMALL_PAGES, start, length);
     if (advice != MADV_DONTNEED && advice != MADV_REMOVE && advice != DONTNEED_LOCKED)
         return true;
-    struct stream_event event = {STREAM_DISCARD, .start = call->arguments[0],
-                                 .length = whole_pages(call->arguments[1])};
+    struct stream_event event = {STREAM_DISCARD, .start = start, .length = length};
     return tell_range(thread, event, error);
 }
 

@@ -1,0 +1,19 @@
+// build: cc -O2 -g
+// Reads one line in each of 400 pages, in a mapping for which "ask" requests huge pages. The exit
+// status is 77 if the kernel has none.
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    STRIDE = 4096 + 64,
+    SIZE = 2 << 20
+};
+
+int main(int argc, char **argv) {
+    char *memory = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (strcmp(argv[argc - 1], "ask") == 0 && madvise(memory, SIZE, MADV_HUGEPAGE) != 0)
+        return 77;
+    for (int round = 0; round < 200; round++)
+        for (long i = 0; i < 400; i++)
+            (void)((volatile char *)memory)[i * STRIDE];
+}
