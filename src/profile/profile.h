@@ -83,7 +83,6 @@ void profile_delete(struct profile *profile);
 struct naming {
     // Unpack the system's debug files too, such as libc's. That is worth it for a saved result.
     bool all_lines;
-    pid_t pid;           // whose /tmp/perf-PID.map names generated code, or 0
     struct shelf *shelf; // or NULL; only with `all_lines`
 };
 

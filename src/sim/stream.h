@@ -86,7 +86,7 @@ struct stream_block {
 };
 
 enum stream_event_kind {
-    STREAM_MODULE,       // `module` is the file at `path`, or "[vdso]", or "[generated]"
+    STREAM_MODULE,       // `module` is the file at `path`, or "[vdso]", or "[generated:PID...]"
     STREAM_THREAD_START, // in `process`; a number not seen before is a new process, from a fork
     STREAM_THREAD_END,   // a process ends with its last thread
     STREAM_EXEC,         // the thread's process runs `path` and has lost all of its mappings
