@@ -3,6 +3,7 @@
 #include "cli/measuring.h"
 #include "cli/message.h"
 #include "cli/progress.h"
+#include "cli/summary.h"
 #include "cli/sweep_report.h"
 #include "profile/result.h"
 
@@ -226,6 +227,8 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
     refuse_replacing_trace(options.trace, &figures, output.path);
     own.sweep.subject = subject_from_options(command, &options, program);
     warn_of_stepping(&options, output.quiet);
+    if (own.sweep.subject.reader && !options.trace_format && !output.quiet)
+        print_trace_format(stderr, trace_reader_format(own.sweep.subject.reader));
     char *title = make_title(&own.sweep.subject, options.trace);
     int status;
     if (own.curve) {

@@ -2,6 +2,7 @@
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "cli/simulation.h"
+#include "cli/summary.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -84,6 +85,8 @@ static int run_trace(const struct command *command, int argc, char **argv) {
         output_abandon(&output);
         exit(fail(&error));
     }
+    if (subject.reader && !options.trace_format && !to.quiet)
+        print_trace_format(stderr, trace_reader_format(subject.reader));
     subject_finish(&subject, &outcome);
     if (!output_close(&output, &error))
         return fail(&error);
