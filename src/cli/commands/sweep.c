@@ -235,6 +235,8 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
         struct machine machine = machine_from_options(&options, true);
         status = run_curve(&own.sweep.subject, &machine, title, &figures, &output);
     } else {
+        if (own.sweep.repeats)
+            keep_to_performance_cores(output.quiet);
         plan(&own, &options, output.quiet);
         own.sweep.progress = output.quiet ? NULL : show_progress;
         own.report.title = title;
