@@ -3,6 +3,7 @@
 
 #include "base/launch.h"
 #include "sim/stream.h"
+#include "trace/timed_load.h"
 
 enum engine {
     ENGINE_TRANSLATE,
@@ -15,6 +16,9 @@ struct trace_options {
     const char *region; // a function's name, for the STREAM_REGION events; or NULL
     bool calls;         // asks for STREAM_CALL and STREAM_RETURN
     bool objects;       // asks for STREAM_OBJECT and the kinds after it
+    // If not NULL, the translate engine gives this a sample of the loads, and the sink no records.
+    // It cannot be used with `calls` or `objects`.
+    struct load_sampler *loads;
     // Called a few times a second, if not NULL.
     void (*tick)(void *context);
     void *context;

@@ -161,6 +161,14 @@ void watch_handler_returned(struct thread *thread, uint64_t sp) {
     unwind(thread, sp, NULL);
 }
 
+uint64_t watch_region_sp(const struct thread *thread) {
+    if (thread->frames && thread->frames->in_region)
+        vector_each (frame, &thread->frames->stack)
+            if (frame->kind == FRAME_OF_REGION)
+                return frame->sp;
+    return 0;
+}
+
 void watch_forked(struct thread *child, const struct thread *parent) {
     if (!parent->frames)
         return;

@@ -42,6 +42,9 @@ void watch_frame(struct thread *thread, enum frame_change change, struct stream_
 void watch_handler_entered(struct thread *thread, uint64_t interrupted_pc, uint64_t sp);
 void watch_handler_returned(struct thread *thread, uint64_t sp);
 
+// The stack pointer with which the thread entered the region, or 0 if it is outside.
+uint64_t watch_region_sp(const struct thread *thread);
+
 // A forked child goes on in its parent's frames.
 void watch_forked(struct thread *child, const struct thread *parent);
 // At an exec, and at the thread's end.

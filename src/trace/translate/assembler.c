@@ -19,11 +19,15 @@ void assembler_start(struct assembler *as, uint32_t offset, uint32_t probe, uint
         (struct whereabouts){pc, PC_CONSTANT, gpr_bit(R10) | gpr_bit(R11), .borrowed = NO_GPR};
 }
 
-static void begin(struct assembler *as) {
-    if (as->at == as->probe) {
+static void begin_run(struct assembler *as, size_t length) {
+    if (as->probe - as->at < length) {
         as->found = true;
         as->at_probe = as->now;
     }
+}
+
+static void begin(struct assembler *as) {
+    begin_run(as, 1);
 }
 
 static void add_bytes(struct assembler *as, const void *bytes, size_t length) {
@@ -40,7 +44,7 @@ static void add_32(struct assembler *as, uint32_t value) {
 }
 
 void put_raw(struct assembler *as, const uint8_t *bytes, size_t length) {
-    begin(as);
+    begin_run(as, as->now.timing ? length : 1);
     add_bytes(as, bytes, length);
 }
 
@@ -190,6 +194,17 @@ void put_unpark(struct assembler *as, enum gpr reg) {
     as->now.parked &= (uint16_t)~gpr_bit(reg);
 }
 
+void put_borrow(struct assembler *as, enum gpr reg, enum gpr holder) {
+    put_move(as, holder, reg);
+    as->now.borrowed = (uint8_t)reg;
+    as->now.holder = (uint8_t)holder;
+}
+
+void put_give_back(struct assembler *as) {
+    put_move(as, as->now.borrowed, as->now.holder);
+    as->now.borrowed = NO_GPR;
+}
+
 uint32_t put_jump(struct assembler *as, uint32_t target) {
     PUT(as, 0xe9);
     add_32(as, target - (as->at + 4));
@@ -219,6 +234,15 @@ uint32_t put_near_jump_if_equal(struct assembler *as, enum gpr reg, uint64_t val
         put_operation(as, LEA, RCX, at_sum(RCX, reg, 1));
     }
     return put_near_jump_if_no_rcx(as, 0);
+}
+
+uint32_t put_near_jump_if_low_r11(struct assembler *as, uint32_t target) {
+    PUT(as, 0x4c, 0x8d, 0x54, 0x21, 0x00); // lea r10, [rcx]
+    as->now.borrowed = RCX;
+    as->now.holder = R10;
+    PUT(as, 0x44, 0x89, 0xd9); // mov ecx, r11d
+    PUT(as, 0x0f, 0xb6, 0xcd); // movzx ecx, ch
+    return put_near_jump_if_no_rcx(as, target);
 }
 
 void put_jump_through(struct assembler *as, struct place place) {

@@ -19,6 +19,7 @@ struct whereabouts {
     uint8_t retired;     // how many of the block's instructions are in the unfinished record
     bool facts_recorded; // of an instruction that has not retired
     bool in_syscall;     // just after the program's system call, before rcx is corrected
+    bool timing;         // in the load timer, whose faults are not the program's
 };
 
 enum {
@@ -63,6 +64,7 @@ enum operation {
     LOAD_32 = 0x8b,
     LOAD = 0x1008b,
     LOAD_BYTE = 0x0fb6,
+    LOAD_16 = 0x0fb7,
     EXCHANGE_32 = 0x87,
     LEA_32 = 0x8d,
     LEA = 0x1008d,
@@ -71,7 +73,7 @@ enum operation {
 // Starts in the state between blocks.
 void assembler_start(struct assembler *as, uint32_t offset, uint32_t probe, uint64_t pc);
 
-// One whole instruction.
+// One whole instruction, or the load timer.
 void put_raw(struct assembler *as, const uint8_t *bytes, size_t length);
 #define PUT(as, ...)                                                                               \
     put_raw(as, (const uint8_t[]){__VA_ARGS__}, sizeof(const uint8_t[]){__VA_ARGS__})
@@ -94,6 +96,8 @@ void put_store_vector(struct assembler *as, struct place place, unsigned number,
 
 void put_park(struct assembler *as, enum gpr reg);
 void put_unpark(struct assembler *as, enum gpr reg);
+void put_borrow(struct assembler *as, enum gpr reg, enum gpr holder);
+void put_give_back(struct assembler *as);
 
 // Each jump returns a label, the offset of its end. A target of 0 is filled in by a `land` call.
 enum {
@@ -105,6 +109,9 @@ uint32_t put_near_jump(struct assembler *as, uint32_t target);
 uint32_t put_near_jump_if_no_rcx(struct assembler *as, uint32_t target);
 // It overwrites rcx, and has no target yet.
 uint32_t put_near_jump_if_equal(struct assembler *as, enum gpr reg, uint64_t value);
+// If bits 8 to 15 of r11 are zero. Either way rcx is then borrowed, and held in r10. jrcxz is the
+// only branch that leaves the flags alone. The first instruction is as long as a jump.
+uint32_t put_near_jump_if_low_r11(struct assembler *as, uint32_t target);
 void put_jump_through(struct assembler *as, struct place place);
 void land(struct assembler *as, uint32_t label);
 void land_near(struct assembler *as, uint32_t label);

@@ -1,6 +1,9 @@
 #include "trace/translate/cache.h"
 
+#include "base/clock.h"
+#include "base/number.h"
 #include "trace/follow/syscalls.h"
+#include "trace/translate/counting.h"
 #include "trace/translate/emit.h"
 #include "trace/translate/ring.h"
 #include "trace/translate/route.h"
@@ -22,7 +25,7 @@ enum {
 
 // Room for the stub of a block that dies is set aside when it is made.
 enum {
-    STUB_SIZE = 24
+    STUB_SIZE = 32
 };
 
 bool cache_damaged(struct error *error) {
@@ -53,7 +56,7 @@ struct cache *cache_new(struct translator *translator, bool is_first, struct err
 static void drop_translations(struct cache *cache) {
     struct translator *translator = cache->translator;
     numbers_take_back(&translator->numbers, &cache->numbers, translator->tracer->sink);
-    vector_each (piece, &cache->pieces) {
+    vector_each (piece, &cache->areas[COPY_ORDINARY].pieces) {
         if (piece->kind == PIECE_BLOCK)
             free(piece->block);
     }
@@ -61,47 +64,29 @@ static void drop_translations(struct cache *cache) {
         vector_free(&module->live);
     vector_free(&cache->by_module);
     map_free(&cache->blocks);
-    cache->dead_blocks = 0;
+    cache->dead_blocks = cache->last_exit = 0;
 }
 
 void cache_delete(struct cache *cache) {
     drop_translations(cache);
-    vector_free(&cache->pieces);
+    for (enum copy copy = 0; copy < COPIES; copy++)
+        vector_free(&cache->areas[copy].pieces);
     segment_close(&cache->memory);
     free(cache);
 }
 
-static struct assembler *start_piece(struct cache *cache, uint64_t address) {
-    assembler_start(&cache->translator->assembler, cache->used, 0, address);
+static struct assembler *start_piece(struct cache *cache, enum copy copy, uint64_t address) {
+    assembler_start(&cache->translator->assembler, cache->areas[copy].used, 0, address);
     return &cache->translator->assembler;
 }
 
-static uint32_t finish_piece(struct cache *cache, struct piece piece) {
+static uint32_t finish_piece(struct cache *cache, enum copy copy, struct piece piece) {
     const struct assembler *as = &cache->translator->assembler;
     memcpy(cache->memory.bytes + as->start, as->bytes, as->at - as->start);
     piece.offset = as->start;
-    vector_push(&cache->pieces, piece);
-    cache->used = as->at;
+    vector_push(&cache->areas[copy].pieces, piece);
+    cache->areas[copy].used = as->at;
     return as->start;
-}
-
-void cache_prepare(struct cache *cache, uint64_t bell) {
-    cache->used = CODE;
-    cache->routines = put_routines(start_piece(cache, 0), bell);
-    finish_piece(cache, (struct piece){.kind = PIECE_ROUTINES, .address = bell});
-    ring_prepare(cache);
-}
-
-static bool flush(struct cache *cache, struct error *error) {
-    if (!turns_catch_up(cache, error))
-        return false;
-    drop_translations(cache);
-    if (cache->pieces.count > 1)
-        cache->used = cache->pieces.items[1].offset;
-    cache->pieces.count = 1;
-    cache->flushes++;
-    memset(cache->memory.bytes + LOOKUP_TABLE, 0, LOOKUP_ENTRIES * sizeof(uint32_t));
-    return true;
 }
 
 static void write_jump(uint8_t *bytes, uint32_t from, uint32_t to) {
@@ -110,9 +95,78 @@ static void write_jump(uint8_t *bytes, uint32_t from, uint32_t to) {
     memcpy(bytes + 1, &distance, sizeof distance);
 }
 
+static enum copy copies_of(const struct cache *cache) {
+    return cache->routines.counting ? COPIES : COPY_SAMPLING;
+}
+
+// That of the sampling copy stands just before the block's own.
+static uint32_t door_of(uint32_t door, enum copy copy) {
+    return door - copy * JUMP_LENGTH;
+}
+
+static void empty_areas(struct cache *cache) {
+    struct code_area *ordinary = &cache->areas[COPY_ORDINARY];
+    struct code_area *sampling = &cache->areas[COPY_SAMPLING];
+    if (ordinary->pieces.count > 1)
+        ordinary->used = ordinary->pieces.items[1].offset;
+    ordinary->pieces.count = 1; // the routines
+    sampling->pieces.count = 0;
+    sampling->end = (uint32_t)cache->memory.size;
+    sampling->used = ordinary->end =
+        cache->routines.counting ? CODE + (sampling->end - CODE) / 4 : sampling->end;
+}
+
+static void empty_lookup(struct cache *cache) {
+    if (!cache->routines.counting)
+        memset(cache->memory.bytes + LOOKUP_TABLE, 0, LOOKUP_ENTRIES * sizeof(uint32_t));
+    else
+        for (uint32_t entry = jump_table(0); entry < jump_table(COPIES); entry += 8)
+            write_jump(cache->memory.bytes + entry, entry, cache->routines.lookup_miss);
+}
+
+void cache_prepare(struct cache *cache, uint64_t bell) {
+    const struct load_sampler *loads = cache->translator->tracer->options->loads;
+    cache->areas[COPY_ORDINARY].used = CODE;
+    cache->routines = put_routines(start_piece(cache, COPY_ORDINARY, 0), bell, loads != NULL);
+    finish_piece(cache, COPY_ORDINARY, (struct piece){.kind = PIECE_ROUTINES, .address = bell});
+    empty_areas(cache);
+    ring_prepare(cache);
+    if (!loads)
+        return;
+    empty_lookup(cache);
+    uint64_t seed = (uint64_t)(clock_seconds() * 1e9);
+    counting_start(cache->control, loads->period, number_random(&seed));
+}
+
+static bool flush(struct cache *cache, struct error *error) {
+    if (!turns_catch_up(cache, error))
+        return false;
+    drop_translations(cache);
+    empty_areas(cache);
+    empty_lookup(cache);
+    cache->flushes++;
+    return true;
+}
+
+// The area in which something has been written at `offset`, or COPIES.
+static enum copy copy_at(const struct cache *cache, uint64_t offset) {
+    enum copy copy = offset < cache->areas[COPY_ORDINARY].end ? COPY_ORDINARY : COPY_SAMPLING;
+    return offset >= CODE && offset < cache->areas[copy].used ? copy : COPIES;
+}
+
 void cache_link(struct cache *cache, uint32_t exit, uint32_t door) {
-    if (exit >= CODE && exit < cache->used)
-        write_jump(cache->memory.bytes + exit, exit, door);
+    enum copy copy = copy_at(cache, exit);
+    if (copy == COPIES)
+        return;
+    struct exit_note note = {0};
+    if (cache->routines.counting)
+        memcpy(&note, cache->memory.bytes + exit, sizeof note);
+    write_jump(cache->memory.bytes + exit, exit, door_of(door, copy));
+    uint32_t distance = door_of(door, copy) - note.branch;
+    if (copy_at(cache, note.branch) == copy)
+        memcpy(cache->memory.bytes + note.branch - sizeof distance, &distance, sizeof distance);
+    if (copy == COPY_ORDINARY && copy_at(cache, note.twin) == COPY_SAMPLING)
+        cache_link(cache, note.twin, door);
 }
 
 // One store, since the thread may be about to pass through.
@@ -138,8 +192,33 @@ static void list_as_live(struct cache *cache, const struct plan *plan, struct bl
 }
 
 static bool is_full(const struct cache *cache) {
-    size_t needed = cache->used + cache->blocks.count * STUB_SIZE + 2 * (size_t)ASSEMBLER_CAPACITY;
-    return needed > cache->memory.size || cache->dead_blocks > MAX_DEAD_BLOCKS;
+    bool full = cache->dead_blocks > MAX_DEAD_BLOCKS;
+    for (enum copy copy = 0; copy < copies_of(cache); copy++) {
+        size_t needed = cache->blocks.count * STUB_SIZE + 2 * (size_t)ASSEMBLER_CAPACITY;
+        full |= cache->areas[copy].used + needed > cache->areas[copy].end;
+    }
+    return full;
+}
+
+// Returns its entry.
+static uint32_t write_block(struct cache *cache, const struct plan *plan, struct block *block) {
+    struct twins twins = {.entries = {counting_entry(cache->areas[COPY_ORDINARY].used)}};
+    uint32_t entry = 0;
+    for (enum copy copy = copies_of(cache); copy-- > 0;) {
+        entry = put_block(start_piece(cache, copy, plan->traits.address), &cache->routines, plan,
+                          block->first_number, copy, &twins);
+        finish_piece(cache, copy, (struct piece){.kind = PIECE_BLOCK, .block = block});
+    }
+    return entry;
+}
+
+static void report_untimed(const struct cache *cache, const struct plan *plan,
+                           const struct block *block) {
+    struct load_sampler *loads = cache->translator->tracer->options->loads;
+    for (const struct planned *step = plan->steps; loads && step <= plan_last(plan); step++) {
+        if (has_uncounted_loads(&step->instruction))
+            loads->untimed(loads, block_site(block, step->instruction.address));
+    }
 }
 
 bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, struct error *error) {
@@ -161,24 +240,48 @@ bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, stru
         free(block);
         return false;
     }
-    uint32_t entry =
-        put_block(start_piece(cache, address), &cache->routines, plan, block->first_number);
-    finish_piece(cache, (struct piece){.kind = PIECE_BLOCK, .block = block});
+    uint32_t entry = write_block(cache, plan, block);
+    report_untimed(cache, plan, block);
     block->stage = routed ? BLOCK_ROUTED : BLOCK_GUESSED;
     *door = block->door = earlier && !routed ? earlier->door : entry;
-    if (earlier)
-        redirect_door(cache, earlier->door, entry);
+    for (enum copy copy = 0; earlier && copy < copies_of(cache); copy++)
+        redirect_door(cache, door_of(earlier->door, copy), door_of(entry, copy));
     map_set_pointer(&cache->blocks, address, block);
     list_as_live(cache, plan, block);
     return true;
 }
 
+// Returns the new head of the chain that began at `next`.
+static uint32_t add_comparison(struct cache *cache, enum copy copy, uint64_t address, uint32_t door,
+                               uint32_t next) {
+    put_comparison(start_piece(cache, copy, address), &cache->routines, address,
+                   door_of(door, copy), next);
+    return finish_piece(cache, copy, (struct piece){.kind = PIECE_COMPARISON, .address = address});
+}
+
+static void add_to_jump_table(struct cache *cache, enum copy copy, uint64_t address,
+                              uint32_t door) {
+    uint32_t entry = jump_table(copy) + 8 * (uint32_t)(address % JUMP_ENTRIES), distance;
+    uint8_t *jump = cache->memory.bytes + entry;
+    memcpy(&distance, jump + 1, sizeof distance);
+    write_jump(jump, entry,
+               add_comparison(cache, copy, address, door, entry + JUMP_LENGTH + distance));
+}
+
 void cache_add_lookup(struct cache *cache, uint64_t address, uint32_t door) {
+    if (cache->routines.counting) {
+        for (enum copy copy = 0; copy < COPIES; copy++)
+            add_to_jump_table(cache, copy, address, door);
+        return;
+    }
     uint32_t *chain = (uint32_t *)(cache->memory.bytes + LOOKUP_TABLE) + address % LOOKUP_ENTRIES;
     uint32_t base = cache->routines.lookup_miss;
-    put_comparison(start_piece(cache, address), address, door, base + *chain);
-    *chain =
-        finish_piece(cache, (struct piece){.kind = PIECE_COMPARISON, .address = address}) - base;
+    *chain = add_comparison(cache, COPY_ORDINARY, address, door, base + *chain) - base;
+}
+
+static void put_stub(struct assembler *as, const struct routines *routines) {
+    put_save(as, routines);
+    put_request(as, routines, REQUEST_LINK);
 }
 
 static void kill_block(struct cache *cache, struct block *block) {
@@ -187,9 +290,11 @@ static void kill_block(struct cache *cache, struct block *block) {
     block->dead = true;
     cache->dead_blocks++;
     uint64_t address = block->traits.address;
-    put_request(start_piece(cache, address), &cache->routines, REQUEST_LINK);
-    redirect_door(cache, block->door,
-                  finish_piece(cache, (struct piece){.kind = PIECE_STUB, .address = address}));
+    put_stub(start_piece(cache, COPY_ORDINARY, address), &cache->routines);
+    uint32_t stub =
+        finish_piece(cache, COPY_ORDINARY, (struct piece){.kind = PIECE_STUB, .address = address});
+    for (enum copy copy = 0; copy < copies_of(cache); copy++)
+        redirect_door(cache, door_of(block->door, copy), stub);
 }
 
 void cache_forget_block(struct cache *cache, uint64_t address) {
@@ -212,33 +317,41 @@ void cache_forget_code(struct cache *cache, uint64_t start, uint64_t end) {
     }
 }
 
-static const struct piece *piece_at(const struct cache *cache, uint32_t offset) {
-    size_t low = 0, high = cache->pieces.count;
+static const struct piece *piece_at(const struct code_area *area, uint32_t offset) {
+    size_t low = 0, high = area->pieces.count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(cache->pieces.items[middle].offset <= offset ? &low : &high) = middle;
+        *(area->pieces.items[middle].offset <= offset ? &low : &high) = middle;
     }
-    return &cache->pieces.items[low];
+    return &area->pieces.items[low];
+}
+
+static bool is_in_jump_table(const struct cache *cache, uint64_t offset) {
+    return cache->routines.counting && offset >= jump_table(0) && offset < jump_table(COPIES);
 }
 
 bool cache_locate(struct cache *cache, uint64_t offset, struct whereabouts *whereabouts,
                   const struct block **block) {
-    if (offset < CODE || offset >= cache->used)
+    enum copy copy = copy_at(cache, offset);
+    // On its way to a chain, the thread is in the same state as at the head of one.
+    const struct piece *piece = &(struct piece){(uint32_t)offset, .kind = PIECE_COMPARISON};
+    if (copy != COPIES)
+        piece = piece_at(&cache->areas[copy], (uint32_t)offset);
+    else if (!is_in_jump_table(cache, offset))
         return false;
-    const struct piece *piece = piece_at(cache, (uint32_t)offset);
     struct assembler *as = &cache->translator->assembler;
     *block = piece->kind == PIECE_BLOCK ? piece->block : NULL;
     assembler_start(as, piece->offset, (uint32_t)offset,
                     *block ? (*block)->traits.address : piece->address);
     if (*block)
         put_block(as, &cache->routines, planner_recall(cache->translator->planner, *block),
-                  (*block)->first_number);
+                  (*block)->first_number, copy, &(struct twins){0});
     else if (piece->kind == PIECE_ROUTINES)
-        put_routines(as, piece->address);
+        put_routines(as, piece->address, cache->routines.counting);
     else if (piece->kind == PIECE_COMPARISON)
-        put_comparison(as, piece->address, 0, 0);
+        put_comparison(as, &cache->routines, piece->address, 0, 0);
     else
-        put_request(as, &cache->routines, REQUEST_LINK);
+        put_stub(as, &cache->routines);
     *whereabouts = as->at_probe;
     return as->found;
 }

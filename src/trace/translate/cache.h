@@ -38,6 +38,12 @@ struct piece {
     };
 };
 
+// Sampling copies seldom run, so they are kept apart from the rest.
+struct code_area {
+    uint32_t used, end;          // where the next piece goes, and must end
+    VECTOR(struct piece) pieces; // by offset
+};
+
 struct live_block {
     uint64_t start, end; // all its instructions lie in between
     struct block *block;
@@ -66,14 +72,17 @@ struct cache {
     bool in_injected_call;
     bool steps_every_syscall;
     bool interrupted; // its thread has been told to stop
+    bool left_timer;  // it was in the load timer when it last stopped
 
     struct routines routines;
-    uint32_t used;               // where the next piece goes
-    VECTOR(struct piece) pieces; // by offset
-    struct map blocks;           // the program's address to its newest block
+    struct code_area areas[COPIES];
+    struct map blocks; // the program's address to its newest block
     VECTOR(struct module_blocks) by_module;
     struct number_supply numbers;
     unsigned dead_blocks, flushes;
+
+    uint32_t last_exit; // for route.h: the number of a sampling copy's, plus one; or 0
+    bool sampled;       // in the block whose exit comes next
 
     unsigned chunks;
     uint32_t position;  // of the next record to be read

@@ -4,7 +4,7 @@
 #include "trace/follow/syscalls.h"
 #include "trace/step/stepper.h"
 #include "trace/translate/attach.h"
-#include "trace/translate/recording.h"
+#include "trace/translate/counting.h"
 #include "trace/translate/ring.h"
 #include "trace/translate/turns.h"
 #include "trace/x86_64/registers.h"
@@ -45,7 +45,10 @@ bool translator_enter(struct thread *thread, bool *resumed, struct error *error)
     control->asking = control->sleeping = 0;
     control->call_pending = false;
     cache->interrupted = false;
-    registers->r11 = control->cursor;
+    control->sampling.after_pause = true;
+    if (watch_region_sp(thread))
+        counting_note_region(control, watch_region_sp(thread));
+    registers->r11 = cache->routines.counting ? control->countdown : control->cursor;
     registers->rip = cache->address + door;
     thread->registers_changed = *resumed = true;
     stepper_pause(thread);
@@ -53,10 +56,12 @@ bool translator_enter(struct thread *thread, bool *resumed, struct error *error)
     return true;
 }
 
-// The program has just set a flag under which it has to be stepped. If the signal was its own after
-// all, the step raises it again.
+// The program has just set a flag under which it has to be stepped, or a load has faulted while it
+// was being timed. If the signal was the program's own after all, its instruction raises it again.
 bool translator_caused(const struct thread *thread, const siginfo_t *info) {
-    return (info->si_signo == SIGTRAP && info->si_code == TRAP_TRACE) ||
+    bool is_fault = (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && info->si_code > 0;
+    return (is_fault && thread->cache->left_timer) ||
+           (info->si_signo == SIGTRAP && info->si_code == TRAP_TRACE) ||
            (info->si_signo == SIGBUS && info->si_code == BUS_ADRALN &&
             thread->registers.eflags & ALIGNMENT_CHECK_FLAG);
 }
@@ -104,7 +109,7 @@ static void tell_unfinished_record(struct thread *thread, const struct block *bl
     const struct plan *plan = planner_recall(thread->tracer->translator->planner, block);
     if (plan_is_special(plan)) {
         tell_special(thread, block, plan, where->retired);
-    } else {
+    } else if (!plan->traits.counting) {
         struct block_instruction instructions[PLAN_MAX_INSTRUCTIONS];
         struct stream_block part = plan_describe(plan, where->retired, instructions);
         stream_block_expand(&part, ring_unfinished_record(thread->cache), thread->tracer->sink,
@@ -133,6 +138,7 @@ bool translator_leave(struct thread *thread, struct error *error) {
     if (!cache_locate(cache, thread->registers.rip - cache->address, &where, &block))
         return cache_damaged(error);
     restore_registers(thread, &where);
+    cache->left_timer = where.timing;
     cache->control->asking = 0;
     if (!turns_catch_up(cache, error))
         return false;

@@ -1,7 +1,7 @@
 #include "trace/translate/emit.h"
 
 #include "trace/follow/syscalls.h"
-#include "trace/translate/recording.h"
+#include "trace/translate/counting.h"
 
 #include <string.h>
 
@@ -11,6 +11,8 @@ struct emitter {
     const struct plan *plan;
     struct tools tools;
     uint32_t first_number;
+    enum copy copy;
+    struct twins *twins;
 };
 
 // A jump to code that comes after the block's main path.
@@ -19,40 +21,45 @@ struct pending_jump {
     struct whereabouts whereabouts;
 };
 
-static void put_borrow(struct assembler *as, enum gpr reg, enum gpr holder) {
-    put_move(as, holder, reg);
-    as->now.borrowed = (uint8_t)reg;
-    as->now.holder = (uint8_t)holder;
-}
-
-static void put_give_back(struct assembler *as) {
-    put_move(as, as->now.borrowed, as->now.holder);
-    as->now.borrowed = NO_GPR;
-}
-
-// The entry, which tests for the end of a chunk. jrcxz is the only branch that leaves the flags
-// alone, and its reach is short, so what it jumps to comes first.
-static uint32_t put_entry(const struct emitter *emitter) {
+// It tests for the end of a chunk. The branch's reach is short, so what it jumps to comes first.
+static uint32_t put_recording_entry(const struct emitter *emitter) {
     struct assembler *as = emitter->as;
     uint32_t chunk_ended = as->at;
     as->now.borrowed = RCX;
     as->now.holder = R10;
-    struct whereabouts testing = as->now;
     put_give_back(as);
     put_constant(as, R10, as->now.pc);
     put_jump(as, emitter->routines->next_chunk);
     put_padding(as, as->at % 8 > 8 - JUMP_LENGTH ? -as->at % 8 : 0);
 
     uint32_t entry = as->at;
-    PUT(as, 0x4c, 0x8d, 0x54, 0x21, 0x00); // lea r10, [rcx], as long as a jump
-    as->now = testing;
-    PUT(as, 0x44, 0x89, 0xd9); // mov ecx, r11d
-    PUT(as, 0x0f, 0xb6, 0xcd); // movzx ecx, ch
-    put_near_jump_if_no_rcx(as, chunk_ended);
+    put_near_jump_if_low_r11(as, chunk_ended);
     put_give_back(as);
     // The simulator's CPU holds the ring's lines, and a store would wait for each in turn.
     PUT(as, 0x41, 0x0f, 0x0d, 0x8b, 0, 4, 0, 0); // prefetchw [r11 + 1024]
     return entry;
+}
+
+static uint32_t put_entry(const struct emitter *emitter) {
+    struct assembler *as = emitter->as;
+    const struct block_traits *traits = &emitter->plan->traits;
+    uint32_t *entries = emitter->twins->entries;
+    if (!traits->counting)
+        return put_recording_entry(emitter);
+    if (emitter->copy == COPY_SAMPLING) {
+        entries[COPY_SAMPLING] = as->at;
+        put_sampling_entry(as, entries[COPY_ORDINARY]);
+    } else {
+        put_counting_entry(as, emitter->plan, entries[COPY_SAMPLING]);
+    }
+    bool writes_records =
+        emitter->copy == COPY_SAMPLING || traits->marked || probe_is_set(traits->probe);
+    if (writes_records || traits->checked ||
+        emitter->plan->steps[0].instruction.flow == FLOW_SYSCALL)
+        put_save(as, emitter->routines);
+    if (writes_records)
+        put_room_test(as, emitter->routines);
+    return entries[emitter->copy];
 }
 
 // Compares the program's code with what was translated: by words, which may overlap, or by bytes.
@@ -85,7 +92,7 @@ static void put_check(const struct emitter *emitter) {
         put_jump(as, stale);
         land_near(as, same);
     }
-    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+    put_reload(as, emitter->routines);
     put_unpark(as, RCX);
 }
 
@@ -95,48 +102,29 @@ static void put_header(const struct emitter *emitter, enum gpr cursor, unsigned 
                        (int32_t)(emitter->first_number + number));
 }
 
-static void put_commit(struct assembler *as, enum gpr cursor, unsigned words) {
-    put_operation(as, LEA, cursor, at_register(cursor, 8 * (int32_t)words));
-    put_operation(as, STORE, cursor, in_cache(CONTROL(cursor)));
-    as->now.retired = 0;
-}
-
 static void put_probe(const struct emitter *emitter) {
     static const enum gpr fields[] = {RSP, R10, RDI, RSI, RDX}; // struct function_entry
+    if (emitter->plan->traits.counting) {
+        put_region_entry(emitter->as);
+        put_operation(emitter->as, LOAD, R11, in_cache(CONTROL(cursor)));
+    }
     put_operation(emitter->as, LOAD, R10, at_register(RSP, 0));
     for (int32_t i = 0; i < PROBE_WORDS - 1; i++)
         put_operation(emitter->as, STORE, fields[i], at_register(R11, 8 + 8 * i));
     put_header(emitter, R11, 0, plan_probe_number(emitter->plan));
     put_commit(emitter->as, R11, PROBE_WORDS);
+    if (emitter->plan->traits.counting)
+        put_reload(emitter->as, emitter->routines);
 }
 
-// A block that uses r10 or r11 gets them back, and gives up other registers instead.
-static void put_take_tools(struct assembler *as, struct tools tools) {
-    if (tools.scratch != R10) {
-        put_park(as, tools.scratch);
-        put_unpark(as, R10);
-    }
-    if (tools.cursor != R11) {
-        put_park(as, tools.cursor);
-        put_move(as, tools.cursor, R11);
-        put_unpark(as, R11);
-    }
+static bool needs_mark(const struct emitter *emitter) {
+    return emitter->plan->traits.marked && emitter->as->now.retired == emitter->plan->count;
 }
 
-static void put_return_tools(struct assembler *as, struct tools tools) {
-    if (tools.cursor != R11) {
-        put_park(as, R11);
-        put_move(as, R11, tools.cursor);
-        put_unpark(as, tools.cursor);
-    }
-    if (tools.scratch != R10) {
-        put_park(as, R10);
-        if (as->now.pc_place == tools.scratch) {
-            put_move(as, R10, tools.scratch);
-            as->now.pc_place = R10;
-        }
-        put_unpark(as, tools.scratch);
-    }
+static void put_mark(const struct emitter *emitter, enum gpr cursor, unsigned word) {
+    put_header(emitter, cursor, word, plan_mark_number(emitter->plan));
+    put_operation(emitter->as, STORE, RSP, at_register(cursor, 8 * (int32_t)(word + 1)));
+    put_operation(emitter->as, STORE, RAX, at_register(cursor, 8 * (int32_t)(word + 2)));
 }
 
 static void put_end_of_record(const struct emitter *emitter, unsigned number) {
@@ -145,25 +133,84 @@ static void put_end_of_record(const struct emitter *emitter, unsigned number) {
     enum gpr cursor = emitter->tools.cursor;
     unsigned words = plan->steps[as->now.retired - 1].words;
     put_header(emitter, cursor, 0, number);
-    if (plan->traits.marked && as->now.retired == plan->count) {
-        put_header(emitter, cursor, words, plan_mark_number(plan));
-        put_operation(as, STORE, RSP, at_register(cursor, 8 * (int32_t)(words + 1)));
-        put_operation(as, STORE, RAX, at_register(cursor, 8 * (int32_t)(words + 2)));
+    if (needs_mark(emitter)) {
+        put_mark(emitter, cursor, words);
         words += MARK_WORDS;
     }
     put_commit(as, cursor, words);
     put_return_tools(as, emitter->tools);
 }
 
-static void put_exit(const struct emitter *emitter, unsigned number) {
+static void put_counted_mark(const struct emitter *emitter) {
     struct assembler *as = emitter->as;
-    put_end_of_record(emitter, number);
+    bool returns = plan_last(emitter->plan)->instruction.flow == FLOW_RETURN;
+    uint32_t unwanted = 0;
+    if (returns) {
+        put_park(as, RCX);
+        unwanted = put_region_test(as);
+    }
+    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+    put_mark(emitter, R11, 0);
+    put_commit(as, R11, MARK_WORDS);
+    if (returns)
+        land_near(as, unwanted); // the lookup that follows needs neither r11 nor rcx
+    else
+        put_reload(as, emitter->routines);
+}
+
+// A sampling copy records its exits, from which routes are found. A loop's rounds are left out,
+// since they would fill the caches with records.
+static void put_end_of_count(const struct emitter *emitter, unsigned number) {
+    struct assembler *as = emitter->as;
+    bool goes_round = number == emitter->plan->side_exits && plan_is_loop(emitter->plan);
+    bool records = emitter->copy == COPY_SAMPLING && !goes_round;
+    put_return_tools(as, emitter->tools);
+    if (as->now.pc_place != PC_CONSTANT || needs_mark(emitter) || records)
+        put_save(as, emitter->routines);
+    if (records) {
+        uint8_t retired = as->now.retired;
+        put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+        put_header(emitter, R11, 0, number);
+        put_commit(as, R11, 1);
+        as->now.retired = retired;
+        put_reload(as, emitter->routines);
+    }
+    if (needs_mark(emitter))
+        put_counted_mark(emitter);
+    as->now.retired = 0;
+}
+
+static void put_end_of_path(const struct emitter *emitter, unsigned number) {
+    if (emitter->plan->traits.counting)
+        put_end_of_count(emitter, number);
+    else
+        put_end_of_record(emitter, number);
+}
+
+static void put_link_request(const struct emitter *emitter, unsigned number, uint32_t branch) {
+    struct assembler *as = emitter->as;
+    uint32_t exit = as->at, *twin = &emitter->twins->sampling_exits[number];
+    if (emitter->plan->traits.counting) {
+        struct exit_note note = {{0x0f, 0x1f, 0x80}, *twin, {0x0f, 0x1f, 0x80}, branch};
+        put_raw(as, (const uint8_t *)&note, sizeof note / 2);
+        put_raw(as, note.second_nop, sizeof note / 2);
+        put_save(as, emitter->routines);
+        *twin = exit;
+    }
+    put_request(as, emitter->routines, REQUEST_LINK | exit << REQUEST_BITS);
+}
+
+// `branch` is the label of a jump that has just landed here, or 0.
+static void put_exit(const struct emitter *emitter, unsigned number, uint32_t branch) {
+    struct assembler *as = emitter->as;
+    uint32_t start = as->at;
+    put_end_of_path(emitter, number);
     if (as->now.pc_place == PC_CONSTANT)
-        put_request(as, emitter->routines, REQUEST_LINK | as->at << REQUEST_BITS);
+        put_link_request(emitter, number, as->at == start ? branch : 0);
     else if (emitter->plan->traits.waits)
         put_request(as, emitter->routines, REQUEST_DRAIN);
     else
-        put_lookup(as, emitter->routines);
+        put_lookup(as, emitter->routines, emitter->copy);
 }
 
 static void retire(struct assembler *as, uint64_t next) {
@@ -235,7 +282,7 @@ static void put_indirect(const struct emitter *emitter, const struct instruction
     } else if (instruction->value_register != NO_GPR) {
         put_move(as, scratch, instruction->value_register);
     } else {
-        put_operand_load(as, scratch, &instruction->operands[0], 0);
+        put_operand(as, LOAD, scratch, &instruction->operands[0], 0);
     }
     if (instruction->flow == FLOW_CALL_INDIRECT)
         put_push_from(as, in_cache(CONTROL(return_address)));
@@ -288,15 +335,39 @@ static struct pending_jump put_side_exit(const struct emitter *emitter,
     return jump;
 }
 
+static void put_sample_calls(const struct emitter *emitter, const struct pending_jump *tests,
+                             unsigned count) {
+    struct assembler *as = emitter->as;
+    for (const struct pending_jump *test = tests; test < tests + count; test++) {
+        land(as, test->label);
+        as->now = test->whereabouts;
+        put_sample_call(as, emitter->routines, emitter->tools,
+                        counted_load(&emitter->plan->steps[as->now.retired].instruction));
+        put_jump(as, test->label);
+    }
+}
+
 static void put_path(const struct emitter *emitter) {
     struct assembler *as = emitter->as;
     const struct plan *plan = emitter->plan;
-    struct pending_jump exits[PLAN_MAX_INSTRUCTIONS];
-    unsigned exit_count = 0;
+    struct pending_jump exits[PLAN_MAX_INSTRUCTIONS], tests[PLAN_MAX_COUNTED_LOADS];
+    unsigned exit_count = 0, test_count = 0, counted = 0;
     put_take_tools(as, emitter->tools);
     for (const struct planned *step = plan->steps; step <= plan_last(plan); step++) {
         const struct instruction *instruction = &step->instruction;
-        put_recording_before(as, emitter->tools, step);
+        const struct operand *load =
+            emitter->copy == COPY_SAMPLING ? counted_load(instruction) : NULL;
+        if (load) {
+            uint32_t label = put_sample_test(as, emitter->tools, load);
+            tests[test_count++] = (struct pending_jump){label, as->now};
+        }
+        if (!plan->traits.counting) {
+            put_recording_before(as, emitter->tools, step);
+        } else if (emitter->copy == COPY_ORDINARY &&
+                   (planned_has_side_exit(step) || step == plan_last(plan))) {
+            put_countdown(as, emitter->tools, step->loads - counted);
+            counted = step->loads;
+        }
         if (instruction->flow == FLOW_NEXT)
             put_ordinary(emitter, instruction);
         else if (planned_has_side_exit(step))
@@ -307,18 +378,21 @@ static void put_path(const struct emitter *emitter) {
             put_call(emitter, instruction);
         else
             put_indirect(emitter, instruction);
-        put_recording_after(as, emitter->tools, step);
+        if (!plan->traits.counting)
+            put_recording_after(as, emitter->tools, step);
     }
-    put_exit(emitter, exit_count);
+    put_exit(emitter, exit_count, 0);
     for (unsigned i = 0; i < exit_count; i++) {
         land(as, exits[i].label);
         as->now = exits[i].whereabouts;
-        put_exit(emitter, i);
+        put_exit(emitter, i, exits[i].label);
     }
+    put_sample_calls(emitter, tests, test_count);
 }
 
 // rcx and r11 stay parked until the call overwrites them.
-static void put_syscall(struct assembler *as, const struct instruction *instruction) {
+static void put_syscall(const struct emitter *emitter, const struct instruction *instruction) {
+    struct assembler *as = emitter->as;
     put_unpark(as, R10);
     put_raw(as, instruction->bytes, instruction->length);
     retire(as, instruction_end(instruction));
@@ -328,7 +402,7 @@ static void put_syscall(struct assembler *as, const struct instruction *instruct
     as->now.in_syscall = false;
     put_park(as, R10);
     put_park(as, R11);
-    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+    put_reload(as, emitter->routines);
 }
 
 static void put_syscall_block(const struct emitter *emitter) {
@@ -352,19 +426,19 @@ static void put_syscall_block(const struct emitter *emitter) {
     land_near(as, mapping);
     put_operation(as, STORE, RAX, in_cache(CONTROL(call_number)));
     put_store_constant(as, in_cache(CONTROL(call_pending)), 1);
-    put_syscall(as, instruction);
-    put_end_of_record(emitter, 0);
+    put_syscall(emitter, instruction);
+    put_end_of_path(emitter, 0);
     put_request(as, emitter->routines, REQUEST_DRAIN);
 
     as->now = choosing;
     land(as, ordinary);
-    put_syscall(as, instruction);
-    put_exit(emitter, 0);
+    put_syscall(emitter, instruction);
+    put_exit(emitter, 0, 0);
 }
 
 uint32_t put_block(struct assembler *as, const struct routines *routines, const struct plan *plan,
-                   uint32_t first_number) {
-    struct emitter emitter = {as, routines, plan, .first_number = first_number};
+                   uint32_t first_number, enum copy copy, struct twins *twins) {
+    struct emitter emitter = {as, routines, plan, .first_number = first_number, copy, twins};
     plan_spare_registers(plan, &emitter.tools.scratch, &emitter.tools.cursor);
     uint32_t entry = put_entry(&emitter);
     if (plan->traits.checked)

@@ -19,6 +19,23 @@ static inline unsigned plan_number_count(const struct plan *plan) {
     return plan_probe_number(plan) + probe_is_set(plan->traits.probe);
 }
 
-// Returns its entry, whose first JUMP_LENGTH bytes are one instruction within an aligned word.
+// What the two copies of a counting block know of each other. The sampling copy is written first.
+struct twins {
+    uint32_t entries[COPIES];
+    uint32_t sampling_exits[PLAN_MAX_INSTRUCTIONS + 1]; // where each is linked, by its number
+};
+
+// Until it is linked, an exit of a counting block begins with two long no-ops, which say what else
+// to link. Each place is 0 if there is none.
+struct __attribute__((packed)) exit_note {
+    uint8_t first_nop[3];
+    uint32_t twin; // the same exit of the sampling copy
+    uint8_t second_nop[3];
+    uint32_t branch; // the end of a branch that leads straight here
+};
+
+// Returns its entry. That of an ordinary copy begins with JUMP_LENGTH bytes that are one
+// instruction within an aligned word. If it counts, so are those before it, which lead to the
+// sampling copy.
 uint32_t put_block(struct assembler *as, const struct routines *routines, const struct plan *plan,
-                   uint32_t first_number);
+                   uint32_t first_number, enum copy copy, struct twins *twins);

@@ -1,7 +1,8 @@
 // The memory that one thread shares with us: its *cache*. Places in it are offsets from its start.
 //
 // Between blocks, the program's r10 and r11 are parked in the control page. r11 is the *cursor*,
-// where the next record goes, and r10 is free. No added instruction changes the flags.
+// where the next record goes, or in a counting translation the countdown (see counting.h). r10 is
+// free. No added instruction changes a flag that the program may still test.
 #pragma once
 
 #include "trace/x86_64/instruction.h"
@@ -12,6 +13,10 @@ enum {
     SYSCALL_TABLE = 0x10000, // an enum syscall_class for each low half of a call's number
     LOOKUP_TABLE = 0x20000,  // for each low half of a jump's target, a chain of comparisons
     LOOKUP_ENTRIES = 0x10000,
+    // In its place, a counting translation has a jump to each chain, in 8 bytes, for each of its
+    // two copies. A table of data would take lines of L1 and entries of the TLB from the program.
+    JUMP_ENTRIES = 0x4000,
+    JUMP_TABLE_SIZE = 8 * JUMP_ENTRIES,
     RING = 0x100000,
     CODE = 0x400000,
     CACHE_SPACING = 0x8000000,
@@ -26,6 +31,7 @@ enum {
     MAX_CHUNKS = 32
 };
 #define CHUNK_END UINT64_MAX
+#define SAMPLE_RECORD (UINT64_MAX - 1)
 
 // What a thread waits for. It passes the program's next address with each.
 enum request {
@@ -38,6 +44,11 @@ enum request {
     REQUEST_BITS = 3,
 };
 
+struct sampling_state {
+    uint16_t least_interval; // in loads
+    uint16_t after_pause;
+};
+
 // The program can overwrite all of this, so nothing read from it is trusted.
 struct control {
     // Used by the thread in every block.
@@ -45,7 +56,14 @@ struct control {
     _Atomic uint64_t cursor; // the end of its last whole record
     uint64_t segment_bases[3];
     uint64_t return_address;
+    uint64_t countdown;
     uint64_t call_number, call_pending; // a SYSCALL_MAPPING that we have yet to hear of
+
+    // Used for each sample.
+    uint64_t first_byte, last_byte, sample_return;
+    uint32_t random;
+    struct sampling_state sampling;
+    uint8_t region_stacks[256];
 
     // Polled by us, so in a line of their own.
     _Alignas(128) _Atomic uint32_t asking;

@@ -32,6 +32,8 @@ bool numbers_take(struct numbers *numbers, struct number_supply *supply, unsigne
 }
 
 static struct record_type exit_type(const struct plan *plan, struct block *block, unsigned count) {
+    if (plan->traits.counting)
+        return (struct record_type){block, RECORD_COUNTED, 1, .instructions = (uint8_t)count};
     struct record_type type = {block, plan_is_special(plan) ? RECORD_SPECIAL : RECORD_UNDEFINED,
                                plan->steps[count - 1].words, .instructions = (uint8_t)count};
     const struct instruction *first = &plan->steps[0].instruction;

@@ -9,7 +9,8 @@ enum record_kind {
     RECORD_UNDEFINED, // for the sink, which is told of an exit only when it is first taken
     RECORD_DEFINED,
     RECORD_SPECIAL,
-    RECORD_MASKED, // special too, but see masked.h
+    RECORD_MASKED,  // special too, but see masked.h
+    RECORD_COUNTED, // an exit of a sampling copy, which only serves to find routes
     RECORD_MARK,
     RECORD_PROBE,
 };

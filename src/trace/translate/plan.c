@@ -16,6 +16,18 @@ uint64_t operand_constant(const struct operand *operand) {
     return operand_is_recorded(operand) ? 0 : (uint32_t)operand->displacement;
 }
 
+bool has_uncounted_loads(const struct instruction *instruction) {
+    unsigned loads = 0;
+    for (unsigned i = 0; i < instruction->operand_count; i++)
+        loads += instruction->operands[i].reads;
+    return loads > (instruction->shape == SHAPE_PLAIN);
+}
+
+const struct operand *counted_load(const struct instruction *instruction) {
+    bool loads = instruction->operand_count && instruction->operands[0].reads;
+    return loads && !has_uncounted_loads(instruction) ? &instruction->operands[0] : NULL;
+}
+
 // rax is not among them, since a mark records it.
 static uint16_t spare_registers(uint16_t used) {
     return (uint16_t) ~(used | gpr_bit(RAX) | gpr_bit(RSP) | gpr_bit(R10) | gpr_bit(R11));
@@ -93,7 +105,8 @@ static bool has_spare_registers(uint16_t used) {
 static bool has_room(const struct plan *plan, const struct instruction *instruction) {
     int words = plan_last(plan)->words + instruction->operand_count + MARK_WORDS +
                 (probe_is_set(plan->traits.probe) ? PROBE_WORDS : 0);
-    return plan->count < PLAN_MAX_INSTRUCTIONS && words <= STREAM_MAX_RECORD_WORDS;
+    return plan->count < PLAN_MAX_INSTRUCTIONS && words <= STREAM_MAX_RECORD_WORDS &&
+           plan_last(plan)->loads < PLAN_MAX_COUNTED_LOADS;
 }
 
 bool plan_add(struct plan *plan, const struct instruction *instruction, bool taken,
@@ -111,9 +124,14 @@ bool plan_add(struct plan *plan, const struct instruction *instruction, bool tak
     step->new_slots[0] = step->new_slots[1] = 0;
     step->words = plan->count ? step[-1].words : 1;
     step->access_count = plan->count ? step[-1].access_count : 0;
+    step->loads = plan->count ? step[-1].loads : 0;
     plan->count++;
     plan->side_exits += planned_has_side_exit(step);
     plan->used = used;
+    if (plan->traits.counting) {
+        step->loads = (uint8_t)(step->loads + (counted_load(instruction) != NULL));
+        return true;
+    }
     if (instruction->shape != SHAPE_PLAIN) {
         step->words = special_words(instruction);
         return true;

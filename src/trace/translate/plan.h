@@ -7,7 +7,8 @@
 #include "trace/x86_64/accesses.h"
 
 enum {
-    PLAN_MAX_INSTRUCTIONS = 64
+    PLAN_MAX_INSTRUCTIONS = 64,
+    PLAN_MAX_COUNTED_LOADS = 32,
 };
 
 // What a block's translation depends on, besides its instructions.
@@ -19,6 +20,7 @@ struct block_traits {
     bool checked;       // it compares the program's code with what was translated
     bool marked;        // a record of the stack frame's change comes last
     bool waits;         // and the thread waits until that has been read
+    bool counting;      // it only counts its loads: see counting.h
 };
 
 // The records that are ours, not the sink's. Each follows a word with its number.
@@ -36,6 +38,7 @@ struct planned {
     uint8_t new_slots[2]; // where each operand's registers are recorded, or 0 if they need not be
     uint8_t words;        // the record's length once it has run
     uint8_t access_count; // likewise, of the block
+    uint8_t loads;        // likewise, of those that a counting block counts
 };
 
 // segment + base + index * scale is now the word in `slot` plus `delta`.
@@ -64,9 +67,15 @@ static inline const struct planned *plan_last(const struct plan *plan) {
     return &plan->steps[plan->count - 1];
 }
 
-// An instruction that is not plain has a block to itself, whose record holds its facts.
+// The operand that a counting block counts, or NULL.
+const struct operand *counted_load(const struct instruction *instruction);
+// Whether it has loads that such a block cannot count.
+bool has_uncounted_loads(const struct instruction *instruction);
+
+// Unless it is only counted, an instruction that is not plain has a block to itself, whose record
+// holds its facts.
 static inline bool plan_is_special(const struct plan *plan) {
-    return plan->steps[0].instruction.shape != SHAPE_PLAIN;
+    return plan->steps[0].instruction.shape != SHAPE_PLAIN && !plan->traits.counting;
 }
 
 static inline bool planned_expects(const struct planned *step) {
@@ -81,6 +90,11 @@ static inline bool planned_has_side_exit(const struct planned *step) {
 // Where the path goes next, unless that is known only at run time.
 static inline uint64_t planned_next(const struct planned *step) {
     return step->taken ? step->instruction.target : instruction_end(&step->instruction);
+}
+
+static inline bool plan_is_loop(const struct plan *plan) {
+    const struct planned *last = plan_last(plan);
+    return last->taken && last->instruction.target == plan->traits.address;
 }
 
 // An operand's address is a recorded part, if it has one, plus a constant.

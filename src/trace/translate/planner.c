@@ -102,8 +102,9 @@ static bool is_translatable(const struct instruction *instruction) {
     return instruction->flow <= FLOW_SYSCALL && instruction->lanes.mask_kind != MASK_MMX;
 }
 
-static bool stands_alone(const struct instruction *instruction) {
-    return instruction->shape != SHAPE_PLAIN || instruction->flow == FLOW_SYSCALL;
+static bool stands_alone(const struct plan *plan, const struct instruction *instruction) {
+    return (instruction->shape != SHAPE_PLAIN && !plan->traits.counting) ||
+           instruction->flow == FLOW_SYSCALL;
 }
 
 static bool is_likely_taken(const struct instruction *instruction) {
@@ -123,17 +124,19 @@ static bool is_on_path(const struct plan *plan, uint64_t address) {
     return false;
 }
 
-// A loop's block starts at its head and holds whole rounds, so that it leads back to itself.
+// A loop's block starts at its head and holds whole rounds, so that it leads back to itself. A
+// counting block holds one: prefetchers learn the stride of each instruction, which unrolling would
+// multiply.
 static bool has_room_for_a_round(const struct plan *plan, unsigned rounds) {
     unsigned slots = plan_last(plan)->words - 1u;
-    return plan->count + plan->count / rounds <= PLAN_MAX_INSTRUCTIONS &&
+    return !plan->traits.counting && plan->count + plan->count / rounds <= PLAN_MAX_INSTRUCTIONS &&
            1 + slots + slots / rounds + 2 + MARK_WORDS <= STREAM_MAX_RECORD_WORDS;
 }
 
 static bool can_go_on(const struct plan *plan) {
     const struct planned *last = plan_last(plan);
     const struct instruction *instruction = &last->instruction;
-    if ((instruction->flow > FLOW_CALL && !last->taken) || stands_alone(instruction) ||
+    if ((instruction->flow > FLOW_CALL && !last->taken) || stands_alone(plan, instruction) ||
         instruction->loads_flags)
         return false;
     // What is checked must be in one piece, and a store may change the very next instruction.
@@ -143,7 +146,7 @@ static bool can_go_on(const struct plan *plan) {
 static bool guess_goes_on(const struct plan *plan, unsigned *rounds) {
     const struct planned *last = plan_last(plan);
     const struct instruction *instruction = &last->instruction;
-    if (last->taken && instruction->target == plan->traits.address)
+    if (plan_is_loop(plan))
         return has_room_for_a_round(plan, ++*rounds);
     if (*rounds)
         return true;
@@ -175,7 +178,8 @@ static void follow_path(struct planner *planner, struct thread *thread,
         const struct instruction *next = fetch(planner, thread, code, &window, address);
         if (!next || !is_translatable(next))
             return;
-        if (plan->count && (stands_alone(next) || probe_is_set(watch_probe_at(code, address))))
+        if (plan->count &&
+            (stands_alone(plan, next) || probe_is_set(watch_probe_at(code, address))))
             return;
         bool marked = watch_wants(thread->tracer, instruction_frame_change(next));
         uint64_t advice = route ? route->addresses[plan->count + 1] : 0;
@@ -217,8 +221,12 @@ const struct plan *planner_choose(struct planner *planner, struct thread *thread
     const struct code_range *code = space_find_code(thread, address);
     if (!code)
         return NULL;
-    struct block_traits traits = {address, code->bias, code->module->number,
-                                  watch_probe_at(code, address), .checked = code->changeable};
+    struct block_traits traits = {address,
+                                  code->bias,
+                                  code->module->number,
+                                  watch_probe_at(code, address),
+                                  .checked = code->changeable,
+                                  .counting = thread->tracer->options->loads != NULL};
     planner->planned = NULL;
     plan_start(&planner->plan, &traits);
     follow_path(planner, thread, code, route);

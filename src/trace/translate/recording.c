@@ -4,6 +4,40 @@
 
 #define FACT(tools, field) at_register((tools).cursor, 8 + (int32_t)offsetof(struct facts, field))
 
+void put_take_tools(struct assembler *as, struct tools tools) {
+    if (tools.scratch != R10) {
+        put_park(as, tools.scratch);
+        put_unpark(as, R10);
+    }
+    if (tools.cursor != R11) {
+        put_park(as, tools.cursor);
+        put_move(as, tools.cursor, R11);
+        put_unpark(as, R11);
+    }
+}
+
+void put_return_tools(struct assembler *as, struct tools tools) {
+    if (tools.cursor != R11) {
+        put_park(as, R11);
+        put_move(as, R11, tools.cursor);
+        put_unpark(as, tools.cursor);
+    }
+    if (tools.scratch != R10) {
+        put_park(as, R10);
+        if (as->now.pc_place == tools.scratch) {
+            put_move(as, R10, tools.scratch);
+            as->now.pc_place = R10;
+        }
+        put_unpark(as, tools.scratch);
+    }
+}
+
+void put_commit(struct assembler *as, enum gpr cursor, unsigned words) {
+    put_operation(as, LEA, cursor, at_register(cursor, 8 * (int32_t)words));
+    put_operation(as, STORE, cursor, in_cache(CONTROL(cursor)));
+    as->now.retired = 0;
+}
+
 // Returns the register that then holds the recorded part of the operand's address.
 static enum gpr put_recorded_part(struct assembler *as, enum gpr scratch,
                                   const struct operand *operand) {
@@ -33,8 +67,8 @@ static void put_record_operand(struct assembler *as, struct tools tools,
         put_store_constant(as, place, 0);
 }
 
-void put_operand_load(struct assembler *as, enum gpr reg, const struct operand *operand,
-                      int32_t offset) {
+void put_operand(struct assembler *as, enum operation operation, enum gpr reg,
+                 const struct operand *operand, int32_t offset) {
     uint64_t constant = operand_constant(operand) + (uint64_t)offset;
     struct place place = {operand->base, operand->index, operand->scale, (int32_t)constant};
     if (!operand_is_recorded(operand)) {
@@ -43,7 +77,7 @@ void put_operand_load(struct assembler *as, enum gpr reg, const struct operand *
     } else if (operand->narrow || operand->segment) {
         place = at_register(put_recorded_part(as, reg, operand), (int32_t)constant);
     }
-    put_operation(as, LOAD, reg, place);
+    put_operation(as, operation, reg, place);
 }
 
 static void put_record_lanes(struct assembler *as, struct tools tools, const struct lanes *lanes) {
@@ -90,7 +124,7 @@ void put_recording_after(struct assembler *as, struct tools tools, const struct 
         put_operation(as, STORE, RCX, FACT(tools, value_after));
         put_record_operand(as, tools, operand, FACT(tools, pointer_after));
     } else if (step->instruction.shape == SHAPE_XRSTOR) {
-        put_operand_load(as, tools.scratch, operand, XSAVE_LAYOUT_OFFSET);
+        put_operand(as, LOAD, tools.scratch, operand, XSAVE_LAYOUT_OFFSET);
         put_operation(as, STORE, tools.scratch, FACT(tools, value_after));
     }
 }

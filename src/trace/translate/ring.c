@@ -1,7 +1,7 @@
 #include "trace/translate/ring.h"
 
+#include "trace/translate/counting.h"
 #include "trace/translate/masked.h"
-#include "trace/translate/recording.h"
 #include "trace/translate/route.h"
 
 #include <string.h>
@@ -95,6 +95,17 @@ static void read_probe(struct cache *cache, const struct record_type *type,
     watch_enter(cache->thread, type->block->traits.probe, &entry);
 }
 
+static void read_sample(struct cache *cache, const uint64_t *record) {
+    struct load_sampler *loads = cache->translator->tracer->options->loads;
+    struct sample_record sample;
+    memcpy(&sample, record, sizeof sample);
+    loads->sample(loads, &(struct timed_load){space_site(cache->thread, sample.pc), sample.address,
+                                              cache->thread->number, counting_period(sample.state),
+                                              sample.state.after_pause, sample.clock});
+    cache->sampled = true;
+    counting_set_period(cache->control, loads->period);
+}
+
 // Reads from `*next` until CHUNK_END, or until the next record would pass `end`.
 static bool read_records(struct cache *cache, const uint64_t **next, const uint64_t *end,
                          struct error *error) {
@@ -105,6 +116,13 @@ static bool read_records(struct cache *cache, const uint64_t **next, const uint6
         uint64_t number = *(const volatile uint64_t *)record;
         if (number == CHUNK_END)
             break;
+        if (number == SAMPLE_RECORD && cache->routines.counting) {
+            if (record + SAMPLE_WORDS > end)
+                break;
+            read_sample(cache, record);
+            *next = record + SAMPLE_WORDS;
+            continue;
+        }
         if (number >= translator->numbers.types.count)
             return cache_damaged(error);
         const struct record_type *type = &translator->numbers.types.items[number];
@@ -129,6 +147,9 @@ static bool read_records(struct cache *cache, const uint64_t **next, const uint6
             if (!read_special(cache, type, record, error))
                 return false;
             break;
+        case RECORD_COUNTED:
+            route_note_exit(cache, (uint32_t)number);
+            break;
         case RECORD_MARK:
             read_mark(cache, type, record);
             break;
@@ -149,7 +170,7 @@ bool ring_read(struct cache *cache, size_t words, struct error *error) {
         bool is_last = chunk_of(cache->committed) == chunk;
         const uint64_t *start = all + cache->position / 8, *next = start;
         const uint64_t *end = all + (is_last ? cache->committed : chunk_start(chunk + 1)) / 8;
-        if (cache->position == chunk_start(chunk))
+        if (cache->position == chunk_start(chunk) && !cache->routines.counting)
             route_sample(cache, start, end);
         if (!read_records(cache, &next, (size_t)(end - start) > words ? start + words : end, error))
             return false;

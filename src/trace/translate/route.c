@@ -51,6 +51,14 @@ void route_sample(struct cache *cache, const uint64_t *next, const uint64_t *end
     }
 }
 
+void route_note_exit(struct cache *cache, uint32_t number) {
+    struct record_type *types = types_of(cache);
+    if (cache->last_exit && types[cache->last_exit - 1].kind == RECORD_COUNTED)
+        note_run(cache, &types[cache->last_exit - 1], types[number].block);
+    cache->last_exit = cache->sampled ? 0 : number + 1;
+    cache->sampled = false;
+}
+
 struct walk {
     struct cache *cache;
     struct route *route;
@@ -112,6 +120,9 @@ bool route_find(struct cache *cache, const struct block *head, struct route *rou
             break;
         const struct plan *plan = planner_recall(cache->translator->planner, block);
         const struct record_type *exit = usual_exit(cache, plan, block);
+        // A counting loop holds one round, and its rounds are not recorded.
+        if (plan->traits.counting && (whole_rounds || plan_is_loop(plan)))
+            break;
         if (route->count + exit->instructions > PLAN_MAX_INSTRUCTIONS ||
             walk.slots + exit->words - 1 > MOST_SLOTS ||
             (block != head && usual_target(cache, exit) == next))

@@ -1,6 +1,7 @@
 #include "trace/translate/routines.h"
 
 #include "trace/follow/bell.h"
+#include "trace/translate/counting.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -12,29 +13,55 @@ void put_request(struct assembler *as, const struct routines *routines, uint32_t
     put_jump(as, routines->request);
 }
 
-void put_lookup(struct assembler *as, const struct routines *routines) {
-    if (!(as->now.parked & gpr_bit(RCX)))
-        put_park(as, RCX);
+void put_save(struct assembler *as, const struct routines *routines) {
+    if (routines->counting)
+        put_operation(as, STORE, R11, in_cache(CONTROL(countdown)));
+}
+
+void put_reload(struct assembler *as, const struct routines *routines) {
+    put_operation(as, LOAD, R11,
+                  in_cache(routines->counting ? CONTROL(countdown) : CONTROL(cursor)));
+}
+
+static void put_jump_table_entry(struct assembler *as, enum copy copy) {
+    _Static_assert(JUMP_ENTRIES * 4 == 1 << 16, "the index is cut to 16 bits");
+    put_operation(as, LEA_32, RCX, at_sum(NO_GPR, R10, 4));
+    PUT(as, 0x0f, 0xb7, 0xc9); // movzx ecx, cx
+    put_operation(as, LEA, R11, in_cache(jump_table(copy)));
+    put_operation(as, LEA, RCX, at_sum(R11, RCX, 2));
+}
+
+static void put_chain_from_table(struct assembler *as, const struct routines *routines) {
     PUT(as, 0x41, 0x0f, 0xb7, 0xca); // movzx ecx, r10w
     put_operation(as, LEA, R11, in_cache(routines->lookup_miss));
     put_operation(as, LOAD_32, RCX,
                   (struct place){R11, RCX, 4, LOOKUP_TABLE - (int32_t)routines->lookup_miss});
     put_operation(as, LEA, RCX, at_sum(RCX, R11, 1));
+}
+
+void put_lookup(struct assembler *as, const struct routines *routines, enum copy copy) {
+    if (!(as->now.parked & gpr_bit(RCX)))
+        put_park(as, RCX);
+    if (routines->counting)
+        put_jump_table_entry(as, copy);
+    else
+        put_chain_from_table(as, routines);
     PUT(as, 0xff, 0xe1); // jmp rcx
 }
 
-static void expect_pc_in_r10(struct assembler *as, uint16_t also_parked) {
+void expect_pc_in_r10(struct assembler *as, uint16_t also_parked) {
     as->now = (struct whereabouts){
         .pc_place = R10, .parked = gpr_bit(R10) | gpr_bit(R11) | also_parked, .borrowed = NO_GPR};
 }
 
-void put_comparison(struct assembler *as, uint64_t address, uint32_t door, uint32_t next) {
+void put_comparison(struct assembler *as, const struct routines *routines, uint64_t address,
+                    uint32_t door, uint32_t next) {
     expect_pc_in_r10(as, gpr_bit(RCX));
     uint32_t equal = put_near_jump_if_equal(as, R10, address);
     put_jump(as, next);
     land_near(as, equal);
     put_unpark(as, RCX);
-    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+    put_reload(as, routines);
     put_jump(as, door);
 }
 
@@ -93,7 +120,8 @@ static void put_wait(struct assembler *as) {
     put_store_constant_32(as, in_cache(CONTROL(sleeping)), 0);
 }
 
-static void put_request_routine(struct assembler *as, uint64_t bell) {
+static void put_request_routine(struct assembler *as, const struct routines *routines,
+                                uint64_t bell) {
     static const enum gpr used[] = {RAX, RCX, RDX, RSI, RDI};
     expect_pc_in_r10(as, 0);
     put_operation(as, STORE, R10, in_cache(CONTROL(pc)));
@@ -106,7 +134,7 @@ static void put_request_routine(struct assembler *as, uint64_t bell) {
     put_wait(as);
     for (size_t i = 0; i < sizeof used / sizeof *used; i++)
         put_unpark(as, used[i]);
-    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+    put_reload(as, routines);
     put_jump_through(as, in_cache(CONTROL(resume)));
 }
 
@@ -122,17 +150,19 @@ static void put_next_chunk(struct assembler *as, const struct routines *routines
     uint32_t full = put_near_jump_if_no_rcx(as, 0);
     put_operation(as, STORE, R11, in_cache(CONTROL(cursor)));
     // If we are asleep, we may stay so until the ring is full.
-    put_constant(as, RCX, bell);
-    put_store_constant_32(as, at_register(RCX, offsetof(struct bell, rung)), 1);
-    put_lookup(as, routines);
+    if (!routines->counting) { // samples come too slowly to be worth spinning for
+        put_constant(as, RCX, bell);
+        put_store_constant_32(as, at_register(RCX, offsetof(struct bell, rung)), 1);
+    }
+    put_lookup(as, routines, COPY_ORDINARY);
     land_near(as, full);
     put_unpark(as, RCX);
     put_request(as, routines, REQUEST_ROOM);
 }
 
-struct routines put_routines(struct assembler *as, uint64_t bell) {
-    struct routines routines = {.request = as->at};
-    put_request_routine(as, bell);
+struct routines put_routines(struct assembler *as, uint64_t bell, bool counting) {
+    struct routines routines = {counting, .request = as->at};
+    put_request_routine(as, &routines, bell);
 
     routines.lookup_miss = as->at;
     expect_pc_in_r10(as, gpr_bit(RCX));
@@ -141,5 +171,7 @@ struct routines put_routines(struct assembler *as, uint64_t bell) {
 
     routines.next_chunk = as->at;
     put_next_chunk(as, &routines, bell);
+    if (counting)
+        routines.sample = put_sample_routine(as, &routines);
     return routines;
 }

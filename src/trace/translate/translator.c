@@ -63,6 +63,8 @@ static void answer(struct cache *cache, uint32_t door) {
     struct control *control = cache->control;
     control->resume = cache->address + door;
     control->spins = should_spin(cache->translator) ? THREAD_SPINS : 0;
+    if (cache->routines.counting)
+        control->sampling.after_pause = true;
     control->asking = 0;
     if (control->sleeping)
         futex_wake(&control->asking);

@@ -419,6 +419,22 @@ static void find_arithmetic(struct instruction *instruction, const struct decode
     }
 }
 
+static bool replaces_flags(ZydisMnemonic mnemonic) {
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_CMP:
+    case ZYDIS_MNEMONIC_NEG:
+    case ZYDIS_MNEMONIC_AND:
+    case ZYDIS_MNEMONIC_OR:
+    case ZYDIS_MNEMONIC_XOR:
+    case ZYDIS_MNEMONIC_TEST:
+        return true;
+    default:
+        return false;
+    }
+}
+
 static bool run_zydis(struct decoded *decoded, const uint8_t *bytes, size_t available) {
     static _Thread_local ZydisDecoder decoder;
     static _Thread_local bool ready;
@@ -448,6 +464,8 @@ bool instruction_decode(struct instruction *instruction, uint64_t address, const
         .bumped = NO_GPR,
         .pushes_flags = mnemonic == ZYDIS_MNEMONIC_PUSHF || mnemonic == ZYDIS_MNEMONIC_PUSHFQ,
         .loads_flags = mnemonic == ZYDIS_MNEMONIC_POPF || mnemonic == ZYDIS_MNEMONIC_POPFQ,
+        .tests_flags = decoded.whole.cpu_flags && decoded.whole.cpu_flags->tested,
+        .replaces_flags = replaces_flags(mnemonic),
     };
     memcpy(instruction->bytes, bytes, instruction->length);
     instruction->flow = (uint8_t)flow_of(instruction, &decoded);

@@ -129,6 +129,8 @@ struct instruction {
     bool relative : 1, extension_inverted : 1, has_extension : 1;
     bool is_constant : 1; // a lea that only puts `target` into `value_register`
     bool pushes_flags : 1, loads_flags : 1;
+    bool tests_flags : 1;    // its result depends on some
+    bool replaces_flags : 1; // it always gives every arithmetic flag a new value
 };
 
 // False if the bytes are not a whole, valid instruction.
