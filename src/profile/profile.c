@@ -40,16 +40,29 @@ void profile_delete(struct profile *profile) {
     free(profile);
 }
 
-uint32_t profile_intern(struct profile *profile, const char *name) {
-    if (!name || !*name)
-        return 0;
+// Where a name is in the index, or else would go.
+static uint64_t name_key(const struct profile *profile, const char *name) {
     uint64_t key = hash_text(name);
     for (uint32_t index; (index = (uint32_t)map_get(&profile->name_index, key)); key++)
         if (strcmp(profile_name(profile, index), name) == 0)
-            return index;
-    map_set(&profile->name_index, key, profile->names.count);
-    vector_push(&profile->names, string_copy(name));
-    return (uint32_t)profile->names.count - 1;
+            break;
+    return key;
+}
+
+uint32_t profile_intern(struct profile *profile, const char *name) {
+    if (!name || !*name)
+        return 0;
+    // Names that were read from a file join the index only now, since most reports add none.
+    for (; profile->indexed_names < profile->names.count; profile->indexed_names++)
+        map_set(&profile->name_index,
+                name_key(profile, profile->names.items[profile->indexed_names]),
+                profile->indexed_names);
+    uint64_t key = name_key(profile, name);
+    if (!map_get(&profile->name_index, key)) {
+        map_set(&profile->name_index, key, profile->indexed_names++);
+        vector_push(&profile->names, string_copy(name));
+    }
+    return (uint32_t)map_get(&profile->name_index, key);
 }
 
 const char *profile_site_function(const struct profile *profile, const struct profile_site *site) {

@@ -61,6 +61,7 @@ struct profile {
 
     VECTOR(char *) names;
     struct map name_index;
+    size_t indexed_names;
     struct tally_store tallies;
     VECTOR(struct profile_module) modules;
     VECTOR(struct profile_file) files;
