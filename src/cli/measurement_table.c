@@ -62,7 +62,8 @@ static void print_counts(FILE *out, const struct measurement *measurement, const
     vector_each (event, &measurement->events)
         no_pmu += lacks_pmu(event);
     vector_each (event, &measurement->events)
-        if (!lacks_pmu(event) || no_pmu <= MOST_LISTED_WITHOUT_PMU)
+        if (lacks_pmu(event) ? no_pmu <= MOST_LISTED_WITHOUT_PMU
+                             : event->evidence != EVIDENCE_TIMING || event->reason)
             add_event(&table, event, cpu ? cpu->family : CPU_UNKNOWN);
     double per_cycle = value_of(measurement, "instructions") / value_of(measurement, "cycles");
     if (isfinite(per_cycle)) {
@@ -86,6 +87,7 @@ static void print_counts(FILE *out, const struct measurement *measurement, const
     if (measurement->sampled.count)
         putc('\n', out);
     print_sampling(out, measurement);
+    print_timed_loads(out, measurement);
 }
 
 void print_measurement(FILE *out, const struct measurement *measurement) {

@@ -90,7 +90,7 @@ const struct argp what_if_argp = {.options = what_if_options, .parser = parse_fl
 
 void progress_native(unsigned run) {
     if (run > 1)
-        progress_show("measuring: native run %u", run);
+        progress_show("measuring: run %u", run);
 }
 
 void keep_to_performance_cores(bool quiet) {

@@ -32,7 +32,8 @@ void print_heading(FILE *out, const struct profile *profile, const char *command
                   profile->region_entries == 1 ? "" : "s");
 }
 
-static void print_accesses(FILE *out, const struct profile *profile) {
+void print_opening(FILE *out, const struct profile *profile, const char *command) {
+    print_heading(out, profile, command);
     const uint64_t *total = profile->totals.of;
     paragraph(out, "", "%s instructions, %s loads, %s stores, %s splits",
               text_count(total[METRIC_INSTRUCTIONS]).text, text_count(total[METRIC_LOADS]).text,
@@ -110,9 +111,7 @@ static void print_classes(FILE *out, const struct profile *profile) {
     table_print(&table, out);
 }
 
-void print_totals(FILE *out, const struct profile *profile, const char *command) {
-    print_heading(out, profile, command);
-    print_accesses(out, profile);
+void print_totals(FILE *out, const struct profile *profile) {
     print_findings(out, profile);
     print_levels(out, profile);
     if (profile->why)

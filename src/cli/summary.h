@@ -11,8 +11,10 @@ void print_trace_format(FILE *out, enum trace_format format);
 
 // What ran, and on which machine. `command` may be "".
 void print_heading(FILE *out, const struct profile *profile, const char *command);
-// The heading, the totals, the findings, and a row for each cache and TLB.
-void print_totals(FILE *out, const struct profile *profile, const char *command);
+// The heading, and the instructions and accesses.
+void print_opening(FILE *out, const struct profile *profile, const char *command);
+// The findings, and a row for each cache and TLB.
+void print_totals(FILE *out, const struct profile *profile);
 // The heaviest rows, then one for all the others, then the total.
 void print_view(FILE *out, const struct view *view, size_t row_limit);
 // The functions and lines that miss most: what follows the totals after a run.

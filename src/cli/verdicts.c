@@ -35,6 +35,7 @@ static enum section section_of(const struct comparison_row *row) {
 
 static bool same_section(const struct comparison_row *a, const struct comparison_row *b) {
     return section_of(a) == section_of(b) &&
+           (a->evidence == EVIDENCE_TIMING) == (b->evidence == EVIDENCE_TIMING) &&
            (section_of(a) < SECTION_SAMPLES || strcmp(a->event, b->event) == 0);
 }
 
@@ -49,6 +50,7 @@ static void print_title(FILE *out, const struct comparison_row *row) {
     case SECTION_COUNTERS:
         paragraph(out, "",
                   row->evidence == EVIDENCE_IMPORTED ? "Counts from perf stat (imported)"
+                  : row->evidence == EVIDENCE_TIMING ? "Timed loads (timing)"
                                                      : "The CPU's counters (pmu)");
         break;
     case SECTION_BREAKPOINTS:
@@ -69,12 +71,7 @@ static void print_title(FILE *out, const struct comparison_row *row) {
 }
 
 static void add_number(struct table *table, const struct comparison_row *row, double value) {
-    if (!(value >= 0))
-        table_text(table, "-");
-    else if (event_name_is_clock(row->event))
-        table_format(table, "%.1f ms", value / 1e6);
-    else
-        table_count(table, (uint64_t)llround(value));
+    table_text(table, comparison_row_numeral(row, value).text);
 }
 
 static void add_label(struct table *table, const struct comparison_row *row) {
@@ -161,39 +158,60 @@ static void print_section(FILE *out, const struct comparison *comparison,
     table_print(&table, out);
 }
 
-static void print_tally(FILE *out, const struct comparison *comparison) {
-    size_t all = 0;
-    for (enum verdict verdict = 0; verdict <= VERDICT_INCONCLUSIVE; verdict++)
-        all += comparison_count(comparison, verdict);
-    if (!all) {
-        fputs("\nNothing could be compared.\n", out);
-        return;
-    }
+// Instructions, loads, stores and faults are the same whatever the caches.
+static bool checks_the_model(const struct comparison_row *row) {
+    return row->metric && strchr(row->metric, '.');
+}
+
+// Gives the number of checks. The caller frees `*sentence`.
+static size_t tally(const struct comparison *comparison, bool of_model, char **sentence) {
     static const char *const words[][2] = {{"agrees", "agree"},
                                            {"diverges", "diverge"},
                                            {"is explained", "are explained"},
                                            {"is inconclusive", "are inconclusive"}};
-    char counts[160];
+    char counts[160] = "";
     int used = 0;
+    size_t all = 0;
     for (enum verdict verdict = 0; verdict <= VERDICT_INCONCLUSIVE; verdict++) {
-        size_t count = comparison_count(comparison, verdict);
+        size_t count = 0;
+        vector_each (row, &comparison->rows)
+            count += row->verdict == verdict && checks_the_model(row) == of_model;
+        all += count;
         if (count)
             used += snprintf(counts + used, sizeof counts - (size_t)used, ", %zu %s", count,
                              words[verdict][count > 1]);
     }
+    *sentence = string_format("Of %zu check%s of the %s%s.", all, all == 1 ? "" : "s",
+                              of_model ? "cache model" : "trace", counts);
+    return all;
+}
+
+static void print_tally(FILE *out, const struct comparison *comparison) {
+    char *model, *trace;
+    size_t of_model = tally(comparison, true, &model), of_trace = tally(comparison, false, &trace);
     putc('\n', out);
-    paragraph(out, "", "Of %zu check%s%s.", all, all == 1 ? "" : "s", counts);
+    if (of_model || of_trace)
+        paragraph(out, "", "%s%s%s", of_model ? model : "The cache model was not checked.",
+                  of_trace ? " " : "", of_trace ? trace : "");
+    else
+        fputs("Nothing could be compared.\n", out);
+    free(model);
+    free(trace);
 }
 
 static void print_verdicts(FILE *out, const struct comparison *comparison, const char *machine) {
     size_t count = comparison->rows.count;
-    bool *shown = memory_new(count, sizeof *shown), no_pmu = false;
-    for (size_t i = 0; i < count; i++)
-        no_pmu |= shown[i] = lacks_pmu(&comparison->rows.items[i]);
+    bool *shown = memory_new(count, sizeof *shown), no_pmu = false, timed = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct comparison_row *row = &comparison->rows.items[i];
+        no_pmu |= lacks_pmu(row);
+        timed |= comparison_row_is_timed(row);
+        shown[i] = lacks_pmu(row) || comparison_row_is_timed(row);
+    }
     if (no_pmu) {
         putc('\n', out);
-        paragraph(out, "", "No PMU (hardware counters) on %s: misses are simulated, not measured.",
-                  machine);
+        paragraph(out, "", "No PMU (hardware counters) on %s: misses are %s.", machine,
+                  timed ? "measured by timing alone" : "simulated, not measured");
     }
     for (enum section section = 0; section < SECTIONS; section++)
         for (size_t i = 0; i < count; i++)

@@ -1,5 +1,8 @@
 #include "compare/comparison.h"
 
+#include "base/text.h"
+#include "counters/event_name.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,6 +42,19 @@ void comparison_row_explain(struct comparison_row *row, const char *format, ...)
     row->reason = before ? string_format("%s; %s", before, text) : string_copy(text);
     free(before);
     free(text);
+}
+
+struct numeral comparison_row_numeral(const struct comparison_row *row, double value) {
+    struct numeral numeral = {"-"};
+    if (!(value >= 0 && value < 0x1p63))
+        return numeral;
+    if (row->is_share)
+        snprintf(numeral.text, sizeof numeral.text, "%.1f%%", 100 * value);
+    else if (event_name_is_clock(row->event))
+        snprintf(numeral.text, sizeof numeral.text, "%.1f ms", value / 1e6);
+    else
+        numeral = text_count((uint64_t)llround(value));
+    return numeral;
 }
 
 size_t comparison_count(const struct comparison *comparison, enum verdict verdict) {

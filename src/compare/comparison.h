@@ -1,6 +1,7 @@
 // The outcome of a cross-check: rows that set a simulated number beside a measured one.
 #pragma once
 
+#include "base/number.h"
 #include "counters/measurement.h"
 
 enum verdict {
@@ -34,7 +35,7 @@ struct comparison_row {
     bool is_share;    // the numbers are shares from 0 to 1, and not counts
     double simulated;
     struct estimate measured;
-    double tolerance; // as a share of the simulated number
+    double tolerance; // as a share of the simulated number; in a row of shares, their distance
     enum verdict verdict;
     char *effect; // that explains the row, and the simulated number with it applied
     double adjusted;
@@ -55,5 +56,17 @@ struct comparison_row *comparison_add(struct comparison *comparison, const char 
 // Appends to the row's reason, after a semicolon if it has one.
 void comparison_row_explain(struct comparison_row *row, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+// How far from this simulated number the row's measurement may lie.
+static inline double comparison_row_margin(const struct comparison_row *row, double simulated) {
+    return row->is_share ? row->tolerance : simulated * row->tolerance;
+}
+
+// Whether it is about the share of timed loads that missed a level.
+static inline bool comparison_row_is_timed(const struct comparison_row *row) {
+    return row->evidence == EVIDENCE_TIMING && row->is_share && row->metric;
+}
+
+// As in 1,234 or 12.5%, by the row's unit.
+struct numeral comparison_row_numeral(const struct comparison_row *row, double value);
 size_t comparison_count(const struct comparison *comparison, enum verdict verdict);
 void comparison_free(struct comparison *comparison);

@@ -6,6 +6,8 @@
 #include "compare/exact.h"
 #include "compare/repeatable.h"
 #include "compare/samples.h"
+#include "compare/timed_rows.h"
+#include "counters/host.h"
 #include "counters/interrupt.h"
 
 #include <signal.h>
@@ -27,9 +29,11 @@ struct conductor {
     struct simulation_request simulation;
     struct replay *replay;
     struct exact_checks exact;
+    struct load_places *load_places; // NULL if no loads were timed
     struct simulation second; // the latest of the further ones; its result is NULL if there is none
     // From the latest judgement
     unsigned promising_effects;
+    bool count_diverges; // any row but those of timed loads
     bool exact_check_diverges;
 };
 
@@ -50,7 +54,7 @@ static bool ran_to_its_end(const struct trace_outcome *outcome) {
     return outcome->complete || (!outcome->interrupted && ending_is_crash(outcome->ending));
 }
 
-static bool can_measure(struct cross_check *check) {
+static bool can_repeat(struct cross_check *check) {
     const struct simulation *simulation = &check->simulation;
     if (check->unmeasured.message[0])
         return false;
@@ -61,18 +65,19 @@ static bool can_measure(struct cross_check *check) {
                          "the function is entered more than %d times, and each entry would stop "
                          "the program; give --in a function further out",
                          MOST_REGION_ENTRIES);
-    return perf_check_allowed(&check->unmeasured);
+    return true;
 }
 
 // Says of each event why it was not measured.
-static void record_unmeasured(const struct measure_plan *plan, struct cross_check *check) {
+static void record_unmeasured(const struct measure_plan *plan, const struct error *reason,
+                              struct cross_check *check) {
     struct events events = plan_events(plan);
     struct error ignored;
     vector_each (event, &events.list) {
         struct measured_event *record =
             measurement_add(&check->measurement, event->name, event->evidence);
         record->status = perf_check_allowed(&ignored) ? STATUS_NOT_COUNTED : STATUS_NOT_SUPPORTED;
-        record->reason = string_copy(check->unmeasured.message);
+        record->reason = string_copy(reason->message);
     }
     vector_free(&events.list);
 }
@@ -98,12 +103,28 @@ static void measure(struct conductor *conductor) {
     struct cross_check *check = conductor->check;
     unsigned exact_repeats = plan->repeats ? plan->repeats : 1;
     unsigned repeats = !plan->repeats && perf_has_pmu() ? PMU_REPEATS : exact_repeats;
-    if (!can_measure(check))
-        record_unmeasured(plan, check);
+    bool repeatable = can_repeat(check);
+    if (!repeatable || !perf_check_allowed(&check->uncounted))
+        record_unmeasured(plan, repeatable ? &check->uncounted : &check->unmeasured, check);
     else if (plan_measure(plan, repeats, true, conductor->exact.measurer, &check->measurement,
                           &check->unmeasured))
         exact_measure(&conductor->exact, exact_repeats, &check->unmeasured);
-    profile_add_samples(check->simulation.profile, &check->measurement, &check->simulation.naming);
+    if (!check->unmeasured.message[0] && (!plan->events.list.count || plan_names_timed_loads(plan)))
+        measurer_time_loads(conductor->exact.measurer, exact_repeats, &check->unmeasured);
+    struct simulation *simulation = &check->simulation;
+    profile_add_samples(simulation->profile, &check->measurement, &simulation->naming);
+    conductor->load_places =
+        load_places_new(simulation->profile, &simulation->naming, &check->measurement);
+}
+
+static void add_effects_to_places(struct conductor *conductor, const struct simulation *source) {
+    struct cross_check *check = conductor->check;
+    for (enum effect effect = 0; conductor->load_places && effect < EFFECT_COUNT; effect++) {
+        const struct sim_result *result = what_if_result(&check->what_if, source, effect);
+        if (result)
+            load_places_add_effect(conductor->load_places, effect, result,
+                                   check->simulation.profile, &check->simulation.naming);
+    }
 }
 
 static const char *find_doubt(const struct conductor *conductor) {
@@ -124,13 +145,18 @@ static void judge_all(struct conductor *conductor) {
     struct sides sides = {simulation->profile, &check->what_if, &check->measurement, cpu_host()};
     const char *doubt = find_doubt(conductor);
     comparison_free(comparison);
-    conductor->promising_effects = compare_totals(&sides, comparison);
+    conductor->promising_effects = compare_timed_loads(&sides, conductor->load_places, comparison);
+    conductor->promising_effects |= compare_totals(&sides, comparison);
     compare_samples(&sides, comparison);
     repeatable_review(simulation->profile, conductor->second.result, doubt, comparison);
     conductor->exact_check_diverges = exact_judge(&conductor->exact, doubt, comparison);
     compare_other_breakpoints(simulation->profile, &check->measurement, comparison);
     repeatable_check_endings(&check->measurement, simulation->outcome.ending,
                              simulation->outcome.complete, comparison);
+    conductor->count_diverges = false;
+    vector_each (row, &comparison->rows)
+        conductor->count_diverges |=
+            row->verdict == VERDICT_DIVERGES && !comparison_row_is_timed(row);
 }
 
 static void forget_second(struct conductor *conductor) {
@@ -138,19 +164,33 @@ static void forget_second(struct conductor *conductor) {
         simulation_free(&conductor->second);
 }
 
+// A model with another L3 than the host's is simply wrong about it.
+static void probe_l3(struct conductor *conductor) {
+    struct cross_check *check = conductor->check;
+    struct machine host;
+    host_machine(&host, &(struct host_assumptions){0});
+    uint64_t nominal = host.caches[LEVEL_L3].size;
+    if (conductor->promising_effects >> EFFECT_L3_SHARE & 1 && !check->what_if.usable_l3 &&
+        conductor->simulation.machine.caches[LEVEL_L3].size == nominal)
+        check->what_if.usable_l3 = check->measurement.timed.usable_l3 =
+            usable_l3(&conductor->load_places->levels, host.caches[LEVEL_L2].size, nominal);
+}
+
 static void simulate_again(struct conductor *conductor) {
     struct cross_check *check = conductor->check;
     struct simulation_request *request = &conductor->simulation;
+    probe_l3(conductor);
     struct what_if before = check->what_if;
-    request->other_count = 0;
     request->totals_only = true;
     request->options.why = request->options.call_stacks = false;
     request->subject.trace.objects = request->subject.trace.calls = false;
-    if (!before.tried)
-        what_if_request(&check->what_if, conductor->promising_effects, request);
+    what_if_request(&check->what_if, conductor->promising_effects, request);
+    if (!request->other_count && !conductor->count_diverges)
+        return;
     struct simulation second;
     bool done = simulate_once(conductor, &second, &check->unmeasured);
     if (done && ran_to_its_end(&second.outcome)) {
+        add_effects_to_places(conductor, &second);
         exact_note_simulation(&conductor->exact, second.result);
         forget_second(conductor);
         conductor->second = second;
@@ -208,9 +248,11 @@ static struct simulation_request first_simulation(const struct cross_check_reque
 static void measure_and_judge(struct conductor *conductor) {
     start_measurer(conductor);
     measure(conductor);
+    add_effects_to_places(conductor, &conductor->check->simulation);
     judge_all(conductor);
     test_divergences(conductor);
     measurer_delete(conductor->exact.measurer);
+    load_places_delete(conductor->load_places);
     exact_free(&conductor->exact);
     forget_second(conductor);
 }

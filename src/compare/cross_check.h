@@ -19,6 +19,8 @@ struct cross_check {
     unsigned traced_runs;
     int interrupted_by;      // the signal that stopped it after the first run, or 0
     struct error unmeasured; // why measuring was impossible or was given up; or empty
+    struct error
+        uncounted; // why the kernel allows no counters, which timed loads do without; or empty
 };
 
 // Fails only if the simulation does, and then there is nothing to free.

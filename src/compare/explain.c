@@ -1,18 +1,11 @@
 #include "compare/explain.h"
 
-#include "base/text.h"
 #include "compare/confounders.h"
 #include "compare/judge.h"
 #include "compare/totals.h"
 
 #include <math.h>
 #include <string.h>
-
-struct trial {
-    const struct judged_rows *rows;
-    const struct profile *profile;
-    const struct what_if *what_if;
-};
 
 double meaning_predict(const struct meaning *meaning, const struct profile *profile,
                        const uint64_t *counts) {
@@ -26,42 +19,37 @@ double meaning_predict(const struct meaning *meaning, const struct profile *prof
     return predicted + (metric_find(name, &prefetches) ? (double)counts[prefetches] : 0);
 }
 
-static struct comparison_row *row_of(const struct trial *trial, const struct judged_row *judged) {
-    return &trial->rows->comparison->rows.items[judged->index];
+static struct comparison_row *row_of(const struct judged_rows *rows,
+                                     const struct judged_row *judged) {
+    return &rows->comparison->rows.items[judged->index];
 }
 
-static double adjusted(const struct trial *trial, const struct judged_row *judged,
-                       enum effect effect) {
-    return meaning_predict(judged->meaning, trial->profile, trial->what_if->totals[effect].count);
-}
-
-static bool agrees_with(const struct trial *trial, const struct judged_row *judged,
+static bool agrees_with(const struct judged_rows *rows, const struct judged_row *judged,
                         enum effect effect) {
-    const struct comparison_row *row = row_of(trial, judged);
-    return judge(adjusted(trial, judged, effect), row->measured, row->tolerance) == VERDICT_AGREES;
+    return judge_against(row_of(rows, judged), judged->adjusted[effect]) == VERDICT_AGREES;
 }
 
 // The agreeing row that the effect would break, or NULL.
-static const struct comparison_row *broken_by(const struct trial *trial, enum effect effect,
+static const struct comparison_row *broken_by(const struct judged_rows *rows, enum effect effect,
                                               unsigned families) {
-    vector_each (other, &trial->rows->list)
-        if (other->families & families && row_of(trial, other)->verdict == VERDICT_AGREES &&
-            !agrees_with(trial, other, effect))
-            return row_of(trial, other);
+    vector_each (other, &rows->list)
+        if (other->families & families && row_of(rows, other)->verdict == VERDICT_AGREES &&
+            !agrees_with(rows, other, effect))
+            return row_of(rows, other);
     return NULL;
 }
 
-static void accept_effects(const struct trial *trial, const struct judged_row *judged,
+static void accept_effects(const struct judged_rows *rows, const struct judged_row *judged,
                            unsigned tried) {
-    struct comparison_row *row = row_of(trial, judged);
+    struct comparison_row *row = row_of(rows, judged);
     for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
-        if (!(tried >> effect & 1) || !agrees_with(trial, judged, effect) ||
-            broken_by(trial, effect, judged->families))
+        if (!(tried >> effect & 1) || !agrees_with(rows, judged, effect) ||
+            broken_by(rows, effect, judged->families))
             continue;
-        double value = adjusted(trial, judged, effect);
+        double value = judged->adjusted[effect];
         comparison_row_explain(row, "%sconsistent with %s: the model then gives %s",
                                row->effect ? "also " : "", effect_story(effect),
-                               text_count((uint64_t)value).text);
+                               comparison_row_numeral(row, value).text);
         if (row->effect)
             continue;
         row->verdict = VERDICT_EXPLAINED;
@@ -70,8 +58,10 @@ static void accept_effects(const struct trial *trial, const struct judged_row *j
     }
 }
 
-static double distance(double a, double b) {
-    return fabs(log((a + 1) / (b + 1)));
+// From the measurement: a ratio of counts, or a difference of shares.
+static double distance(const struct comparison_row *row, double value) {
+    return fabs(row->is_share ? value - row->measured.value
+                              : log((value + 1) / (row->measured.value + 1)));
 }
 
 static void list_possible(struct comparison_row *row, unsigned effects) {
@@ -88,26 +78,29 @@ static void list_possible(struct comparison_row *row, unsigned effects) {
         comparison_row_explain(row, "possibly %s", list);
 }
 
-// Of the effects that close at least half of the gap, as a ratio, the nearest is called likely.
-static void list_attempts(const struct trial *trial, const struct judged_row *judged,
+// Of the effects that close at least half of the gap, the nearest is called likely.
+static void list_attempts(const struct judged_rows *rows, const struct judged_row *judged,
                           unsigned tried) {
-    struct comparison_row *row = row_of(trial, judged);
+    struct comparison_row *row = row_of(rows, judged);
     enum effect nearest = EFFECT_COUNT;
-    double half = distance(row->simulated, row->measured.value) / 2, least = half;
+    double half = distance(row, row->simulated) / 2, least = half;
     unsigned near = 0;
     for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
         if (!(tried >> effect & 1))
             continue;
-        double value = adjusted(trial, judged, effect);
+        double value = judged->adjusted[effect];
         const struct comparison_row *broken =
-            agrees_with(trial, judged, effect) ? broken_by(trial, effect, judged->families) : NULL;
+            agrees_with(rows, judged, effect) ? broken_by(rows, effect, judged->families) : NULL;
         comparison_row_explain(row, "%s%s gives %s%s%s",
                                tried & ((1U << effect) - 1) ? "" : "tried: ", effect_name(effect),
-                               text_count((uint64_t)value).text, broken ? " but breaks " : "",
-                               broken ? broken->event : "");
-        near |= (unsigned)(distance(value, row->measured.value) < half) << effect;
-        if (distance(value, row->measured.value) < least) {
-            least = distance(value, row->measured.value);
+                               comparison_row_numeral(row, value).text,
+                               broken ? " but breaks " : "",
+                               !broken            ? ""
+                               : broken->is_share ? broken->metric
+                                                  : broken->event);
+        near |= (unsigned)(distance(row, value) < half) << effect;
+        if (distance(row, value) < least) {
+            least = distance(row, value);
             nearest = effect;
         }
     }
@@ -125,6 +118,8 @@ void explain_suspects(struct comparison_row *row, const struct meaning *meaning)
     bool fewer = row->measured.value < row->simulated;
     if (!fewer)
         suspects &= ~(1U << EFFECT_HUGE_PAGES | 1U << EFFECT_ZERO_PAGE);
+    else
+        suspects &= ~(1U << EFFECT_L3_SHARE);
     if (fewer == !!(meaning->flags & MEANING_PREFETCHES))
         suspects &= ~(1U << EFFECT_PREFETCH);
     if (suspects >> EFFECT_PREFETCH & 1)
@@ -138,21 +133,21 @@ static void list_untried(struct comparison_row *row, const struct meaning *meani
                                                  : "no known effect moves this count");
 }
 
-unsigned explain_rows(const struct judged_rows *rows, const struct profile *profile,
-                      const struct what_if *what_if) {
-    struct trial trial = {rows, profile, what_if};
+unsigned explain_rows(const struct judged_rows *rows) {
     unsigned wanted = 0;
     vector_each (judged, &rows->list) {
-        struct comparison_row *row = row_of(&trial, judged);
-        unsigned tried = judged->meaning->effects & what_if->tried;
+        struct comparison_row *row = row_of(rows, judged);
+        unsigned tried = judged->meaning->effects;
+        for (enum effect effect = 0; effect < EFFECT_COUNT; effect++)
+            tried &= ~((unsigned)(isnan(judged->adjusted[effect]) != 0) << effect);
         if (row->verdict == VERDICT_DIVERGES)
-            accept_effects(&trial, judged, tried);
+            accept_effects(rows, judged, tried);
         confounders_review_tlb(judged->meaning, row);
         if (row->verdict != VERDICT_DIVERGES)
             continue;
         wanted |= judged->meaning->effects;
         if (tried)
-            list_attempts(&trial, judged, tried);
+            list_attempts(rows, judged, tried);
         else
             list_untried(row, judged->meaning);
     }

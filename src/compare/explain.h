@@ -1,4 +1,4 @@
-// Tries the effects on totals that diverge.
+// Tries the effects on rows that diverge.
 #pragma once
 
 #include "compare/comparison.h"
@@ -7,7 +7,8 @@
 struct judged_row {
     size_t index; // in the comparison
     const struct meaning *meaning;
-    unsigned families; // for which the row holds
+    unsigned families;             // for which the row holds
+    double adjusted[EFFECT_COUNT]; // its simulated number with each effect; NAN if not tried
 };
 
 struct judged_rows {
@@ -22,7 +23,6 @@ double meaning_predict(const struct meaning *meaning, const struct profile *prof
 
 // A row is explained by an effect that makes it agree and breaks no row that agreed. Otherwise it
 // says what was tried. Gives the effects that could move the rows that still diverge.
-unsigned explain_rows(const struct judged_rows *rows, const struct profile *profile,
-                      const struct what_if *what_if);
+unsigned explain_rows(const struct judged_rows *rows);
 // Names the effects that could move the count the way it is off, for a row that had none tried.
 void explain_suspects(struct comparison_row *row, const struct meaning *meaning);

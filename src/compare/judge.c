@@ -3,9 +3,10 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <string.h>
 
-enum verdict judge(double simulated, struct estimate measured, double tolerance) {
-    double least = simulated - simulated * tolerance, most = simulated + simulated * tolerance;
+static enum verdict judge_within(double simulated, struct estimate measured, double margin) {
+    double least = simulated - margin, most = simulated + margin;
     if (measured.low >= least && measured.high <= most)
         return VERDICT_AGREES;
     if (measured.high < least || measured.low > most)
@@ -13,10 +14,18 @@ enum verdict judge(double simulated, struct estimate measured, double tolerance)
     return VERDICT_INCONCLUSIVE;
 }
 
+enum verdict judge(double simulated, struct estimate measured, double tolerance) {
+    return judge_within(simulated, measured, simulated * tolerance);
+}
+
+enum verdict judge_against(const struct comparison_row *row, double simulated) {
+    return judge_within(simulated, row->measured, comparison_row_margin(row, simulated));
+}
+
 // An interval shrinks with the root of the effort, and must come to clear the nearer limit.
 static double effort_needed(const struct comparison_row *row, double have) {
     double gap = fabs(row->measured.value - row->simulated);
-    double room = fabs(gap - row->simulated * row->tolerance);
+    double room = fabs(gap - comparison_row_margin(row, row->simulated));
     double reach = (row->measured.high - row->measured.low) / 2;
     double needed = fmax(have + 1, have * pow(reach / room, 2));
     double rounding = pow(10, fmax(0, floor(log10(needed)) - 1));
@@ -24,7 +33,7 @@ static double effort_needed(const struct comparison_row *row, double have) {
 }
 
 void judge_row(struct comparison_row *row, double have, const char *unit) {
-    row->verdict = judge(row->simulated, row->measured, row->tolerance);
+    row->verdict = judge_against(row, row->simulated);
     if (row->verdict != VERDICT_INCONCLUSIVE)
         return;
     double needed = effort_needed(row, have);
@@ -33,9 +42,9 @@ void judge_row(struct comparison_row *row, double have, const char *unit) {
                                text_count((uint64_t)needed).text, unit);
     else
         comparison_row_explain(row,
-                               "it lies on the edge of the tolerance, where no number of %s "
+                               "it lies on the edge of the tolerance, where no number of %.*s "
                                "would settle it",
-                               unit);
+                               (int)strcspn(unit, ","), unit);
 }
 
 void judge_withhold(struct comparison_row *row, const char *reason) {

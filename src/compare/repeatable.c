@@ -75,6 +75,8 @@ void repeatable_review(const struct profile *profile, const struct sim_result *s
             continue;
         double first = metric_sum(row->metric, profile, profile->totals.of);
         double change = fabs(metric_sum(row->metric, profile, second->totals.count) - first);
+        if (row->is_share)
+            change /= (double)profile->totals.of[METRIC_LOADS];
         // One repeat only hints at the spread, so a small change is enough.
         if (change > fabs(row->measured.value - row->simulated) / 20)
             judge_doubt(row, not_repeatable);

@@ -5,6 +5,7 @@
 #include "compare/judge.h"
 #include "compare/repeatable.h"
 #include "compare/samples.h"
+#include "compare/timed_rows.h"
 #include "counters/measurement_json.h"
 #include "counters/perf_stat.h"
 #include "profile/result.h"
@@ -181,6 +182,10 @@ static void rejudge_breakpoints(struct saved_comparison *saved) {
 // Samples join the profile only if it has none, which would take their places.
 static void judge_saved(struct saved_comparison *saved) {
     struct sides sides = {saved->profile, &saved->what_if, &saved->measurement, saved->cpu};
+    struct load_places *places =
+        load_places_new(saved->profile, &(struct naming){0}, &saved->measurement);
+    compare_timed_loads(&sides, places, &saved->comparison);
+    load_places_delete(places);
     compare_totals(&sides, &saved->comparison);
     if (saved->measurement.sampled.count && !saved->profile->sampled.count) {
         profile_add_samples(saved->profile, &saved->measurement, &(struct naming){0});

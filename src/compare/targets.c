@@ -146,7 +146,8 @@ static void choose_instructions(struct chooser *chooser) {
             const struct profile_site *site = &profile->sites.items[view.rows.items[i].first];
             const char *path =
                 profile_module_path(profile, profile_function_of(profile, site)->module);
-            if (tried[i] || (places < MOST_INSTRUCTIONS && is_library(path)))
+            if (tried[i] || path_is_loader(path) ||
+                (places < MOST_INSTRUCTIONS && is_library(path)))
                 continue;
             tried[i] = true;
             choose_in_function(chooser, &view, &view.rows.items[i]);
@@ -179,7 +180,7 @@ static uint64_t merit(const struct sim_result *result, const struct sim_watch *w
     const char *path = watch->site.module < result->modules.count
                            ? result->modules.items[watch->site.module]
                            : NULL;
-    if (!path || path[0] != '/')
+    if (!path || path[0] != '/' || path_is_loader(path))
         return 0;
     return watch->hits + (is_library(path) ? 0 : WATCH_LIMIT);
 }

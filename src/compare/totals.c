@@ -122,7 +122,8 @@ static void add_each_meaning(const struct sides *sides, const struct measured_ev
         if (!meaning)
             continue;
         if (alike == judged->list.count) {
-            vector_push(&judged->list, (struct judged_row){comparison->rows.count, meaning, 0});
+            vector_push(&judged->list,
+                        (struct judged_row){comparison->rows.count, .meaning = meaning});
             add_meaning(sides, event, meaning, add_measured(comparison, event, meaning->metric));
         }
         judged->list.items[alike].families |= families[i].family;
@@ -149,7 +150,8 @@ static void add_event(const struct sides *sides, const struct measured_event *ev
     } else if (!sides->cpu && meaning->families != CPU_ANY && measured_event_has_value(event)) {
         add_each_meaning(sides, event, name.base, judged);
     } else {
-        vector_push(&judged->list, (struct judged_row){comparison->rows.count, meaning, family});
+        vector_push(&judged->list,
+                    (struct judged_row){comparison->rows.count, meaning, .families = family});
         add_meaning(sides, event, meaning, add_measured(comparison, event, meaning->metric));
     }
 }
@@ -161,7 +163,8 @@ unsigned compare_totals(const struct sides *sides, struct comparison *comparison
     vector_each (event, &measurement->events) {
         struct measured_event joined;
         double other_share;
-        if (strncmp(event->name, "mem:", 4) == 0 ||
+        bool is_timed = event->evidence == EVIDENCE_TIMING && measured_event_has_value(event);
+        if (is_timed || strncmp(event->name, "mem:", 4) == 0 ||
             !hybrid_join(measurement, event, &joined, &other_share))
             continue;
         if (joined.status == STATUS_SCALED)
@@ -175,7 +178,13 @@ unsigned compare_totals(const struct sides *sides, struct comparison *comparison
                 "weighted with the other kinds of core, which ran %.0f%% of the time",
                 100 * other_share);
     }
-    unsigned effects = explain_rows(&judged, sides->profile, sides->what_if);
+    vector_each (row, &judged.list)
+        for (enum effect effect = 0; effect < EFFECT_COUNT; effect++)
+            row->adjusted[effect] = sides->what_if->tried >> effect & 1 && row->meaning->metric
+                                        ? meaning_predict(row->meaning, sides->profile,
+                                                          sides->what_if->totals[effect].count)
+                                        : NAN;
+    unsigned effects = explain_rows(&judged);
     vector_free(&judged.list);
     return effects;
 }

@@ -11,8 +11,8 @@ struct sides {
     const struct cpu *cpu; // NULL shows each meaning that is known
 };
 
-// Adds a row for each event but breakpoints, and explains those that a tried effect explains.
-// Gives the effects that could move the rows that still diverge.
+// Adds a row for each event but breakpoints and timed loads, and explains those that a tried effect
+// explains. Gives the effects that could move the rows that still diverge.
 unsigned compare_totals(const struct sides *sides, struct comparison *comparison);
 
 // The value of a metric, or of a sum such as "loads+stores" or "loads-l1d.read_misses". NAN if the

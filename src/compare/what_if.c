@@ -7,14 +7,14 @@
 #include <string.h>
 
 const char *effect_name(enum effect effect) {
-    static const char *const names[] = {"prefetch", "replacement", "placement", "huge-pages",
-                                        "zero-page"};
+    static const char *const names[] = {"prefetch",   "replacement", "placement",
+                                        "huge-pages", "zero-page",   "l3-share"};
     return names[effect];
 }
 
 const char *effect_title(enum effect effect) {
     static const char *const titles[] = {"prefetching", "the replacement policy", "page placement",
-                                         "huge pages", "the zero page"};
+                                         "huge pages",  "the zero page",          "a shared L3"};
     return titles[effect];
 }
 
@@ -25,6 +25,7 @@ const char *effect_story(enum effect effect) {
         "the physical placement of pages, which changes conflicts below L1",
         "huge pages, which widen the TLB's reach",
         "the zero page, which backs all memory that was never written",
+        "other guests and processes, which leave this one a smaller share of L3",
     };
     return stories[effect];
 }
@@ -42,7 +43,10 @@ static void use_real_policies(struct machine *machine) {
         machine->tlbs[level].policy = tree_or_bits(machine_tlb_ways(&machine->tlbs[level]));
 }
 
-static struct machine with_effect(struct machine machine, enum effect effect) {
+static struct machine with_effect(struct machine machine, enum effect effect, uint64_t usable_l3) {
+    struct machine_cache *l3 = &machine.caches[LEVEL_L3];
+    if (effect == EFFECT_L3_SHARE && usable_l3 && usable_l3 < l3->size)
+        l3->size = usable_l3 - usable_l3 % ((uint64_t)machine_cache_ways(l3) * l3->line);
     if (effect == EFFECT_PREFETCH)
         machine.caches[LEVEL_L1D].prefetch = machine.caches[LEVEL_L2].prefetch = PREFETCH_STREAM;
     if (effect == EFFECT_REPLACEMENT)
@@ -56,25 +60,32 @@ static struct machine with_effect(struct machine machine, enum effect effect) {
 
 void what_if_request(struct what_if *what_if, unsigned effects,
                      struct simulation_request *request) {
-    what_if->tried = 0;
+    what_if->requested = 0;
     request->others = what_if->machines;
     request->other_count = 0;
     for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
-        struct machine machine = with_effect(request->machine, effect);
+        struct machine machine = with_effect(request->machine, effect, what_if->usable_l3);
         struct error ignored;
-        if (!(effects >> effect & 1) || machine_equal(&machine, &request->machine) ||
-            !machine_validate(&machine, &ignored))
+        if (!((effects & ~what_if->tried) >> effect & 1) ||
+            machine_equal(&machine, &request->machine) || !machine_validate(&machine, &ignored))
             continue;
-        what_if->tried |= 1U << effect;
+        what_if->requested |= 1U << effect;
         what_if->machines[request->other_count++] = machine;
     }
 }
 
+const struct sim_result *what_if_result(const struct what_if *what_if,
+                                        const struct simulation *simulation, enum effect effect) {
+    unsigned before = what_if->requested & ((1U << effect) - 1);
+    return what_if->requested >> effect & 1 ? simulation->others.items[__builtin_popcount(before)]
+                                            : NULL;
+}
+
 void what_if_collect(struct what_if *what_if, const struct simulation *simulation) {
-    size_t next = 0;
     for (enum effect effect = 0; effect < EFFECT_COUNT; effect++)
-        if (what_if->tried >> effect & 1)
-            what_if->totals[effect] = simulation->others.items[next++]->totals;
+        if (what_if->requested >> effect & 1)
+            what_if->totals[effect] = what_if_result(what_if, simulation, effect)->totals;
+    what_if->tried |= what_if->requested;
 }
 
 void what_if_save(const struct what_if *what_if, json_t *result) {

@@ -14,7 +14,10 @@ enum {
 struct what_if {
     unsigned tried; // a bit for each effect
     struct metrics totals[EFFECT_COUNT];
-    struct machine machines[EFFECT_COUNT]; // for the request
+    uint64_t usable_l3; // as probed on the host; without it, l3-share is not tried
+    // For the latest request
+    unsigned requested;
+    struct machine machines[EFFECT_COUNT];
 };
 
 // Such as "prefetch".
@@ -23,9 +26,12 @@ const char *effect_name(enum effect effect);
 const char *effect_title(enum effect effect);
 const char *effect_story(enum effect effect);
 
-// Adds a machine to the request for each of these effects that its own machine lacks.
+// Adds a machine to the request for each of these effects that its own machine lacks, and that
+// has not been tried.
 void what_if_request(struct what_if *what_if, unsigned effects, struct simulation_request *request);
-// Takes the totals from the simulation that the request produced.
+// These take the simulation that the request produced. The result is NULL if it was not requested.
+const struct sim_result *what_if_result(const struct what_if *what_if,
+                                        const struct simulation *simulation, enum effect effect);
 void what_if_collect(struct what_if *what_if, const struct simulation *simulation);
 
 // Sets and reads a result file's "what_if".

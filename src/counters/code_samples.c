@@ -16,19 +16,10 @@ struct generator {
     uint32_t module; // plus one; 0 until it has such a sample
 };
 
-static uint32_t find_module(struct code_samples *samples, const char *path) {
-    __auto_type modules = &samples->measurement->modules;
-    size_t number = 0;
-    while (number < modules->count && strcmp(modules->items[number], path) != 0)
-        number++;
-    if (number == modules->count)
-        vector_push(modules, string_copy(path));
-    return (uint32_t)number;
-}
-
 static uint32_t module_number(struct code_samples *samples, const char *path) {
     if (!map_get(&samples->modules, (uintptr_t)path))
-        map_set(&samples->modules, (uintptr_t)path, find_module(samples, path) + 1);
+        map_set(&samples->modules, (uintptr_t)path,
+                measurement_module(samples->measurement, path) + 1);
     return (uint32_t)map_get(&samples->modules, (uintptr_t)path) - 1;
 }
 
@@ -43,7 +34,8 @@ static struct generator *generator_of(struct code_samples *samples, pid_t proces
 static uint32_t generated_module(struct code_samples *samples, pid_t process) {
     struct generator *generator = generator_of(samples, process);
     if (!generator->module)
-        generator->module = find_module(samples, lineage_to_path(&generator->lineage).text) + 1;
+        generator->module =
+            measurement_module(samples->measurement, lineage_to_path(&generator->lineage).text) + 1;
     return generator->module - 1;
 }
 

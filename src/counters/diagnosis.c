@@ -1,4 +1,7 @@
 #include "counters/diagnosis.h"
+#include "counters/timing/bursts.h"
+#include "counters/timing/calibrate.h"
+#include "counters/timing/miss_shares.h"
 
 #include "counters/core_pmus.h"
 #include "counters/counter.h"
@@ -41,10 +44,10 @@ static void check_counters(struct diagnosis *diagnosis) {
     else if (perf_has_pmu())
         diagnosis_add(diagnosis, "PMU",
                       core_pmus_read().count > 1 ? "hybrid: the performance cores are used"
-                                                 : "works: misses can be measured",
+                                                 : "works: misses can be counted",
                       NULL);
     else
-        diagnosis_add(diagnosis, "PMU", "none: misses cannot be measured here",
+        diagnosis_add(diagnosis, "PMU", "none: misses cannot be counted here",
                       "use bare metal or pass the PMU to this guest (QEMU: -cpu host), or give "
                       "another machine's 'perf stat' output to 'cachecheck compare'");
 }
@@ -145,9 +148,57 @@ static void check_huge_pages(struct diagnosis *diagnosis) {
                           "/sys/kernel/mm/transparent_hugepage/enabled");
 }
 
+// As in "l2 +3.5 ns, l3 +30 ns, memory +110 ns".
+static void check_timed_levels(struct diagnosis *diagnosis, const struct load_levels *levels,
+                               enum hierarchy hierarchy) {
+    const struct mixture *mixture = levels->mixtures[hierarchy];
+    char state[256];
+    int used = snprintf(state, sizeof state,
+                        "over a hit in %s:", hierarchy == HIERARCHY_CACHES ? "l1d" : "dtlb");
+    bool all = true;
+    for (const struct timed_level_facts *facts = timed_levels; facts < timed_levels + TIMED_LEVELS;
+         facts++) {
+        if (facts->hierarchy != hierarchy)
+            continue;
+        size_t room = sizeof state - (size_t)used;
+        const char *comma = facts->level ? "," : "";
+        if (mixture_separates(mixture, facts->level))
+            used += snprintf(state + used, room, "%s %s +%.1f ns", comma, facts->below,
+                             mixture_added_ns(mixture, facts->level + 1));
+        else
+            used += snprintf(state + used, room, "%s %s cannot be told from %s", comma,
+                             facts->below, facts->name);
+        all &= mixture_separates(mixture, facts->level);
+    }
+    diagnosis_add(diagnosis, hierarchy == HIERARCHY_CACHES ? "  caches" : "  TLBs", state,
+                  all ? NULL : "that takes a finer clock, a quieter machine or a PMU");
+}
+
+static void check_timed_loads(struct diagnosis *diagnosis) {
+    struct error refusal;
+    if (!timing_check_possible(&refusal)) {
+        diagnosis_add(diagnosis, "timed loads", "unavailable", refusal.message);
+        return;
+    }
+    struct timed_loads timed = {0};
+    const struct calibration *calibration = vector_push(&timed.calibrations, calibrate());
+    char *state =
+        string_format("work: these levels can be told apart, by a clock with steps of %.1f ns",
+                      calibration->step / calibration->ticks_per_ns);
+    diagnosis_add(diagnosis, "timed loads", state, NULL);
+    free(state);
+    bursts_find(&timed);
+    struct load_levels levels = load_levels_open(&timed);
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
+        check_timed_levels(diagnosis, &levels, hierarchy);
+    load_levels_close(&levels);
+    timed_loads_free(&timed);
+}
+
 struct diagnosis diagnose_machine(void) {
     struct diagnosis diagnosis = {0};
     check_counters(&diagnosis);
+    check_timed_loads(&diagnosis);
     check_breakpoints(&diagnosis);
     check_settings(&diagnosis);
     check_container(&diagnosis);

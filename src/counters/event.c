@@ -136,6 +136,10 @@ bool event_parse(const char *text, const struct cpu *cpu, struct event *event,
                  struct error *error) {
     *event = (struct event){0};
     struct event_name name = event_name_split(text);
+    if (strcasecmp(name.base, TIMED_LOADS) == 0 && !name.kernel) {
+        *event = (struct event){TIMED_LOADS, .evidence = EVIDENCE_TIMING};
+        return true;
+    }
     if (strlen(text) >= sizeof name.base || !parse_base(&name, cpu, &event->attr))
         return error_set(error,
                          "there is no event '%.80s' on this CPU; 'cachecheck events WORD' finds "

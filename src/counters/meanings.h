@@ -12,6 +12,7 @@ enum effect {
     EFFECT_PLACEMENT,
     EFFECT_HUGE_PAGES,
     EFFECT_ZERO_PAGE,
+    EFFECT_L3_SHARE,
     EFFECT_COUNT,
 };
 

@@ -8,6 +8,7 @@
 #include "counters/groups.h"
 #include "counters/interrupt.h"
 #include "counters/meanings.h"
+#include "counters/timing/time_loads.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -195,6 +196,10 @@ bool measurer_count_and_sample(struct measurer *measurer, const struct events *e
         free(name);
     }
     return done;
+}
+
+bool measurer_time_loads(struct measurer *measurer, unsigned repeats, struct error *error) {
+    return time_loads(&measurer->options, repeats, measurer->measurement, error);
 }
 
 bool measure_command(char *const *argv, unsigned repeats, bool huge_pages,

@@ -44,6 +44,10 @@ bool measurer_count_and_sample(struct measurer *measurer, const struct events *e
                                unsigned repeats, const struct sampling *sampling,
                                struct error *error);
 
+// Times a sample of the loads in `repeats` more runs, which are traced and not native. Where that
+// cannot be done, the event is recorded with the reason, which is no failure.
+bool measurer_time_loads(struct measurer *measurer, unsigned repeats, struct error *error);
+
 // The simple way: the time and this CPU's default events, over `repeats` runs with /dev/null for
 // input and output. Without counters it still measures the time. With `huge_pages` the program may
 // get transparent huge pages. Check `ending` and `interrupted`, and free the measurement always.

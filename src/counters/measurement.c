@@ -36,7 +36,18 @@ void sampled_event_free(struct sampled_event *event) {
     vector_free(&event->stacks);
 }
 
+uint32_t measurement_module(struct measurement *measurement, const char *path) {
+    uint32_t number = 0;
+    while (number < measurement->modules.count &&
+           strcmp(measurement->modules.items[number], path) != 0)
+        number++;
+    if (number == measurement->modules.count)
+        vector_push(&measurement->modules, string_copy(path));
+    return number;
+}
+
 void measurement_free(struct measurement *measurement) {
+    timed_loads_free(&measurement->timed);
     vector_each (event, &measurement->events) {
         free(event->name);
         free(event->reason);

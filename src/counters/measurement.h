@@ -3,6 +3,7 @@
 
 #include "base/launch.h"
 #include "base/vector.h"
+#include "counters/timing/timed_loads.h"
 
 #include <stdint.h>
 
@@ -84,6 +85,7 @@ struct measurement {
     struct estimate seconds; // from exec to exit, or inside the region
     VECTOR(struct measured_event) events;
     VECTOR(struct sampled_event) sampled;
+    struct timed_loads timed;
     VECTOR(char *) modules; // paths, "[vdso]", "[generated:PID...]" or "[kernel]"
 };
 
@@ -97,6 +99,8 @@ struct measured_event *measurement_add(struct measurement *measurement, const ch
 // The event with exactly this name, or NULL.
 const struct measured_event *measurement_find(const struct measurement *measurement,
                                               const char *name);
+// The index of a path in `modules`, which is added if it is new.
+uint32_t measurement_module(struct measurement *measurement, const char *path);
 void measurement_free(struct measurement *measurement);
 void sampled_event_free(struct sampled_event *event);
 

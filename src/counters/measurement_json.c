@@ -1,6 +1,7 @@
 #include "counters/measurement_json.h"
 
 #include "counters/json_fields.h"
+#include "counters/timing/timed_json.h"
 
 #include <string.h>
 
@@ -90,6 +91,8 @@ json_t *measurement_to_json(const struct measurement *measurement) {
     json_object_set_new(json, "events", events);
     json_object_set_new(json, "sampled", sampled);
     json_object_set_new(json, "modules", modules);
+    if (measurement->timed.runs)
+        json_object_set_new(json, "timed_loads", timed_loads_to_json(&measurement->timed));
     return json;
 }
 
@@ -188,5 +191,7 @@ bool measurement_from_json(const json_t *json, struct measurement *measurement,
     for (size_t i = 0; (item = json_array_get(json_object_get(json, "sampled"), i)); i++)
         if (!sampled_from_json(item, measurement, error))
             return false;
-    return true;
+    const json_t *timed = json_object_get(json, "timed_loads");
+    return !timed ||
+           timed_loads_from_json(timed, measurement->modules.count, &measurement->timed, error);
 }

@@ -16,10 +16,18 @@ enum {
 struct events plan_events(const struct measure_plan *plan) {
     struct events events = {0};
     vector_each (event, &plan->events.list)
-        vector_push(&events.list, *event);
-    if (!events.list.count)
+        if (event->evidence != EVIDENCE_TIMING)
+            vector_push(&events.list, *event);
+    if (!plan->events.list.count)
         events_add_flagged(&events, cpu_host(), MEANING_DEFAULT);
     return events;
+}
+
+bool plan_names_timed_loads(const struct measure_plan *plan) {
+    vector_each (event, &plan->events.list)
+        if (event->evidence == EVIDENCE_TIMING)
+            return true;
+    return false;
 }
 
 // A prime period cannot fall in step with a loop.
@@ -71,8 +79,9 @@ static bool asks_for_samples(const struct measure_plan *plan) {
 static struct events events_to_sample(const struct measure_plan *plan, bool always_sample) {
     struct events events = {0};
     vector_each (event, &plan->events.list)
-        if (asks_for_samples(plan) || event->attr.precise_ip ||
-            (always_sample && counts_misses(event)))
+        if (event->evidence != EVIDENCE_TIMING &&
+            (asks_for_samples(plan) || event->attr.precise_ip ||
+             (always_sample && counts_misses(event))))
             vector_push(&events.list, *event);
     bool has_clock = false;
     vector_each (event, &events.list)

@@ -11,8 +11,11 @@ struct measure_plan {
     enum call_graph call_graph;
 };
 
-// The plan's events, or the default ones if it has none. The caller frees the list.
+// The plan's events for the kernel's counters, or the default ones if it has no event at all. The
+// caller frees the list.
 struct events plan_events(const struct measure_plan *plan);
+// That event is for measurer_time_loads, and the rest of this file leaves it out.
+bool plan_names_timed_loads(const struct measure_plan *plan);
 
 // Counts the events `repeats` times. With -F, -c or a precise event it samples them too.
 // `always_sample` adds the timer, and a miss event where there is a PMU.

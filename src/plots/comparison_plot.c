@@ -11,6 +11,8 @@ enum {
     LONGEST_LABEL = 40,
 };
 
+static const double least_share = 0.01; // a ratio to less would show only noise
+
 static const char script[] =
     "set title 'Measured against simulated'\n"
     "set xlabel 'measured / simulated, with its 95% interval'\n"
@@ -35,16 +37,19 @@ static const char script[] =
 
 // A logarithmic axis has no 0, so such a count stands at its left end.
 static void write_row(struct plot *plot, const struct comparison_row *row, double least) {
-    const char *name = row->name ? row->name : row->event;
-    const char *remark = row->measured.value == 0 ? "measured 0" : row->cpu ? row->metric : NULL;
+    const char *name = row->name ? row->name : row->is_share ? "all loads" : row->event;
+    const char *remark = row->measured.value == 0 && !row->is_share ? "measured 0"
+                         : row->cpu || row->is_share                ? row->metric
+                                                                    : NULL;
     char *whole = remark ? string_format("%s (%s)", name, remark) : string_copy(name);
     char *label = text_fit(whole, LONGEST_LABEL);
-    double tolerance = isnan(row->tolerance) ? 0 : row->tolerance;
+    double tolerance =
+        isnan(row->tolerance) ? 0 : comparison_row_margin(row, row->simulated) / row->simulated;
     plot_write_label(plot, label);
     fprintf(plot->data, " %g %g %g %g %g %s\n", fmax(least, row->measured.value / row->simulated),
             fmax(least, row->measured.low / row->simulated),
-            fmax(least, row->measured.high / row->simulated), 1 - tolerance, 1 + tolerance,
-            verdict_name(row->verdict));
+            fmax(least, row->measured.high / row->simulated), fmax(least / 10, 1 - tolerance),
+            1 + tolerance, verdict_name(row->verdict));
     free(label);
     free(whole);
 }
@@ -64,7 +69,8 @@ bool plot_comparison(struct plot *plot, const struct comparison *comparison) {
     size_t count = 0;
     double least = 0.9, most = 1.1;
     vector_each (row, &comparison->rows)
-        if (count < MOST_ROWS && row->simulated > 0 && row->measured.value >= 0) {
+        if (count < (row->is_share ? MOST_ROWS / 2 : MOST_ROWS) &&
+            row->simulated > (row->is_share ? least_share : 0) && row->measured.value >= 0) {
             rows[count++] = row;
             double low = fmax(row->measured.low, row->measured.value / 10) / row->simulated;
             least = fmin(least, low > 0 ? low : 0.01);

@@ -70,6 +70,14 @@ const char *profile_site_function(const struct profile *profile, const struct pr
                         site->inlined ? site->inlined : profile_function_of(profile, site)->name);
 }
 
+bool path_is_loader(const char *path) {
+    return strncmp(basename(path), "ld-", 3) == 0 && strstr(basename(path), ".so");
+}
+
+bool profile_site_is_in_loader(const struct profile *profile, const struct profile_site *site) {
+    return path_is_loader(profile_module_path(profile, profile_function_of(profile, site)->module));
+}
+
 char *profile_site_line(const struct profile *profile, const struct profile_site *site) {
     if (!site->file)
         return string_copy(profile_name(profile, profile_function_of(profile, site)->name));

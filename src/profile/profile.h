@@ -116,6 +116,9 @@ static inline const struct profile_function *profile_function_of(const struct pr
 
 // The innermost function at a site, inlined or not.
 const char *profile_site_function(const struct profile *profile, const struct profile_site *site);
+// Whether it is in the dynamic loader, which is no part of what a user wrote or chose.
+bool profile_site_is_in_loader(const struct profile *profile, const struct profile_site *site);
+bool path_is_loader(const char *path);
 // As in "sum.c:12", or the function if there is no line. The caller frees it.
 char *profile_site_line(const struct profile *profile, const struct profile_site *site);
 

@@ -6,6 +6,7 @@
 #include "compare/rows.h"
 #include "counters/fake_pmu.h"
 #include "counters/known.h"
+#include "counters/timing/calibrate.h"
 
 #include <errno.h>
 #include <math.h>
@@ -170,16 +171,19 @@ TEST(only_faults_where_the_trace_never_went_diverge) {
                      VERDICT_INCONCLUSIVE); // the same total, elsewhere
 }
 
-TEST(without_counters_the_simulation_is_still_delivered) {
+TEST(without_counters_the_simulation_and_the_timed_loads_are_still_delivered) {
     struct fake_pmu pmu = {.refusal = EPERM};
     fake_pmu_install(&pmu);
     struct cross_check check = check_known("calls", "1000", NULL);
     assert_true(check.simulation.profile->totals.of[METRIC_STORES] > 1000);
-    assert_contains(check.unmeasured.message, "--cap-add PERFMON");
-    assert_int_equal(check.measurement.runs, 0);
+    assert_contains(check.uncounted.message, "--cap-add PERFMON");
+    const struct timed_loads *timed = &check.measurement.timed;
+    assert_int_equal(timed->runs, timing_check_possible(&(struct error){0}));
+    assert_int_equal(check.measurement.runs, timed->runs + timed->discarded_runs);
     assert_true(check.comparison.rows.count > 0);
     vector_each (row, &check.comparison.rows)
-        assert_true(row->verdict == VERDICT_UNAVAILABLE && isnan(row->measured.value));
+        assert_true(comparison_row_is_timed(row) ||
+                    (row->verdict == VERDICT_UNAVAILABLE && isnan(row->measured.value)));
     cross_check_free(&check);
 }
 

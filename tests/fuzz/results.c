@@ -66,7 +66,9 @@ static void report_by(FILE *out, const struct profile *profile, enum view_key ke
 static void report_profile(FILE *out, const struct profile *profile, const char *command,
                            unsigned quantity) {
     struct error error;
-    (profile->simulated ? print_totals : print_heading)(out, profile, command);
+    (profile->simulated ? print_opening : print_heading)(out, profile, command);
+    if (profile->simulated)
+        print_totals(out, profile);
     for (enum view_key key = 0; key < VIEW_KEYS; key++)
         if (view_check(profile, key, quantity, &error))
             report_by(out, profile, key, quantity);

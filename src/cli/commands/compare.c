@@ -57,6 +57,7 @@ static void print_report(const struct saved_comparison *saved) {
         paragraph(
             stdout, "",
             "Misses depend on the caches, so simulate that machine's, with --machine or --set.");
+    print_timed_comparison(stdout, &saved->comparison, &saved->measurement);
     print_sampling(stdout, &saved->measurement);
     print_what_if(stdout, saved->profile, &saved->what_if);
     print_saved_comparison(stdout, &saved->comparison);

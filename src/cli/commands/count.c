@@ -81,6 +81,8 @@ static void check_usage(const struct command *command, const struct count_option
             refuse("--seconds needs -p PID");
     } else if (program[0]) {
         refuse("give either -p or a program, not both; --seconds limits the time");
+    } else if (plan_names_timed_loads(plan)) {
+        refuse(TIMED_LOADS " needs to start the program itself, so it cannot be used with -p");
     } else if (options->region || options->huge_pages || options->fixed_layout || plan->repeats ||
                plan->frequency || plan->period || plan->call_graph) {
         refuse("with -p, events can only be counted, and once; use no option but -e, --seconds, -o "
@@ -99,8 +101,10 @@ static bool count_program(const struct count_options *options, char **program,
                                   .region = options->region,
                                   .progress = options->output.quiet ? NULL : progress_native};
     struct measurer *measurer = measurer_new(&how, measurement);
-    bool done = plan_measure(&options->plan, options->plan.repeats ? options->plan.repeats : 1,
-                             false, measurer, measurement, error);
+    unsigned repeats = options->plan.repeats ? options->plan.repeats : 1;
+    bool done =
+        plan_measure(&options->plan, repeats, false, measurer, measurement, error) &&
+        (!plan_names_timed_loads(&options->plan) || measurer_time_loads(measurer, repeats, error));
     measurer_delete(measurer);
     replay_delete(how.replay);
     progress_clear();
@@ -178,7 +182,8 @@ static int run_count(const struct command *command, int argc, char **argv) {
     check_usage(command, &options, program);
     struct measurement measurement = {0};
     struct error error;
-    bool done = perf_check_allowed(&error) &&
+    bool only_timed = options.plan.events.list.count == 1 && plan_names_timed_loads(&options.plan);
+    bool done = (only_timed || perf_check_allowed(&error)) &&
                 (options.process ? count_process(&options, &measurement, &error)
                                  : count_program(&options, program, &measurement, &error)) &&
                 deliver(&options, program, &measurement, &error);

@@ -81,8 +81,8 @@ static void print_probes(const struct machine *machine) {
                number_format_size(timed.tlb_entries * machine->page).text);
     putchar('\n');
     paragraph(stdout, "",
-              "Timing cannot tell how many misses a program has, nor the replacement "
-              "policy. It would find L2's size only within a factor of two, and a "
+              "Chasing pointers cannot tell the replacement policy. It would find L2's size only "
+              "within a factor of two, and a "
               "shared L3's not at all, so those are not probed.");
 }
 

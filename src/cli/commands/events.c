@@ -4,6 +4,7 @@
 #include "counters/meanings.h"
 #include "counters/perf.h"
 #include "counters/sysfs_events.h"
+#include "counters/timing/calibrate.h"
 #include "counters/vendor.h"
 
 #include <fnmatch.h>
@@ -70,6 +71,18 @@ static void print_meaning(struct listing *listing, const struct meaning *meaning
     listing->shown++;
 }
 
+static void print_timed_loads(struct listing *listing) {
+    static const char counts[] =
+        "the share of loads that missed l1d, l2, l3, dtlb and stlb, from "
+        "the times of a sample of them in an instrumented run; it needs no PMU";
+    if (listing->word && !matches(listing->word, TIMED_LOADS) && !matches(listing->word, counts))
+        return;
+    printf(TIMED_LOADS " [default for run]%s\n",
+           timing_check_possible(&(struct error){0}) ? "" : " [unavailable here]");
+    paragraph(stdout, "    ", "%s", counts);
+    listing->shown++;
+}
+
 static void print_meanings(struct listing *listing, const struct cpu *cpu) {
     size_t count;
     const struct meaning *meanings = meaning_list(&count);
@@ -114,6 +127,9 @@ static int run_events(const struct command *command, int argc, char **argv) {
                                                          ? "an unknown CPU, going by its name"
                                                          : listing.cpu->name);
     print_meanings(&listing, listing.cpu);
+    bool has_counter = listing.shown > 0;
+    if (listing.cpu == cpu_host())
+        print_timed_loads(&listing);
     if (!listing.word) {
         putchar('\n');
         paragraph(stdout, "",
@@ -122,7 +138,7 @@ static int run_events(const struct command *command, int argc, char **argv) {
                   "WORD' finds.");
         return 0;
     }
-    if (!listing.shown)
+    if (!has_counter)
         print_other_families(&listing);
     if (listing.cpu == cpu_host()) {
         vendor_each(print_vendor_event, &listing);

@@ -118,10 +118,13 @@ static void write_measured(FILE *out, const struct report *report) {
 static void write_text(FILE *out, const struct report *report) {
     const struct profile *profile = report->saved.profile;
     bool overview = !report->view.has_key && !report->annotate;
-    if (overview && profile->simulated)
-        print_totals(out, profile, report->saved.command);
-    else
+    if (overview && profile->simulated) {
+        print_opening(out, profile, report->saved.command);
+        print_timed_comparison(out, &report->comparison, &report->measurement);
+        print_totals(out, profile);
+    } else {
         print_heading(out, profile, report->saved.command);
+    }
     if (profile->has[report->quantity] && (report->view.has_key || overview))
         write_table(out, report);
     if (overview)

@@ -22,21 +22,27 @@ static bool save(json_t *result, const struct cross_check *check, const char *pa
 }
 
 static void print_executions(const struct cross_check *check) {
-    unsigned native = check->measurement.runs, all = check->traced_runs + native;
+    unsigned timed = check->measurement.timed.runs + check->measurement.timed.discarded_runs;
+    unsigned native = check->measurement.runs - timed;
+    char timed_runs[32] = "";
+    if (timed)
+        snprintf(timed_runs, sizeof timed_runs, ", %u timed", timed);
     putc('\n', stderr);
-    if (!native)
+    if (!check->measurement.runs)
         paragraph(stderr, "", "The program was run once, traced. Nothing was measured.");
     else
         paragraph(stderr, "",
-                  "Checked on this CPU (%s). The program was run %u times: %u traced, %u native.",
-                  check->measurement.cpu, all, check->traced_runs, native);
+                  "Checked on this CPU (%s). The program was run %u times: %u traced, %u native%s.",
+                  check->measurement.cpu, check->traced_runs + native + timed, check->traced_runs,
+                  native, timed_runs);
 }
 
 static void print_caveats(const struct cross_check *check, bool has_pmu) {
     if (has_pmu && cpu_host()->family == CPU_UNKNOWN)
         paragraph(stderr, "",
                   "This CPU is unknown, so the generic events are taken at their word.");
-    if (has_pmu && strcmp(check->simulation.profile->machine.name, "host") != 0)
+    if ((has_pmu || check->measurement.timed.runs) &&
+        strcmp(check->simulation.profile->machine.name, "host") != 0)
         paragraph(stderr, "",
                   "The simulated machine is not 'host', so its misses may well differ.");
 }
@@ -45,8 +51,10 @@ static void print_report(const json_t *result, const struct cross_check *check, 
     const struct profile *profile = check->simulation.profile;
     bool has_pmu = perf_has_pmu();
     char *command = result_command(result);
-    print_totals(stderr, profile, command);
+    print_opening(stderr, profile, command);
     free(command);
+    print_timed_comparison(stderr, &check->comparison, &check->measurement);
+    print_totals(stderr, profile);
     // Samples get a section of their own, in which skid is accounted for.
     struct profile simulated = *profile;
     for (unsigned i = 0; i < MAX_SAMPLED_EVENTS; i++)
@@ -62,7 +70,9 @@ static void print_report(const json_t *result, const struct cross_check *check, 
     if (has_pmu || profile->region || !check->simulation.outcome.complete)
         return;
     char *line = elsewhere_command(argv, TEXT_COLUMNS);
-    fprintf(stderr, "\nTo check the misses too, run this on a machine that has a PMU:\n%s\n", line);
+    fprintf(stderr,
+            "\nTo check the misses with counters, run this on a machine that has a PMU:\n%s\n",
+            line);
     fputs("Then, with the result that -o saves: cachecheck compare RESULT perf.txt\n", stderr);
     free(line);
 }
@@ -94,6 +104,8 @@ static int run_run(const struct command *command, int argc, char **argv) {
         notice("interrupted; the measurements so far are kept");
     else if (check.unmeasured.message[0] && !outcome->interrupted)
         notice("cannot measure: %s", check.unmeasured.message);
+    if (check.uncounted.message[0])
+        notice("cannot measure with counters: %s", check.uncounted.message);
     if (!output.quiet)
         print_report(result, &check, program);
 

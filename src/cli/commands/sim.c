@@ -15,7 +15,8 @@ static bool save(json_t *result, const struct profile *profile, const struct wha
 static void print_report(const json_t *result, const struct profile *profile,
                          const struct what_if *what_if) {
     char *command = result_command(result);
-    print_totals(stderr, profile, command);
+    print_opening(stderr, profile, command);
+    print_totals(stderr, profile);
     print_hot_spots(stderr, profile);
     print_what_if(stderr, profile, what_if);
     free(command);

@@ -7,23 +7,13 @@
 #include <math.h>
 #include <string.h>
 
-static struct numeral numeral_of(const struct comparison_row *row, double value) {
-    struct numeral numeral = {"-"};
-    if (row->is_share && !isnan(value))
-        snprintf(numeral.text, sizeof numeral.text, "%.1f%%", 100 * value);
-    else if (strstr(row->event, "-clock") && !isnan(value))
-        snprintf(numeral.text, sizeof numeral.text, "%.1f ms", value / 1e6);
-    else if (value >= 0 && value < 0x1p63)
-        numeral = text_count((uint64_t)llround(value));
-    return numeral;
-}
-
 static void write_measured(FILE *out, const struct comparison_row *row) {
     const struct estimate *measured = &row->measured;
-    html_element(out, "td", "%s", numeral_of(row, measured->value).text);
+    html_element(out, "td", "%s", comparison_row_numeral(row, measured->value).text);
     if (measured->low < measured->high)
-        html_element(out, "td class=note", "%s to %s", numeral_of(row, fmax(measured->low, 0)).text,
-                     numeral_of(row, measured->high).text);
+        html_element(out, "td class=note", "%s to %s",
+                     comparison_row_numeral(row, fmax(measured->low, 0)).text,
+                     comparison_row_numeral(row, measured->high).text);
     else
         fputs("<td></td>", out);
 }
@@ -43,7 +33,7 @@ static void write_remark(FILE *out, const struct comparison_row *row) {
         html_element(out, "span", "consistent with %s;", row->effect);
     else if (row->effect)
         html_element(out, "span", "consistent with %s, which gives %s;", row->effect,
-                     numeral_of(row, row->adjusted).text);
+                     comparison_row_numeral(row, row->adjusted).text);
     html_element(out, "span", "%s", reason_of(row));
     fputs("</td></tr>\n", out);
 }
@@ -56,7 +46,7 @@ static void write_row(FILE *out, const struct comparison_row *row) {
     html_element(out, "td class=text", "%s%s%s%s%s", row->metric ? row->metric : "",
                  row->name && row->metric ? " in " : "", row->name ? row->name : "",
                  row->cpu ? ", on " : "", row->cpu ? row->cpu : "");
-    html_element(out, "td", "%s", numeral_of(row, row->simulated).text);
+    html_element(out, "td", "%s", comparison_row_numeral(row, row->simulated).text);
     write_measured(out, row);
     const char *verdict = verdict_name(row->verdict);
     fprintf(out, "<td class='word %s'>%s</td></tr>\n", verdict, verdict);

@@ -109,7 +109,7 @@ static struct cause diagnose(const struct causes *causes, const struct crossing 
     }
     bool library_data =
         crossing->object->kind == DATA_UNKNOWN && is_in_c_library(causes->profile, crossing->site);
-    if (matters && !library_data && !is_in_loader(causes->profile, crossing->site))
+    if (matters && !library_data && !profile_site_is_in_loader(causes->profile, crossing->site))
         alone.pattern = pattern_of(causes, crossing, &alone);
     return alone;
 }

@@ -88,16 +88,7 @@ bool are_in_one_loop(const struct profile_site *a, const struct profile_site *b)
     return a->function == b->function && (near_lines || near_code);
 }
 
-static bool module_starts_with(const struct profile *profile, const struct profile_site *site,
-                               const char *prefix) {
-    uint32_t module = profile_function_of(profile, site)->module;
-    return strncmp(basename(profile_module_path(profile, module)), prefix, strlen(prefix)) == 0;
-}
-
 bool is_in_c_library(const struct profile *profile, const struct profile_site *site) {
-    return module_starts_with(profile, site, "libc.so");
-}
-
-bool is_in_loader(const struct profile *profile, const struct profile_site *site) {
-    return module_starts_with(profile, site, "ld-");
+    uint32_t module = profile_function_of(profile, site)->module;
+    return strncmp(basename(profile_module_path(profile, module)), "libc.so", 7) == 0;
 }

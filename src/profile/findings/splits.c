@@ -30,7 +30,7 @@ static void write_loop(FILE *out, const struct profile *profile, const struct lo
 static bool would_gain(const struct profile *profile, const struct profile_site *site,
                        const struct counts *counts) {
     return counts->of[METRIC_SPLITS] / 2 > counts->of[METRIC_CACHE(LEVEL_L1D, CACHE_MISSES)] &&
-           !is_in_loader(profile, site) && !is_in_c_library(profile, site);
+           !profile_site_is_in_loader(profile, site) && !is_in_c_library(profile, site);
 }
 
 void findings_add_splits(struct findings *findings, const struct profile *profile) {

@@ -35,5 +35,3 @@ bool is_worth_telling(const struct profile *profile, uint64_t events);
 // As far as their lines and addresses can tell.
 bool are_in_one_loop(const struct profile_site *a, const struct profile_site *b);
 bool is_in_c_library(const struct profile *profile, const struct profile_site *site);
-// Its work is not the programmer's to change.
-bool is_in_loader(const struct profile *profile, const struct profile_site *site);

@@ -1,0 +1,124 @@
+#include "counters/timing/bursts.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    STRETCH = 256,   // samples that are judged together
+    MOST_NOISE = 64, // ticks; an interrupt counts as this much
+};
+
+// Consecutive delays, `spacing` bytes apart.
+struct stretch {
+    struct delay *first;
+    size_t count, spacing;
+};
+
+static struct stretch stretch_at(struct delay *first, size_t left, size_t spacing) {
+    return (struct stretch){first, left < STRETCH ? left : STRETCH, spacing};
+}
+
+static struct delay *delay_in(struct stretch stretch, size_t index) {
+    return (struct delay *)((char *)stretch.first + index * stretch.spacing);
+}
+
+static double noise_of(struct stretch stretch) {
+    double sum = 0;
+    for (size_t i = 0; i < stretch.count; i++)
+        sum += fmin(abs(delay_in(stretch, i)->noise), MOST_NOISE);
+    return sum / (double)stretch.count;
+}
+
+static double whole_steps(double ticks, unsigned step) {
+    return clock_is_coarse(step) ? round(ticks / step) * step : ticks;
+}
+
+static int16_t to_ticks(double ticks) {
+    return (int16_t)lround(fmin(fmax(ticks, INT16_MIN), INT16_MAX));
+}
+
+// Other work adds to some hits, and only the quick ones show the core's speed.
+static void smooth_hits(struct stretch stretch, unsigned step) {
+    double least = INFINITY, sum = 0;
+    for (size_t i = 0; i < stretch.count; i++)
+        least = fmin(least, whole_steps(delay_in(stretch, i)->hit, step));
+    for (size_t i = 0; i < stretch.count; i++)
+        sum += fmin(whole_steps(delay_in(stretch, i)->hit, step), least + 2 * step);
+    int16_t hit = to_ticks(sum / (double)stretch.count);
+    for (size_t i = 0; i < stretch.count; i++) {
+        struct delay *delay = delay_in(stretch, i);
+        if (clock_is_coarse(step)) {
+            delay->first = to_ticks(whole_steps(delay->first + delay->hit, step) - hit);
+            delay->noise = to_ticks(whole_steps(delay->noise + delay->hit, step) - hit);
+        }
+        delay->hit = hit;
+    }
+}
+
+static struct stretch known_stretch(const delay_list *known, size_t first) {
+    return stretch_at(known->items + first, known->count - first, sizeof *known->items);
+}
+
+static int ascending(const void *first, const void *second) {
+    const double *a = first, *b = second;
+    return (*a > *b) - (*a < *b);
+}
+
+// The most noise that a stretch may have, going by the quieter ones at this level. A coarse clock's
+// own noise lies anywhere from 0 to one step.
+static double noise_limit(const struct timed_loads *timed, enum hierarchy hierarchy,
+                          unsigned level) {
+    VECTOR(double) noises = {0};
+    unsigned step = 0;
+    vector_each (calibration, &timed->calibrations) {
+        const delay_list *known = &calibration->known[hierarchy][level];
+        for (size_t i = 0; i < known->count; i += STRETCH)
+            vector_push(&noises, noise_of(known_stretch(known, i)));
+        step = calibration->step;
+    }
+    vector_sort(&noises, ascending);
+    double quiet = noises.count ? noises.items[noises.count / 4] : 0;
+    vector_free(&noises);
+    return 1.5 * quiet + (clock_is_coarse(step) ? step : 0.5 * step);
+}
+
+static void drop_bursts(delay_list *known, double limit, unsigned step) {
+    size_t kept = 0;
+    for (size_t i = 0; i < known->count; i += STRETCH) {
+        struct stretch stretch = known_stretch(known, i);
+        if (noise_of(stretch) > limit)
+            continue;
+        smooth_hits(stretch, step);
+        memmove(known->items + kept, stretch.first, stretch.count * sizeof *known->items);
+        kept += stretch.count;
+    }
+    known->count = kept;
+}
+
+static double mark_bursts(struct timed_loads *timed, double limit) {
+    size_t marked = 0;
+    for (size_t first = 0; first < timed->samples.count; first += STRETCH) {
+        struct load_sample *samples = timed->samples.items + first;
+        struct stretch stretches[HIERARCHIES];
+        for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
+            stretches[hierarchy] = stretch_at(&samples->delays[hierarchy],
+                                              timed->samples.count - first, sizeof *samples);
+        bool noisy = noise_of(stretches[HIERARCHY_CACHES]) > limit;
+        for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
+            smooth_hits(stretches[hierarchy], timed->calibrations.items->step);
+        for (size_t i = 0; noisy && i < stretches->count; i++, marked++)
+            samples[i].in_burst = true;
+    }
+    return marked ? (double)marked / (double)timed->samples.count : 0;
+}
+
+double bursts_find(struct timed_loads *timed) {
+    double share = mark_bursts(timed, noise_limit(timed, HIERARCHY_CACHES, 1));
+    for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
+        for (unsigned level = 1; level < hierarchy_levels(hierarchy); level++) {
+            double limit = noise_limit(timed, hierarchy, level);
+            vector_each (calibration, &timed->calibrations)
+                drop_bursts(&calibration->known[hierarchy][level], limit, calibration->step);
+        }
+    return share;
+}

@@ -1,0 +1,9 @@
+// One run of a program under the counting translation, with a sample of its loads timed.
+#pragma once
+
+#include "counters/measurement.h"
+#include "trace/trace.h"
+
+// Adds the run to the measurement's timed loads. With a region, only loads inside it are kept.
+bool timed_run(const struct launch *launch, const char *region, struct measurement *measurement,
+               struct trace_outcome *outcome, struct error *error);
