@@ -2,7 +2,7 @@
 .PHONY: bench
 bench:
 	@scripts/packages.sh build bench
-	@+$(SUBMAKE) all $(BUILD)/tests/bench/stopwatch
+	@+$(SUBMAKE) all $(BUILD)/tests/bench/stopwatch $(filter %/known_loads,$(TEST_PROGRAMS))
 	@BUILD='$(abspath $(BUILD))' ONLY='$(ONLY)' RUNS='$(RUNS)' tests/bench/bench.sh
 
 $(BUILD)/tests/bench/%: tests/bench/%.c
