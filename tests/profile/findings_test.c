@@ -117,6 +117,16 @@ TEST(columns_of_a_narrow_matrix_are_no_records) {
     assert_contains(text, "walk it in the order in which it is stored");
 }
 
+TEST(a_hash_table_with_evenly_spaced_keys_is_no_matrix) {
+    const char *const commands[] = {"walks hashed_keys", "hash_map"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const char *text = only_finding_of(commands[i]);
+        assert_contains(text, "Poor use of lines:");
+        assert_null(strstr(text, "tiles"));
+    }
+    assert_contains(only_finding_of("walks short_columns"), "each line: walk it in the order");
+}
+
 TEST(two_blocks_on_one_line_keep_their_stride) {
     assert_contains(only_finding_of("walks two_blocks"), "stride of 8,192 bytes");
 }

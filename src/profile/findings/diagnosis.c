@@ -57,6 +57,24 @@ static uint64_t excess_tlb_misses(const struct causes *causes, const struct cros
     return misses * lines_in_page > 4 * crossing->misses ? misses : 0;
 }
 
+bool stride_fits_rows(const struct crossing *crossing) {
+    uint64_t size = crossing->object->size;
+    return crossing->stride >= size || size % crossing->stride == 0;
+}
+
+// Evenly spaced keys give a hash table a stride, and bring the walk back to each line. But a pass
+// over its buckets is too short to evict itself as a column does, and its nodes lie side by side
+// only because the allocator put them so.
+static bool only_resembles_columns(const struct causes *causes, const struct crossing *crossing) {
+    const struct machine_cache *cache = &causes->profile->machine.caches[causes->crossings.level];
+    if (crossing->refetch != REFETCH_OTHER_BYTES)
+        return false;
+    if (crossing->stride <= cache->line)
+        return crossing->object->blocks >= MANY_BLOCKS;
+    return !stride_fits_rows(crossing) &&
+           crossing->object->size / crossing->stride < cache->size / cache->line / 4;
+}
+
 static enum pattern strided_pattern(const struct crossing *crossing) {
     switch (crossing->refetch) {
     case REFETCH_OTHER_BYTES:
@@ -87,7 +105,9 @@ static enum pattern pattern_of(const struct causes *causes, const struct crossin
                     !is_mostly(causes, crossing, first, CACHE_COHERENCE);
     if (!conflicts && (!wasteful || crossing->misses < alone->tlb_misses / 4))
         return alone->tlb_misses ? PATTERN_PAGES : PATTERN_NONE;
-    return crossing->stride ? strided_pattern(crossing) : PATTERN_SCATTERED;
+    if (!crossing->stride || (!conflicts && only_resembles_columns(causes, crossing)))
+        return PATTERN_SCATTERED;
+    return strided_pattern(crossing);
 }
 
 static bool is_part(const struct causes *causes, uint64_t count, enum metric metric) {
@@ -119,6 +139,8 @@ static bool has_one_cure(enum pattern pattern, const struct crossing *a, const s
     if (pattern == PATTERN_ALIGNED)
         return same_object || are_in_one_loop(a->site, b->site) || a->evictor == b->object ||
                b->evictor == a->object;
+    if (pattern == PATTERN_SCATTERED)
+        return same_line || same_object;
     if (same_line || a->stride != b->stride)
         return same_line;
     // Records are narrowed one type at a time, but a loop is turned round for all of its arrays.

@@ -5,13 +5,17 @@
 
 #define DTLB_MISSES METRIC_TLB(LEVEL_DTLB, TLB_MISSES)
 
+enum {
+    MANY_BLOCKS = 1000, // from one place, as the nodes of a list, a tree or a hash table are
+};
+
 enum pattern {
     PATTERN_NONE,
     PATTERN_COLUMNS,     // strides over bytes that it comes back for
     PATTERN_RECORDS,     // strides over bytes that it never wants
     PATTERN_STRIDE,      // one of those two, in a result that does not say which
     PATTERN_INTERLEAVED, // strides over bytes that another thread takes
-    PATTERN_SCATTERED,   // leaves lines unused, with no stride
+    PATTERN_SCATTERED,   // leaves lines unused, with no stride that a loop could change
     PATTERN_ALIGNED,     // conflicts that no stride explains
     PATTERN_PAGES,       // misses only the TLB too often
 };
@@ -36,6 +40,9 @@ void causes_free(struct causes *causes);
 
 // How many of a level's sets a walk with this stride uses.
 uint64_t sets_reached(const struct machine *machine, enum cache_level level, uint64_t stride);
+
+// Whether the stride could be the length of the object's rows, or the distance between its blocks.
+bool stride_fits_rows(const struct crossing *crossing);
 
 static inline bool wastes_lines(uint64_t used_bytes, uint64_t fetched_bytes) {
     return fetched_bytes && used_bytes <= fetched_bytes / 2;

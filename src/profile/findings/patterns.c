@@ -8,7 +8,6 @@ enum {
     MOST_NAMED = 3,      // lines, and objects
     HUGE_PAGE = 2 << 20,
     WIDEST_RECORD = 1024, // above this, a stride may as well be a row
-    MANY_BLOCKS = 1000,
 };
 
 struct subject {
@@ -177,9 +176,11 @@ static void advise_on_layout(FILE *out, const struct subject *subject) {
             : "row";
     switch (subject->cause->pattern) {
     case PATTERN_COLUMNS:
-        fputs(" It comes back later for the rest of each line: walk it in the order in which it is "
-              "stored, or in tiles.",
-              out);
+        fprintf(
+            out,
+            " It comes back later for the rest of each line: %swalk it in the order in which it "
+            "is stored, or in tiles.",
+            stride_fits_rows(subject->worst) ? "" : "if it is a matrix, ");
         break;
     case PATTERN_RECORDS:
         unit = "record";
@@ -229,12 +230,14 @@ static void advise_on_pages(FILE *out, const struct subject *subject, bool alone
     else if (alone)
         fprintf(out, " Work on fewer pages at a time%s.",
                 page < HUGE_PAGE ? ", or use 2M pages" : "");
-    else if (page < HUGE_PAGE && !subject->worst->stride)
+    else if (page < HUGE_PAGE &&
+             (!subject->worst->stride || subject->cause->pattern == PATTERN_SCATTERED))
         fputs(" To widen that, use 2M pages.", out);
 }
 
 static const char *kind_of_waste(const struct subject *subject) {
-    if (subject->worst->stride <= subject->profile->machine.caches[subject->first].line)
+    if (subject->cause->pattern == PATTERN_SCATTERED ||
+        subject->worst->stride <= subject->profile->machine.caches[subject->first].line)
         return "Poor use of lines";
     return subject->cause->pattern == PATTERN_RECORDS ? "Wide records" : "Large stride";
 }

@@ -104,6 +104,22 @@ static void unaligned_stream(void) {
     }
 }
 
+// Each step is 7,919 buckets, so a pass over the table has only 12 or 13.
+static void hashed_keys(void) {
+    static volatile long buckets[100003];
+    for (unsigned key = 0; key < 300000; key++)
+        buckets[key * 7919 % 100003]++;
+}
+
+// Its passes are as short, but they do go down columns.
+static void short_columns(void) {
+    static volatile long planes[13][1000][9];
+    for (int x = 0; x < 8; x++)
+        for (int y = 0; y < 1000; y++)
+            for (int z = 0; z < 13; z++)
+                sum += planes[z][y][x];
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -119,6 +135,8 @@ int main(int argc, char **argv) {
         {"just_too_large", just_too_large},
         {"small_then_large", small_then_large},
         {"unaligned_stream", unaligned_stream},
+        {"hashed_keys", hashed_keys},
+        {"short_columns", short_columns},
     };
     for (size_t i = 0; argc > 1 && i < sizeof walks / sizeof *walks; i++)
         if (strcmp(argv[1], walks[i].name) == 0) {
