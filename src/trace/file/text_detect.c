@@ -10,6 +10,7 @@
 enum {
     LARGEST_USUAL_SIZE = 64,
     LEAST_LONG_ADDRESS = 10000, // a smaller number may as well be a size or a count
+    LEAST_LONE_ADDRESS = 1000,  // for one line to be din rather than a short list
     ADDRESSES_TO_SHOW_HEX = 64, // so many different ones would have a digit from a to f
 };
 
@@ -100,13 +101,16 @@ static struct doubt doubt_list(const struct sample *sample) {
     bool alone = sample->lines.count == 1;
     vector_each (line, &sample->lines) {
         struct numbers numbers = read_numbers(line->text);
-        if (!alone && numbers.has_prefix[1] && !numbers.has_prefix[0])
+        if ((!alone || numbers.count <= 3) && numbers.has_prefix[1] && !numbers.has_prefix[0] &&
+            !(alone && numbers.has_prefix[2]))
             break; // a list would write both alike
         uint64_t third = numbers.values[2];
-        bool is_size =
-            third <= LARGEST_USUAL_SIZE && (!numbers.has_comma || is_power_of_two(third));
-        if (numbers.count > 3 || (numbers.count == 3 && (alone || !is_size)) ||
-            (alone && numbers.has_comma))
+        bool is_size = third <= LARGEST_USUAL_SIZE &&
+                       (!(alone || numbers.has_comma) || is_power_of_two(third));
+        bool is_stored = !alone && !numbers.has_comma && numbers.values[0] == 1;
+        bool is_short = alone && numbers.values[1] < LEAST_LONE_ADDRESS;
+        if (numbers.count > 3 || (numbers.count == 3 && !is_size && !is_stored) ||
+            (is_short && (numbers.count == 3 || numbers.has_comma)))
             return (struct doubt){line, "it may be a list of addresses"};
     }
     return (struct doubt){0};
@@ -129,12 +133,13 @@ static struct doubt doubt_decimal(const struct sample *sample) {
         if (!not_round && address >= LEAST_LONG_ADDRESS && address % 10)
             not_round = line;
         all_lines &= address % 64 == 0;
-        rare_label |= numbers.values[0] > 2;
+        rare_label |= numbers.values[0] > 2 && address; // "4 0" ends many din files
         for (uint64_t rest = address; rest > 9; rest /= 10)
             has_nine |= rest % 10 == 9;
         map_set(&addresses, address, 1);
     }
     bool many = addresses.count >= ADDRESSES_TO_SHOW_HEX && has_nine;
+    all_lines &= addresses.count > 1; // one may be so by chance
     map_free(&addresses);
     if (with_third)
         return (struct doubt){with_third, "it looks like a line of Ramulator's CPU trace"};
