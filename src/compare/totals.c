@@ -29,15 +29,18 @@ double metric_sum(const char *names, const struct profile *profile, const uint64
     return fmax(0, sum); // a split load can miss twice
 }
 
-// Imported counts may come without a clock. Then no run is shorter than its largest count allows.
+// Events take turns only while the program runs, so a clock of CPU time comes before the elapsed
+// time. Imported counts may have neither, but no run is shorter than its largest count allows.
 static double seconds_at_least(const struct measurement *measurement) {
-    double seconds = fmax(1e-6, measurement->seconds.value);
+    double seconds = 1e-6;
+    bool has_clock = false;
     vector_each (event, &measurement->events)
-        if (measured_event_has_value(event))
-            seconds =
-                fmax(seconds, event->count.value /
-                                  (event_name_is_clock(event->name) ? 1e9 : most_events_a_second));
-    return seconds;
+        if (measured_event_has_value(event)) {
+            bool is_clock = event_name_is_clock(event->name);
+            has_clock |= is_clock;
+            seconds = fmax(seconds, event->count.value / (is_clock ? 1e9 : most_events_a_second));
+        }
+    return has_clock ? seconds : fmax(seconds, measurement->seconds.value);
 }
 
 static struct comparison_row *add_measured(struct comparison *comparison,

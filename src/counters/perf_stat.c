@@ -1,5 +1,6 @@
 #include "counters/perf_stat.h"
 
+#include "counters/estimate.h"
 #include "counters/event.h"
 #include "counters/event_name.h"
 #include "counters/local_number.h"
@@ -32,6 +33,9 @@ struct importer {
     unsigned runs; // as the heading says
     bool after_interval, after_table_row;
     bool counts_whole_cpus;
+    VECTOR(double) elapsed; // seconds, of each report that says
+    double busy_seconds;    // user and sys, of all of them
+    bool has_busy_seconds;
 };
 
 // PowerShell saves UTF-16, with a byte-order mark. NULL if this is not text.
@@ -225,6 +229,34 @@ static bool is_damaged_row(const char *text) {
     return false;
 }
 
+// "0.359 +- 0.005 seconds time elapsed", and perhaps "0.3 seconds user" and "0.05 seconds sys".
+static void read_seconds(struct importer *importer, const char *text) {
+    bool is_elapsed = strcasestr(text, table_end);
+    if (!is_elapsed && !strcasestr(text, " seconds user") && !strcasestr(text, " seconds sys"))
+        return;
+    char number[32];
+    snprintf(number, sizeof number, "%.*s", (int)strcspn(text, " \t"), text);
+    double seconds;
+    if (!isdigit((unsigned char)*number) ||
+        !local_number_parse(number, false, &importer->habits, &seconds, &(struct error){0}))
+        return;
+    if (is_elapsed) {
+        vector_push(&importer->elapsed, seconds);
+    } else {
+        importer->busy_seconds += seconds;
+        importer->has_busy_seconds = true;
+    }
+}
+
+// The time sets how far a scaled count is trusted, so that of a mostly idle run is left out.
+static void conclude_seconds(struct importer *importer) {
+    size_t reports = importer->elapsed.count;
+    struct estimate mean = estimate_mean(importer->elapsed.items, reports);
+    if (!importer->has_busy_seconds || 2 * importer->busy_seconds >= mean.value * (double)reports)
+        importer->measurement->seconds = mean;
+    vector_free(&importer->elapsed);
+}
+
 static bool read_line(struct importer *importer, char *text, struct error *error) {
     bool after_table_row = importer->after_table_row;
     importer->after_table_row = false;
@@ -234,6 +266,7 @@ static bool read_line(struct importer *importer, char *text, struct error *error
         importer->position.report++;
         importer->after_interval = false;
     }
+    read_seconds(importer, text);
     if (strcasestr(text, table_end)) {
         importer->position.in_report = false;
         importer->position.report += !importer->has_heading;
@@ -308,6 +341,7 @@ bool perf_stat_parse(const char *text, size_t size, const char *name,
         perf_stat_tally_free(&importer.tallies.items[i]);
     }
     vector_free(&importer.tallies);
+    conclude_seconds(&importer);
     if (importer.counts_whole_cpus && !*command) // what the heading would say, which -x and -j lack
         *command = string_copy("system wide");
     done = done && (measurement->events.count || refuse_no_counts(&importer, plain, name, error));

@@ -2,6 +2,7 @@
 #include "counters/perf_stat.h"
 #include "support/tool.h"
 
+#include <math.h>
 #include <stdio.h>
 
 static struct measurement imported;
@@ -223,4 +224,22 @@ TEST(ratios_alone_are_refused_with_the_reason) {
                  "   8,000   TOPDOWN.SLOTS   #  34.9 %  tma_backend_bound\n"
                  "                           #  11.5 %  tma_retiring\n",
                  8000, 1);
+}
+
+TEST(the_elapsed_time_is_read_unless_the_run_was_mostly_idle) {
+    static const struct {
+        const char *text;
+        double seconds;
+    } cases[] = {
+        {"7 cycles\n 2.500000000 seconds time elapsed\n", 2.5},
+        {"7 cycles\n 0,2500 +- 0,0129 seconds time elapsed  ( +-  5,16% )\n", 0.25},
+        {"7 cycles\n 1.0 seconds time elapsed\n7 cycles\n 2.0 seconds time elapsed\n", 1.5},
+        {"7 cycles\n 2.0 seconds time elapsed\n 0.9 seconds user\n 0.9 seconds sys\n", 2},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_succeeds(import(cases[i].text), &error);
+        assert_true(imported.seconds.value == cases[i].seconds);
+    }
+    assert_true(import("7 cycles\n 9.0 seconds time elapsed\n 0.1 seconds user\n"));
+    assert_true(isnan(imported.seconds.value));
 }
