@@ -10,10 +10,19 @@ enum {
     HOT_ROWS = 5
 };
 
+static void print_notice_of(FILE *out, const char *format_name) {
+    char *notice = trace_format_notice(format_name);
+    if (notice)
+        paragraph(out, "", "%s", notice);
+    free(notice);
+}
+
 void print_trace_format(FILE *out, enum trace_format format) {
-    if (trace_format_shape(format))
-        paragraph(out, "", "The trace was read as %s, where a line has %s",
-                  trace_format_name(format), trace_format_shape(format));
+    print_notice_of(out, trace_format_name(format));
+}
+
+void print_profile_format(FILE *out, const struct profile *profile) {
+    print_notice_of(out, profile->engine); // a text trace's format stands in place of an engine
 }
 
 void print_heading(FILE *out, const struct profile *profile, const char *command) {
@@ -23,9 +32,7 @@ void print_heading(FILE *out, const struct profile *profile, const char *command
     else
         paragraph(out, "", "Measured %s", fitted);
     free(fitted);
-    enum trace_format format; // a text trace's format stands in place of an engine
-    if (profile->engine && trace_format_parse(profile->engine, &format, &(struct error){0}))
-        print_trace_format(out, format);
+    print_profile_format(out, profile);
     if (profile->region)
         paragraph(out, "", "Counted only in %s, which was entered %s time%s", profile->region,
                   text_count(profile->region_entries).text,

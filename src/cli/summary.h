@@ -8,6 +8,8 @@
 
 // How a text trace was read. Nothing for a native one.
 void print_trace_format(FILE *out, enum trace_format format);
+// The same for the trace that a profile came from, if any.
+void print_profile_format(FILE *out, const struct profile *profile);
 
 // What ran, and on which machine. `command` may be "".
 void print_heading(FILE *out, const struct profile *profile, const char *command);

@@ -1,6 +1,7 @@
 #include "base/embed.h"
 #include "base/text.h"
 #include "plots/html/parts.h"
+#include "trace/file/trace_file.h"
 
 EMBED(page_style, "src/plots/html/page.css");
 
@@ -21,6 +22,10 @@ static void write_introduction(FILE *out, const struct page *page) {
                      "Every count is simulated, unless it is called measured or a sample.",
                      profile->machine.name, text_count(total[METRIC_INSTRUCTIONS]).text,
                      text_count(total[METRIC_LOADS]).text, text_count(total[METRIC_STORES]).text);
+    char *notice = trace_format_notice(profile->engine);
+    if (notice)
+        html_element(out, "p class=note", "%s", notice);
+    free(notice);
     if (profile->region)
         html_element(out, "p class=note", "Counted only in %s.", profile->region);
     if (profile->threads.count > 1)

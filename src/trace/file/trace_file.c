@@ -52,6 +52,14 @@ const char *trace_format_shape(enum trace_format format) {
     return formats[format].shape;
 }
 
+char *trace_format_notice(const char *name) {
+    enum trace_format format;
+    if (!name || !trace_format_parse(name, &format, &(struct error){0}) || !formats[format].shape)
+        return NULL;
+    return string_format("The trace was read as %s, where a line has %s.", formats[format].name,
+                         formats[format].shape);
+}
+
 static bool starts_like_native(const struct byte_reader *input) {
     size_t held = (size_t)(input->end - input->next);
     return held && memcmp(input->next, NATIVE_MAGIC,

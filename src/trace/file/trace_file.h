@@ -23,6 +23,9 @@ bool trace_format_parse(const char *name, enum trace_format *format, struct erro
 const char *trace_format_name(enum trace_format format);
 // What a line of a text format has, in words. NULL for the native format.
 const char *trace_format_shape(enum trace_format format);
+// A sentence on how a trace was read, or NULL unless `name` is a text format's. The caller frees
+// it.
+char *trace_format_notice(const char *name);
 
 static inline bool trace_format_has_sizes(enum trace_format format) {
     return format < TRACE_FORMAT_UNSIZED;
