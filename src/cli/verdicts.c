@@ -19,14 +19,15 @@ enum section {
     SECTION_KERNEL,
     SECTION_SAMPLES, // one for each event, as are the shares
     SECTION_SHARES,
+    SECTION_LEVELS, // and for each level
     SECTIONS,
 };
 
 static enum section section_of(const struct comparison_row *row) {
     if (row->is_share)
-        return SECTION_SHARES;
-    if (row->place == PLACE_INSTRUCTION || row->place == PLACE_DATA ||
-        row->evidence == EVIDENCE_BREAKPOINT)
+        return row->metric ? SECTION_LEVELS : SECTION_SHARES;
+    if (row->place == PLACE_INSTRUCTION || row->evidence == EVIDENCE_BREAKPOINT ||
+        (row->metric && strcmp(row->metric, "touches") == 0))
         return SECTION_BREAKPOINTS;
     if (row->place != PLACE_TOTAL)
         return SECTION_SAMPLES;
@@ -36,7 +37,8 @@ static enum section section_of(const struct comparison_row *row) {
 static bool same_section(const struct comparison_row *a, const struct comparison_row *b) {
     return section_of(a) == section_of(b) &&
            (a->evidence == EVIDENCE_TIMING) == (b->evidence == EVIDENCE_TIMING) &&
-           (section_of(a) < SECTION_SAMPLES || strcmp(a->event, b->event) == 0);
+           (section_of(a) < SECTION_SAMPLES || strcmp(a->event, b->event) == 0) &&
+           (!a->is_share || !a->metric || !b->metric || strcmp(a->metric, b->metric) == 0);
 }
 
 static bool lacks_pmu(const struct comparison_row *row) {
@@ -63,6 +65,10 @@ static void print_title(FILE *out, const struct comparison_row *row) {
         paragraph(out, "", "Samples of %s beside %s, the largest gap first (%s)", row->event,
                   row->metric ? row->metric : "the model", evidence_name(row->evidence));
         break;
+    case SECTION_LEVELS:
+        paragraph(out, "", "Each object's share of %s, from samples of %s (%s)", row->metric,
+                  row->event, evidence_name(row->evidence));
+        break;
     default:
         paragraph(out, "", "%s (%s samples; measured-only)",
                   event_name_is_clock(row->event) ? "Where the time goes" : "Where the events are",
@@ -78,7 +84,8 @@ static void add_label(struct table *table, const struct comparison_row *row) {
     if (row->place == PLACE_INSTRUCTION)
         table_format(table, "runs of %s", row->name);
     else if (row->place == PLACE_DATA)
-        table_format(table, "accesses to %s", row->name);
+        table_format(table, "%s %s",
+                     section_of(row) == SECTION_BREAKPOINTS ? "accesses to" : "data:", row->name);
     else
         table_text(table, row->name ? row->name : row->event);
 }
@@ -118,21 +125,25 @@ static void add_counts(struct table *table, const struct comparison_row *row) {
 
 static void add_share(struct table *table, const struct comparison_row *row) {
     add_label(table, row);
+    if (row->metric)
+        table_format(table, "%.1f%%", 100 * row->simulated);
     table_format(table, "%.1f%%", 100 * row->measured.value);
     table_format(table, "%.1f to %.1f%%", 100 * row->measured.low, 100 * row->measured.high);
+    if (row->metric)
+        table_text(table, verdict_name(row->verdict));
 }
 
 static void add_columns(struct table *table, const struct comparison_row *first,
                         bool any_interval) {
     table_column(table, "", COLUMN_NAME);
-    if (first->is_share) {
+    if (section_of(first) == SECTION_SHARES) {
         table_column(table, "share", COLUMN_NUMBER);
         table_column(table, "95% interval", COLUMN_NUMBER);
         return;
     }
     table_column(table, "simulated", COLUMN_NUMBER);
     table_column(table, "measured", COLUMN_NUMBER);
-    table_column(table, any_interval ? "+-" : "", COLUMN_NUMBER);
+    table_column(table, first->is_share ? "95% interval" : any_interval ? "+-" : "", COLUMN_NUMBER);
     table_column(table, "verdict", COLUMN_WORD);
 }
 

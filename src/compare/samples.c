@@ -1,6 +1,7 @@
 #include "compare/samples.h"
 
 #include "compare/confounders.h"
+#include "compare/data_samples.h"
 #include "compare/explain.h"
 #include "compare/shares.h"
 #include "compare/skid.h"
@@ -93,14 +94,24 @@ static void study_end(struct study *study) {
     free(study->skidded);
 }
 
+static struct shares empty_shares(const struct study *study, enum place_kind place) {
+    struct shares shares = {.event = study->event, .place = place, .meaning = study->meaning};
+    if (study->meaning) {
+        shares.metric = study->meaning->metric;
+        shares.tolerance = study->meaning->tolerance;
+        shares.other_lists = study->lists - 1;
+    }
+    return shares;
+}
+
+static void review_tlb(const struct study *study, size_t first, struct comparison *comparison) {
+    for (size_t i = first; study->meaning && i < comparison->rows.count; i++)
+        confounders_review_tlb(study->meaning, &comparison->rows.items[i]);
+}
+
 static void judge_places(const struct study *study, enum view_key key, enum place_kind place,
                          struct comparison *comparison) {
-    struct shares shares = {.event = study->event,
-                            .metric = study->meaning->metric,
-                            .tolerance = study->meaning->tolerance,
-                            .place = place,
-                            .other_lists = study->lists - 1,
-                            .meaning = study->meaning};
+    struct shares shares = empty_shares(study, place);
     struct view view;
     view_build(&view, study->profile, key, study->quantity);
     vector_each (row, &view.rows) {
@@ -114,10 +125,7 @@ static void judge_places(const struct study *study, enum view_key key, enum plac
         if (!repeats_function && share.simulated + share.traced > 0)
             vector_push(&shares.list, share)->name = view_label(&view, row).name;
     }
-    size_t first = comparison->rows.count;
     compare_shares(&shares, MOST_JUDGED, comparison);
-    for (size_t i = first; i < comparison->rows.count; i++)
-        confounders_review_tlb(study->meaning, &comparison->rows.items[i]);
     vector_each (share, &shares.list)
         free(share->name);
     vector_free(&shares.list);
@@ -224,7 +232,8 @@ static const struct meaning *counterpart(const struct sides *sides, const char *
 void compare_samples(const struct sides *sides, struct comparison *comparison) {
     unsigned lists = 0;
     vector_each (event, &sides->measurement->sampled)
-        lists += counterpart(sides, event->name) ? 2 : 0;
+        if (counterpart(sides, event->name))
+            lists += event->accesses.count && sides->profile->spans.count ? 3 : 2;
     for (unsigned i = 0; i < sides->measurement->sampled.count && i < MAX_SAMPLED_EVENTS; i++) {
         const struct sampled_event *event = &sides->measurement->sampled.items[i];
         struct study study = {.profile = sides->profile,
@@ -235,6 +244,7 @@ void compare_samples(const struct sides *sides, struct comparison *comparison) {
         if (!event->samples || !sides->profile->sites.count)
             continue;
         study_begin(&study);
+        size_t first = comparison->rows.count;
         if (study.meaning) {
             judge_places(&study, VIEW_FUNCTION, PLACE_FUNCTION, comparison);
             judge_places(&study, VIEW_LINE, PLACE_LINE, comparison);
@@ -242,6 +252,9 @@ void compare_samples(const struct sides *sides, struct comparison *comparison) {
             list_functions(&study, comparison);
             point_out_skid(&study, comparison);
         }
+        if (sides->profile->placed[i])
+            compare_data_samples(sides->profile, i, empty_shares(&study, PLACE_DATA), comparison);
+        review_tlb(&study, first, comparison);
         study_end(&study);
     }
 }

@@ -1,4 +1,4 @@
-// Sets sampled events beside the simulation, by function and by line.
+// Sets sampled events beside the simulation, by function, by line and by data object.
 #pragma once
 
 #include "compare/totals.h"

@@ -39,6 +39,20 @@ static struct estimate estimate_events(const struct shares *shares, double sampl
     return (struct estimate){share.value * events, share.low * events, share.high * events};
 }
 
+void share_allow_for_unplaced(struct comparison_row *row, double unplaced, double high) {
+    row->measured.high = fmax(row->measured.high, high);
+    if (unplaced > 0 && judge_against(row, row->simulated) != row->verdict) {
+        row->verdict = VERDICT_INCONCLUSIVE;
+        comparison_row_explain(row, "%.0f more samples of its instructions have no known object",
+                               unplaced);
+    }
+}
+
+void share_doubt_losses(struct comparison_row *row, const struct sampled_event *event) {
+    if (event->throttled || (double)event->lost > negligible * (double)event->samples)
+        judge_doubt(row, "samples were lost or throttled; give -c a longer period");
+}
+
 static void add_row(const struct shares *shares, const struct share *share, size_t rows,
                     struct comparison *comparison) {
     const struct sampled_event *event = shares->event;
@@ -64,11 +78,14 @@ static void add_row(const struct shares *shares, const struct share *share, size
             row->measured = untraced;
         }
     }
+    if (share->unplaced > 0)
+        share_allow_for_unplaced(
+            row, share->unplaced,
+            estimate_events(shares, share->traced + share->unplaced, rows).high);
     if (event->precision < WITHOUT_SKID &&
         fabs(row->measured.value - row->simulated) < negligible * (double)event->events)
         judge_doubt(row, "a gap this small may be skid");
-    if (event->throttled || (double)event->lost > negligible * (double)event->samples)
-        judge_doubt(row, "samples were lost or throttled; give -c a longer period");
+    share_doubt_losses(row, event);
     if (row->verdict == VERDICT_DIVERGES && shares->meaning)
         explain_suspects(row, shares->meaning);
 }

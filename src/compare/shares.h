@@ -4,12 +4,13 @@
 #include "compare/comparison.h"
 #include "counters/meanings.h"
 
-// A function or a line.
+// A function, a line or a data object.
 struct share {
     char *name;
     double simulated;
-    double samples; // where they fell
-    double traced;  // with skid traced back
+    double samples;  // where they fell
+    double traced;   // with skid traced back
+    double unplaced; // further samples that may be a data object's
 };
 
 struct shares {
@@ -25,3 +26,8 @@ struct shares {
 // Adds a row for each of the `most` places that have the largest share on either side, the largest
 // gap first. The list is reordered.
 void compare_shares(struct shares *shares, size_t most, struct comparison *comparison);
+
+// Two reviews of a judged row. `high` is the end of its interval if it had the unplaced samples
+// too.
+void share_allow_for_unplaced(struct comparison_row *row, double unplaced, double high);
+void share_doubt_losses(struct comparison_row *row, const struct sampled_event *event);

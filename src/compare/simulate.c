@@ -130,6 +130,8 @@ static void make_profile(const struct models *models, struct simulation *simulat
     struct profile *profile = simulation->profile = profile_new();
     struct naming naming = {.all_lines = request->all_lines, .shelf = models->shelf};
     profile_add_simulation(profile, simulation->result, &naming);
+    if (simulation->outcome.notices[TRACE_RANDOMISED])
+        vector_free(&profile->spans);
     simulation->naming = (struct naming){.all_lines = naming.all_lines};
     profile->engine = string_copy(engine_name(&request->subject));
     profile->has_page_faults = request->options.page_faults;

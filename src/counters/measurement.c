@@ -34,6 +34,7 @@ void sampled_event_free(struct sampled_event *event) {
     vector_each (stack, &event->stacks)
         free(stack->frames);
     vector_free(&event->stacks);
+    vector_free(&event->accesses);
 }
 
 uint32_t measurement_module(struct measurement *measurement, const char *path) {

@@ -3,6 +3,7 @@
 
 #include "base/launch.h"
 #include "base/vector.h"
+#include "counters/data_source.h"
 #include "counters/timing/timed_loads.h"
 
 #include <stdint.h>
@@ -58,6 +59,15 @@ struct sampled_stack {
     struct sampled_frame *frames; // the sampled instruction, then its callers under -g
 };
 
+// A sample that has a data address or a source. It is counted in a stack too.
+struct sampled_access {
+    struct sampled_frame place; // the first frame of that stack
+    uint64_t instruction;       // its address at run time, or 0 if that is not known
+    uint64_t address;           // or 0
+    uint32_t latency;           // in cycles, or 0
+    enum data_source source;
+};
+
 struct sampled_event {
     char *name;
     enum evidence evidence;
@@ -67,6 +77,8 @@ struct sampled_event {
     uint64_t events;      // in all; within a region, estimated from the samples
     double achieved_rate; // samples for each second of user time, over the whole run
     VECTOR(struct sampled_stack) stacks;
+    VECTOR(struct sampled_access) accesses;
+    bool fixed_addresses; // the run was launched like a simulated one, without randomisation
 };
 
 // All zeroes is an empty one.

@@ -49,6 +49,13 @@ static json_t *stack_to_json(const struct sampled_stack *stack) {
                      (json_int_t)stack->events, "frames", frames);
 }
 
+static json_t *access_to_json(const struct sampled_access *access) {
+    return json_pack("[IoooIi]", (json_int_t)access->place.module,
+                     address_to_json(access->place.offset), address_to_json(access->instruction),
+                     address_to_json(access->address), (json_int_t)access->latency,
+                     (int)access->source);
+}
+
 static json_t *sampled_to_json(const struct sampled_event *event) {
     json_t *json = json_object(), *stacks = json_array();
     field_set_text(json, "name", event->name);
@@ -64,6 +71,13 @@ static json_t *sampled_to_json(const struct sampled_event *event) {
     vector_each (stack, &event->stacks)
         json_array_append_new(stacks, stack_to_json(stack));
     json_object_set_new(json, "stacks", stacks);
+    if (!event->accesses.count)
+        return json;
+    json_t *accesses = json_array();
+    vector_each (access, &event->accesses)
+        json_array_append_new(accesses, access_to_json(access));
+    json_object_set_new(json, "fixed_addresses", json_boolean(event->fixed_addresses));
+    json_object_set_new(json, "accesses", accesses);
     return json;
 }
 
@@ -141,6 +155,25 @@ static bool stack_from_json(const json_t *json, size_t module_count, struct samp
     return true;
 }
 
+static bool access_from_json(const json_t *json, size_t module_count, struct sampled_event *event,
+                             struct error *error) {
+    json_t *offset, *instruction, *address;
+    json_int_t module, latency, source;
+    if (json_unpack((json_t *)json, "[IoooII]", &module, &offset, &instruction, &address, &latency,
+                    &source) != 0 ||
+        (uint64_t)module >= module_count || event->accesses.count == event->samples)
+        return error_set(error, "access %zu of '%s' is malformed", event->accesses.count + 1,
+                         event->name);
+    vector_push(&event->accesses,
+                (struct sampled_access){{(uint32_t)module, address_from_json(offset)},
+                                        address_from_json(instruction),
+                                        address_from_json(address),
+                                        (uint32_t)latency,
+                                        (uint64_t)source < SOURCE_COUNT ? (enum data_source)source
+                                                                        : SOURCE_UNKNOWN});
+    return true;
+}
+
 static bool sampled_from_json(const json_t *json, struct measurement *measurement,
                               struct error *error) {
     struct sampled_event *event =
@@ -160,6 +193,11 @@ static bool sampled_from_json(const json_t *json, struct measurement *measuremen
     for (size_t i = 0; (stack = json_array_get(stacks, i)); i++)
         if (!stack_from_json(stack, measurement->modules.count,
                              vector_push(&event->stacks, (struct sampled_stack){0}), error))
+            return false;
+    event->fixed_addresses = json_is_true(json_object_get(json, "fixed_addresses"));
+    const json_t *accesses = json_object_get(json, "accesses"), *access;
+    for (size_t i = 0; (access = json_array_get(accesses, i)); i++)
+        if (!access_from_json(access, measurement->modules.count, event, error))
             return false;
     return evidence_from_json(json, &event->evidence, error);
 }

@@ -24,6 +24,19 @@ struct profile_object {
     uint64_t size, blocks;
 };
 
+// Spans of different objects overlap where addresses were reused. "[unknown]" stands for the
+// objects that have no row, as they never missed.
+struct profile_span {
+    uint64_t start, length;
+    uint32_t object;
+};
+
+// Where the simulated run had a module, if that was one place.
+struct profile_placement {
+    uint32_t module;
+    uint64_t shift; // from the addresses in its file to those at run time
+};
+
 // What one instruction did to one object.
 struct profile_use {
     uint32_t site, object, tally;
@@ -35,6 +48,10 @@ struct profile_use {
     uint32_t refetch; // an enum refetch
     uint32_t huge_pages;
 };
+
+static inline uint64_t profile_use_key(uint32_t site, uint32_t object) {
+    return (uint64_t)site << 32 | object;
+}
 
 // Only sets that missed are listed.
 struct profile_set {

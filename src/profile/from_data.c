@@ -176,6 +176,68 @@ static void add_sets(struct profile *profile, const struct sim_result *result) {
     }
 }
 
+static int by_start(const void *left, const void *right) {
+    const struct profile_span *a = left, *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    if (a->length != b->length)
+        return a->length < b->length ? -1 : 1;
+    return (a->object > b->object) - (a->object < b->object);
+}
+
+// Objects that have no row count only as rivals for an address, so those that touch become one.
+static void add_spans(struct objects *objects) {
+    struct profile *profile = objects->builder->profile;
+    if (!objects->builder->result->spans.count)
+        return;
+    uint32_t nameless = object_of(objects, SIM_OBJECT_UNKNOWN);
+    VECTOR(struct profile_span) spans = {0};
+    vector_each (span, &objects->builder->result->spans) {
+        uint32_t number = objects->indices[span->object];
+        vector_push(&spans, (struct profile_span){span->start, span->end - span->start,
+                                                  number ? number - 1 : nameless});
+    }
+    vector_sort(&spans, by_start);
+    size_t latest = 0; // of the nameless, plus one
+    vector_each (span, &spans) {
+        struct profile_span *open =
+            latest && span->object == nameless ? &profile->spans.items[latest - 1] : NULL;
+        if (open && span->start - open->start <= open->length) {
+            uint64_t length = span->start - open->start + span->length;
+            open->length = length > open->length ? length : open->length;
+            continue;
+        }
+        vector_push(&profile->spans, *span);
+        latest = span->object == nameless ? profile->spans.count : latest;
+    }
+    vector_free(&spans);
+}
+
+static void add_placements(const struct builder *builder) {
+    struct profile *profile = builder->profile;
+    struct found {
+        uint64_t shift;
+        bool seen, varies;
+    } *modules = memory_new(profile->modules.count, sizeof *modules);
+    // The sites with data rows are few, and every module that accesses data has some.
+    vector_each (row, &builder->result->data_rows) {
+        if (!builder->sites[row->site])
+            continue;
+        struct stream_site place;
+        sim_result_site(builder->result, row->site, &place, &(struct metrics){{0}});
+        const struct profile_site *site = &profile->sites.items[builder->sites[row->site] - 1];
+        struct found *found = &modules[profile_function_of(profile, site)->module];
+        uint64_t shift = place.address - site->address;
+        *found =
+            (struct found){shift, true, found->varies || (found->seen && shift != found->shift)};
+    }
+    for (uint32_t module = 0; module < profile->modules.count; module++)
+        if (modules[module].seen && !modules[module].varies)
+            vector_push(&profile->placements,
+                        (struct profile_placement){module, modules[module].shift});
+    free(modules);
+}
+
 void builder_add_data(const struct builder *builder) {
     const struct sim_result *result = builder->result;
     struct objects objects = {.builder = builder,
@@ -187,6 +249,8 @@ void builder_add_data(const struct builder *builder) {
     vector_each (line, &result->shared_lines)
         add_shared_line(&objects, line);
     add_sets(builder->profile, result);
+    add_spans(&objects);
+    add_placements(builder);
     vector_each (source, &objects.sources)
         source_free(source);
     vector_free(&objects.sources);

@@ -18,6 +18,8 @@ void profile_delete(struct profile *profile) {
     vector_each (name, &profile->sampled)
         free(*name);
     vector_free(&profile->sampled);
+    for (unsigned event = 0; event < MAX_SAMPLED_EVENTS; event++)
+        free(profile->placed[event]);
     free(profile->engine);
     free(profile->region);
     vector_each (name, &profile->names)
@@ -37,6 +39,8 @@ void profile_delete(struct profile *profile) {
     vector_free(&profile->shared_lines);
     vector_free(&profile->sharers);
     vector_free(&profile->shared_offsets);
+    vector_free(&profile->spans);
+    vector_free(&profile->placements);
     free(profile);
 }
 
@@ -76,6 +80,20 @@ bool path_is_loader(const char *path) {
 
 bool profile_site_is_in_loader(const struct profile *profile, const struct profile_site *site) {
     return path_is_loader(profile_module_path(profile, profile_function_of(profile, site)->module));
+}
+
+uint64_t profile_site_run_address(const struct profile *profile, const struct profile_site *site) {
+    vector_each (placement, &profile->placements)
+        if (placement->module == profile_function_of(profile, site)->module)
+            return site->address + placement->shift;
+    return 0;
+}
+
+uint32_t profile_nameless_object(const struct profile *profile) {
+    vector_each (object, &profile->objects)
+        if (object->kind == DATA_UNKNOWN)
+            return (uint32_t)(object - profile->objects.items);
+    return UINT32_MAX;
 }
 
 char *profile_site_line(const struct profile *profile, const struct profile_site *site) {

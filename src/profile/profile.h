@@ -43,10 +43,19 @@ struct profile_frame {
     uint32_t tally; // without its callees
 };
 
+// An access of a sampled event. See layout.h for its object.
+struct placed_access {
+    uint32_t site, object;
+};
+
 struct profile {
     bool has[QUANTITY_COUNT];
     struct counts totals;
     VECTOR(char *) sampled; // the names of the sampled quantities, such as "samples.cpu-clock:u"
+    bool sampled_by_data[MAX_SAMPLED_EVENTS]; // its samples are in the uses too
+    // From profile_add_samples, for those events, and not saved
+    struct placed_access *placed[MAX_SAMPLED_EVENTS];
+    bool sampled_at_other_addresses[MAX_SAMPLED_EVENTS];
 
     bool simulated; // without it, there are only samples, and the rest of this paragraph is empty
     char *engine;   // "translate" or "step", or the format of a text trace
@@ -75,6 +84,8 @@ struct profile {
     VECTOR(struct profile_shared_line) shared_lines; // the most accessed first
     VECTOR(struct profile_sharer) sharers;
     VECTOR(struct profile_shared_offset) shared_offsets; // older results have none
+    VECTOR(struct profile_span) spans;                   // by address
+    VECTOR(struct profile_placement) placements;
 };
 
 struct profile *profile_new(void);
@@ -91,6 +102,7 @@ struct naming {
 void profile_add_simulation(struct profile *profile, const struct sim_result *result,
                             const struct naming *naming);
 // Makes each sampled event a quantity, so that every view shows its samples beside the simulation.
+// Those with data addresses join the uses too, if the profile has spans.
 void profile_add_samples(struct profile *profile, const struct measurement *measurement,
                          const struct naming *naming);
 
@@ -119,6 +131,10 @@ const char *profile_site_function(const struct profile *profile, const struct pr
 // Whether it is in the dynamic loader, which is no part of what a user wrote or chose.
 bool profile_site_is_in_loader(const struct profile *profile, const struct profile_site *site);
 bool path_is_loader(const char *path);
+// In the simulated run, or 0 if that is not known.
+uint64_t profile_site_run_address(const struct profile *profile, const struct profile_site *site);
+// The index of the object "[unknown]", or UINT32_MAX.
+uint32_t profile_nameless_object(const struct profile *profile);
 // As in "sum.c:12", or the function if there is no line. The caller frees it.
 char *profile_site_line(const struct profile *profile, const struct profile_site *site);
 

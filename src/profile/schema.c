@@ -55,6 +55,10 @@ const struct schema_table schema[TABLE_COUNT] = {
         INDEX(shared_offset, object, OBJECTS), NUMBER(shared_offset, offset),
         NUMBER(shared_offset, loads), NUMBER(shared_offset, stores),
         NUMBER(shared_offset, false_stores), NUMBER(shared_offset, true_stores)),
+    [TABLE_SPANS] =
+        TABLE(spans, 0, HEX(span, start), NUMBER(span, length), INDEX(span, object, OBJECTS)),
+    [TABLE_PLACEMENTS] =
+        TABLE(placements, 0, INDEX(placement, module, MODULES), HEX(placement, shift)),
 };
 
 // Every vector is laid out like this one.

@@ -20,6 +20,8 @@ enum table_id {
     TABLE_SHARED_LINES,
     TABLE_SHARERS,
     TABLE_SHARED_OFFSETS,
+    TABLE_SPANS,
+    TABLE_PLACEMENTS,
     TABLE_COUNT,
     TABLE_FIRST_PLAIN = TABLE_MODULES, // from here on, a row is a struct of numbers
 };

@@ -168,6 +168,11 @@ static void add_up_samples(struct profile *profile) {
         tally_add_to(&profile->tallies, site->tally, &sum);
     for (unsigned quantity = QUANTITY_FIRST_SAMPLED; quantity < QUANTITY_COUNT; quantity++)
         profile->totals.of[quantity] = sum.of[quantity];
+    struct counts by_data = {{0}};
+    vector_each (use, &profile->uses)
+        tally_add_to(&profile->tallies, use->tally, &by_data);
+    for (unsigned event = 0; event < MAX_SAMPLED_EVENTS; event++)
+        profile->sampled_by_data[event] = by_data.of[QUANTITY_FIRST_SAMPLED + event];
 }
 
 bool tables_from_json(const json_t *json, struct profile *profile, struct error *error) {

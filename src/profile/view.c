@@ -16,7 +16,7 @@ bool view_has(const struct profile *profile, enum view_key key, unsigned quantit
     if (!profile->has[quantity] || is_code(key))
         return profile->has[quantity];
     if (quantity >= METRIC_COUNT)
-        return false;
+        return key == VIEW_DATA && profile->sampled_by_data[quantity - QUANTITY_FIRST_SAMPLED];
     return key == VIEW_THREAD ||
            (profile->why && sim_metric_has_object(quantity, &profile->machine));
 }
@@ -31,8 +31,11 @@ bool view_check(const struct profile *profile, enum view_key key, unsigned quant
     if (view_has(profile, key, quantity))
         return true;
     if (quantity >= METRIC_COUNT)
-        return error_set(error, "samples are known by their place in the code, not by %s",
-                         view_key_names[key]);
+        return error_set(
+            error, "samples are known by their place in the code, not by %s%s", view_key_names[key],
+            key == VIEW_DATA
+                ? ", unless they have addresses and are compared with a simulation under --why"
+                : "");
     if (!profile->why)
         return error_set(error, "this result has no data objects; simulate again with --why");
     return error_set(error, "only misses are counted by data, and not %s", metric_name(quantity));

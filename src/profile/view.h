@@ -41,7 +41,7 @@ void view_build(struct view *view, const struct profile *profile, enum view_key 
                 unsigned quantity);
 void view_free(struct view *view);
 
-// Samples are known only by their place in the code, and only misses have a data object.
+// Only misses, and samples with addresses, have a data object. No sample has a thread.
 bool view_has(const struct profile *profile, enum view_key key, unsigned quantity);
 // Says what is missing if the profile cannot be viewed in this way.
 bool view_check(const struct profile *profile, enum view_key key, unsigned quantity,

@@ -22,6 +22,17 @@ struct sim_object {
     uint64_t blocks;
 };
 
+enum {
+    SIM_MOST_SPANS = 16384 // beyond the first of each object
+};
+
+// Addresses that an object had at some time, in some process. A span includes the gaps between
+// neighbouring blocks, and as much wider ones as it takes to keep to the limit.
+struct sim_span {
+    uint64_t start, end;
+    uint32_t object;
+};
+
 // What an instruction wants of a line that it misses once more. These numbers are in users' files.
 enum refetch {
     REFETCH_UNKNOWN,      // in a result that was saved without it

@@ -50,6 +50,7 @@ void sim_result_delete(struct sim_result *result) {
     vector_free(&result->fault_ranges);
     vector_free(&result->watches);
     vector_free(&result->objects);
+    vector_free(&result->spans);
     vector_free(&result->data_rows);
     vector_free(&result->shared_lines);
     vector_free(&result->frames);

@@ -52,6 +52,7 @@ struct sim_result {
 
     // With the option `why`.
     VECTOR(struct sim_object) objects; // some may have no rows
+    VECTOR(struct sim_span) spans;     // by object, then by address
     VECTOR(struct sim_data_row) data_rows;
     VECTOR(struct sim_shared_line) shared_lines; // the most accessed first
     uint64_t *set_misses[CACHE_LEVELS];          // one for each of machine_cache_sets(), or NULL

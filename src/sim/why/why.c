@@ -1,6 +1,7 @@
 #include "sim/why/why.h"
 
 #include "sim/why/object_table.h"
+#include "sim/why/spans.h"
 #include "sim/why/visit.h"
 
 void why_start(struct sim *sim) {
@@ -9,6 +10,7 @@ void why_start(struct sim *sim) {
     sim->why->use_shift = shift > 6 ? shift - 6 : 0;
     sim->why->rows = memory_new(1, sizeof *sim->why->rows);
     sim->why->objects = object_table_new(sim->result);
+    sim->why->spans = span_log_new();
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
         if (machine_has_cache(&sim->machine, level)) {
             sim->why->sets[level] = machine_cache_sets(&sim->machine.caches[level]);
@@ -19,6 +21,7 @@ void why_start(struct sim *sim) {
 void why_finish(struct sim *sim) {
     data_rows_finish(sim);
     sharing_rank(sim->result);
+    span_log_finish(sim->why->spans, sim->result);
     object_table_delete(sim->why->objects);
     vector_free(&sim->why->last);
     free(sim->why);
@@ -109,19 +112,34 @@ static void follow_huge_pages(struct ranges *asked, const struct stream_event *e
         ranges_set(asked, 0, UINT64_MAX, 0);
 }
 
+static void add_object(struct why *why, struct object_map *objects,
+                       const struct stream_event *event) {
+    struct sim_span span = {event->start, range_end(event->start, event->length),
+                            object_table_add(why->objects, event)};
+    object_map_set(objects, span.start, span.end, span.object);
+    span_log_add(why->spans, span);
+}
+
+static void move_object(struct why *why, struct object_map *objects,
+                        const struct stream_event *event) {
+    object_map_move(objects, event->start, range_end(event->start, event->length), event->target);
+    span_log_add(why->spans,
+                 (struct sim_span){event->target, range_end(event->target, event->length),
+                                   object_map_find(objects, event->target).object});
+}
+
 void why_event(struct core *core, const struct stream_event *event) {
     struct object_map *objects = core->process->why->objects;
     uint64_t end = range_end(event->start, event->length);
     follow_huge_pages(&core->process->why->huge_pages, event);
     if (event->kind == STREAM_OBJECT)
-        object_map_set(objects, event->start, end,
-                       object_table_add(core->sim->why->objects, event));
+        add_object(core->sim->why, objects, event);
     else if (event->kind == STREAM_OBJECT_END)
         object_map_end_block(objects, event->start);
     else if (event->kind == STREAM_MAP || event->kind == STREAM_UNMAP)
         object_map_set(objects, event->start, end, SIM_OBJECT_UNKNOWN);
     else if (event->kind == STREAM_MOVE)
-        object_map_move(objects, event->start, end, event->target);
+        move_object(core->sim->why, objects, event);
     else if (event->kind == STREAM_EXEC)
         object_map_set(objects, 0, UINT64_MAX, SIM_OBJECT_UNKNOWN);
 }

@@ -51,6 +51,7 @@ struct why {
     uint32_t sets[CACHE_LEVELS];
     struct data_rows *rows;
     struct object_table *objects;
+    struct span_log *spans;
 };
 
 struct why_core {
