@@ -24,7 +24,7 @@ static void need_emulated_pmu(void) {
         skip_because("this is about the emulated PMU of 'make test-arm'");
 }
 
-TEST(instructions_agree_and_cache_events_are_unavailable) {
+TEST(instructions_agree_and_cache_events_get_no_verdict) {
     need_emulated_pmu();
     const char *path = scratch_path("run.json");
     struct run run = cachecheck("run", "--machine", "generic", "-o", path, "--", (COLUMNS));
@@ -36,14 +36,21 @@ TEST(instructions_agree_and_cache_events_are_unavailable) {
     assert_int_equal(row->measured.value, COLUMNS_INSTRUCTIONS);
     assert_verdict(row, VERDICT_AGREES);
 
-    row = row_named(rows, "L1-dcache-load-misses");
+    // The kernel opens any raw code, and one that the PMU lacks counts nothing.
+    row = row_named(rows, "l1d_cache_refill");
     assert_int_equal(row->simulated, COLUMNS_MISSES);
-    assert_true(isnan(row->measured.value));
-    assert_verdict(row, VERDICT_UNAVAILABLE);
+    assert_true(row->measured.value == 0);
+    assert_verdict(row, VERDICT_INCONCLUSIVE);
 
     row = row_named(rows, "_start+");
     assert_int_equal(row->evidence, EVIDENCE_BREAKPOINT);
     assert_verdict(row, VERDICT_AGREES);
+
+    run = cachecheck("run", "-e", "L1-dcache-load-misses", "-o", path, "--", (COLUMNS));
+    assert_status(run, 0);
+    row = row_named(rows_load(path), "L1-dcache-load-misses");
+    assert_true(isnan(row->measured.value));
+    assert_verdict(row, VERDICT_UNAVAILABLE);
 }
 
 // 0x08 is INST_RETIRED and 0x11 CPU_CYCLES. Each spelling is an event of its own.
