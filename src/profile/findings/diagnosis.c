@@ -4,7 +4,9 @@
 #include "profile/findings/writing.h"
 
 enum {
-    SMALLEST_PART = 500, // of a level's misses, for a crossing to be looked at
+    SMALLEST_PART = 500,  // of a level's misses, for a crossing to be looked at
+    BLOCK_ALIGNMENT = 16, // of malloc
+    SMALLEST_BLOCK = 32,  // with its header
 };
 
 static uint64_t count_of(const struct causes *causes, const struct crossing *crossing,
@@ -62,16 +64,22 @@ bool stride_fits_rows(const struct crossing *crossing) {
     return crossing->stride >= size || size % crossing->stride == 0;
 }
 
+static bool may_step_between_blocks(const struct crossing *crossing) {
+    return crossing->object->blocks > 1 && crossing->stride % BLOCK_ALIGNMENT == 0;
+}
+
+// The nodes of a list or a hash table have a stride only because the allocator put them in a row.
+static bool walks_nodes(const struct machine_cache *cache, const struct crossing *crossing) {
+    return crossing->object->blocks >= MANY_BLOCKS && may_step_between_blocks(crossing) &&
+           crossing->stride >= SMALLEST_BLOCK && crossing->stride <= cache->line &&
+           crossing->refetch != REFETCH_OTHER_THREAD;
+}
+
 // Evenly spaced keys give a hash table a stride, and bring the walk back to each line. But a pass
-// over its buckets is too short to evict itself as a column does, and its nodes lie side by side
-// only because the allocator put them so.
-static bool only_resembles_columns(const struct causes *causes, const struct crossing *crossing) {
-    const struct machine_cache *cache = &causes->profile->machine.caches[causes->crossings.level];
-    if (crossing->refetch != REFETCH_OTHER_BYTES)
-        return false;
-    if (crossing->stride <= cache->line)
-        return crossing->object->blocks >= MANY_BLOCKS;
-    return !stride_fits_rows(crossing) &&
+// over its buckets is too short to evict itself as a column does.
+static bool walks_buckets(const struct machine_cache *cache, const struct crossing *crossing) {
+    return crossing->refetch == REFETCH_OTHER_BYTES && !stride_fits_rows(crossing) &&
+           !may_step_between_blocks(crossing) &&
            crossing->object->size / crossing->stride < cache->size / cache->line / 4;
 }
 
@@ -105,7 +113,9 @@ static enum pattern pattern_of(const struct causes *causes, const struct crossin
                     !is_mostly(causes, crossing, first, CACHE_COHERENCE);
     if (!conflicts && (!wasteful || crossing->misses < alone->tlb_misses / 4))
         return alone->tlb_misses ? PATTERN_PAGES : PATTERN_NONE;
-    if (!crossing->stride || (!conflicts && only_resembles_columns(causes, crossing)))
+    const struct machine_cache *cache = &machine->caches[first];
+    if (!crossing->stride ||
+        (!conflicts && (walks_nodes(cache, crossing) || walks_buckets(cache, crossing))))
         return PATTERN_SCATTERED;
     return strided_pattern(crossing);
 }
