@@ -129,7 +129,7 @@ void explain_suspects(struct comparison_row *row, const struct meaning *meaning)
 
 static void list_untried(struct comparison_row *row, const struct meaning *meaning) {
     explain_suspects(row, meaning);
-    comparison_row_explain(row, meaning->effects ? "'sim --what-if' would try these"
+    comparison_row_explain(row, meaning->effects ? "--what-if would try these"
                                                  : "no known effect moves this count");
 }
 

@@ -118,8 +118,16 @@ static struct comparison_row *add_row(const struct sides *sides, const struct lo
 // For a row that no effect explains.
 static void add_other_causes(const struct sides *sides, const struct meaning *meaning,
                              struct comparison_row *row) {
-    if (row->verdict != VERDICT_DIVERGES || row->measured.value > row->simulated)
+    if (row->verdict != VERDICT_DIVERGES)
         return;
+    bool is_private = meaning < &meanings[TIMED_L3];
+    if (row->measured.value > row->simulated) {
+        if (is_private && sides->profile->threads.count > 1)
+            comparison_row_explain(
+                row,
+                "threads that share lines take them from each other more often than in the model");
+        return;
+    }
     const struct meaning *tlb =
         sides->cpu ? meaning_find("dTLB-load-misses", sides->cpu->family) : NULL;
     if (tlb && meaning >= &meanings[TIMED_DTLB])

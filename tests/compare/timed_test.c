@@ -185,3 +185,16 @@ TEST(a_running_process_cannot_be_timed) {
     assert_status(last, 125);
     assert_contains(last.err, "cannot be used with -p");
 }
+
+// The program ends at once natively, and waits when it is traced.
+TEST(a_signal_during_the_timed_run_keeps_the_rest_and_judges_no_part_of_it) {
+    need_timing();
+    last = run_shell(
+        "cd %s; rm -f waiting; $CACHECHECK count -e timed-loads -o count.json -- sh -c "
+        "'grep -q \"TracerPid:.0\" /proc/$$/status || { touch waiting; exec sleep 60; }' & "
+        "while ! [ -e waiting ] && kill -0 $!; do sleep 0.05; done; kill -TERM $!; wait $!",
+        scratch_path(""));
+    assert_status(last, 143);
+    assert_contains(last.err, "elapsed");
+    assert_null(strstr(file_content(scratch_path("count.json")), "timed_loads"));
+}

@@ -4,7 +4,7 @@ usage: timed_rows.py error FUNCTION METRIC SHARE FILE...   the largest error, in
        timed_rows.py least FUNCTION METRIC FILE...         the least measured share, in percent
        timed_rows.py count FUNCTION METRIC VERDICT FILE... the runs in which a row has that verdict
        timed_rows.py whole FUNCTION METRIC VERDICT FILE... those in which every such row has it
-METRIC is a regular expression.
+FUNCTION may be "total", and METRIC is a regular expression.
 """
 import json
 import re
@@ -15,7 +15,7 @@ from typing import Any
 def rows_in(path: str, function: str, metric: str) -> list[dict[str, Any]]:
     with open(path, encoding="utf-8") as file:
         rows = [row for row in json.load(file)["comparison"]
-                if row["evidence"] == "timing" and row["where"].get("name") == function
+                if row["evidence"] == "timing" and row["where"].get("name", "total") == function
                 and re.match(metric, row["metric"])]
     if not rows:
         sys.exit(f"{path} has no row of {metric} for {function}")

@@ -85,6 +85,10 @@ if wanted timed-disturbance; then
     heading "Percent that miss where the data just fit: the least of $trials runs"
     trial random "$l1" 10000000
     target "l1d, in a loop" "$(rows least random_loads l1d)" '<=' 5
+    trial calls "$l1" 5000000 # only half of its loads are of the data
+    target "l1d, from 512 functions" "$(calculate "2 * $(rows least total l1d)")" '<=' 10
+    trial calls $((l2 / 2)) 5000000
+    target "l2, half full, from 512 functions" "$(calculate "2 * $(rows least total l2)")" '<=' 5
     trial pages "$dtlb" 10000000
     target "dtlb, in a loop" "$(rows least page_loads dtlb)" '<=' 10
 fi
