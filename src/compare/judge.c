@@ -37,7 +37,7 @@ void judge_row(struct comparison_row *row, double have, const char *unit) {
     if (row->verdict != VERDICT_INCONCLUSIVE)
         return;
     double needed = effort_needed(row, have);
-    if (needed < 1e9)
+    if (needed < (comparison_row_is_timed(row) ? MOST_TIMED_SAMPLES : 1e9))
         comparison_row_explain(row, "the interval is too wide; about %s %s would settle it",
                                text_count((uint64_t)needed).text, unit);
     else

@@ -118,6 +118,21 @@ TEST(threads_and_children_are_sampled) {
     assert_true(row_of("child_loads", "l1d.read_misses")->measured.value > 0.4);
 }
 
+// 32K of L1 holds a fifth of the heap block, and always the one line of the table.
+TEST(the_objects_of_one_instruction_are_judged_apart) {
+    run_known("-e timed-loads --why --machine generic", "two 160 20000000");
+    const struct comparison_row *table = row_of("small_table", "l1d.read_misses"), *heap = NULL;
+    vector_each (row, &comparison.rows)
+        if (row->place == PLACE_DATA && comparison_row_is_timed(row) &&
+            strstr(row->name, "known_loads.c:") && !heap)
+            heap = row;
+    assert_true(heap && table->place == PLACE_DATA && table->simulated < 0.001);
+    assert_near(heap->simulated, 0.8, 0.04);
+    assert_near(table->measured.value, 0, 0.25);
+    assert_true(heap->measured.value > 0.45);
+    assert_near(row_of("two_loads", "l1d.read_misses")->simulated, 0.2, 0.005);
+}
+
 static double samples_in(const char *name) {
     json_t *result = json_load_file(scratch_path(name), 0, NULL);
     struct measurement measurement;

@@ -94,6 +94,7 @@ json_t *timed_loads_to_json(const struct timed_loads *timed) {
     field_set_count(json, "discarded_runs", timed->discarded_runs);
     field_set_real(json, "seconds", timed->seconds);
     field_set_count(json, "period", (double)timed->period);
+    json_object_set_new(json, "fixed_addresses", json_boolean(timed->fixed_addresses));
     if (timed->usable_l3)
         field_set_count(json, "usable_l3", (double)timed->usable_l3);
     vector_each (calibration, &timed->calibrations)
@@ -157,6 +158,8 @@ bool timed_loads_from_json(const json_t *json, size_t module_count, struct timed
                                   .discarded_runs = (unsigned)field_count(json, "discarded_runs"),
                                   .seconds = field_real(json, "seconds"),
                                   .period = field_count(json, "period"),
+                                  .fixed_addresses =
+                                      json_is_true(json_object_get(json, "fixed_addresses")),
                                   .usable_l3 = field_count(json, "usable_l3")};
     const json_t *item;
     for (size_t i = 0; (item = json_array_get(json_object_get(json, "calibrations"), i)); i++)

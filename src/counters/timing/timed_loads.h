@@ -15,7 +15,8 @@ enum hierarchy {
 };
 
 enum {
-    MOST_LEVELS = 4
+    MOST_LEVELS = 4,
+    MOST_TIMED_SAMPLES = 1 << 20, // over all runs
 };
 
 static inline unsigned hierarchy_levels(enum hierarchy hierarchy) {
@@ -66,6 +67,7 @@ struct timed_loads {
     unsigned discarded_runs; // made as well, but noisier
     double seconds;          // of all runs
     uint64_t period; // every load of every run had one chance in so many of being among the samples
+    bool fixed_addresses; // as in a simulated run, without randomisation
     VECTOR(struct timed_site) sites;
     VECTOR(struct load_sample) samples;
     VECTOR(struct calibration) calibrations; // before the first run and after the last

@@ -11,7 +11,6 @@
 
 enum {
     SAMPLES_OF_A_RUN = 1 << 16, // at most
-    MOST_SAMPLES = 1 << 20,
 };
 
 struct collector {
@@ -90,7 +89,7 @@ static void on_sample(struct load_sampler *sampler, const struct timed_load *loa
     for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
         sample.delays[hierarchy] = delay_of(&load->clock, hierarchy);
     vector_push(&timed->samples, sample);
-    if (timed->samples.count >= MOST_SAMPLES ||
+    if (timed->samples.count >= MOST_TIMED_SAMPLES ||
         timed->samples.count >= SAMPLES_OF_A_RUN * (timed->runs + (size_t)1))
         halve(collector);
 }
@@ -112,6 +111,7 @@ bool timed_run(const struct launch *launch, const char *region, struct measureme
     double start = clock_seconds();
     bool done = trace_program(launch, &options, &collector.sink, outcome, error);
     timed->seconds += clock_seconds() - start;
+    timed->fixed_addresses = !outcome->notices[TRACE_RANDOMISED];
     timed->runs++;
     vector_free(&collector.modules);
     vector_free(&collector.in_region);

@@ -7,6 +7,7 @@
 //   known_loads mixed PERCENT ROUNDS that share from memory, since they were flushed; the rest hit
 //   known_loads stream KB ROUNDS     in order, one load for each line
 //   known_loads calls KB ROUNDS      as `random`, from 512 functions that are called in turn
+//   known_loads two KB ROUNDS        one instruction: 1 in 4 as `random`, the rest in `small_table`
 //   known_loads family KB ROUNDS     as `random`, in a thread and in a child
 #include <immintrin.h>
 #include <pthread.h>
@@ -79,6 +80,18 @@ KERNEL void mixed_loads(void) {
     }
 }
 
+char small_table[LINE];
+
+KERNEL void two_loads(void) {
+    char *base = buffer;
+    uint64_t lines = amount * 1024 / LINE;
+    for (uint64_t left = rounds, state = 1; left; left--, state = next(next(state))) {
+        uint64_t is_large = -(uint64_t)(below(state, 4) == 0);
+        uint64_t line = (uint64_t)(base + below(next(state), lines) * LINE);
+        LOAD((line & is_large) | ((uint64_t)small_table & ~is_large));
+    }
+}
+
 KERNEL void stream_loads(void) {
     char *base = buffer;
     uint64_t size = amount * 1024;
@@ -140,7 +153,7 @@ int main(int argc, char **argv) {
         void (*kernel)(void);
     } modes[] = {{"random", random_loads}, {"early", early_loads},   {"pages", page_loads},
                  {"mixed", mixed_loads},   {"stream", stream_loads}, {"calls", called_loads},
-                 {"family", family}};
+                 {"family", family},       {"two", two_loads}};
     for (size_t i = 0; argc == 4 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) != 0)
             continue;
