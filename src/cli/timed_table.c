@@ -47,7 +47,7 @@ static void print_method(FILE *out, const struct measurement *measurement) {
 }
 
 static bool same_place(const struct comparison_row *a, const struct comparison_row *b) {
-    return a->place == b->place && (!a->name || strcmp(a->name, b->name) == 0);
+    return a->place == b->place && (a->place == PLACE_TOTAL || strcmp(a->name, b->name) == 0);
 }
 
 static bool is_slight(const struct comparison_row *row) {

@@ -213,3 +213,16 @@ TEST(a_signal_during_the_timed_run_keeps_the_rest_and_judges_no_part_of_it) {
     assert_contains(last.err, "elapsed");
     assert_null(strstr(file_content(scratch_path("count.json")), "timed_loads"));
 }
+
+// It has one load from each level of the caches, and the last of the four needs a page walk.
+TEST(a_stored_result_with_timed_loads_opens) {
+    const char *path = SOURCE_DIR "/tests/fuzz/inputs/result/timed-loads.json";
+    last = run_shell(
+        "sed '/^ \"comparison\"/,$d' %s | sed '$s/,$/}/' | $CACHECHECK report /dev/stdin", path);
+    const char *text = unwrapped(checked_output(last));
+    const char *const shares[] = {"l1d 75.0%", "l2 50.0%", "l3 25.0%", "dtlb 25.0%", "stlb 25.0%"};
+    for (size_t i = 0; i < COUNT_OF(shares); i++)
+        assert_contains(text, shares[i]);
+    assert_contains(text, "25.0% followed a pause");
+    assert_contains(report_of("--format", "html", path), "not by a hardware counter");
+}

@@ -74,6 +74,17 @@ static void write_unavailable(FILE *out, const struct comparison *comparison) {
         fputs(".</p>\n", out);
 }
 
+static void write_timing_note(FILE *out, const struct comparison *comparison) {
+    bool timed = false;
+    vector_each (row, &comparison->rows)
+        timed |= comparison_row_is_timed(row);
+    if (timed)
+        fputs("<p class=note>Rows of " TIMED_LOADS
+              " are shares of a place's loads. They were measured by timing "
+              "a sample of the loads in an instrumented run, not by a hardware counter.</p>\n",
+              out);
+}
+
 void html_verdicts(FILE *out, const struct page *page) {
     if (page->comparison->rows.count == 0)
         return;
@@ -85,6 +96,7 @@ void html_verdicts(FILE *out, const struct page *page) {
         if (row->verdict != VERDICT_UNAVAILABLE)
             write_row(out, row);
     fputs("</table>\n", out);
+    write_timing_note(out, page->comparison);
     write_unavailable(out, page->comparison);
     struct plot plot;
     plot_begin(&plot);
