@@ -60,7 +60,7 @@ static bool draw_in_terminal(struct plot *plot, FILE *terminal, struct error *er
     char *rest = picture;
     for (char *line; (line = strsep(&rest, "\n"));) {
         size_t length = strlen(line);
-        while (length && line[length - 1] == ' ')
+        while (length && strchr(" \f", line[length - 1])) // gnuplot 5.4 ignores "nofeed"
             length--;
         if (length)
             fprintf(terminal, "\n%.*s", (int)length, line);
