@@ -81,7 +81,7 @@ static bool draw_curve(const struct curve *curve, const struct machine *machine,
     const struct estimate unknown = {NAN, NAN, NAN};
     VECTOR(struct chart_point) points = {0};
     vector_each (point, &curve->points)
-        vector_push(&points, (struct chart_point){"", (double)point->size, NULL, NAN,
+        vector_push(&points, (struct chart_point){"", (double)point->size, .predicted = NAN,
                                                   100 * ratio_at(curve, point), unknown, unknown});
     struct chart_mark marks[CACHE_LEVELS];
     struct chart chart = {

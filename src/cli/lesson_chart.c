@@ -19,7 +19,9 @@ static struct chart_point point_of(const struct lesson_case *each, bool any_simu
                                 any_simulated ? predicted : NAN,
                                 any_simulated ? lesson_case_rate(each) : predicted,
                                 each->counted,
-                                each->nanoseconds};
+                                each->nanoseconds,
+                                each->timed,
+                                NAN};
 }
 
 bool lesson_deliver_chart(const struct lesson_report *report, const struct figure_options *options,
@@ -31,9 +33,10 @@ bool lesson_deliver_chart(const struct lesson_report *report, const struct figur
         simulated |= each->has_simulated;
     vector_each (each, &report->plan.cases)
         vector_push(&points, point_of(each, simulated));
+    bool timed = lesson_has_timed(report);
     char counts[80], times[80];
-    snprintf(counts, sizeof counts, "%s per %s, %s", lesson->counted, lesson->step,
-             simulated ? "simulated" : "predicted");
+    const char *source = timed ? "" : simulated ? ", simulated" : ", predicted";
+    snprintf(counts, sizeof counts, "%s per %s%s", lesson->counted, lesson->step, source);
     snprintf(times, sizeof times, "Nanoseconds per %s, measured", lesson->step);
     struct chart chart = {
         .title = lesson->summary,
@@ -41,6 +44,7 @@ bool lesson_deliver_chart(const struct lesson_report *report, const struct figur
         .y_title = counts,
         .time_title = times,
         .axis = lesson->axis,
+        .has_timed = timed,
         .times_apart = has_series_of_one_program(&report->plan),
         .points = points.items,
         .point_count = points.count,

@@ -1,6 +1,7 @@
 #include "cli/lesson_report.h"
 
 #include "base/text.h"
+#include "cli/measuring.h"
 #include "cli/message.h"
 #include "cli/table.h"
 
@@ -22,6 +23,13 @@ static bool any_counted(const struct lesson_plan *plan) {
     return false;
 }
 
+bool lesson_has_timed(const struct lesson_report *report) {
+    vector_each (each, &report->plan.cases)
+        if (!isnan(each->timed.value))
+            return true;
+    return false;
+}
+
 static void add_value(struct table *table, int decimals, double value) {
     if (isnan(value))
         table_text(table, "-");
@@ -29,11 +37,22 @@ static void add_value(struct table *table, int decimals, double value) {
         table_format(table, "%.*f", decimals, value);
 }
 
+static void add_case_columns(struct table *table, const struct lesson *lesson) {
+    if (lesson->series_title)
+        table_column(table, lesson->series_title, COLUMN_NAME);
+    table_column(table, lesson->x_title, COLUMN_NUMBER);
+}
+
+static void add_case(struct table *table, const struct lesson *lesson,
+                     const struct lesson_case *each) {
+    if (lesson->series_title)
+        table_text(table, each->series);
+    table_text(table, x_text(lesson, each).text);
+}
+
 static void add_row(struct table *table, const struct lesson_report *report,
                     const struct lesson_case *each) {
-    if (report->lesson->series_title)
-        table_text(table, each->series);
-    table_text(table, x_text(report->lesson, each).text);
+    add_case(table, report->lesson, each);
     table_count(table, (uint64_t)llround(each->predicted));
     table_text(table, each->has_simulated ? text_count(each->simulated).text : "-");
     add_value(table, 3, lesson_case_rate(each));
@@ -48,9 +67,7 @@ static void print_table(FILE *out, const struct lesson_report *report) {
     struct table table = {0};
     char rate[32];
     snprintf(rate, sizeof rate, "per %s", lesson->step);
-    if (lesson->series_title)
-        table_column(&table, lesson->series_title, COLUMN_NAME);
-    table_column(&table, lesson->x_title, COLUMN_NUMBER);
+    add_case_columns(&table, lesson);
     table_column(&table, "predicted", COLUMN_NUMBER);
     table_column(&table, "simulated", COLUMN_NUMBER);
     table_column(&table, rate, COLUMN_NUMBER);
@@ -65,6 +82,44 @@ static void print_table(FILE *out, const struct lesson_report *report) {
             table_note(&table, "%s", said = each->problem);
     }
     table_print(&table, out);
+}
+
+static void print_timed_table(FILE *out, const struct lesson_report *report) {
+    const struct lesson *lesson = report->lesson;
+    bool counted = any_counted(&report->plan);
+    struct table table = {0};
+    add_case_columns(&table, lesson);
+    table_column(&table, "simulated", COLUMN_NUMBER);
+    if (counted)
+        table_column(&table, "counter", COLUMN_NUMBER);
+    table_column(&table, "timed", COLUMN_NUMBER);
+    table_column(&table, "95% interval", COLUMN_NUMBER);
+    vector_each (each, &report->plan.cases) {
+        if (isnan(each->timed.value))
+            continue;
+        add_case(&table, lesson, each);
+        add_value(&table, 2, lesson_case_rate(each));
+        if (counted)
+            add_value(&table, 2, each->counted.value);
+        add_value(&table, 2, each->timed.value);
+        table_format(&table, "%.2f to %.2f", each->timed.low, each->timed.high);
+    }
+    fprintf(out, "\n%s per %s, in the model and on this computer\n", lesson->counted, lesson->step);
+    table_print(&table, out);
+}
+
+static void print_method(FILE *out, const struct lesson_report *report) {
+    const struct lesson *lesson = report->lesson;
+    bool timed = lesson_has_timed(report);
+    putc('\n', out);
+    paragraph(out, "", "Measured is for one %s on this computer, over many rounds.%s", lesson->step,
+              any_counted(&report->plan) || timed
+                  ? ""
+                  : " No counter counted these events, so only time is measured.");
+    if (timed)
+        print_timing_remark(out, &report->plan.machine);
+    else if (report->timed && lesson->untimed)
+        paragraph(out, "", "%s", lesson->untimed);
 }
 
 static bool counts(const struct lesson_plan *plan, enum metric metric) {
@@ -100,18 +155,16 @@ void lesson_print_findings(FILE *out, const struct lesson_report *report) {
     paragraph(out, "Prediction: ", "%s", lesson->formula);
     fprintf(out, "\n%s\n", lesson->counted);
     print_table(out, report);
-    if (!report->measured)
-        return;
-    putc('\n', out);
-    paragraph(out, "", "Measured is for one %s on this computer, over many rounds.%s", lesson->step,
-              any_counted(plan) ? ""
-                                : " It has no counter for these events, so only time is measured.");
+    if (lesson_has_timed(report))
+        print_timed_table(out, report);
+    if (report->measured)
+        print_method(out, report);
 }
 
 void lesson_write_csv(FILE *out, const void *source) {
     const struct lesson_report *report = source;
     fputs("series,x,metric,steps,predicted,simulated,measured_per_step,measured_low,measured_high,"
-          "ns_per_step,ns_low,ns_high\n",
+          "ns_per_step,ns_low,ns_high,timed_per_step,timed_low,timed_high\n",
           out);
     vector_each (each, &report->plan.cases) {
         fprintf(out, "%s,%s,%s,%" PRIu64 ",%.0f,", each->series,
@@ -121,6 +174,7 @@ void lesson_write_csv(FILE *out, const void *source) {
             fprintf(out, "%" PRIu64, each->simulated);
         write_estimate_csv(out, each->counted);
         write_estimate_csv(out, each->nanoseconds);
+        write_estimate_csv(out, each->timed);
         putc('\n', out);
     }
 }
@@ -130,13 +184,14 @@ json_t *lesson_as_json(const struct lesson_report *report) {
     vector_each (each, &report->plan.cases)
         json_array_append_new(
             cases,
-            json_pack("{ss so ss sI sI so so so}", "series", each->series, "x",
+            json_pack("{ss so ss sI sI so so so so}", "series", each->series, "x",
                       each->x_name ? json_string(each->x_name) : json_integer((json_int_t)each->x),
                       "metric", metric_name(each->metric), "steps",
                       (json_int_t)lesson_case_steps(each), "predicted", llround(each->predicted),
                       "simulated",
                       each->has_simulated ? json_integer((json_int_t)each->simulated) : json_null(),
                       "measured_per_step", estimate_as_json(each->counted), "ns_per_step",
-                      estimate_as_json(each->nanoseconds)));
+                      estimate_as_json(each->nanoseconds), "timed_per_step",
+                      estimate_as_json(each->timed)));
     return json_pack("{ss so}", "name", report->lesson->name, "cases", cases);
 }

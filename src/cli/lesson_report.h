@@ -7,10 +7,12 @@
 struct lesson_report {
     const struct lesson *lesson;
     struct lesson_plan plan;
-    bool measured; // an attempt was made
+    bool measured, timed; // they were asked for
 };
 
-// The prediction and the table.
+// Whether timed loads gave any case a value.
+bool lesson_has_timed(const struct lesson_report *report);
+// The prediction and the tables.
 void lesson_print_findings(FILE *out, const struct lesson_report *report);
 bool lesson_deliver_chart(const struct lesson_report *report, const struct figure_options *options,
                           FILE *terminal);

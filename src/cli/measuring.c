@@ -3,6 +3,10 @@
 #include "cli/message.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "counters/event_name.h"
+#include "counters/host.h"
+#include "counters/meanings.h"
+#include "sim/metric.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -82,11 +86,47 @@ static const struct argp_option measuring_options[] = {
 };
 const struct argp measuring_argp = {.options = measuring_options, .parser = parse_measuring};
 
+static const struct argp_option event_options[] = {
+    {"event", 'e', "EVENT,...", 0, "What to measure, if not timed-loads and the usual counters", 0},
+    {0},
+};
+const struct argp event_argp = {.options = event_options, .parser = parse_measuring};
+
 static const struct argp_option what_if_options[] = {
     {"what-if", KEY_FLAG, NULL, 0, "Also simulate the effects that can explain a divergence", 0},
     {0},
 };
 const struct argp what_if_argp = {.options = what_if_options, .parser = parse_flag};
+
+void notice_unshown_events(const struct measure_plan *plan) {
+    vector_each (event, &plan->events.list) {
+        if (event->evidence == EVIDENCE_TIMING || event_name_is_clock(event->name))
+            continue;
+        const struct meaning *meaning =
+            meaning_find(event_name_split(event->name).base, cpu_host()->family);
+        enum metric metric;
+        struct error error;
+        if (!meaning || !meaning->metric || !metric_find(meaning->metric, &metric))
+            notice("%s is not shown, since it counts none of the model's metrics", event->name);
+        else if (!measure_check_event(event, &error))
+            notice("%s is not counted: %s", event->name, error.message);
+    }
+}
+
+void print_timing_remark(FILE *out, const struct machine *model) {
+    struct machine host;
+    host_machine(&host, &(struct host_assumptions){""});
+    paragraph(
+        out, "",
+        "\"timed\" is not a hardware counter: it is inferred from how long a sample of the loads "
+        "took in an instrumented run, and a prefetched line counts as a hit. Beyond its interval, "
+        "allow %.0f in 100 loads for l1d and dtlb, and %.0f for the other levels.%s",
+        100 * timed_levels[TIMED_L1D].tolerance, 100 * timed_levels[TIMED_L2].tolerance,
+        machine_equal(model, &host)
+            ? ""
+            : " The simulated machine is not this computer, whose own caches and TLBs were "
+              "measured, so the two need not agree.");
+}
 
 void progress_native(unsigned run) {
     if (run > 1)

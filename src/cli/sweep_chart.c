@@ -1,6 +1,8 @@
 // A sweep's first metric against one key, with a series for each value of the other.
 #include "cli/sweep_report.h"
 
+#include "counters/estimate.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -22,14 +24,9 @@ static size_t choose_x_axis(const struct sweep *sweep) {
            (sweep->axes[0].values.count <= 3 && sweep->axes[1].values.count > 3);
 }
 
-static struct estimate scaled(struct estimate estimate, double factor) {
-    return (struct estimate){estimate.value * factor, estimate.low * factor,
-                             estimate.high * factor};
-}
-
 // A measured rate is the measured misses over the simulated accesses.
 static struct chart_point make_point(const struct sweep *sweep, const struct sweep_point *point,
-                                     enum metric metric, size_t x) {
+                                     enum metric metric, enum timed_level level, size_t x) {
     enum metric base = metric_rate_base(metric);
     double factor = base == METRIC_COUNT ? 1 : 100 / fmax(1, (double)point->totals.count[base]);
     char *series = sweep->axis_count == 1 ? NULL : axis_label(&sweep->axes[!x], point->values[!x]);
@@ -39,8 +36,10 @@ static struct chart_point make_point(const struct sweep *sweep, const struct swe
         .x_name = axis_label(&sweep->axes[x], point->values[x]),
         .predicted = NAN,
         .simulated = (double)point->totals.count[metric] * factor,
-        .measured = scaled(point->counts[metric], point->measured ? factor : NAN),
-        .time = scaled(point->seconds, point->measured ? 1e3 : NAN),
+        .measured = estimate_times(point->counts[metric], point->measured ? factor : NAN),
+        .time = estimate_times(point->seconds, point->measured ? 1e3 : NAN),
+        .timed = estimate_times(sweep_timed_share(point, level), 100),
+        .share = 100 * sweep_simulated_share(sweep, point, level),
     };
     free(series);
     return made;
@@ -65,15 +64,22 @@ bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_
     enum metric metric = report->metrics.items[0], base = metric_rate_base(metric);
     size_t x = choose_x_axis(sweep);
     const struct axis *axis = &sweep->axes[x];
+    enum timed_level level = sweep_timed_level(report);
     VECTOR(struct chart_point) points = {0};
     for (const struct sweep_point *point = sweep->points;
          point < sweep->points + sweep->point_count; point++)
         if (point->simulated && metric_exists(metric, &point->machine, sweep->why))
-            vector_push(&points, make_point(sweep, point, metric, x));
+            vector_push(&points, make_point(sweep, point, metric, level, x));
 
     if (axis_scale(axis) != AXIS_NAMES)
         sort_within_series(points.items, points.count);
 
+    bool timed = false;
+    vector_each (point, &points)
+        timed |= !isnan(point->timed.value);
+    char share_title[64];
+    snprintf(share_title, sizeof share_title, "%% of loads that missed %s",
+             timed_levels[level].name);
     char *x_title = string_format("%s%s", axis->key, axis->in_bytes ? " (bytes)" : "");
     char *y_title = base == METRIC_COUNT
                         ? string_format("%s (count), simulated", metric_name(metric))
@@ -85,7 +91,9 @@ bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_
         .x_title = x_title,
         .y_title = y_title,
         .time_title = "Milliseconds, measured",
+        .share_title = timed ? share_title : NULL,
         .axis = axis_scale(axis),
+        .has_timed = timed,
         .times_apart = sweep->axis_count == 2 && !sweep->axes[!x].sets_arguments,
         .points = points.items,
         .point_count = points.count,

@@ -29,8 +29,13 @@ static void write_csv_heading(FILE *out, const struct sweep *sweep) {
         if (sweep_has_counter(sweep, metric))
             fprintf(out, ",measured.%s,measured.%s.low,measured.%s.high", name, name, name);
     }
-    fputs(sweep->repeats ? ",measured.seconds,measured.seconds.low,measured.seconds.high\n" : "\n",
-          out);
+    if (sweep->repeats)
+        fputs(",measured.seconds,measured.seconds.low,measured.seconds.high", out);
+    for (enum timed_level level = 0; sweep_has_timed(sweep) && level < TIMED_LEVELS; level++) {
+        const char *name = timed_levels[level].name;
+        fprintf(out, ",timed.%s,timed.%s.low,timed.%s.high", name, name, name);
+    }
+    putc('\n', out);
 }
 
 static void write_csv_row(FILE *out, const struct sweep *sweep, const struct sweep_point *point) {
@@ -52,6 +57,8 @@ static void write_csv_row(FILE *out, const struct sweep *sweep, const struct swe
             write_estimate_csv(out, point->measured ? point->counts[metric] : unknown);
     if (sweep->repeats)
         write_estimate_csv(out, point->measured ? point->seconds : unknown);
+    for (enum timed_level level = 0; sweep_has_timed(sweep) && level < TIMED_LEVELS; level++)
+        write_estimate_csv(out, sweep_timed_share(point, level));
     putc('\n', out);
 }
 
@@ -60,6 +67,14 @@ void sweep_write_csv(FILE *out, const void *source) {
     write_csv_heading(out, sweep);
     for (size_t i = 0; i < sweep->point_count; i++)
         write_csv_row(out, sweep, &sweep->points[i]);
+}
+
+static json_t *timed_as_json(const struct sweep_point *point) {
+    json_t *shares = point->timed ? json_object() : json_null();
+    for (enum timed_level level = 0; point->timed && level < TIMED_LEVELS; level++)
+        json_object_set_new(shares, timed_levels[level].name,
+                            estimate_as_json(point->shares.of[level]));
+    return shares;
 }
 
 static json_t *point_as_json(const struct sweep *sweep, const struct sweep_point *point) {
@@ -78,8 +93,9 @@ static json_t *point_as_json(const struct sweep *sweep, const struct sweep_point
         if (point->measured && !isnan(point->counts[metric].value))
             json_object_set_new(measured, name, estimate_as_json(point->counts[metric]));
     }
-    return json_pack("{so so so so}", "values", values, "totals", totals, "measured", measured,
-                     "error", result_string(point->failed ? point->failure.message : NULL));
+    return json_pack("{so so so so so}", "values", values, "totals", totals, "measured", measured,
+                     "error", result_string(point->failed ? point->failure.message : NULL), "timed",
+                     timed_as_json(point));
 }
 
 json_t *sweep_as_json(const struct sweep *sweep) {

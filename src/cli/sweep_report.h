@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/figures.h"
+#include "cli/table.h"
 #include "sweep/sweep.h"
 
 struct sweep_report {
@@ -21,6 +22,21 @@ void sweep_choose_metrics(struct sweep_report *report);
 // As in "l1d.size=4K n=100". The caller frees it.
 char *sweep_point_name(const struct sweep *sweep, const struct sweep_point *point);
 
+// Whether loads were timed at any point.
+bool sweep_has_timed(const struct sweep *sweep);
+// That of the first metric which has one, or else l1d.
+enum timed_level sweep_timed_level(const struct sweep_report *report);
+// The model's counterpart of a point's timed share, or NAN.
+double sweep_simulated_share(const struct sweep *sweep, const struct sweep_point *point,
+                             enum timed_level level);
+// NAN where nothing was timed.
+struct estimate sweep_timed_share(const struct sweep_point *point, enum timed_level level);
+
+// A table's columns for the keys, and a point's cells in them.
+void sweep_add_key_columns(struct table *table, const struct sweep *sweep);
+void sweep_add_key_cells(struct table *table, const struct sweep *sweep,
+                         const struct sweep_point *point);
+void sweep_print_timed(FILE *out, const struct sweep_report *report);
 void sweep_print_table(FILE *out, const struct sweep_report *report);
 bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_options *options,
                          FILE *terminal);

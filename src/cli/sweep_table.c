@@ -75,11 +75,24 @@ char *sweep_point_name(const struct sweep *sweep, const struct sweep_point *poin
     return name;
 }
 
-static void add_columns(struct table *table, const struct sweep_report *report) {
-    const struct sweep *sweep = report->sweep;
+void sweep_add_key_columns(struct table *table, const struct sweep *sweep) {
     for (size_t i = 0; i < sweep->axis_count; i++)
         table_column(table, sweep->axes[i].key,
                      axis_scale(&sweep->axes[i]) == AXIS_NAMES ? COLUMN_NAME : COLUMN_NUMBER);
+}
+
+void sweep_add_key_cells(struct table *table, const struct sweep *sweep,
+                         const struct sweep_point *point) {
+    for (size_t i = 0; i < sweep->axis_count; i++) {
+        char *label = axis_label(&sweep->axes[i], point->values[i]);
+        table_text(table, label);
+        free(label);
+    }
+}
+
+static void add_columns(struct table *table, const struct sweep_report *report) {
+    const struct sweep *sweep = report->sweep;
+    sweep_add_key_columns(table, sweep);
     vector_each (metric, &report->metrics) {
         table_column(table, metric_name(*metric), COLUMN_NUMBER);
         if (metric != report->metrics.items)
@@ -96,11 +109,7 @@ static void add_columns(struct table *table, const struct sweep_report *report) 
 static void add_row(struct table *table, const struct sweep_report *report,
                     const struct sweep_point *point) {
     const struct sweep *sweep = report->sweep;
-    for (size_t i = 0; i < sweep->axis_count; i++) {
-        char *label = axis_label(&sweep->axes[i], point->values[i]);
-        table_text(table, label);
-        free(label);
-    }
+    sweep_add_key_cells(table, sweep, point);
     vector_each (metric, &report->metrics) {
         bool has = sweep_point_has(sweep, point, *metric);
         table_text(table, has ? text_count(point->totals.count[*metric]).text : "-");

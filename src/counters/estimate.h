@@ -18,3 +18,8 @@ struct estimate estimate_share(double hits, double samples, size_t rows);
 // Works out the event's status and count from its readings. A reading that never ran is left out,
 // and one that ran for part of its time is scaled up to the whole.
 void estimate_event(struct measured_event *event);
+
+static inline struct estimate estimate_times(struct estimate estimate, double factor) {
+    return (struct estimate){estimate.value * factor, estimate.low * factor,
+                             estimate.high * factor};
+}

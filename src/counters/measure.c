@@ -55,14 +55,25 @@ static void record_refusal(struct measured_event *record, char *reason) {
     record->count = (struct estimate){NAN, NAN, NAN};
 }
 
-static bool is_supported(struct measurer *measurer, const struct event *event) {
-    struct measured_event *record = record_of(measurer, event);
+bool measure_check_event(const struct event *event, struct error *error) {
     struct counter counter;
     int cause = counter_open(&counter, event, 0, COUNT_ON_REQUEST);
     counter_finish(&counter, &(struct reading){0});
-    if (cause)
-        record_refusal(record, perf_explain(&event->attr, cause));
-    return !cause;
+    if (!cause)
+        return true;
+    char *reason = perf_explain(&event->attr, cause);
+    error_format(error, "%s", reason);
+    free(reason);
+    return false;
+}
+
+static bool is_supported(struct measurer *measurer, const struct event *event) {
+    struct measured_event *record = record_of(measurer, event);
+    struct error refusal;
+    bool supported = measure_check_event(event, &refusal);
+    if (!supported)
+        record_refusal(record, string_copy(refusal.message));
+    return supported;
 }
 
 // There is always one group, even if it is empty.
@@ -202,22 +213,41 @@ bool measurer_time_loads(struct measurer *measurer, unsigned repeats, struct err
     return time_loads(&measurer->options, repeats, measurer->measurement, error);
 }
 
-bool measure_command(char *const *argv, unsigned repeats, bool huge_pages,
-                     struct measurement *measurement, struct error *error) {
+// With no `events`, it times the loads.
+static bool measure_silently(char *const *argv, const struct events *events,
+                             struct measurement *measurement, struct error *error) {
     *measurement = (struct measurement){0};
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (nothing < 0)
         return error_set_errno(error, "cannot open /dev/null");
     const int stdio[] = {nothing, nothing, nothing};
-    struct measure_options options = {.launch = {argv, stdio, .small_pages = !huge_pages}};
-    struct events events = {0};
-    events_add_flagged(&events, cpu_host(), MEANING_DEFAULT);
+    struct measure_options options = {.launch = {argv, stdio, .small_pages = true}};
     struct measurer *measurer = measurer_new(&options, measurement);
-    bool done = measurer_count(measurer, &events, repeats, NULL, error);
+    bool done = events ? measurer_count(measurer, events, 1, NULL, error)
+                       : measurer_time_loads(measurer, 1, error);
     measurer_delete(measurer);
-    vector_free(&events.list);
     close(nothing);
     return done;
+}
+
+bool measure_command(char *const *argv, const struct events *events,
+                     struct measurement *measurement, struct error *error) {
+    return measure_silently(argv, events, measurement, error);
+}
+
+bool measure_command_loads(char *const *argv, struct measurement *measurement,
+                           struct error *error) {
+    return measure_silently(argv, NULL, measurement, error);
+}
+
+bool measurement_check_timed(const struct measurement *measurement, struct error *error) {
+    const struct measured_event *event = measurement_find(measurement, TIMED_LOADS);
+    if (measurement->interrupted || !event)
+        return error_set(error, "interrupted");
+    if (!measured_event_has_value(event))
+        return error_set(error, "%s", event->reason);
+    return !measurement->endings_differ ||
+           error_set(error, "the timed run ended differently from the native ones");
 }
 
 const struct measured_event *measurement_of_metric(const struct measurement *measurement,
@@ -232,4 +262,13 @@ const struct measured_event *measurement_of_metric(const struct measurement *mea
             return event;
     }
     return NULL;
+}
+
+enum timed_level timed_level_of(enum metric metric) {
+    const char *name = metric_name(metric);
+    enum timed_level level = 0;
+    while (level < TIMED_LEVELS &&
+           strncmp(name, timed_levels[level].name, strlen(timed_levels[level].name)) != 0)
+        level++;
+    return level;
 }

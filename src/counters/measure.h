@@ -4,6 +4,7 @@
 
 #include "base/replay.h"
 #include "counters/native.h"
+#include "counters/timing/miss_shares.h"
 
 struct measure_options {
     struct launch launch; // its descriptors are replaced by the replay's
@@ -34,6 +35,9 @@ struct measurer *measurer_new(const struct measure_options *options,
                               struct measurement *measurement);
 void measurer_delete(struct measurer *measurer);
 
+// Fails, with the reason, if the kernel refuses to count it.
+bool measure_check_event(const struct event *event, struct error *error);
+
 // Counts each event `repeats` more times. An event that the kernel refuses is recorded with the
 // reason, and is no failure. `passenger`, if not NULL, rides on the first run.
 bool measurer_count(struct measurer *measurer, const struct events *events, unsigned repeats,
@@ -48,12 +52,18 @@ bool measurer_count_and_sample(struct measurer *measurer, const struct events *e
 // cannot be done, the event is recorded with the reason, which is no failure.
 bool measurer_time_loads(struct measurer *measurer, unsigned repeats, struct error *error);
 
-// The simple way: the time and this CPU's default events, over `repeats` runs with /dev/null for
-// input and output. Without counters it still measures the time. With `huge_pages` the program may
-// get transparent huge pages. Check `ending` and `interrupted`, and free the measurement always.
-bool measure_command(char *const *argv, unsigned repeats, bool huge_pages,
+// The simple way: one run with small pages, and with /dev/null for input and output. Without
+// counters it still measures the time. Check `ending` and `interrupted`, and free the measurement
+// always.
+bool measure_command(char *const *argv, const struct events *events,
                      struct measurement *measurement, struct error *error);
+// The same for the timed loads of a program that should succeed; `endings_differ` if it does not.
+bool measure_command_loads(char *const *argv, struct measurement *measurement, struct error *error);
+// Fails, with the reason, unless measurer_time_loads has made a run that ended as it should.
+bool measurement_check_timed(const struct measurement *measurement, struct error *error);
 // An event with a value that is compared with a metric such as "l1d.misses" on the measured CPU.
 // NULL if there is none, as on a machine without a PMU.
 const struct measured_event *measurement_of_metric(const struct measurement *measurement,
                                                    const char *metric);
+// The level that a metric such as "l2.misses" is about, or TIMED_LEVELS if loads do not show it.
+enum timed_level timed_level_of(enum metric metric);

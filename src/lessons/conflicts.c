@@ -49,5 +49,9 @@ const struct lesson lesson_conflicts = {
     .explanation = "The rows here are a multiple of sets x line bytes long, as rows of 512 or 1024 "
                    "elements often are. All of a column then competes for one set while the others "
                    "stand idle. One unused line after each row moves the next row to the next set.",
+    .on_hardware =
+        "Timed misses are often fewer than the model's, since a real prefetcher can follow a "
+        "column, and a cache that only approximates LRU keeps some lines of an overfull set. They "
+        "can be more where a set is exactly full, and any other line evicts one that is needed.",
     .plan = plan,
 };

@@ -1,14 +1,13 @@
 // A simulated count is that of the kernel's own instructions. A measured one is the difference
-// between a run with many rounds and a run with none, which leaves the set-up out.
+// between a run with many rounds and a run with none, which leaves the set-up out. A timed one
+// is the share of the kernel's sampled loads that missed, times its loads.
 #include "lessons/experiment.h"
 
 #include "base/clock.h"
 #include "compare/simulate.h"
 #include "counters/estimate.h"
-#include "counters/measure.h"
+#include "lessons/kernel.h"
 #include "lessons/lockstep.h"
-#include "sim/sim.h"
-#include "symbols/symbols.h"
 #include "trace/trace.h"
 
 #include <fcntl.h>
@@ -24,7 +23,9 @@ enum {
     MOST_PAIRS = 9,
 };
 
-static const double kernel_nanoseconds = 3e7, seconds_for_pairs = 0.4;
+static const double kernel_nanoseconds = 3e7, seconds_for_pairs = 0.3;
+// A timed run makes as many loads as it can in this time, within limits.
+static const double timed_nanoseconds = 5e7, least_timed_loads = 2e6, most_timed_loads = 1e7;
 
 struct command_line {
     char text[128];
@@ -44,32 +45,6 @@ static bool refuse_status(const struct lesson_case *each, int status, struct err
     if (status == CANNOT_SHOW)
         return error_set(error, "Linux gave no 2M pages; see 'cachecheck doctor'");
     return error_set(error, "the workload ended with status %d on '%s'", status, each->arguments);
-}
-
-// Adds up the sites that lie in the kernel.
-static bool count_kernel(const struct sim_result *result, const char *program,
-                         struct lesson_case *each, struct error *error) {
-    struct image *image = image_open(program, error);
-    if (!image)
-        return false;
-    for (size_t i = 0; i < result->site_count; i++) {
-        struct stream_site site;
-        struct metrics metrics;
-        uint64_t address;
-        sim_result_site(result, i, &site, &metrics);
-        if (strcmp(result->modules.items[site.module] ?: "", program) != 0 ||
-            !image_address_of(image, site.offset, &address))
-            continue;
-        struct function function = image_function_at(image, address);
-        if (symbol_matches(function.name, each->kernel)) {
-            each->simulated += metrics.count[each->metric];
-            each->has_simulated = true;
-        }
-        free(function.name);
-    }
-    image_close(image);
-    return each->has_simulated ||
-           error_set(error, "the workload never ran a function called %s", each->kernel);
 }
 
 static struct sim_result *simulate_case(struct experiment *experiment, struct machine machine,
@@ -114,7 +89,7 @@ static void simulate_alike(struct experiment *experiment, struct lesson_plan *pl
     struct sim_result *result = simulate_case(experiment, plan->machine, first, &error);
     vector_each (each, &plan->cases) {
         if (is_same_run(each, first) &&
-            !(result && count_kernel(result, experiment->program, each, &error))) {
+            !(result && kernel_count(result, experiment->program, each, &error))) {
             note_problem(each, "simulated", &error);
             experiment->failed = true;
         }
@@ -128,11 +103,20 @@ struct cost {
 };
 
 // The kernels miss only on reads, so a counter of read misses will do.
-static double counted(const struct measurement *measurement, enum metric metric) {
+static const struct measured_event *counter_of(const struct measurement *measurement,
+                                               enum metric metric) {
     const struct measured_event *event = measurement_of_metric(measurement, metric_name(metric));
-    if (!event && metric == METRIC_CACHE(LEVEL_L1D, CACHE_MISSES))
-        event = measurement_of_metric(measurement, "l1d.read_misses");
-    return event ? event->count.value : NAN;
+    enum timed_level level = timed_level_of(metric);
+    if (event || level == TIMED_LEVELS)
+        return event;
+    return measurement_of_metric(measurement, metric_name(timed_levels[level].metric));
+}
+
+static struct events events_to_count(const struct experiment *experiment) {
+    struct events events = plan_events(&experiment->plan);
+    struct error never;
+    events_parse(&events, "task-clock", cpu_host(), &never);
+    return events;
 }
 
 // Time on the CPU suffers less from a busy machine than time on the wall.
@@ -143,24 +127,29 @@ static double nanoseconds_of(const struct measurement *measurement) {
     return 1e9 * measurement->seconds.value;
 }
 
-static bool take_cost(struct experiment *experiment, const struct lesson_case *each,
-                      uint64_t rounds, struct cost *cost, struct error *error) {
+static bool take_cost(struct experiment *experiment, struct lesson_case *each, uint64_t rounds,
+                      struct cost *cost, struct error *error) {
     struct command_line line;
     make_command_line(&line, experiment->program, each, rounds);
     struct measurement measurement;
-    bool taken = measure_command(line.argv, 1, false, &measurement, error);
+    struct events events = events_to_count(experiment);
+    bool taken = measure_command(line.argv, &events, &measurement, error);
+    vector_free(&events.list);
     experiment->interrupted = measurement.interrupted;
     if (taken && measurement.interrupted)
         taken = error_set(error, "interrupted");
     if (taken && measurement.ending.status)
         taken = refuse_status(each, measurement.ending.status, error);
-    *cost = (struct cost){nanoseconds_of(&measurement), counted(&measurement, each->metric)};
+    const struct measured_event *counter = counter_of(&measurement, each->metric);
+    if (counter && !each->counter)
+        each->counter = string_copy(counter->name);
+    *cost = (struct cost){nanoseconds_of(&measurement), counter ? counter->count.value : NAN};
     measurement_free(&measurement);
     return taken;
 }
 
 // Finds how many rounds make the kernel stand out from its set-up. 0 after a failure.
-static uint64_t choose_rounds(struct experiment *experiment, const struct lesson_case *each,
+static uint64_t choose_rounds(struct experiment *experiment, struct lesson_case *each,
                               struct error *error) {
     struct cost empty, full;
     if (!take_cost(experiment, each, 0, &empty, error))
@@ -211,6 +200,50 @@ static void measure_or_share(struct experiment *experiment, const struct lesson_
         note_problem(each, "measured", &error);
 }
 
+static uint64_t timed_rounds(const struct lesson_case *each) {
+    double loads = (double)each->loads / (double)each->rounds;
+    double in_time = timed_nanoseconds / (each->nanoseconds.value * (double)each->steps);
+    return (uint64_t)ceil(fmax(least_timed_loads / loads, fmin(most_timed_loads / loads, in_time)));
+}
+
+static bool time_kernel(struct experiment *experiment, const struct lesson_case *each,
+                        struct miss_shares *shares, struct error *error) {
+    struct command_line line;
+    make_command_line(&line, experiment->program, each, timed_rounds(each));
+    struct measurement measurement;
+    bool timed = measure_command_loads(line.argv, &measurement, error) &&
+                 measurement_check_timed(&measurement, error) &&
+                 kernel_miss_shares(&measurement, experiment->program, each->kernel, shares, error);
+    experiment->interrupted = measurement.interrupted;
+    measurement_free(&measurement);
+    return timed;
+}
+
+static bool keep_timed(struct lesson_case *each, const struct miss_shares *shares,
+                       struct error *error) {
+    const struct timed_level_facts *facts = &timed_levels[timed_level_of(each->metric)];
+    each->timed = estimate_times(shares->of[facts - timed_levels],
+                                 (double)each->loads / (double)lesson_case_steps(each));
+    return !isnan(each->timed.value) ||
+           error_set(error, "the clock could not tell %s from %s", facts->name, facts->below);
+}
+
+static bool awaits_timing(const struct lesson_case *each) {
+    return each->loads && !isnan(each->nanoseconds.value) && isnan(each->timed.value) &&
+           !each->problem && timed_level_of(each->metric) != TIMED_LEVELS;
+}
+
+static void time_alike(struct experiment *experiment, struct lesson_plan *plan,
+                       const struct lesson_case *first) {
+    struct miss_shares shares;
+    struct error error;
+    bool timed = time_kernel(experiment, first, &shares, &error);
+    vector_each (each, &plan->cases)
+        if (is_same_run(each, first) && awaits_timing(each) &&
+            !(timed && keep_timed(each, &shares, &error)))
+            note_problem(each, "timed", &error);
+}
+
 // Shows progress, and says whether to go on.
 static bool begin_case(const struct experiment *experiment, const struct lesson_plan *plan,
                        const struct lesson_case *each, const char *stage) {
@@ -219,7 +252,13 @@ static bool begin_case(const struct experiment *experiment, const struct lesson_
     return !experiment->interrupted;
 }
 
-static void run_cases(struct experiment *experiment, struct lesson_plan *plan) {
+bool experiment_times_loads(const struct experiment *experiment) {
+    return experiment->measure &&
+           (!experiment->plan.events.list.count || plan_names_timed_loads(&experiment->plan));
+}
+
+static void run_cases(struct experiment *experiment, const struct lesson *lesson,
+                      struct lesson_plan *plan) {
     vector_each (each, &plan->cases) {
         if (trace_default_engine() != ENGINE_TRANSLATE)
             each->problem = string_copy("not simulated: that needs the translate engine of x86-64, "
@@ -229,9 +268,14 @@ static void run_cases(struct experiment *experiment, struct lesson_plan *plan) {
             simulate_alike(experiment, plan, each);
     }
     vector_each (each, &plan->cases)
-        if (experiment->measure && (!each->changes || each->workload_makes_changes) &&
+        if (experiment->measure && lesson_case_is_measurable(each) &&
             begin_case(experiment, plan, each, "measuring"))
             measure_or_share(experiment, plan, each);
+    if (lesson->untimed || !experiment_times_loads(experiment))
+        return;
+    vector_each (each, &plan->cases)
+        if (awaits_timing(each) && begin_case(experiment, plan, each, "timing"))
+            time_alike(experiment, plan, each);
 }
 
 bool experiment_run(struct experiment *experiment, const struct lesson *lesson,
@@ -245,7 +289,7 @@ bool experiment_run(struct experiment *experiment, const struct lesson *lesson,
     bool found = path || error_set_errno(error, "cannot find the workload %s", given ?: unpacked);
     experiment->program = path;
     if (found)
-        run_cases(experiment, plan);
+        run_cases(experiment, lesson, plan);
     experiment->program = given;
     free(path);
     if (unpacked)

@@ -38,5 +38,7 @@ const struct lesson lesson_false_sharing = {
         "A real line changes hands less often, since a core gets several adds done while it has "
         "it, and only while the threads run at once on different cores; two virtual CPUs may be "
         "one core. Give each thread's data a line of its own.",
+    .untimed = "Loads are not timed for misses here, since timing one holds its thread up, and so "
+               "changes how often the line changes hands.",
     .plan = plan,
 };

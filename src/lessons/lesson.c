@@ -48,8 +48,10 @@ bool lesson_plan(const struct lesson *lesson, const struct machine *machine,
 }
 
 void lesson_plan_free(struct lesson_plan *plan) {
-    vector_each (each, &plan->cases)
+    vector_each (each, &plan->cases) {
+        free(each->counter);
         free(each->problem);
+    }
     vector_free(&plan->cases);
     vector_free(&plan->marks);
 }
@@ -61,7 +63,7 @@ void lesson_add(struct lesson_plan *plan, struct lesson_case added, const char *
     va_end(values);
     added.metric = added.metric ?: METRIC_CACHE(LEVEL_L1D, CACHE_MISSES);
     added.rounds = added.rounds ?: 1;
-    added.counted = added.nanoseconds = (struct estimate){NAN, NAN, NAN};
+    added.counted = added.timed = added.nanoseconds = (struct estimate){NAN, NAN, NAN};
     vector_push(&plan->cases, added);
 }
 

@@ -30,9 +30,15 @@ struct lesson_case {
     // What running it found. The estimates are for one step.
     bool has_simulated;
     uint64_t simulated;
-    struct estimate counted, nanoseconds;
+    uint64_t loads; // of the kernel over all simulated rounds, which no model changes
+    struct estimate counted, timed, nanoseconds;
+    char *counter; // the event behind `counted`, or NULL
     char *problem; // why something is missing, or NULL
 };
+
+static inline bool lesson_case_is_measurable(const struct lesson_case *each) {
+    return !each->changes || each->workload_makes_changes;
+}
 
 // Over all simulated rounds.
 static inline uint64_t lesson_case_steps(const struct lesson_case *each) {
@@ -65,6 +71,8 @@ struct lesson {
     enum chart_axis axis;
     const char *counted, *step; // as in "L1 misses" for each "read"
     const char *formula, *explanation;
+    // One of these: why timed loads may differ from the model, or why they cannot show this count.
+    const char *on_hardware, *untimed;
     void (*plan)(struct lesson_plan *plan);
 };
 

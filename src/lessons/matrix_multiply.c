@@ -58,5 +58,8 @@ const struct lesson lesson_matrix_multiply = {
                    "differs. With 32-byte lines these are the textbook's 1.25, 0.5 and 2. To keep "
                    "the runs short, each order gets matrices that make its innermost loop long and "
                    "its other two 32 steps.",
+    .on_hardware = "Timed misses are usually fewer than the model's, which has no prefetcher. A "
+                   "real processor fetches a row's lines early, and a column's too while its "
+                   "stride is short, as it is here.",
     .plan = plan,
 };

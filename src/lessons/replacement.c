@@ -65,5 +65,8 @@ const struct lesson lesson_replacement = {
                    "line, and is the worst possible bet for a loop slightly too large. Real caches "
                    "only approximate LRU, so what is measured is this processor's own policy, and "
                    "its count on the loop may well be lower.",
+    .on_hardware = "Timed misses are those of this processor, whatever policy their row names. "
+                   "Fewer than LRU's on the loop mean that it keeps some lines that LRU would "
+                   "evict, or that a prefetcher has guessed some in spite of the scattered order.",
     .plan = plan,
 };

@@ -50,5 +50,10 @@ const struct lesson lesson_rows_vs_columns = {
                    "uses all of each line that it fetches. A column uses 8 bytes of it, and by the "
                    "time that the next column wants the rest, the line is gone. Put the last index "
                    "in the innermost loop.",
+    .on_hardware = "Timed misses are usually fewer than the model's, which has no prefetcher. A "
+                   "real processor sees a row being read in order and fetches its lines early. It "
+                   "follows a column less well, the further apart its elements lie. A column that "
+                   "nearly fills L1 can miss more than the model says, since other work on the "
+                   "core takes some of the room.",
     .plan = plan,
 };

@@ -34,5 +34,6 @@ const struct lesson lesson_split_loads = {
                    "extra while it stays inside a line, but one that crosses into the next line "
                    "has to read both and join them. Packed structs and byte buffers are where such "
                    "loads come from.",
+    .untimed = "Loads are not timed for misses here, since a split is not a miss.",
     .plan = plan,
 };

@@ -31,5 +31,8 @@ const struct lesson lesson_stride = {
                    "Past it, every read misses, and the time depends on what lies below L1: "
                    "prefetchers and the TLB prefer short strides, but long ones touch few enough "
                    "lines to fit in a lower cache.",
+    .on_hardware = "Timed misses are usually fewer than the model's, which has no prefetcher. A "
+                   "real processor notices a constant stride and fetches lines early, best when "
+                   "the stride is short. Those lines still have to be moved, as the times show.",
     .plan = plan,
 };

@@ -43,5 +43,9 @@ const struct lesson lesson_struct_layout = {
     .explanation = "A cache fetches a field's neighbours along with it, wanted or not. When a loop "
                    "uses few fields of many records, keep those fields together and the others "
                    "elsewhere. When it uses them all, the layouts miss equally often.",
+    .on_hardware = "Timed misses are usually fewer than the model's, which has no prefetcher. A "
+                   "real processor fetches the lines of an array in order before they are needed, "
+                   "and may keep up better with one array than with several. The lines still have "
+                   "to be moved, so compare the times.",
     .plan = plan,
 };

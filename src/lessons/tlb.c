@@ -56,5 +56,8 @@ const struct lesson lesson_tlb = {
                    "that the second level catches costs a few cycles; past its reach, each costs a "
                    "walk of the page table. 2M pages reach 512 times as far. In a virtual machine "
                    "they help only if the host uses them too.",
+    .on_hardware = "The order is scattered, so timed misses should be near the model's. They can "
+                   "be fewer where a real TLB holds neighbouring pages in one entry, as AMD's do, "
+                   "and more with 2M pages if a virtual machine's host backs them with 4K ones.",
     .plan = plan,
 };

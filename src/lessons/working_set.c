@@ -58,5 +58,9 @@ const struct lesson lesson_working_set = {
                    "line to be needed next, so the miss rate jumps instead of rising slowly. Each "
                    "read waits for the one before it, and so the time shows each level's latency. "
                    "Work on pieces that fit.",
+    .on_hardware = "The order is scattered so that prefetchers cannot follow it, and timed misses "
+                   "should be near the model's. They lack its cold first round. Near a cache's "
+                   "size the step is softer, since real caches only approximate LRU, L2 picks its "
+                   "sets by physical address, and other work takes some of the room.",
     .plan = plan,
 };

@@ -11,6 +11,8 @@ enum column {
     COLUMN_SIMULATED,
     COLUMN_MEASURED, // then its low and high
     COLUMN_TIME = COLUMN_MEASURED + 3,
+    COLUMN_TIMED = COLUMN_TIME + 3,
+    COLUMN_SHARE = COLUMN_TIMED + 3,
 };
 
 enum {
@@ -22,7 +24,8 @@ enum {
 // Okabe and Ito's colours, which stay apart for colour-blind readers.
 static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73",
                                       "#cc79a7", "#e69f00", "#555555"};
-static const int filled_marks[] = {7, 5, 9, 11, 13}, hatchings[] = {3, 4, 0, 1, 5};
+static const int filled_marks[] = {7, 5, 9, 11, 13}, open_marks[] = {4, 8, 12, 10, 14},
+                 hatchings[] = {3, 4, 0, 1, 5};
 
 typedef VECTOR(char *) name_list;
 
@@ -61,12 +64,16 @@ static double value_in(const struct chart_point *point, enum column column) {
     return column == COLUMN_PREDICTED   ? point->predicted
            : column == COLUMN_SIMULATED ? point->simulated
            : column == COLUMN_MEASURED  ? point->measured.value
+           : column == COLUMN_TIMED     ? point->timed.value
+           : column == COLUMN_SHARE     ? point->share
                                         : point->time.value;
 }
 
 // The largest value in a column, of one series or with NULL of all. NAN if there is none.
 static double largest(const struct chart *chart, const char *series, enum column column) {
     double most = NAN;
+    if (column >= COLUMN_TIMED && !chart->has_timed)
+        return most;
     for (size_t i = 0; i < chart->point_count; i++)
         if (!series || strcmp(chart->points[i].series, series) == 0)
             most = fmax(most, value_in(&chart->points[i], column));
@@ -91,16 +98,19 @@ static void write_point(struct drawing *drawing, struct plot *plot, size_t serie
     plot_write_label(plot, name);
     const double values[] = {point->predicted,    point->simulated,     point->measured.value,
                              point->measured.low, point->measured.high, point->time.value,
-                             point->time.low,     point->time.high};
-    for (size_t i = 0; i < COUNT_OF(values); i++)
+                             point->time.low,     point->time.high,     point->timed.value,
+                             point->timed.low,    point->timed.high,    point->share};
+    size_t end = drawing->chart->has_timed ? COLUMN_SHARE + 1 : COLUMN_TIMED;
+    for (size_t i = 0; i < end - COLUMN_PREDICTED; i++)
         fprintf(plot->data, isnan(values[i]) ? " NaN" : " %.6g", values[i]);
     putc('\n', plot->data);
 }
 
 static void write_data(struct drawing *drawing, struct plot *plot) {
     const struct chart *chart = drawing->chart;
-    fputs("# x, its name, predicted, simulated, measured (low, high), time (low, high)\n",
-          plot->data);
+    fprintf(plot->data,
+            "# x, its name, predicted, simulated, measured (low, high), time (low, high)%s\n",
+            chart->has_timed ? ", timed (low, high), simulated share" : "");
     for (size_t series = 0; series < drawing->series.count; series++) {
         fputs(series ? "\n\n# " : "# ", plot->data);
         plot_write_label(plot, drawing->series.items[series]);
@@ -153,7 +163,7 @@ static void write_marks(const struct drawing *drawing) {
     }
 }
 
-static void write_frame(struct drawing *drawing, bool timed) {
+static void write_frame(struct drawing *drawing, bool in_panels) {
     const struct chart *chart = drawing->chart;
     fputs("set border 3\nset tics nomirror out\n"
           "if (on_terminal) { set tics scale 0 }\n"
@@ -163,7 +173,7 @@ static void write_frame(struct drawing *drawing, bool timed) {
     if (chart->axis == AXIS_NAMES)
         write_named_axis(drawing);
     else if (chart->axis != AXIS_LINEAR)
-        write_logarithmic_axis(drawing, timed ? MOST_TICS_BESIDE_TIME : MOST_TICS);
+        write_logarithmic_axis(drawing, in_panels ? MOST_TICS_BESIDE_TIME : MOST_TICS);
     else if (drawing->least == drawing->most)
         fprintf(drawing->out, "set xrange [%g:%g]\n", drawing->least - 1, drawing->most + 1);
     if (chart->axis != AXIS_NAMES)
@@ -239,18 +249,69 @@ static void write_range(struct drawing *drawing, double most) {
     fprintf(drawing->out, "set yrange [0:%.3g]\n", most > 0 ? 1.08 * most : 1);
 }
 
-static void write_counts(struct drawing *drawing, bool overlays) {
-    const struct chart *chart = drawing->chart;
+// As in "rows, timed".
+static char *title_as(const char *series, const char *source) {
+    return string_format("%s%s%s", series, *series ? ", " : "", source);
+}
+
+// Each is dotted and has open marks, in the colour of the series that it is set beside. On a bar it
+// is a diamond that stands out.
+static void write_timed(struct drawing *drawing) {
+    bool bars = drawing->chart->axis == AXIS_NAMES;
+    for (size_t series = 0; series < drawing->series.count; series++) {
+        if (!start_curve(drawing, series, COLUMN_TIMED))
+            continue;
+        char *title = title_as(drawing->series.items[series], "timed");
+        fprintf(drawing->out,
+                "%d with %s linewidth 2 pointtype (on_terminal ? %zu : %d) linecolor '%s'",
+                COLUMN_TIMED,
+                bars ? "points pointsize 2.4" : "linespoints dashtype 3 pointsize 1.6",
+                drawing->series.count + series + 1,
+                bars ? 13 : open_marks[series % COUNT_OF(open_marks)],
+                bars ? "#e69f00" : colours[series % COUNT_OF(colours)]);
+        plot_write_text(drawing->out, " title ", title, "");
+        free(title);
+    }
+}
+
+static void write_simulated(struct drawing *drawing, enum column column, bool beside_timed) {
     drawing->separator = "plot ";
     for (size_t series = 0; series < drawing->series.count; series++) {
         const char *name = drawing->series.items[series];
-        write_series(drawing, series, COLUMN_SIMULATED, *name ? name : "simulated");
+        char *title = title_as(name, "simulated");
+        write_series(drawing, series, column, *name && !beside_timed ? name : title);
+        free(title);
     }
+}
+
+static void write_counts(struct drawing *drawing, bool overlays) {
+    const struct chart *chart = drawing->chart;
+    bool with_timed = chart->has_timed && !chart->share_title;
+    double most = with_timed ? largest(chart, NULL, COLUMN_TIMED) : NAN;
+    for (enum column column = COLUMN_PREDICTED; column <= COLUMN_MEASURED; column++)
+        most = fmax(most, largest(chart, NULL, column));
+    write_range(drawing, most);
+    write_simulated(drawing, COLUMN_SIMULATED, with_timed);
+    if (with_timed)
+        write_timed(drawing);
     if (overlays || isnan(largest(chart, NULL, COLUMN_SIMULATED))) {
         write_overlay(drawing, COLUMN_PREDICTED, "pointtype 6 pointsize 2.2", "predicted");
         write_overlay(drawing, COLUMN_MEASURED, "pointtype 2 linewidth 2", "measured");
         write_error_bars(drawing, COLUMN_MEASURED);
+        if (with_timed)
+            write_error_bars(drawing, COLUMN_TIMED);
     }
+    putc('\n', drawing->out);
+}
+
+static void write_shares(struct drawing *drawing, bool error_bars) {
+    const struct chart *chart = drawing->chart;
+    write_range(drawing,
+                fmax(largest(chart, NULL, COLUMN_SHARE), largest(chart, NULL, COLUMN_TIMED)));
+    write_simulated(drawing, COLUMN_SHARE, true);
+    write_timed(drawing);
+    if (error_bars)
+        write_error_bars(drawing, COLUMN_TIMED);
     putc('\n', drawing->out);
 }
 
@@ -287,15 +348,17 @@ static void write_times(struct drawing *drawing) {
     putc('\n', drawing->out);
 }
 
-static void write_picture(struct drawing *drawing, bool timed) {
+static void write_picture(struct drawing *drawing, int panels) {
     FILE *out = drawing->out;
     const struct chart *chart = drawing->chart;
     plot_write_text(out, "set ylabel ", chart->y_title, "\n");
-    if (timed) {
-        fputs("set multiplot layout 1,2 margins 0.08,0.98,0.22,0.85 spacing 0.1", out);
+    size_t key_rows = 1 + drawing->series.count * (chart->has_timed ? 2 : 1) / 4;
+    if (panels > 1) {
+        fprintf(out, "set multiplot layout 1,%d margins %.2g,0.98,%.2g,0.85 spacing %.2g", panels,
+                0.16 / panels, 0.18 + 0.04 * (double)key_rows, 0.2 / panels);
         plot_write_text(out, " title ", chart->title, " font ',17'\n");
-        fprintf(out, "set key at screen 0.5,0.02 center bottom vertical maxrows %zu Left reverse\n",
-                1 + drawing->series.count / 4);
+        fprintf(out, "set key at screen %g,0.02 center bottom vertical maxrows %zu Left reverse\n",
+                chart->share_title ? 0.2 : 0.5, key_rows);
     } else {
         plot_write_text(out, "set title ", chart->title, " offset 0,0.7 font ',17'\n");
         bool one_curve = drawing->series.count == 1 &&
@@ -307,9 +370,23 @@ static void write_picture(struct drawing *drawing, bool timed) {
               out);
     }
     write_counts(drawing, true);
-    if (timed) {
+    if (chart->share_title) {
+        plot_write_text(out, "set key at screen 0.65,0.02\nset ylabel ", chart->share_title, "\n");
+        write_shares(drawing, true);
+    }
+    if (!isnan(largest(chart, NULL, COLUMN_TIME)))
         write_times(drawing);
+    if (panels > 1)
         fputs("unset multiplot\n", out);
+}
+
+static void write_for_terminal(struct drawing *drawing) {
+    const struct chart *chart = drawing->chart;
+    plot_write_text(drawing->out, "set key below width 3\nset title ", chart->y_title, "\n");
+    write_counts(drawing, false);
+    if (chart->share_title) {
+        plot_write_text(drawing->out, "set title ", chart->share_title, "\n");
+        write_shares(drawing, false);
     }
 }
 
@@ -317,19 +394,15 @@ void chart_draw(const struct chart *chart, struct plot *plot) {
     struct drawing drawing = {.chart = chart, .out = plot->script, .least = NAN, .most = NAN};
     for (size_t i = 0; i < chart->point_count; i++)
         place_in(&drawing.series, chart->points[i].series);
-    bool timed = !isnan(largest(chart, NULL, COLUMN_TIME));
-    if (timed)
-        plot->width = 1200;
+    int panels = 1 + (chart->share_title != NULL) + !isnan(largest(chart, NULL, COLUMN_TIME));
+    if (panels > 1)
+        plot->width = panels == 2 ? 1200 : 1700;
     write_data(&drawing, plot);
-    write_frame(&drawing, timed);
-    write_range(&drawing, fmax(largest(chart, NULL, COLUMN_SIMULATED),
-                               fmax(largest(chart, NULL, COLUMN_PREDICTED),
-                                    largest(chart, NULL, COLUMN_MEASURED))));
-    plot_write_text(drawing.out, "\nif (on_terminal) {\nset key below width 3\nset title ",
-                    chart->y_title, "\n");
-    write_counts(&drawing, false);
+    write_frame(&drawing, panels > 1);
+    fputs("\nif (on_terminal) {\n", drawing.out);
+    write_for_terminal(&drawing);
     fputs("} else {\n", drawing.out);
-    write_picture(&drawing, timed);
+    write_picture(&drawing, panels);
     fputs("}\n", drawing.out);
     free_names(&drawing.series);
     free_names(&drawing.names);

@@ -1,6 +1,6 @@
 // Counts against one variable, for sweeps and lessons: simulated, with predicted and measured
-// values where there are any, and a second panel for measured time. Series differ in dashes, marks
-// and hatching as well as in colour.
+// values where there are any, and further panels for shares of the loads and for measured time.
+// Series differ in dashes, marks and hatching as well as in colour.
 #pragma once
 
 #include "base/number.h"
@@ -27,12 +27,17 @@ struct chart_point {
     const char *x_name; // on an axis of names; NULL to show `x`
     double predicted, simulated;
     struct estimate measured, time;
+    struct estimate timed; // misses, from timed loads; read only if the chart `has_timed`
+    double share;          // what the model has in its place, if there is a `share_title`
 };
 
 // The chart owns none of what it points to.
 struct chart {
     const char *title, *x_title, *y_title, *time_title;
+    // Gives `timed` a panel of its own, beside `share`. Otherwise it is in the unit of the counts.
+    const char *share_title;
     enum chart_axis axis;
+    bool has_timed;
     bool unmarked; // too many points for a mark on each
     // The series are different models, and the times are of the one real machine.
     bool times_apart;

@@ -2,14 +2,15 @@
 
 #include "base/replay.h"
 #include "counters/interrupt.h"
-#include "counters/meanings.h"
-#include "counters/measure.h"
 #include "sim/fanout.h"
 #include "sweep/models.h"
 
 #include <fcntl.h>
 #include <math.h>
 #include <unistd.h>
+
+// One timed run of a longer program gives samples enough.
+static const double short_seconds = 0.1;
 
 struct pass {
     const struct sweep *sweep;
@@ -85,7 +86,29 @@ void job_simulate(struct sweep *sweep, size_t job, int input, unsigned threads) 
     sweep->jobs[job].played = played;
 }
 
-static bool measure(const struct sweep *sweep, const struct sweep_point *point, int input,
+static bool check_native_runs(const struct sweep *sweep, const struct sweep_point *point,
+                              const struct measurement *measurement, struct error *error) {
+    if (measurement->interrupted)
+        return error_set(error, "interrupted");
+    if (measurement->endings_differ ||
+        measurement->ending.status != sweep->jobs[point->job].outcome.ending.status)
+        return error_set(error, "the native runs ended differently from the simulated one");
+    return true;
+}
+
+static void time_point(const struct sweep *sweep, struct sweep_point *point,
+                       struct measurer *measurer, const struct measurement *measurement) {
+    unsigned repeats = measurement->seconds.value < short_seconds ? sweep->repeats : 1;
+    point->timed = measurer_time_loads(measurer, repeats, &point->not_timed) &&
+                   measurement_check_timed(measurement, &point->not_timed);
+    if (!point->timed)
+        return;
+    point->shares = miss_shares_in_total(&measurement->timed);
+    vector_each (sample, &measurement->timed.samples)
+        point->paused += sample->after_pause / (double)measurement->timed.samples.count;
+}
+
+static bool measure(const struct sweep *sweep, struct sweep_point *point, int input,
                     struct measurement *measurement, struct error *error) {
     int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
     char **argv = make_argv(sweep, point);
@@ -94,20 +117,17 @@ static bool measure(const struct sweep *sweep, const struct sweep_point *point, 
         .replay = replay_new((int[]){input, nothing, nothing}),
         .region = sweep->subject.trace.region,
     };
-    struct events events = {0};
-    events_add_flagged(&events, cpu_host(), MEANING_DEFAULT);
+    struct events events = plan_events(&sweep->plan);
     struct measurer *measurer = measurer_new(&options, measurement);
-    bool measured = measurer_count(measurer, &events, sweep->repeats, NULL, error);
+    bool measured = measurer_count(measurer, &events, sweep->repeats, NULL, error) &&
+                    check_native_runs(sweep, point, measurement, error);
+    if (measured && (!sweep->plan.events.list.count || plan_names_timed_loads(&sweep->plan)))
+        time_point(sweep, point, measurer, measurement);
     measurer_delete(measurer);
     replay_delete(options.replay);
     vector_free(&events.list);
     free_argv(argv);
     close(nothing);
-    if (measured && measurement->interrupted)
-        return error_set(error, "interrupted");
-    if (measured && (measurement->endings_differ ||
-                     measurement->ending.status != sweep->jobs[point->job].outcome.ending.status))
-        return error_set(error, "the native runs ended differently from the simulated one");
     return measured;
 }
 

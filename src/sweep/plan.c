@@ -113,6 +113,7 @@ void sweep_free(struct sweep *sweep) {
         munmap(sweep->points, sweep->point_count * sizeof *sweep->points);
         munmap(sweep->jobs, sweep->job_count * sizeof *sweep->jobs);
     }
+    vector_free(&sweep->plan.events.list);
     for (size_t i = 0; i < sweep->axis_count; i++)
         axis_free(&sweep->axes[i]);
 }

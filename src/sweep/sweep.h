@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compare/simulate.h"
+#include "counters/plan.h"
 #include "sweep/axis.h"
 
 enum {
@@ -20,6 +21,10 @@ struct sweep_point {
     struct metrics totals;
     bool measured;
     struct estimate seconds, counts[METRIC_COUNT]; // NAN for a metric that has no counter
+    bool timed;
+    struct miss_shares shares; // of its loads, if they were timed
+    double paused;             // the share of the samples that followed a pause for translation
+    struct error not_timed;    // why not, if that was tried
 };
 
 struct sweep_job {
@@ -33,7 +38,8 @@ struct sweep {
     struct machine machine;
     struct subject subject;
     bool why;
-    unsigned repeats; // native runs of each job
+    unsigned repeats;         // native runs of each job
+    struct measure_plan plan; // only its events; with none, the usual ones and timed loads
     void (*progress)(const char *stage, size_t done, size_t total, uint64_t instructions);
 
     // Set by sweep_plan, in memory that is shared with the processes that run the jobs. The first

@@ -89,7 +89,7 @@ TEST(a_student_s_change_is_run_and_never_overwritten) {
         "$CACHECHECK lesson split-loads -q --machine generic --no-measure --workload w --csv -",
         scratch_path("."));
     assert_status(run, 0);
-    assert_contains(run.out, "\n,60,splits,32000,32000,16000,,,,,,\n");
+    assert_contains(run.out, "\n,60,splits,32000,32000,16000,,,,,,,,,\n");
     run = cachecheck("lesson", "split-loads", "--source", scratch_path("mine"));
     assert_status(run, 125);
     assert_contains(file_content(scratch_path("mine/split_loads.c")), "LINES = 16");

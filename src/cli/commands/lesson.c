@@ -1,4 +1,5 @@
 #include "cli/lesson_report.h"
+#include "cli/measuring.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "cli/simulation.h"
@@ -78,6 +79,10 @@ static bool present(const struct lesson_report *report, struct figure_options *f
     bool drawn = lesson_deliver_chart(report, figures, stdout);
     if (!quiet) {
         paragraph(stdout, "", "%s", report->lesson->explanation);
+        if (lesson_has_timed(report)) {
+            putchar('\n');
+            paragraph(stdout, "", "%s", report->lesson->on_hardware);
+        }
         printf("\nTo read and change the program: cachecheck lesson %s --source .\n",
                report->lesson->name);
     }
@@ -89,13 +94,16 @@ static int run_lesson(const struct command *command, int argc, char **argv) {
     struct simulation_options options = {0};
     struct figure_options figures = {0};
     struct output_options output = {0};
-    char **names =
-        command_parse(command, argc, argv, {&lesson_argp, &own}, {&machine_argp, &options},
-                      {&figure_argp, &figures}, {&output_argp, &output});
+    char **names = command_parse(command, argc, argv, {&lesson_argp, &own},
+                                 {&event_argp, &own.experiment.plan}, {&machine_argp, &options},
+                                 {&figure_argp, &figures}, {&output_argp, &output});
     command_expect(command, names, own.source_folder || own.experiment.program, 1);
+    if (!own.experiment.measure && own.experiment.plan.events.list.count)
+        refuse("give either -e or --no-measure, not both");
     if (!names[0])
         return list_lessons();
-    struct lesson_report report = {lesson_find(names[0]), .measured = own.experiment.measure};
+    struct lesson_report report = {lesson_find(names[0]), .measured = own.experiment.measure,
+                                   .timed = experiment_times_loads(&own.experiment)};
     if (!report.lesson)
         refuse("no lesson is called '%s'; 'cachecheck lesson' lists them", names[0]);
     if (own.source_folder)
@@ -104,6 +112,7 @@ static int run_lesson(const struct command *command, int argc, char **argv) {
     // What was assumed about a machine concerns its TLBs, which only one lesson is about.
     struct machine machine =
         machine_from_options(&options, output.quiet || report.lesson != lesson_find("tlb"));
+    notice_unshown_events(&own.experiment.plan);
     struct error error;
     own.experiment.progress = output.quiet ? NULL : show_progress;
     if (!lesson_plan(report.lesson, &machine, &report.plan, &error) ||
@@ -120,6 +129,7 @@ static int run_lesson(const struct command *command, int argc, char **argv) {
         if (output.quiet && each->problem)
             notice("%s", each->problem);
     lesson_plan_free(&report.plan);
+    vector_free(&own.experiment.plan.events.list);
     return own.experiment.interrupted ? 128 + interrupt_signal() : whole ? 0 : EXIT_OWN_ERROR;
 }
 

@@ -70,7 +70,8 @@ static const struct argp_option own_options[] = {
     {"metric", KEY_METRIC, "METRIC,...", 0, "The table's metrics; the first is plotted", 0},
     {"curve", KEY_CURVE, NULL, 0,
      "In place of --vary: the misses of fully associative data caches of every size", 0},
-    {"measure", KEY_MEASURE, NULL, 0, "Also run the program natively, for time and counters", 0},
+    {"measure", KEY_MEASURE, NULL, 0,
+     "Also measure time, counters and timed loads on this computer", 0},
     {"repeat", 'r', "N", 0, "Measure over N runs, not 5", 0},
     {0},
 };
@@ -203,6 +204,7 @@ static int deliver(struct sweep_options *own, const struct figure_options *figur
         if (!output->quiet) {
             paragraph(stderr, "", "%s, simulated on %s", own->report.title, sweep->machine.name);
             sweep_print_table(stderr, &own->report);
+            sweep_print_timed(stderr, &own->report);
         }
         delivered &= deliver_csv(figures, sweep_write_csv, sweep);
         delivered &= sweep_deliver_chart(&own->report, figures, stderr);
@@ -219,11 +221,14 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
     struct simulation_options options = {0};
     struct figure_options figures = {0};
     struct output_options output = {0};
-    char **program =
-        command_parse(command, argc, argv, {&sweep_argp, &own}, {&figure_argp, &figures},
-                      {&machine_argp, &options}, {&tracing_argp, &options}, {&why_argp, &options},
-                      {&replay_argp, &options}, {&output_argp, &output});
+    char **program = command_parse(
+        command, argc, argv, {&sweep_argp, &own}, {&event_argp, &own.sweep.plan},
+        {&figure_argp, &figures}, {&machine_argp, &options}, {&tracing_argp, &options},
+        {&why_argp, &options}, {&replay_argp, &options}, {&output_argp, &output});
+    if (own.sweep.plan.events.list.count && !own.sweep.repeats)
+        own.sweep.repeats = USUAL_REPEATS;
     check_options(&own, &options);
+    notice_unshown_events(&own.sweep.plan);
     refuse_replacing_trace(options.trace, &figures, output.path);
     own.sweep.subject = subject_from_options(command, &options, program);
     warn_of_stepping(&options, output.quiet);

@@ -1,0 +1,13 @@
+// Tells the instructions of a workload's kernel from those of its set-up and its libraries.
+#pragma once
+
+#include "counters/timing/miss_shares.h"
+#include "lessons/lesson.h"
+#include "sim/sim.h"
+
+// Gives the case its simulated count and its loads. `program` is the path that the tracer saw.
+bool kernel_count(const struct sim_result *result, const char *program, struct lesson_case *each,
+                  struct error *error);
+// Of the timed loads that the function `kernel` made.
+bool kernel_miss_shares(const struct measurement *measurement, const char *program,
+                        const char *kernel, struct miss_shares *shares, struct error *error);
