@@ -3,6 +3,7 @@
 # make demo      rows against columns: predicted, simulated and measured
 # make test      the tests
 # make test-arm  the AArch64 tests, in emulated machines with a PMU
+# make test-pmu  the lessons and the timed loads against this machine's own PMU
 # make lint      formatting, clang-tidy, shellcheck, and the compiler's warnings as errors
 # make bench     speed beside Cachegrind
 # From demo on, they install the Debian or Ubuntu packages that they need.
