@@ -16,11 +16,14 @@ __attribute__((noinline, used)) struct load_clock load_timer_run(const void *fir
         ".globl load_timer_start, load_timer_end\n"
         ".p2align 6\n"
         "load_timer_start:\n"
-        // rcx = rsi ^ 0x800, without flags: a line too far away to set off a prefetch of this one.
-        "lea (,%%rsi,8), %%ecx; lea (%%rcx,%%rcx), %%ecx\n"
-        "movswl %%cx, %%ecx; bswap %%ecx; movsbq %%cl, %%rcx\n"
-        ".rept 4; lea (,%%rcx,8), %%rcx; .endr\n"
-        "lea 0x800(%%rsi,%%rcx), %%rcx\n"
+        // rcx is another line of the page, at least 1K away and at a varying distance, so that no
+        // prefetcher learns to fetch the one for the other. In units of 16 bytes, and without flags:
+        "lea (,%%rsi,8), %%ecx; lea (%%rcx,%%rcx), %%ecx; movzbl %%ch, %%ecx\n" // the offset
+        "rdtsc; movzbl %%al, %%eax; lea (,%%rax,8), %%eax; lea (,%%rax,8), %%eax\n"
+        "lea (%%rax,%%rax), %%eax; movzbl %%ah, %%eax\n"                        // 0 to 127
+        "lea 64(%%rax,%%rcx), %%eax; movzbl %%al, %%eax\n"                      // the other offset
+        "not %%rcx; lea 1(%%rax,%%rcx), %%rcx\n"                                // their distance
+        "lea (%%rcx,%%rcx), %%rcx; lea (%%rsi,%%rcx,8), %%rcx\n"
         // The first reading after other work takes up to 50 ticks longer, so it is thrown away.
         READ_CLOCK("r8d")
         READ_CLOCK("r8d") TRANSLATE
