@@ -5,6 +5,8 @@
 #include "trace/follow/syscalls.h"
 #include "trace/translate/counting.h"
 #include "trace/translate/emit.h"
+#include "trace/translate/links.h"
+#include "trace/translate/pieces.h"
 #include "trace/translate/ring.h"
 #include "trace/translate/route.h"
 #include "trace/translate/turns.h"
@@ -75,35 +77,6 @@ void cache_delete(struct cache *cache) {
     free(cache);
 }
 
-static struct assembler *start_piece(struct cache *cache, enum copy copy, uint64_t address) {
-    assembler_start(&cache->translator->assembler, cache->areas[copy].used, 0, address);
-    return &cache->translator->assembler;
-}
-
-static uint32_t finish_piece(struct cache *cache, enum copy copy, struct piece piece) {
-    const struct assembler *as = &cache->translator->assembler;
-    memcpy(cache->memory.bytes + as->start, as->bytes, as->at - as->start);
-    piece.offset = as->start;
-    vector_push(&cache->areas[copy].pieces, piece);
-    cache->areas[copy].used = as->at;
-    return as->start;
-}
-
-static void write_jump(uint8_t *bytes, uint32_t from, uint32_t to) {
-    uint32_t distance = to - (from + JUMP_LENGTH);
-    bytes[0] = 0xe9;
-    memcpy(bytes + 1, &distance, sizeof distance);
-}
-
-static enum copy copies_of(const struct cache *cache) {
-    return cache->routines.counting ? COPIES : COPY_SAMPLING;
-}
-
-// That of the sampling copy stands just before the block's own.
-static uint32_t door_of(uint32_t door, enum copy copy) {
-    return door - copy * JUMP_LENGTH;
-}
-
 static void empty_areas(struct cache *cache) {
     struct code_area *ordinary = &cache->areas[COPY_ORDINARY];
     struct code_area *sampling = &cache->areas[COPY_SAMPLING];
@@ -116,14 +89,6 @@ static void empty_areas(struct cache *cache) {
         cache->routines.counting ? CODE + (sampling->end - CODE) / 4 : sampling->end;
 }
 
-static void empty_lookup(struct cache *cache) {
-    if (!cache->routines.counting)
-        memset(cache->memory.bytes + LOOKUP_TABLE, 0, LOOKUP_ENTRIES * sizeof(uint32_t));
-    else
-        for (uint32_t entry = jump_table(0); entry < jump_table(COPIES); entry += 8)
-            write_jump(cache->memory.bytes + entry, entry, cache->routines.lookup_miss);
-}
-
 void cache_prepare(struct cache *cache, uint64_t bell) {
     const struct load_sampler *loads = cache->translator->tracer->options->loads;
     cache->areas[COPY_ORDINARY].used = CODE;
@@ -133,7 +98,7 @@ void cache_prepare(struct cache *cache, uint64_t bell) {
     ring_prepare(cache);
     if (!loads)
         return;
-    empty_lookup(cache);
+    cache_empty_lookup(cache);
     uint64_t seed = (uint64_t)(clock_seconds() * 1e9);
     counting_start(cache->control, loads->period, number_random(&seed));
 }
@@ -143,38 +108,9 @@ static bool flush(struct cache *cache, struct error *error) {
         return false;
     drop_translations(cache);
     empty_areas(cache);
-    empty_lookup(cache);
+    cache_empty_lookup(cache);
     cache->flushes++;
     return true;
-}
-
-// The area in which something has been written at `offset`, or COPIES.
-static enum copy copy_at(const struct cache *cache, uint64_t offset) {
-    enum copy copy = offset < cache->areas[COPY_ORDINARY].end ? COPY_ORDINARY : COPY_SAMPLING;
-    return offset >= CODE && offset < cache->areas[copy].used ? copy : COPIES;
-}
-
-void cache_link(struct cache *cache, uint32_t exit, uint32_t door) {
-    enum copy copy = copy_at(cache, exit);
-    if (copy == COPIES)
-        return;
-    struct exit_note note = {0};
-    if (cache->routines.counting)
-        memcpy(&note, cache->memory.bytes + exit, sizeof note);
-    write_jump(cache->memory.bytes + exit, exit, door_of(door, copy));
-    uint32_t distance = door_of(door, copy) - note.branch;
-    if (copy_at(cache, note.branch) == copy)
-        memcpy(cache->memory.bytes + note.branch - sizeof distance, &distance, sizeof distance);
-    if (copy == COPY_ORDINARY && copy_at(cache, note.twin) == COPY_SAMPLING)
-        cache_link(cache, note.twin, door);
-}
-
-// One store, since the thread may be about to pass through.
-static void redirect_door(struct cache *cache, uint32_t door, uint32_t target) {
-    _Atomic uint64_t *place = (_Atomic uint64_t *)(cache->memory.bytes + door - door % 8);
-    uint64_t word = *place;
-    write_jump((uint8_t *)&word + door % 8, door, target);
-    *place = word;
 }
 
 static void list_as_live(struct cache *cache, const struct plan *plan, struct block *block) {
@@ -244,39 +180,11 @@ bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, stru
     report_untimed(cache, plan, block);
     block->stage = routed ? BLOCK_ROUTED : BLOCK_GUESSED;
     *door = block->door = earlier && !routed ? earlier->door : entry;
-    for (enum copy copy = 0; earlier && copy < copies_of(cache); copy++)
-        redirect_door(cache, door_of(earlier->door, copy), door_of(entry, copy));
+    if (earlier)
+        cache_redirect(cache, earlier->door, entry, true);
     map_set_pointer(&cache->blocks, address, block);
     list_as_live(cache, plan, block);
     return true;
-}
-
-// Returns the new head of the chain that began at `next`.
-static uint32_t add_comparison(struct cache *cache, enum copy copy, uint64_t address, uint32_t door,
-                               uint32_t next) {
-    put_comparison(start_piece(cache, copy, address), &cache->routines, address,
-                   door_of(door, copy), next);
-    return finish_piece(cache, copy, (struct piece){.kind = PIECE_COMPARISON, .address = address});
-}
-
-static void add_to_jump_table(struct cache *cache, enum copy copy, uint64_t address,
-                              uint32_t door) {
-    uint32_t entry = jump_table(copy) + 8 * (uint32_t)(address % JUMP_ENTRIES), distance;
-    uint8_t *jump = cache->memory.bytes + entry;
-    memcpy(&distance, jump + 1, sizeof distance);
-    write_jump(jump, entry,
-               add_comparison(cache, copy, address, door, entry + JUMP_LENGTH + distance));
-}
-
-void cache_add_lookup(struct cache *cache, uint64_t address, uint32_t door) {
-    if (cache->routines.counting) {
-        for (enum copy copy = 0; copy < COPIES; copy++)
-            add_to_jump_table(cache, copy, address, door);
-        return;
-    }
-    uint32_t *chain = (uint32_t *)(cache->memory.bytes + LOOKUP_TABLE) + address % LOOKUP_ENTRIES;
-    uint32_t base = cache->routines.lookup_miss;
-    *chain = add_comparison(cache, COPY_ORDINARY, address, door, base + *chain) - base;
 }
 
 static void put_stub(struct assembler *as, const struct routines *routines) {
@@ -293,8 +201,7 @@ static void kill_block(struct cache *cache, struct block *block) {
     put_stub(start_piece(cache, COPY_ORDINARY, address), &cache->routines);
     uint32_t stub =
         finish_piece(cache, COPY_ORDINARY, (struct piece){.kind = PIECE_STUB, .address = address});
-    for (enum copy copy = 0; copy < copies_of(cache); copy++)
-        redirect_door(cache, door_of(block->door, copy), stub);
+    cache_redirect(cache, block->door, stub, false);
 }
 
 void cache_forget_block(struct cache *cache, uint64_t address) {

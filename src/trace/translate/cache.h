@@ -95,11 +95,9 @@ void cache_delete(struct cache *cache);
 void cache_prepare(struct cache *cache, uint64_t bell);
 void cache_step_every_syscall(struct cache *cache, bool every);
 
-// These need the cache's thread to be stopped or waiting.
+// The cache's thread must be stopped or waiting.
 // Finds or makes the translation of an address. `door` is 0 if the instruction has to be stepped.
 bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, struct error *error);
-void cache_link(struct cache *cache, uint32_t exit, uint32_t door);
-void cache_add_lookup(struct cache *cache, uint64_t address, uint32_t door);
 
 // The thread may be running.
 void cache_forget_code(struct cache *cache, uint64_t start, uint64_t end);

@@ -3,6 +3,7 @@
 #include "base/cpus.h"
 #include "trace/follow/bell.h"
 #include "trace/translate/crossing.h"
+#include "trace/translate/links.h"
 #include "trace/translate/ring.h"
 #include "trace/translate/turns.h"
 #include "trace/x86_64/registers.h"

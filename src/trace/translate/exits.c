@@ -1,0 +1,103 @@
+#include "trace/translate/exits.h"
+
+#include "trace/translate/counting.h"
+
+void put_header(const struct emitter *emitter, enum gpr cursor, unsigned word, unsigned number) {
+    put_store_constant(emitter->as, at_register(cursor, 8 * (int32_t)word),
+                       (int32_t)(emitter->first_number + number));
+}
+
+static bool needs_mark(const struct emitter *emitter) {
+    return emitter->plan->traits.marked && emitter->as->now.retired == emitter->plan->count;
+}
+
+static void put_mark(const struct emitter *emitter, enum gpr cursor, unsigned word) {
+    put_header(emitter, cursor, word, plan_mark_number(emitter->plan));
+    put_operation(emitter->as, STORE, RSP, at_register(cursor, 8 * (int32_t)(word + 1)));
+    put_operation(emitter->as, STORE, RAX, at_register(cursor, 8 * (int32_t)(word + 2)));
+}
+
+static void put_end_of_record(const struct emitter *emitter, unsigned number) {
+    struct assembler *as = emitter->as;
+    const struct plan *plan = emitter->plan;
+    enum gpr cursor = emitter->tools.cursor;
+    unsigned words = plan->steps[as->now.retired - 1].words;
+    put_header(emitter, cursor, 0, number);
+    if (needs_mark(emitter)) {
+        put_mark(emitter, cursor, words);
+        words += MARK_WORDS;
+    }
+    put_commit(as, cursor, words);
+    put_return_tools(as, emitter->tools);
+}
+
+static void put_counted_mark(const struct emitter *emitter) {
+    struct assembler *as = emitter->as;
+    bool returns = plan_last(emitter->plan)->instruction.flow == FLOW_RETURN;
+    uint32_t unwanted = 0;
+    if (returns) {
+        put_park(as, RCX);
+        unwanted = put_region_test(as);
+    }
+    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+    put_mark(emitter, R11, 0);
+    put_commit(as, R11, MARK_WORDS);
+    if (returns)
+        land_near(as, unwanted); // the lookup that follows needs neither r11 nor rcx
+    else
+        put_reload(as, emitter->routines);
+}
+
+// A sampling copy records its exits, from which routes are found. A loop's rounds are left out,
+// since they would fill the caches with records.
+static void put_end_of_count(const struct emitter *emitter, unsigned number) {
+    struct assembler *as = emitter->as;
+    bool goes_round = number == emitter->plan->side_exits && plan_is_loop(emitter->plan);
+    bool records = emitter->copy == COPY_SAMPLING && !goes_round;
+    put_return_tools(as, emitter->tools);
+    if (as->now.pc_place != PC_CONSTANT || needs_mark(emitter) || records)
+        put_save(as, emitter->routines);
+    if (records) {
+        uint8_t retired = as->now.retired;
+        put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+        put_header(emitter, R11, 0, number);
+        put_commit(as, R11, 1);
+        as->now.retired = retired;
+        put_reload(as, emitter->routines);
+    }
+    if (needs_mark(emitter))
+        put_counted_mark(emitter);
+    as->now.retired = 0;
+}
+
+void put_end_of_path(const struct emitter *emitter, unsigned number) {
+    if (emitter->plan->traits.counting)
+        put_end_of_count(emitter, number);
+    else
+        put_end_of_record(emitter, number);
+}
+
+static void put_link_request(const struct emitter *emitter, unsigned number, uint32_t branch) {
+    struct assembler *as = emitter->as;
+    uint32_t exit = as->at, *twin = &emitter->twins->sampling_exits[number];
+    if (emitter->plan->traits.counting) {
+        struct exit_note note = {{0x0f, 0x1f, 0x80}, *twin, {0x0f, 0x1f, 0x80}, branch};
+        put_raw(as, (const uint8_t *)&note, sizeof note / 2);
+        put_raw(as, note.second_nop, sizeof note / 2);
+        put_save(as, emitter->routines);
+        *twin = exit;
+    }
+    put_request(as, emitter->routines, REQUEST_LINK | exit << REQUEST_BITS);
+}
+
+void put_exit(const struct emitter *emitter, unsigned number, uint32_t branch) {
+    struct assembler *as = emitter->as;
+    uint32_t start = as->at;
+    put_end_of_path(emitter, number);
+    if (as->now.pc_place == PC_CONSTANT)
+        put_link_request(emitter, number, as->at == start ? branch : 0);
+    else if (emitter->plan->traits.waits)
+        put_request(as, emitter->routines, REQUEST_DRAIN);
+    else
+        put_lookup(as, emitter->routines, emitter->copy);
+}
