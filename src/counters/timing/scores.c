@@ -1,0 +1,42 @@
+#include "counters/timing/scores.h"
+
+enum {
+    FAR_STEPS = 4 // beyond which the steps of a coarse clock no longer matter
+};
+
+static const double usual_spread = 0.1; // of a level's time, which a coarse clock does not show
+
+double mixture_slowness(const struct mixture *mixture, struct delay delay) {
+    return delay.hit > 0 && mixture->usual_hit > 0 ? delay.hit / mixture->usual_hit : 1;
+}
+
+bool mixture_is_near(const struct mixture *mixture, double delay) {
+    return clock_is_coarse(mixture->step) && delay <= FAR_STEPS * mixture->step;
+}
+
+// A coarse clock reads a time as one of the two steps around it, in proportion to their nearness.
+static struct scores scores_in_steps(const struct mixture *mixture, double hit, double added) {
+    double steps = (hit + added) / mixture->step, lower = floor(steps);
+    struct scores scores = {0};
+    add_scaled(&scores, scores_of(mixture, lower * mixture->step - hit), 1 - (steps - lower));
+    add_scaled(&scores, scores_of(mixture, (lower + 1) * mixture->step - hit), steps - lower);
+    return scores;
+}
+
+// The first two classes each take one time, and the rest vary more than the noise does.
+struct scores mixture_expected(const struct mixture *mixture, unsigned class, struct delay delay) {
+    const struct class *known = &mixture->classes[class];
+    double added = known->typical * mixture_slowness(mixture, delay);
+    if (!clock_is_coarse(mixture->step) && class < 2)
+        return scores_of(mixture, delay.noise + added);
+    if (!clock_is_coarse(mixture->step))
+        return known->expected[(int)clamp(delay.noise, -MOST_NOISE, MOST_NOISE) + MOST_NOISE];
+    if (!mixture_is_near(mixture, known->typical))
+        return scores_of(mixture, known->typical);
+    struct scores scores = scores_of(mixture, delay.noise);
+    add_scaled(&scores, scores_in_steps(mixture, delay.hit, 0), -1);
+    for (int side = -1; side <= 1; side += 2)
+        add_scaled(&scores, scores_in_steps(mixture, delay.hit, added * (1 + side * usual_spread)),
+                   0.5);
+    return scores;
+}
