@@ -99,8 +99,9 @@ static void start_measurer(struct conductor *conductor) {
 }
 
 static void measure(struct conductor *conductor) {
-    const struct measure_plan *plan = &conductor->request->plan;
     struct cross_check *check = conductor->check;
+    struct measure_plan whole = conductor->request->plan, *plan = &whole;
+    plan->by_data = check->simulation.profile->spans.count;
     unsigned exact_repeats = plan->repeats ? plan->repeats : 1;
     unsigned repeats = !plan->repeats && perf_has_pmu() ? PMU_REPEATS : exact_repeats;
     bool repeatable = can_repeat(check);

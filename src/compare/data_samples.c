@@ -202,6 +202,9 @@ static void judge_level(struct by_object *table, const struct meaning *meaning,
                            all_rows)
                 .high);
         share_doubt_losses(row, table->event);
+        if (strstr(table->event->name, "ibs_op") && !strstr(table->event->name, "cnt_ctl=1"))
+            judge_doubt(row, "IBS counted cycles, which favours some loads; sample "
+                             "ibs_op/cnt_ctl=1/");
         if (row->verdict == VERDICT_DIVERGES)
             comparison_row_explain(row, "possibly prefetching, which lowers one object's share "
                                         "and so raises the others'");
@@ -224,9 +227,13 @@ static bool favours_no_level(const char *event) {
     return !strstr(event, "-miss") && !strstr(event, "llc-") && !strstr(event, "remote-");
 }
 
-static void judge_levels(struct by_object empty, struct comparison *comparison) {
+static void judge_levels(struct by_object empty, const struct cpu *cpu,
+                         struct comparison *comparison) {
     const struct profile *profile = empty.profile;
-    for (const struct missed_level *level = levels; level < levels + COUNT_OF(levels); level++) {
+    // Lion Cove reports a hit in the level behind the model's l1d as one in L1.
+    size_t first = cpu && cpu->family == CPU_LION_COVE;
+    for (const struct missed_level *level = levels + first; level < levels + COUNT_OF(levels);
+         level++) {
         if (latency_threshold(empty.event->name) > level->latency ||
             !(metric_sum(level->metric, profile, profile->totals.of) > 0))
             continue;
@@ -238,8 +245,9 @@ static void judge_levels(struct by_object empty, struct comparison *comparison) 
     }
 }
 
-void compare_data_samples(const struct profile *profile, unsigned number, struct shares shares,
+void compare_data_samples(const struct sides *sides, unsigned number, struct shares shares,
                           struct comparison *comparison) {
+    const struct profile *profile = sides->profile;
     struct by_object empty = {.profile = profile, .event = shares.event, .number = number};
     struct by_object table = gather(empty, SOURCE_UNKNOWN, shares.meaning);
     // Accesses that hit have no object in the model.
@@ -254,5 +262,5 @@ void compare_data_samples(const struct profile *profile, unsigned number, struct
     list_unplaced(&table, comparison);
     free(table.objects);
     if (!shares.meaning && favours_no_level(shares.event->name))
-        judge_levels(empty, comparison);
+        judge_levels(empty, sides->cpu, comparison);
 }

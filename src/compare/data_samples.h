@@ -2,10 +2,10 @@
 #pragma once
 
 #include "compare/shares.h"
-#include "profile/profile.h"
+#include "compare/totals.h"
 
 // `number` is the event's among the profile's sampled ones, which must be `sampled_by_data`.
 // `shares` has an empty list, and no meaning if the event has no counterpart. Samples that say
 // which level served them are judged for each level, whatever the event.
-void compare_data_samples(const struct profile *profile, unsigned number, struct shares shares,
+void compare_data_samples(const struct sides *sides, unsigned number, struct shares shares,
                           struct comparison *comparison);

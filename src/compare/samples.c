@@ -253,7 +253,7 @@ void compare_samples(const struct sides *sides, struct comparison *comparison) {
             point_out_skid(&study, comparison);
         }
         if (sides->profile->placed[i])
-            compare_data_samples(sides->profile, i, empty_shares(&study, PLACE_DATA), comparison);
+            compare_data_samples(sides, i, empty_shares(&study, PLACE_DATA), comparison);
         review_tlb(&study, first, comparison);
         study_end(&study);
     }

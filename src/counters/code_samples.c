@@ -111,6 +111,10 @@ static void on_sample(struct sample_sink *sink, const struct sample *sample) {
     stack->samples++;
     stack->events += sample->events;
     samples->event.samples++;
+    if (samples->keeps_accesses && !sample->in_kernel && (sample->data_address || sample->source))
+        vector_push(&samples->event.accesses,
+                    (struct sampled_access){frames[0], sample->address, sample->data_address,
+                                            sample->latency, sample->source});
 }
 
 static void on_map(struct sample_sink *sink, pid_t process, const struct sampled_mapping *mapping) {
@@ -130,6 +134,7 @@ void code_samples_begin(struct code_samples *samples, const struct sampling *sam
     *samples = (struct code_samples){
         .sink = {on_sample, on_map, on_start},
         .measurement = measurement,
+        .keeps_accesses = sampling->keeps_accesses,
         .event = {.name = string_copy(sampling->event.name),
                   .evidence = sampling->event.evidence,
                   .frequency = sampling->frequency,
@@ -142,6 +147,7 @@ void code_samples_end(struct code_samples *samples, const struct sampler_totals 
     struct sampled_event *event = &samples->event;
     if (totals) {
         event->precision = totals->precision;
+        event->fixed_addresses = !totals->randomised;
         event->lost = totals->lost;
         event->throttled = totals->throttled;
         event->events = totals->events;

@@ -12,6 +12,7 @@ struct code_samples {
     struct map generators;           // from a process to its struct generator
     struct map stacks;               // from a hash of the frames
     struct unwinder *unwinder;
+    bool keeps_accesses;
     struct sampled_event event;
 };
 

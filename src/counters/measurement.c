@@ -21,6 +21,15 @@ struct measured_event *measurement_add(struct measurement *measurement, const ch
                                                                      .count = {NAN, NAN, NAN}});
 }
 
+void measurement_refuse_samples(struct measurement *measurement, const char *event,
+                                enum evidence evidence, const char *reason) {
+    char *name = string_format("%s samples", event);
+    struct measured_event *record = measurement_add(measurement, name, evidence);
+    record->status = STATUS_NOT_SUPPORTED;
+    record->reason = string_copy(reason);
+    free(name);
+}
+
 const struct measured_event *measurement_find(const struct measurement *measurement,
                                               const char *name) {
     vector_each (event, &measurement->events)

@@ -108,6 +108,9 @@ const char *count_status_name(enum count_status status);
 // Appends an event that has no value yet.
 struct measured_event *measurement_add(struct measurement *measurement, const char *name,
                                        enum evidence evidence);
+// Records why an event could not be sampled, as an event of its own that is not supported.
+void measurement_refuse_samples(struct measurement *measurement, const char *event,
+                                enum evidence evidence, const char *reason);
 // The event with exactly this name, or NULL.
 const struct measured_event *measurement_find(const struct measurement *measurement,
                                               const char *name);

@@ -58,6 +58,7 @@ static void detach(struct execution *execution) {
         counter_finish(&execution->counters[i], &run->counts[i].reading);
     if (execution->sampler)
         run->sampler_totals = sampler_close(execution->sampler);
+    run->sampler_totals.randomised = execution->child.randomised;
     if (execution->region)
         region_detach(execution->region);
 }

@@ -9,16 +9,16 @@ struct measure_plan {
     unsigned repeats;
     uint64_t frequency, period;
     enum call_graph call_graph;
+    bool by_data; // the samples will be judged by data object
 };
 
-// The plan's events for the kernel's counters, or the default ones if it has no event at all. The
+// The plan's events that the kernel can count, or the default ones if it has no event at all. The
 // caller frees the list.
 struct events plan_events(const struct measure_plan *plan);
 // That event is for measurer_time_loads, and the rest of this file leaves it out.
 bool plan_names_timed_loads(const struct measure_plan *plan);
 
 // Counts the events `repeats` times. With -F, -c or a precise event it samples them too.
-// `always_sample` adds the timer, and a miss event where there is a PMU.
+// `always_sample` adds the timer, and where there is a PMU a miss event and, for `by_data`, loads.
 bool plan_measure(const struct measure_plan *plan, unsigned repeats, bool always_sample,
-                  struct measurer *measurer, const struct measurement *measurement,
-                  struct error *error);
+                  struct measurer *measurer, struct measurement *measurement, struct error *error);

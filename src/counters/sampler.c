@@ -2,6 +2,7 @@
 #include "counters/sampler.h"
 
 #include "counters/counter.h"
+#include "counters/load_sampling.h"
 #include "counters/ring.h"
 #include "counters/unwind.h"
 
@@ -28,7 +29,9 @@ struct sampler {
     bool (*wanted)(void *context, pid_t thread);
     void *context;
     VECTOR(struct pollfd) descriptors;
+    VECTOR(int) leaders;
     struct ring *rings;
+    bool only_loads, only_user;
     VECTOR(struct timed_record) queue;
     uint64_t arrivals, latest_time, events_delivered;
     uint64_t user_samples, inexact_samples; // of those delivered
@@ -64,18 +67,26 @@ static struct perf_event_attr sampling_attr(const struct sampling *sampling) {
     unsigned most = sampling->event.evidence == EVIDENCE_PMU ? perf_most_precision(&attr) : 0;
     if (attr.precise_ip > most)
         attr.precise_ip = most & 3;
+    if (load_mechanism_of(&attr))
+        load_sampling_adapt(load_mechanism_of(&attr), &attr);
     return attr;
 }
 
 // Gives up precision a step at a time, and PERF_FORMAT_LOST, which came with Linux 6.0.
-static int open_best(struct perf_event_attr *attr, pid_t process, int cpu) {
+// Without any precision, load latency would open and give neither addresses nor levels.
+static int open_best(struct perf_event_attr *attr, pid_t process, int cpu, int group) {
+    unsigned least = load_mechanism_of(attr) == MECHANISM_LATENCY;
+    if (attr->precise_ip < least) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
     for (struct perf_event_attr tried = *attr;;) {
-        int descriptor = perf_open(tried, process, cpu, -1);
+        int descriptor = perf_open(tried, process, cpu, group);
         if (descriptor >= 0) {
             *attr = tried;
             return descriptor;
         }
-        if (tried.precise_ip) {
+        if (tried.precise_ip > least) {
             tried.precise_ip--;
         } else if (tried.read_format && errno == EINVAL) {
             tried = *attr;
@@ -86,19 +97,30 @@ static int open_best(struct perf_event_attr *attr, pid_t process, int cpu) {
     }
 }
 
+static int open_on_cpu(struct sampler *sampler, pid_t process, int cpu) {
+    struct perf_event_attr leader;
+    int group = -1;
+    if (load_sampling_leader(&sampler->attr, &leader)) {
+        if ((group = perf_open(leader, process, cpu, -1)) < 0)
+            return -1;
+        vector_push(&sampler->leaders, group);
+    }
+    return open_best(&sampler->attr, process, cpu, group);
+}
+
 // CPUs that are offline, or of a hybrid's other kind, refuse; the program does not run there.
 static bool open_on_each_cpu(struct sampler *sampler, pid_t process, struct error *error) {
     int cause = ENODEV;
     for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF) && cause != EMFILE; cpu++) {
-        int descriptor = open_best(&sampler->attr, process, cpu);
+        int descriptor = open_on_cpu(sampler, process, cpu);
         if (descriptor >= 0)
             vector_push(&sampler->descriptors, (struct pollfd){descriptor, POLLIN, 0});
-        else if (errno != ENODEV)
+        else if (errno != ENODEV && (cause == ENODEV || errno == EMFILE))
             cause = errno;
     }
     if (sampler->descriptors.count && cause != EMFILE)
         return true;
-    char *reason = perf_explain(&sampler->attr, cause);
+    char *reason = load_sampling_explain(&sampler->attr, cause);
     error_format(error, "%s", reason);
     free(reason);
     return false;
@@ -126,6 +148,9 @@ static void sampler_free(struct sampler *sampler) {
         ring_unmap(&sampler->rings[i]);
         close(sampler->descriptors.items[i].fd);
     }
+    vector_each (leader, &sampler->leaders)
+        close(*leader);
+    vector_free(&sampler->leaders);
     vector_free(&sampler->descriptors);
     vector_free(&sampler->queue);
     free(sampler->rings);
@@ -141,12 +166,24 @@ struct sampler *sampler_open(const struct sampling *sampling, pid_t process,
     struct sampler *sampler = memory_new(1, sizeof *sampler);
     sampler->attr = sampling_attr(sampling);
     sampler->sink = sink;
+    sampler->only_loads = load_mechanism_of(&sampler->attr);
+    sampler->only_user = sampling->event.attr.exclude_kernel && !sampler->attr.exclude_kernel;
     bool opened = open_on_each_cpu(sampler, process, error);
     sampler->rings = memory_new(sampler->descriptors.count, sizeof *sampler->rings);
     if (opened && map_rings(sampler, error))
         return sampler;
     sampler_free(sampler);
     return NULL;
+}
+
+bool sampler_check(const struct sampling *sampling, struct error *error) {
+    struct rlimit limit = perf_allow_many_descriptors();
+    struct sampler *sampler = sampler_open(sampling, 0, NULL, error);
+    bool opened = sampler;
+    if (opened)
+        sampler_free(sampler);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return opened;
 }
 
 void sampler_filter(struct sampler *sampler, bool (*wanted)(void *context, pid_t thread),
@@ -202,6 +239,14 @@ static void read_user_state(const uint64_t *words, uint64_t mask, struct sample 
     sample->stack_size = room ? words[room / sizeof *words] : 0;
 }
 
+// The weight and the source end the record. False if the operation is no load.
+static bool read_load(const struct sample_record *record, struct sample *sample) {
+    const uint64_t *end = (const uint64_t *)record + record->header.size / sizeof(uint64_t);
+    sample->latency = (uint32_t)end[-2];
+    sample->source = data_source_decode(end[-1]);
+    return data_source_is_load(end[-1]);
+}
+
 static void deliver_sample(struct sampler *sampler, const struct sample_record *record) {
     const uint64_t *words = record->optional;
     struct sample sample = {
@@ -212,7 +257,9 @@ static void deliver_sample(struct sampler *sampler, const struct sample_record *
         .events = sampler->attr.freq ? *words++ : sampler->attr.sample_period,
         .in_kernel = (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER,
     };
-    if (sampler->wanted && !sampler->wanted(sampler->context, record->thread)) {
+    if ((sampler->only_loads && !read_load(record, &sample)) ||
+        (sampler->only_user && sample.in_kernel) ||
+        (sampler->wanted && !sampler->wanted(sampler->context, record->thread))) {
         sampler->totals.filtered_out++;
         return;
     }
@@ -297,7 +344,7 @@ struct sampler_totals sampler_close(struct sampler *sampler) {
             totals.lost += counted_and_lost[1];
         }
     }
-    if (sampler->wanted)
+    if (sampler->wanted || sampler->only_loads)
         totals.events = sampler->events_delivered;
     sampler_free(sampler);
     return totals;

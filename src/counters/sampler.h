@@ -17,6 +17,7 @@ struct sampling {
     uint64_t frequency, period; // one of them is 0
     enum call_graph call_graph;
     bool data_addresses; // also report the address accessed, and mappings of data
+    bool keeps_accesses; // in the measurement: each sample's data address and source
 };
 
 struct sample {
@@ -24,6 +25,8 @@ struct sample {
     uint64_t address, data_address;
     uint64_t events; // that it stands for
     bool in_kernel;
+    enum data_source source; // these two are of an event from load_sampling.h
+    uint32_t latency;
     size_t caller_count; // CALL_GRAPH_FP: return addresses, innermost first
     const uint64_t *callers;
     const uint64_t *registers; // CALL_GRAPH_DWARF: those of unwind_register_mask, or NULL
@@ -49,13 +52,17 @@ struct sampler_totals {
     uint64_t events; // all that were counted; under a filter, those that its samples stand for
     uint64_t filtered_out, lost, throttled; // samples, and times
     unsigned precision;
+    bool randomised; // the program's addresses; its launcher sets this
 };
 
 struct sampler;
 
-// Starts at the process's next exec. A frequency above the kernel's limit is lowered to it.
+// Starts at the process's next exec. A frequency above the kernel's limit is lowered to it. An
+// event from load_sampling.h delivers only loads.
 struct sampler *sampler_open(const struct sampling *sampling, pid_t process,
                              struct sample_sink *sink, struct error *error);
+// Whether sampler_open would succeed, without running anything.
+bool sampler_check(const struct sampling *sampling, struct error *error);
 // From now on, only samples in threads for which `wanted` is true are delivered.
 void sampler_filter(struct sampler *sampler, bool (*wanted)(void *context, pid_t thread),
                     void *context);

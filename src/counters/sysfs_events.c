@@ -58,7 +58,8 @@ bool sysfs_event_encode(const char *pmu, const char *terms, struct perf_event_at
     }
     long type = perf_device_type(pmu);
     struct perf_event_attr encoded = *attr;
-    if (type < 0 || !apply_each(apply_term, pmu, terms, &encoded))
+    bool needs_no_terms = !*terms && strcmp(pmu, "ibs_op") == 0;
+    if (type < 0 || !(needs_no_terms || apply_each(apply_term, pmu, terms, &encoded)))
         return false;
     *attr = encoded;
     attr->type = (uint32_t)type;

@@ -227,7 +227,7 @@ static void add_loads(void) {
 }
 
 TEST(loads_with_a_source_are_judged_at_each_level) {
-    begin_event("ibs_op//");
+    begin_event("ibs_op/cnt_ctl=1/");
     add_loads();
     judge_samples();
     assert_true(data_row("second", "l1d.read_misses")->measured.value == 0.2);
@@ -245,6 +245,14 @@ TEST(loads_with_a_source_are_judged_at_each_level) {
     assert_contains(unwrapped(text), "served by L2 80%, L3 20%; mean latency 100 cycles");
     assert_contains(unwrapped(text), "data: first 75.0% 75.0%");
     free(text);
+}
+
+TEST(ibs_by_cycles_proves_no_divergence) {
+    begin_event("ibs_op//");
+    add_loads();
+    add_samples(4000, READS_SECOND, IN_BOTH, SOURCE_L3);
+    judge_samples();
+    assert_verdict(data_row("second", "l2.read_misses"), VERDICT_INCONCLUSIVE);
 }
 
 TEST(a_latency_threshold_rules_out_the_levels_that_it_hides) {
