@@ -21,6 +21,13 @@ bool view_has(const struct profile *profile, enum view_key key, unsigned quantit
            (profile->why && sim_metric_has_object(quantity, &profile->machine));
 }
 
+unsigned view_first_sampled(const struct profile *profile, enum view_key key) {
+    unsigned quantity = QUANTITY_FIRST_SAMPLED;
+    while (quantity < QUANTITY_COUNT && !view_has(profile, key, quantity))
+        quantity++;
+    return quantity;
+}
+
 bool view_check(const struct profile *profile, enum view_key key, unsigned quantity,
                 struct error *error) {
     if (!profile->has[quantity])
@@ -30,6 +37,11 @@ bool view_check(const struct profile *profile, enum view_key key, unsigned quant
                          view_key_names[key]);
     if (view_has(profile, key, quantity))
         return true;
+    unsigned other = view_first_sampled(profile, key);
+    if (quantity >= METRIC_COUNT && other < QUANTITY_COUNT)
+        return error_set(error, "%s have no data addresses; give --sort %s",
+                         profile_quantity_name(profile, quantity),
+                         profile_quantity_name(profile, other));
     if (quantity >= METRIC_COUNT)
         return error_set(
             error, "samples are known by their place in the code, not by %s%s", view_key_names[key],

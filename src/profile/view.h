@@ -43,6 +43,8 @@ void view_free(struct view *view);
 
 // Only misses, and samples with addresses, have a data object. No sample has a thread.
 bool view_has(const struct profile *profile, enum view_key key, unsigned quantity);
+// The first sampled event that the view has, or QUANTITY_COUNT.
+unsigned view_first_sampled(const struct profile *profile, enum view_key key);
 // Says what is missing if the profile cannot be viewed in this way.
 bool view_check(const struct profile *profile, enum view_key key, unsigned quantity,
                 struct error *error);
