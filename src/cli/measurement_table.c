@@ -76,7 +76,8 @@ static void print_counts(FILE *out, const struct measurement *measurement, const
         add_reach(&table, measurement->seconds);
         table_text(&table, "elapsed");
     }
-    putc('\n', out);
+    if (measurement->events.count || isfinite(measurement->seconds.value))
+        putc('\n', out);
     table_print(&table, out);
     if (no_pmu)
         fprintf(out, "\nNo PMU (hardware counters) on %s.\n", machine);
@@ -100,16 +101,23 @@ void print_saved_measurement(FILE *out, const struct measurement *measurement) {
 
 static void print_sampled(FILE *out, const struct sampled_event *event) {
     static const char *const precisions[] = {"", ", with constant skid", ", without skid"};
-    char asked[64], achieved[64] = "", losses[96] = "";
-    snprintf(asked, sizeof asked, event->frequency ? "%s a second" : "one in %s",
-             text_count(event->frequency ? event->frequency : event->period).text);
+    char asked[64] = "", achieved[64] = "", losses[96] = "";
+    if (event->evidence != EVIDENCE_IMPORTED)
+        snprintf(asked, sizeof asked,
+                 event->frequency ? "; asked for %s a second" : "; asked for one in %s",
+                 text_count(event->frequency ? event->frequency : event->period).text);
+    else if (event->events)
+        snprintf(asked, sizeof asked, "; their periods add up to %s",
+                 text_count(event->events).text);
     if (event->achieved_rate > 0)
         snprintf(achieved, sizeof achieved, ", achieved %.0f a second", event->achieved_rate);
-    if (event->lost || event->throttled)
+    if (event->lost && event->evidence == EVIDENCE_IMPORTED)
+        snprintf(losses, sizeof losses, "; the recording lost %s records",
+                 text_count(event->lost).text);
+    else if (event->lost || event->throttled)
         snprintf(losses, sizeof losses, "; %s lost, throttled %s times",
                  text_count(event->lost).text, text_count(event->throttled).text);
-    paragraph(out, "", "%s: %s samples%s; asked for %s%s%s.", event->name,
-              text_count(event->samples).text,
+    paragraph(out, "", "%s: %s samples%s%s%s%s.", event->name, text_count(event->samples).text,
               precisions[event->precision < 2 ? event->precision : 2], asked, achieved, losses);
 }
 

@@ -1,6 +1,9 @@
 #include "cli/viewing.h"
 
+#include "base/peek.h"
 #include "cli/message.h"
+#include "counters/measurement_json.h"
+#include "profile/script/samples.h"
 
 #include <string.h>
 
@@ -45,14 +48,60 @@ static const struct argp_option view_options[] = {
 };
 const struct argp view_argp = {.options = view_options, .parser = parse};
 
-struct saved saved_load(const char *path) {
-    struct error error;
-    struct saved saved = {.path = path, .result = result_load(path, &error)};
-    if (!saved.result || !(saved.profile = result_profile(saved.result, path, &error)))
-        exit(fail(&error));
+static struct saved saved_from(const char *path, json_t *result, struct error *error) {
+    struct saved saved = {.path = path, .result = result};
+    if (!result || !(saved.profile = result_profile(result, path, error)))
+        exit(fail(error));
     json_object_del(saved.result, "profile");
     saved.command = result_command(saved.result);
     saved.complete = !json_is_false(json_object_get(saved.result, "complete"));
+    return saved;
+}
+
+struct saved saved_load(const char *path) {
+    struct error error;
+    return saved_from(path, result_load(path, &error), &error);
+}
+
+void print_script_notes(const struct script_notes *notes) {
+    vector_each (note, &notes->all)
+        notice("%s", *note);
+}
+
+static struct saved import_script(FILE *file, const char *path, const char *wanted) {
+    struct perf_script script;
+    struct error error;
+    if (!perf_script_read(file, path, &script, &error)) {
+        perf_script_free(&script);
+        exit(fail(&error));
+    }
+    struct script_notes notes = {0};
+    struct saved saved = {path, json_object(), profile_from_script(&script, wanted, &notes),
+                          string_copy(*script.command ? script.command : path), true};
+    json_object_set_new(saved.result, "measured", measurement_to_json(&script.measurement));
+    print_script_notes(&notes);
+    script_notes_free(&notes);
+    perf_script_free(&script);
+    return saved;
+}
+
+static struct saved read_result(const struct peeked *input, const char *path) {
+    struct error error;
+    json_t *result = result_read(input->file, path, &error);
+    if (!result && !strchr(input->head, '{'))
+        refuse("%s; nor has it samples of 'perf script'", error.message);
+    return saved_from(path, result, &error);
+}
+
+struct saved saved_load_or_import(const char *path, const struct view_options *options) {
+    struct peeked input;
+    struct error error;
+    if (!peek_open(&input, path, &error))
+        exit(fail(&error));
+    struct saved saved = perf_script_detect(input.head)
+                             ? import_script(input.file, path, options->sort)
+                             : read_result(&input, path);
+    peek_close(&input);
     return saved;
 }
 

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "profile/result.h"
+#include "profile/script/sites.h"
 #include "profile/view.h"
 
 // --by, --sort and --top. It starts as {0}.
@@ -24,7 +25,11 @@ struct saved {
 
 // These refuse what is wrong, and so end the process.
 struct saved saved_load(const char *path);
+// It also takes the output of `perf script`, as a result that has only samples.
+struct saved saved_load_or_import(const char *path, const struct view_options *options);
 // The quantity to sort by. Checks that the result can be viewed as the options ask.
 unsigned saved_quantity(const struct saved *saved, const struct view_options *options);
+
+void print_script_notes(const struct script_notes *notes);
 
 void saved_free(struct saved *saved);

@@ -1,10 +1,12 @@
 #include "compare/saved.h"
 
+#include "base/peek.h"
 #include "compare/breakpoints.h"
 #include "compare/comparison_json.h"
 #include "compare/judge.h"
 #include "compare/repeatable.h"
 #include "compare/samples.h"
+#include "compare/script_rows.h"
 #include "compare/timed_rows.h"
 #include "counters/measurement_json.h"
 #include "counters/perf_stat.h"
@@ -12,30 +14,12 @@
 
 #include <string.h>
 
-// Reads one byte more than the limit, to tell when a file is past it.
-static char *read_text(const char *path, size_t *size, struct error *error) {
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    if (!file) {
-        error_format_errno(error, "cannot read '%s'", path);
-        return NULL;
-    }
-    char *text = memory_new(PERF_STAT_MOST_BYTES + 2, 1);
-    *size = fread(text, 1, PERF_STAT_MOST_BYTES + 1, file);
-    if (ferror(file)) {
-        error_format_errno(error, "cannot read '%s'", path);
-        free(text);
-        text = NULL;
-    }
-    if (file != stdin)
-        fclose(file);
-    return text;
-}
-
 // `perf stat -j` writes objects too, but none with these keys.
 static bool is_result(const char *text) {
     text += strspn(text, "\xef\xbb\xbf \t\r\n");
     return *text == '{' && !strstr(text, "\"counter-value\"") &&
-           (strstr(text, "\"format\"") || strstr(text, "\"measured\""));
+           (strstr(text, "\"format\"") || strstr(text, "\"measured\"") ||
+            strstr(text, "\"command\""));
 }
 
 static const char *word_of(const json_t *result, size_t index) {
@@ -82,6 +66,12 @@ static bool take_result(struct saved_comparison *saved, const json_t *measured, 
                          path);
     if (!measurement_from_json(part, &saved->measurement, error))
         return error_prefix(error, "'%s' is damaged", path);
+    vector_each (event, &saved->measurement.sampled)
+        if (event->evidence == EVIDENCE_IMPORTED)
+            return error_set(error,
+                             "'%s' has only the totals of its imported samples; give the output of "
+                             "'perf script' itself",
+                             path);
     bool complete;
     saved->measurement.ending = ending_of(measured, &complete);
     saved->measurement.runs += !saved->measurement.runs;
@@ -108,32 +98,34 @@ static bool take_perf_stat(struct saved_comparison *saved, const char *text, siz
     return true;
 }
 
-// A pipe cannot be read twice. Only a very large file has not been read whole.
-static json_t *reread_as_result(char *text, size_t size, const char *path, struct error *error) {
-    if (size > PERF_STAT_MOST_BYTES)
-        return result_load(path, error);
-    FILE *file = fmemopen(text, size, "r");
-    if (!file)
-        memory_exhausted();
-    json_t *result = result_read(file, path, error);
-    fclose(file);
-    return result;
+// It reads one byte more than the limit, to tell when a file is past it.
+static bool read_perf_stat(struct saved_comparison *saved, FILE *file, const char *path,
+                           struct error *error) {
+    char *text = memory_new(PERF_STAT_MOST_BYTES + 2, 1);
+    size_t size = fread(text, 1, PERF_STAT_MOST_BYTES + 1, file);
+    bool done = ferror(file) ? error_set_errno(error, "cannot read '%s'", path)
+                             : take_perf_stat(saved, text, size, path, error);
+    free(text);
+    return done;
 }
 
-static bool load_measured(struct saved_comparison *saved, const char *path, struct error *error) {
-    size_t size;
-    char *text = read_text(path, &size, error);
-    if (!text)
+// The output of `perf script` goes to `script`, and anything else to the measurement.
+static bool load_measured(struct saved_comparison *saved, const char *path,
+                          struct perf_script *script, struct error *error) {
+    struct peeked input;
+    if (!peek_open(&input, path, error))
         return false;
     bool done;
-    if (is_result(text)) {
-        json_t *measured = reread_as_result(text, size, path, error);
+    if (is_result(input.head)) {
+        json_t *measured = result_read(input.file, path, error);
         done = measured && take_result(saved, measured, path, error);
         json_decref(measured);
+    } else if ((saved->is_script = perf_script_detect(input.head))) {
+        done = perf_script_read(input.file, path, script, error);
     } else {
-        done = take_perf_stat(saved, text, size, path, error);
+        done = read_perf_stat(saved, input.file, path, error);
     }
-    free(text);
+    peek_close(&input);
     return done;
 }
 
@@ -199,22 +191,45 @@ static void judge_saved(struct saved_comparison *saved) {
     repeatable_check_endings(&saved->measurement, ending, complete, &saved->comparison);
 }
 
+static void judge_script(struct saved_comparison *saved, struct perf_script *script) {
+    if (!saved->cpu && (saved->cpu = script_likely_cpu(&script->measurement)))
+        script_note(&saved->notes,
+                    "the text names no CPU, so %s is assumed, which has its events; choose one "
+                    "with --cpu",
+                    saved->cpu->name);
+    compare_script(saved->profile, script, saved->cpu, &saved->comparison, &saved->notes);
+    result_set_profile(saved->result, saved->profile);
+    saved->measurement = script->measurement;
+    script->measurement = (struct measurement){0};
+}
+
+static void settle_cpu(struct saved_comparison *saved, struct measurement *measurement) {
+    struct error from_a_later_release;
+    if (saved->cpu) {
+        free(measurement->cpu);
+        measurement->cpu = string_copy(saved->cpu->name);
+    } else if (measurement->cpu) {
+        saved->cpu = cpu_find(measurement->cpu, &from_a_later_release);
+    }
+}
+
 bool compare_saved(const char *simulated_path, const char *measured_path, const struct cpu *cpu,
                    struct saved_comparison *saved, struct error *error) {
     *saved = (struct saved_comparison){.cpu = cpu};
     struct measurement *measurement = &saved->measurement;
+    struct perf_script script = {0};
     if (!load_simulated(saved, simulated_path, error) ||
-        !load_measured(saved, measured_path, error) ||
-        !check_regions(saved->profile->region, measurement->region, error))
+        !load_measured(saved, measured_path, &script, error) ||
+        !check_regions(saved->profile->region, measurement->region, error)) {
+        perf_script_free(&script);
         return false;
-    struct error from_a_later_release;
-    if (!cpu && measurement->cpu)
-        saved->cpu = cpu_find(measurement->cpu, &from_a_later_release);
-    if (cpu) {
-        free(measurement->cpu);
-        measurement->cpu = string_copy(cpu->name);
     }
-    judge_saved(saved);
+    settle_cpu(saved, saved->is_script ? &script.measurement : measurement);
+    if (saved->is_script)
+        judge_script(saved, &script);
+    else
+        judge_saved(saved);
+    perf_script_free(&script);
     json_object_set_new(saved->result, "measured", measurement_to_json(measurement));
     json_object_set_new(saved->result, "comparison", comparison_to_json(&saved->comparison));
     return true;
@@ -227,4 +242,5 @@ void saved_comparison_free(struct saved_comparison *saved) {
     measurement_free(&saved->measurement);
     comparison_free(&saved->comparison);
     free(saved->other_command);
+    script_notes_free(&saved->notes);
 }

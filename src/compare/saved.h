@@ -1,7 +1,9 @@
-// Compares a saved simulation with a saved measurement, or with the output of `perf stat`.
+// Compares a saved simulation with a saved measurement, or with the output of `perf stat` or
+// `perf script`.
 #pragma once
 
 #include "compare/totals.h"
+#include "profile/script/sites.h"
 
 // All zeroes is an empty one.
 struct saved_comparison {
@@ -12,6 +14,8 @@ struct saved_comparison {
     struct comparison comparison;
     const struct cpu *cpu; // whose meanings were used; NULL for each known meaning
     char *other_command;   // what perf says that it ran, if that seems to be something else
+    bool is_script;
+    struct script_notes notes;
 };
 
 // `cpu` may be NULL. The caller frees `saved`, even after a failure.

@@ -158,14 +158,18 @@ static const char *value_of(const char *line, const char *key) {
     return *line == ':' ? line + 1 : NULL;
 }
 
+static enum vendor vendor_named(const char *text) {
+    return strstr(text, "GenuineIntel")   ? VENDOR_INTEL
+           : strstr(text, "AuthenticAMD") ? VENDOR_AMD
+                                          : VENDOR_OTHER;
+}
+
 static void read_identity(FILE *file, struct model_range *identity) {
     char line[256];
     while (fgets(line, sizeof line, file) && line[0] != '\n') {
         const char *value;
         if ((value = value_of(line, "vendor_id")))
-            identity->vendor = strstr(value, "GenuineIntel")   ? VENDOR_INTEL
-                               : strstr(value, "AuthenticAMD") ? VENDOR_AMD
-                                                               : VENDOR_OTHER;
+            identity->vendor = vendor_named(value);
         if (value_of(line, "CPU implementer"))
             identity->vendor = VENDOR_ARM;
         if ((value = value_of(line, "cpu family")) || (value = value_of(line, "CPU implementer")))
@@ -175,6 +179,15 @@ static void read_identity(FILE *file, struct model_range *identity) {
     }
 }
 
+static const struct cpu *cpu_of_model(struct model_range found) {
+    struct error never;
+    for (const struct model_range *known = models; known < models + COUNT_OF(models); known++)
+        if (known->vendor == found.vendor && known->family == found.family &&
+            known->first <= found.first && found.first <= known->last)
+            return cpu_find(known->name, &never);
+    return found.vendor == VENDOR_ARM ? cpu_find("arm", &never) : cpu_unknown();
+}
+
 const struct cpu *cpu_identify(const char *path) {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -182,12 +195,20 @@ const struct cpu *cpu_identify(const char *path) {
     struct model_range found = {0};
     read_identity(file, &found);
     fclose(file);
-    struct error never;
-    for (const struct model_range *known = models; known < models + COUNT_OF(models); known++)
-        if (known->vendor == found.vendor && known->family == found.family &&
-            known->first <= found.first && found.first <= known->last)
-            return cpu_find(known->name, &never);
-    return found.vendor == VENDOR_ARM ? cpu_find("arm", &never) : cpu_unknown();
+    return cpu_of_model(found);
+}
+
+const struct cpu *cpu_from_perf(const char *id) {
+    if (strncmp(id, "0x", 2) == 0) {
+        unsigned long midr = strtoul(id, NULL, 16);
+        return cpu_of_model(
+            (struct model_range){VENDOR_ARM, midr >> 24 & 0xff, .first = midr >> 4 & 0xfff});
+    }
+    struct model_range found = {.vendor = vendor_named(id)};
+    char *rest = strchr(id, ',');
+    found.family = rest ? strtoul(rest + 1, &rest, 10) : 0;
+    found.first = rest && *rest ? strtoul(rest + 1, NULL, 10) : 0;
+    return cpu_of_model(found);
 }
 
 const struct cpu *cpu_host(void) {

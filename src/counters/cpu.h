@@ -35,3 +35,5 @@ const struct cpu *cpu_unknown(void);
 const struct cpu *cpu_host(void);
 // Identifies the first processor in a file laid out like /proc/cpuinfo.
 const struct cpu *cpu_identify(const char *path);
+// By the cpuid in perf's header: "GenuineIntel,6,85,4", or Arm's MIDR, "0x00000000410fd0c0".
+const struct cpu *cpu_from_perf(const char *id);

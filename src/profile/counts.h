@@ -8,7 +8,7 @@
 
 // A *quantity* is a metric of the simulation, or the samples of one measured event.
 enum {
-    MAX_SAMPLED_EVENTS = 16,
+    MAX_SAMPLED_EVENTS = 32,
     QUANTITY_FIRST_SAMPLED = METRIC_COUNT,
     QUANTITY_COUNT = METRIC_COUNT + MAX_SAMPLED_EVENTS,
 };

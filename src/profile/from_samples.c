@@ -1,14 +1,18 @@
 // Adds the real machine's samples to a profile.
 #include "profile/layout.h"
 #include "profile/namer.h"
+#include "profile/script/samples.h"
 
 struct builder {
     struct profile *profile;
     struct namer *namer;
-    uint32_t *modules; // the namer's, for each of the measurement's
+    uint32_t *modules;               // the namer's, for each of the measurement's
+    const struct script_site *sites; // in their place, for imported samples
 };
 
 static uint32_t site_of(const struct builder *builder, const struct sampled_frame *frame) {
+    if (!builder->modules)
+        return builder->sites[frame->offset].site;
     return namer_site(builder->namer, builder->modules[frame->module], frame->offset);
 }
 
@@ -128,12 +132,20 @@ void profile_add_samples(struct profile *profile, const struct measurement *meas
     if (measurement->sampled.count == 0)
         return;
     struct builder builder = {profile, namer_new(profile, naming),
-                              memory_new(measurement->modules.count, sizeof(uint32_t))};
+                              memory_new(measurement->modules.count, sizeof(uint32_t)), NULL};
     for (size_t i = 0; i < measurement->modules.count; i++)
         builder.modules[i] = namer_code(builder.namer, measurement->modules.items[i]);
     for (size_t i = 0; i < measurement->sampled.count; i++)
         if (profile->sampled.count < MAX_SAMPLED_EVENTS)
             add_event(&builder, &measurement->sampled.items[i]);
     free(builder.modules);
+    namer_delete(builder.namer);
+}
+
+void profile_add_script_samples(struct profile *profile, const struct measurement *measurement,
+                                const struct script_site *sites) {
+    struct builder builder = {profile, namer_new(profile, &(struct naming){0}), .sites = sites};
+    vector_each (event, &measurement->sampled)
+        add_event(&builder, event);
     namer_delete(builder.namer);
 }

@@ -1,8 +1,9 @@
-// Saved results and `perf stat` text, through to every kind of report.
+// Saved results and perf's text, through to every kind of report.
 #include "cli/diff_table.h"
 #include "cli/summary.h"
 #include "cli/verdicts.h"
 #include "compare/comparison_json.h"
+#include "compare/script_rows.h"
 #include "compare/totals.h"
 #include "counters/measurement_json.h"
 #include "counters/perf_stat.h"
@@ -11,6 +12,7 @@
 #include "profile/call_tree.h"
 #include "profile/export.h"
 #include "profile/result.h"
+#include "profile/script/samples.h"
 
 enum {
     ROWS = 5
@@ -115,4 +117,46 @@ void fuzz_result(const struct fuzz_input *input) {
         report_result(fuzz_nowhere(), result, profile);
     profile_delete(profile);
     json_decref(result);
+}
+
+static uint64_t samples_at_sites(const struct profile *profile, unsigned event) {
+    uint64_t samples = 0;
+    vector_each (site, &profile->sites)
+        samples += tally_get(&profile->tallies, site->tally, QUANTITY_FIRST_SAMPLED + event);
+    return samples;
+}
+
+static struct profile *compare_with_sample(struct perf_script *script, struct script_notes *notes) {
+    static json_t *result;
+    struct error error;
+    result = result ?: result_load(SOURCE_DIR "/tests/profile/samples/version-1.json", &error);
+    struct profile *profile = result_profile(result, "sample", &error);
+    expect(profile);
+    struct comparison comparison = {0};
+    compare_script(profile, script, script_likely_cpu(&script->measurement), &comparison, notes);
+    print_comparison(fuzz_nowhere(), &comparison);
+    comparison_free(&comparison);
+    return profile;
+}
+
+void fuzz_perf_script(const struct fuzz_input *input) {
+    (void)perf_script_detect(input->text);
+    for (int beside_simulation = 0; beside_simulation < 2; beside_simulation++) {
+        FILE *file = fopen(fuzz_file(input->bytes, input->size), "re");
+        expect(file);
+        struct perf_script script;
+        struct script_notes notes = {0};
+        if (perf_script_read(file, "input", &script, &(struct error){0})) {
+            struct profile *profile = beside_simulation
+                                          ? compare_with_sample(&script, &notes)
+                                          : profile_from_script(&script, NULL, &notes);
+            for (unsigned i = 0; i < script.measurement.sampled.count; i++)
+                expect(samples_at_sites(profile, i) == script.measurement.sampled.items[i].samples);
+            report_profile(fuzz_nowhere(), profile, script.command, QUANTITY_FIRST_SAMPLED);
+            profile_delete(profile);
+        }
+        script_notes_free(&notes);
+        perf_script_free(&script);
+        fclose(file);
+    }
 }

@@ -11,6 +11,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"keys", fuzz_keys},
     {"machine-file", fuzz_machine_file},
     {"perf-stat", fuzz_perf_stat},
+    {"perf-script", fuzz_perf_script},
     {"result", fuzz_result},
     {0},
 };

@@ -29,6 +29,7 @@ void fuzz_records(const struct fuzz_input *input);
 void fuzz_keys(const struct fuzz_input *input);
 void fuzz_machine_file(const struct fuzz_input *input);
 void fuzz_perf_stat(const struct fuzz_input *input);
+void fuzz_perf_script(const struct fuzz_input *input);
 void fuzz_result(const struct fuzz_input *input);
 
 // For the targets' own use.

@@ -1,6 +1,7 @@
 #include "cli/message.h"
 #include "cli/options.h"
 #include "cli/verdicts.h"
+#include "cli/viewing.h"
 #include "compare/saved.h"
 #include "profile/result.h"
 
@@ -41,7 +42,11 @@ static void print_report(const struct saved_comparison *saved) {
     paragraph(stdout, "", "Simulated %.160s on the machine '%s'", *command ? command : "a trace",
               saved->profile->machine.name);
     free(command);
-    if (!saved->cpu)
+    if (!saved->cpu && saved->is_script)
+        paragraph(stdout, "",
+                  "The measured CPU is not named, so the generic events are taken at their word. "
+                  "Choose one with --cpu.");
+    else if (!saved->cpu)
         paragraph(stdout, "",
                   "The measured CPU is not named, so each known meaning of an event is "
                   "shown. Choose one with --cpu.");
@@ -51,9 +56,10 @@ static void print_report(const struct saved_comparison *saved) {
     else
         paragraph(stdout, "", "Events mean what they count on %s.", saved->cpu->name);
     const char *machine = saved->profile->machine.name;
-    if (saved->cpu && saved->measurement.events.count &&
-        saved->measurement.events.items->evidence == EVIDENCE_IMPORTED &&
-        strcmp(machine, "host") == 0 && saved->cpu != cpu_host())
+    bool is_imported =
+        saved->is_script || (saved->measurement.events.count &&
+                             saved->measurement.events.items->evidence == EVIDENCE_IMPORTED);
+    if (saved->cpu && is_imported && strcmp(machine, "host") == 0 && saved->cpu != cpu_host())
         paragraph(
             stdout, "",
             "Misses depend on the caches, so simulate that machine's, with --machine or --set.");
@@ -85,6 +91,7 @@ static int run_compare(const struct command *command, int argc, char **argv) {
         saved_comparison_free(&saved);
         return fail(&error);
     }
+    print_script_notes(&saved.notes);
     if (saved.other_command)
         notice("warning: perf measured '%.200s', which is not the command that was simulated",
                saved.other_command);
@@ -98,12 +105,13 @@ static int run_compare(const struct command *command, int argc, char **argv) {
 }
 
 COMMAND(compare, .rank = 40, .run = run_compare,
-        .summary = "Compare a saved simulation with a count, or with perf stat output",
+        .summary = "Compare a saved simulation with a count, or with perf's output",
         .operands = "SIMULATED MEASURED",
         .description =
             "SIMULATED is a result that 'sim' or 'run' saved. MEASURED is one that "
             "'count' saved, or the output of 'perf stat' from any machine, in any locale "
             "and form; - is standard input. Each event is compared with what it counts "
-            "on the measured CPU.",
+            "on the measured CPU. The output of 'perf script' is compared by function, line and "
+            "data object.",
         .examples = "cachecheck compare simulated.json measured.json\n"
                     "cachecheck compare --cpu zen3 --plot check.svg simulated.json perf.txt");

@@ -86,17 +86,17 @@ static size_t rows_or(const struct report *report, size_t usual) {
     return report->view.has_top ? report->view.top : usual;
 }
 
-static void write_table(FILE *out, const struct report *report) {
+static void write_table(FILE *out, const struct report *report, unsigned quantity) {
     const struct profile *profile = report->saved.profile;
     struct view view;
-    view_build(&view, profile, report->view.key, report->quantity);
+    view_build(&view, profile, report->view.key, quantity);
     if (report->format == CSV) {
         export_csv(out, &view, rows_or(report, SIZE_MAX));
     } else {
         putc('\n', out);
         print_view(out, &view, rows_or(report, TABLE_ROWS));
-        if (view.key == VIEW_FUNCTION && profile_has_calls(profile, report->quantity))
-            print_inclusive(out, profile, report->quantity, rows_or(report, TABLE_ROWS));
+        if (view.key == VIEW_FUNCTION && profile_has_calls(profile, quantity))
+            print_inclusive(out, profile, quantity, rows_or(report, TABLE_ROWS));
         if (view.key == VIEW_DATA)
             print_crossings(out, profile, rows_or(report, TABLE_ROWS));
     }
@@ -126,7 +126,12 @@ static void write_text(FILE *out, const struct report *report) {
         print_heading(out, profile, report->saved.command);
     }
     if (profile->has[report->quantity] && (report->view.has_key || overview))
-        write_table(out, report);
+        write_table(out, report, report->quantity);
+    for (unsigned i = 1;
+         overview && !profile->simulated && !report->view.sort && i < profile->sampled.count; i++)
+        if (report->measurement.sampled.count > i &&
+            report->measurement.sampled.items[i].evidence == EVIDENCE_IMPORTED)
+            write_table(out, report, QUANTITY_FIRST_SAMPLED + i);
     if (overview)
         write_measured(out, report);
     if (report->annotate)
@@ -140,7 +145,7 @@ static void write_report(FILE *out, const struct report *report) {
         write_text(out, report);
         break;
     case CSV:
-        write_table(out, report);
+        write_table(out, report, report->quantity);
         break;
     case HTML:
         page_write(out, &(struct page){saved->profile, &report->comparison, saved->command,
@@ -173,7 +178,7 @@ static bool deliver(const struct report *report, struct error *error) {
 }
 
 static void load(struct report *report, const char *path) {
-    report->saved = saved_load(path);
+    report->saved = saved_load_or_import(path, &report->view);
     report->quantity = saved_quantity(&report->saved, &report->view);
     const json_t *measured = json_object_get(report->saved.result, "measured");
     const json_t *comparison = json_object_get(report->saved.result, "comparison");
@@ -206,10 +211,11 @@ static int run_report(const struct command *command, int argc, char **argv) {
 }
 
 COMMAND(report, .rank = 50, .run = run_report,
-        .summary = "Show a saved result by function, line or data, or export it",
-        .operands = "FILE",
+        .summary = "Show a saved result or perf script output, or export it", .operands = "FILE",
         .description = "Shows a result that was saved with -o. It needs only that file, and for "
-                       "--annotate the program and its source.",
+                       "--annotate the program and its source. FILE may also be the output of "
+                       "'perf script' from any machine; - is standard input.",
         .examples = "cachecheck report --by line --sort l3.misses result.json\n"
                     "cachecheck report --annotate result.json\n"
-                    "cachecheck report --format html -o report.html result.json");
+                    "cachecheck report --format html -o report.html result.json\n"
+                    "perf script | cachecheck report -");
