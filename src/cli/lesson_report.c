@@ -94,6 +94,8 @@ static void print_timed_table(FILE *out, const struct lesson_report *report) {
         table_column(&table, "counter", COLUMN_NUMBER);
     table_column(&table, "timed", COLUMN_NUMBER);
     table_column(&table, "95% interval", COLUMN_NUMBER);
+    table_column(&table, "", COLUMN_WORD);
+    bool noisy = false;
     vector_each (each, &report->plan.cases) {
         if (isnan(each->timed.value))
             continue;
@@ -103,7 +105,11 @@ static void print_timed_table(FILE *out, const struct lesson_report *report) {
             add_value(&table, 2, each->counted.value);
         add_value(&table, 2, each->timed.value);
         table_format(&table, "%.2f to %.2f", each->timed.low, each->timed.high);
+        table_text(&table, each->noisy ? "*" : "");
+        noisy |= each->noisy;
     }
+    if (noisy)
+        table_note(&table, "* met other work on the core, which can add misses");
     fprintf(out, "\n%s per %s, in the model and on this computer\n", lesson->counted, lesson->step);
     table_print(&table, out);
 }

@@ -207,22 +207,23 @@ static uint64_t timed_rounds(const struct lesson_case *each) {
 }
 
 static bool time_kernel(struct experiment *experiment, const struct lesson_case *each,
-                        struct miss_shares *shares, struct error *error) {
+                        struct kernel_timing *timing, struct error *error) {
     struct command_line line;
     make_command_line(&line, experiment->program, each, timed_rounds(each));
     struct measurement measurement;
     bool timed = measure_command_loads(line.argv, &measurement, error) &&
                  measurement_check_timed(&measurement, error) &&
-                 kernel_miss_shares(&measurement, experiment->program, each->kernel, shares, error);
+                 kernel_miss_shares(&measurement, experiment->program, each->kernel, timing, error);
     experiment->interrupted = measurement.interrupted;
     measurement_free(&measurement);
     return timed;
 }
 
-static bool keep_timed(struct lesson_case *each, const struct miss_shares *shares,
+static bool keep_timed(struct lesson_case *each, const struct kernel_timing *timing,
                        struct error *error) {
     const struct timed_level_facts *facts = &timed_levels[timed_level_of(each->metric)];
-    each->timed = estimate_times(shares->of[facts - timed_levels],
+    each->noisy = timing->noisy;
+    each->timed = estimate_times(timing->shares.of[facts - timed_levels],
                                  (double)each->loads / (double)lesson_case_steps(each));
     return !isnan(each->timed.value) ||
            error_set(error, "the clock could not tell %s from %s", facts->name, facts->below);
@@ -235,12 +236,12 @@ static bool awaits_timing(const struct lesson_case *each) {
 
 static void time_alike(struct experiment *experiment, struct lesson_plan *plan,
                        const struct lesson_case *first) {
-    struct miss_shares shares;
+    struct kernel_timing timing;
     struct error error;
-    bool timed = time_kernel(experiment, first, &shares, &error);
+    bool timed = time_kernel(experiment, first, &timing, &error);
     vector_each (each, &plan->cases)
         if (is_same_run(each, first) && awaits_timing(each) &&
-            !(timed && keep_timed(each, &shares, &error)))
+            !(timed && keep_timed(each, &timing, &error)))
             note_problem(each, "timed", &error);
 }
 

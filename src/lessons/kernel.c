@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+static const double most_in_bursts = 0.25;
+
 struct kernel {
     struct image *image;
     const char *program, *name;
@@ -41,7 +43,7 @@ bool kernel_count(const struct sim_result *result, const char *program, struct l
 }
 
 bool kernel_miss_shares(const struct measurement *measurement, const char *program,
-                        const char *name, struct miss_shares *shares, struct error *error) {
+                        const char *name, struct kernel_timing *timing, struct error *error) {
     const struct timed_loads *timed = &measurement->timed;
     struct kernel kernel = {image_open(program, error), program, name};
     if (!kernel.image)
@@ -51,11 +53,16 @@ bool kernel_miss_shares(const struct measurement *measurement, const char *progr
         vector_push(&inside,
                     is_in_kernel(&kernel, measurement->modules.items[site->module], site->offset));
     struct load_set set = {0};
-    vector_each (sample, &timed->samples)
-        if (*vector_reach(&inside, sample->site))
-            load_set_add(&set, sample);
+    double in_bursts = 0;
+    vector_each (sample, &timed->samples) {
+        if (!*vector_reach(&inside, sample->site))
+            continue;
+        load_set_add(&set, sample);
+        in_bursts += sample->in_burst;
+    }
     struct load_levels levels = load_levels_open(timed);
-    *shares = miss_shares_of(&levels, &set);
+    timing->shares = miss_shares_of(&levels, &set);
+    timing->noisy = in_bursts > most_in_bursts * (double)load_set_count(&set);
     bool sampled = load_set_count(&set);
     load_levels_close(&levels);
     load_set_free(&set);

@@ -8,6 +8,12 @@
 // Gives the case its simulated count and its loads. `program` is the path that the tracer saw.
 bool kernel_count(const struct sim_result *result, const char *program, struct lesson_case *each,
                   struct error *error);
+
+struct kernel_timing {
+    struct miss_shares shares;
+    bool noisy; // many of the samples met other work on the core
+};
+
 // Of the timed loads that the function `kernel` made.
 bool kernel_miss_shares(const struct measurement *measurement, const char *program,
-                        const char *kernel, struct miss_shares *shares, struct error *error);
+                        const char *kernel, struct kernel_timing *timing, struct error *error);

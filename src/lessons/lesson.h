@@ -32,6 +32,7 @@ struct lesson_case {
     uint64_t simulated;
     uint64_t loads; // of the kernel over all simulated rounds, which no model changes
     struct estimate counted, timed, nanoseconds;
+    bool noisy;    // while it was timed
     char *counter; // the event behind `counted`, or NULL
     char *problem; // why something is missing, or NULL
 };
