@@ -20,7 +20,8 @@ struct printer {
     struct function_names functions;
     struct table table;
     unsigned shown[MAX_SHOWN], shown_count;
-    size_t width; // of the columns so far
+    unsigned samples; // the sampled event that is shown as "samples"
+    size_t width;     // of the columns so far
 };
 
 static void offer(struct printer *printer, unsigned quantity) {
@@ -31,7 +32,8 @@ static void offer(struct printer *printer, unsigned quantity) {
     for (unsigned i = 0; i < printer->shown_count; i++)
         if (printer->shown[i] == quantity)
             return;
-    const char *title = profile_quantity_title(profile, quantity);
+    const char *title =
+        quantity == printer->samples ? "samples" : profile_quantity_title(profile, quantity);
     size_t digits = strlen(text_count(profile->totals.of[quantity]).text);
     size_t width = GAP + (digits > strlen(title) ? digits : strlen(title));
     if (printer->shown_count && printer->width + width > TEXT_COLUMNS - ROOM_FOR_NAMES)
@@ -47,7 +49,7 @@ static void add_columns(struct printer *printer) {
     table_column(&printer->table, "share", COLUMN_NUMBER);
     printer->width = SHARE_WIDTH + GAP;
     offer(printer, view->quantity);
-    offer(printer, QUANTITY_FIRST_SAMPLED);
+    offer(printer, printer->samples);
     offer(printer, profile_main_quantity(profile));
     offer(printer, METRIC_INSTRUCTIONS);
     enum cache_level last = machine_last_level(&profile->machine);
@@ -95,13 +97,16 @@ static void add_rest(struct printer *printer, size_t first) {
 
 static void explain_samples(FILE *out, const struct printer *printer) {
     for (unsigned i = 0; i < printer->shown_count; i++)
-        if (printer->shown[i] == QUANTITY_FIRST_SAMPLED)
+        if (printer->shown[i] == printer->samples)
             paragraph(out, "", "The samples were measured, of %s.",
-                      strchr(printer->view->profile->sampled.items[0], '.') + 1);
+                      strchr(profile_quantity_name(printer->view->profile, printer->samples), '.') +
+                          1);
 }
 
 void print_view(FILE *out, const struct view *view, size_t row_limit) {
-    struct printer printer = {.view = view, .functions = function_names_of(view->profile)};
+    struct printer printer = {.view = view,
+                              .functions = function_names_of(view->profile),
+                              .samples = view_first_sampled(view->profile, view->key)};
     add_columns(&printer);
     size_t shown = view->rows.count < row_limit ? view->rows.count : row_limit;
     for (size_t i = 0; i < shown; i++) {
