@@ -110,7 +110,7 @@ static void measure(struct conductor *conductor) {
     else if (plan_measure(plan, repeats, true, conductor->exact.measurer, &check->measurement,
                           &check->unmeasured))
         exact_measure(&conductor->exact, exact_repeats, &check->unmeasured);
-    if (!check->unmeasured.message[0] && (!plan->events.list.count || plan_names_timed_loads(plan)))
+    if (!check->unmeasured.message[0] && plan_times_loads(plan))
         measurer_time_loads(conductor->exact.measurer, exact_repeats, &check->unmeasured);
     struct simulation *simulation = &check->simulation;
     profile_add_samples(simulation->profile, &check->measurement, &simulation->naming);

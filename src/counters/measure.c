@@ -200,12 +200,9 @@ bool measurer_count_and_sample(struct measurer *measurer, const struct events *e
     bool done = measurer_count(measurer, events, repeats, &passenger, error);
     code_samples_end(&samples, passenger.sampled ? &passenger.totals : NULL,
                      passenger.user_seconds);
-    if (passenger.failure.message[0]) {
-        char *name = string_format("%s samples", sampling->event.name);
-        record_refusal(measurement_add(measurer->measurement, name, sampling->event.evidence),
-                       string_copy(passenger.failure.message));
-        free(name);
-    }
+    if (passenger.failure.message[0])
+        measurement_refuse_samples(measurer->measurement, sampling->event.name,
+                                   sampling->event.evidence, passenger.failure.message);
     return done;
 }
 

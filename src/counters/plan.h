@@ -18,6 +18,11 @@ struct events plan_events(const struct measure_plan *plan);
 // That event is for measurer_time_loads, and the rest of this file leaves it out.
 bool plan_names_timed_loads(const struct measure_plan *plan);
 
+// For the commands that take timed loads by default.
+static inline bool plan_times_loads(const struct measure_plan *plan) {
+    return !plan->events.list.count || plan_names_timed_loads(plan);
+}
+
 // Counts the events `repeats` times. With -F, -c or a precise event it samples them too.
 // `always_sample` adds the timer, and where there is a PMU a miss event and, for `by_data`, loads.
 bool plan_measure(const struct measure_plan *plan, unsigned repeats, bool always_sample,

@@ -254,8 +254,7 @@ static bool begin_case(const struct experiment *experiment, const struct lesson_
 }
 
 bool experiment_times_loads(const struct experiment *experiment) {
-    return experiment->measure &&
-           (!experiment->plan.events.list.count || plan_names_timed_loads(&experiment->plan));
+    return experiment->measure && plan_times_loads(&experiment->plan);
 }
 
 static void run_cases(struct experiment *experiment, const struct lesson *lesson,

@@ -121,7 +121,7 @@ static bool measure(const struct sweep *sweep, struct sweep_point *point, int in
     struct measurer *measurer = measurer_new(&options, measurement);
     bool measured = measurer_count(measurer, &events, sweep->repeats, NULL, error) &&
                     check_native_runs(sweep, point, measurement, error);
-    if (measured && (!sweep->plan.events.list.count || plan_names_timed_loads(&sweep->plan)))
+    if (measured && plan_times_loads(&sweep->plan))
         time_point(sweep, point, measurer, measurement);
     measurer_delete(measurer);
     replay_delete(options.replay);
