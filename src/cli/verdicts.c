@@ -66,8 +66,9 @@ static void print_title(FILE *out, const struct comparison_row *row) {
                   row->metric ? row->metric : "the model", evidence_name(row->evidence));
         break;
     case SECTION_LEVELS:
-        paragraph(out, "", "Each object's share of %s, from samples of %s (%s)", row->metric,
-                  row->event, evidence_name(row->evidence));
+        paragraph(out, "", "Each %s's share of %s, from samples of %s (%s)",
+                  row->place == PLACE_DATA ? "object" : "place", row->metric, row->event,
+                  evidence_name(row->evidence));
         break;
     default:
         paragraph(out, "", "%s (%s samples; measured-only)",

@@ -162,7 +162,7 @@ static void add_totals(struct profile *profile, const struct sim_result *result)
         profile->has[metric] = metric_exists(metric, &result->machine, result->why);
     vector_each (thread, &result->threads) {
         uint32_t tally = intern_metrics(profile, &thread->totals);
-        vector_push(&profile->threads, (struct profile_thread){thread->process, tally});
+        vector_push(&profile->threads, (struct profile_thread){thread->process, tally, 0});
     }
 }
 

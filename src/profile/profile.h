@@ -34,6 +34,7 @@ struct profile_site {
 
 struct profile_thread {
     uint32_t process, tally;
+    uint32_t name; // only of imported samples, and not saved
 };
 
 // A node of the call tree: a site, reached through the call at its parent's site. Parents come

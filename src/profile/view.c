@@ -15,6 +15,8 @@ static bool is_code(enum view_key key) {
 bool view_has(const struct profile *profile, enum view_key key, unsigned quantity) {
     if (!profile->has[quantity] || is_code(key))
         return profile->has[quantity];
+    if (quantity >= METRIC_COUNT && key == VIEW_THREAD)
+        return profile->threads.count && profile->threads.items->name;
     if (quantity >= METRIC_COUNT)
         return key == VIEW_DATA && profile->sampled_by_data[quantity - QUANTITY_FIRST_SAMPLED];
     return key == VIEW_THREAD ||
@@ -179,7 +181,9 @@ struct view_label view_label(const struct view *view, const struct view_row *row
         return data_label(view->profile, &view->profile->uses.items[row->first]);
     if (is_code(view->key))
         return code_label(view, &view->profile->sites.items[row->first]);
-    return (struct view_label){string_format("thread %u of process %u", row->first,
-                                             view->profile->threads.items[row->first].process),
-                               "", "", "", ""};
+    const struct profile_thread *thread = &view->profile->threads.items[row->first];
+    char *name = thread->name
+                     ? string_copy(profile_name(view->profile, thread->name))
+                     : string_format("thread %u of process %u", row->first, thread->process);
+    return (struct view_label){name, "", "", "", ""};
 }

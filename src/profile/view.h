@@ -41,7 +41,8 @@ void view_build(struct view *view, const struct profile *profile, enum view_key 
                 unsigned quantity);
 void view_free(struct view *view);
 
-// Only misses, and samples with addresses, have a data object. No sample has a thread.
+// Only misses, and samples with addresses, have a data object. Only imported samples have a
+// thread.
 bool view_has(const struct profile *profile, enum view_key key, unsigned quantity);
 // The first sampled event that the view has, or QUANTITY_COUNT.
 unsigned view_first_sampled(const struct profile *profile, enum view_key key);

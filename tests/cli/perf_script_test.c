@@ -164,6 +164,12 @@ TEST(a_file_on_this_machine_adds_lines_if_its_functions_are_in_place) {
     }
 }
 
+TEST(samples_go_to_their_threads) {
+    const char *csv = csv_of(HEADING PLACE "a pool 4711/4712 1.000000: cycles:u: " PLACE, "thread");
+    assert_int_equal(csv_sum(csv, "sum 4711", "samples.cycles:u"), 1);
+    assert_int_equal(csv_sum(csv, "a pool 4712", "samples.cycles:u"), 1);
+}
+
 TEST(a_long_text_is_read_from_a_pipe) {
     const char *path = scratch_file("perf.txt", HEADING PLACE);
     struct run run =

@@ -123,6 +123,22 @@ void script_keep_totals_only(struct perf_script *script) {
     }
 }
 
+static void add_threads(struct profile *profile, const struct perf_script *script) {
+    vector_each (thread, &script->threads) {
+        struct counts counts = {{0}};
+        for (size_t i = 0; i < thread->samples.count; i++)
+            counts.of[QUANTITY_FIRST_SAMPLED + i] = thread->samples.items[i];
+        const char *command = thread->command ? script_name(script, thread->command) : "[unknown]";
+        char *name =
+            thread->id ? string_format("%s %d", command, (int)thread->id) : string_copy(command);
+        vector_push(&profile->threads,
+                    (struct profile_thread){thread->process,
+                                            tally_intern(&profile->tallies, &counts),
+                                            profile_intern(profile, name)});
+        free(name);
+    }
+}
+
 struct profile *profile_from_script(struct perf_script *script, const char *wanted,
                                     struct script_notes *notes) {
     struct profile *profile = profile_new();
@@ -130,6 +146,7 @@ struct profile *profile_from_script(struct perf_script *script, const char *want
     struct script_site *sites = script_sites_find(profile, script, notes);
     script_fit_accesses(script, profile, sites);
     profile_add_script_samples(profile, &script->measurement, sites);
+    add_threads(profile, script);
     script_keep_totals_only(script);
     free(sites);
     return profile;
