@@ -116,6 +116,7 @@ TEST(the_report_names_the_format_of_a_text_trace) {
     assert_contains(succeed("echo 0 1a00 | $CACHECHECK sim -o r --trace -").err, "read as din");
     assert_contains(succeed("$CACHECHECK report r").out, "read as din");
     assert_contains(succeed("$CACHECHECK report --format html r").out, "read as din");
+    assert_contains(succeed("echo 7 cycles | $CACHECHECK compare r -").out, "read as din");
     assert_contains(succeed("echo 0 1a00 | $CACHECHECK trace -o t --trace -").err, "read as din");
     assert_contains(succeed("echo 0 1a00 | $CACHECHECK sweep --curve --trace -").err, "as din");
 }

@@ -1,5 +1,6 @@
 #include "cli/message.h"
 #include "cli/options.h"
+#include "cli/summary.h"
 #include "cli/verdicts.h"
 #include "cli/viewing.h"
 #include "compare/saved.h"
@@ -42,6 +43,7 @@ static void print_report(const struct saved_comparison *saved) {
     paragraph(stdout, "", "Simulated %.160s on the machine '%s'", *command ? command : "a trace",
               saved->profile->machine.name);
     free(command);
+    print_profile_format(stdout, saved->profile);
     if (!saved->cpu && saved->is_script)
         paragraph(stdout, "",
                   "The measured CPU is not named, so the generic events are taken at their word. "
