@@ -102,6 +102,7 @@ static void report_result(FILE *out, const json_t *result, struct profile *profi
     struct comparison comparison = {0};
     const json_t *rows = json_object_get(result, "comparison");
     if (!rows || comparison_from_json(rows, &comparison, &error)) {
+        print_timed_comparison(out, &comparison, &(struct measurement){0});
         print_comparison(out, &comparison);
         page_write(out, &(struct page){profile, &comparison, command, true, quantity, ROWS});
     }
