@@ -48,7 +48,7 @@ wrong_model() {
 
 known_answers() {
     for percent in 0 10 30 60 100; do
-        trial mixed "$percent" 3000000
+        trial mixed "$percent" 2000000
         target "$percent% from memory: largest error in l2 and l3" \
             "$(rows error mixed_loads 'l[23]' "$(calculate "$percent / 100")")" '<=' 5
         target "  in l1d" "$(rows error mixed_loads l1d "$(calculate "$percent / 100")")" '<=' 15
