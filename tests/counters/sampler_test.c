@@ -87,7 +87,7 @@ TEST(a_rate_above_the_limit_is_lowered_and_the_achieved_one_reported) {
     const struct sampled_event *event = sample_in(NULL, sampling, "spin", "200");
     assert_true(samples_with(event, 0, "burn") > event->samples / 2);
     assert_in_range(event->achieved_rate, 200, 2000); // the limit is 1,000
-    assert_int_equal(event->precision, 0); // the timer accepts any, and has none
+    assert_int_equal(event->precision, 0);            // the timer accepts any, and has none
 }
 
 static void need_unwinding(void) {
