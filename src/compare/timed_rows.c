@@ -59,7 +59,8 @@ static void explain_absence(const struct load_places *places, const struct load_
 // Replaces the promise that more samples would settle a row, where they would not.
 static void explain_bias(double bias, struct comparison_row *row) {
     double room = fabs(fabs(row->measured.value - row->simulated) - row->tolerance);
-    if (row->verdict != VERDICT_INCONCLUSIVE || bias < fmax(room, row->tolerance / 5))
+    if (row->verdict != VERDICT_INCONCLUSIVE || bias < fmax(room, row->tolerance / 5) ||
+        bias < (row->measured.high - row->measured.low) / 4)
         return;
     free(row->reason);
     row->reason =

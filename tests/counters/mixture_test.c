@@ -187,6 +187,13 @@ TEST(an_l3_that_loses_lines_during_the_calibration_misleads_nothing) {
     assert_true(fabs(shares.of[TIMED_L3].value - 0.3) < 0.015);
 }
 
+TEST(nor_does_memory_that_is_busy_only_during_the_calibration) {
+    struct cpu_model busy = fine;
+    busy.added[3] = 900;
+    busy.spread[3] = 700;
+    assert_found(&busy, &fine, 0.2);
+}
+
 TEST(saved_samples_give_the_same_shares_and_damage_is_refused) {
     calibrate_on(&coarse);
     vector_push(&timed.sites, (struct timed_site){0, 0x1234, true});

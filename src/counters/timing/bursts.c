@@ -8,6 +8,9 @@ enum {
     MOST_NOISE = 64, // ticks; an interrupt counts as this much
 };
 
+// On a quiet core the noise is about 2% of a hit. This finds a burst that outlasts the calibration.
+static const double most_of_a_hit = 0.06;
+
 // Consecutive delays, `spacing` bytes apart.
 struct stretch {
     struct delay *first;
@@ -96,6 +99,7 @@ static void drop_bursts(delay_list *known, double limit, unsigned step) {
 }
 
 static double mark_bursts(struct timed_loads *timed, double limit) {
+    unsigned step = timed->calibrations.items->step;
     size_t marked = 0;
     for (size_t first = 0; first < timed->samples.count; first += STRETCH) {
         struct load_sample *samples = timed->samples.items + first;
@@ -103,9 +107,12 @@ static double mark_bursts(struct timed_loads *timed, double limit) {
         for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
             stretches[hierarchy] = stretch_at(&samples->delays[hierarchy],
                                               timed->samples.count - first, sizeof *samples);
-        bool noisy = noise_of(stretches[HIERARCHY_CACHES]) > limit;
+        double noise = noise_of(stretches[HIERARCHY_CACHES]);
         for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
-            smooth_hits(stretches[hierarchy], timed->calibrations.items->step);
+            smooth_hits(stretches[hierarchy], step);
+        bool noisy =
+            noise > limit || (!clock_is_coarse(step) &&
+                              noise > most_of_a_hit * stretches[HIERARCHY_CACHES].first->hit);
         for (size_t i = 0; noisy && i < stretches->count; i++, marked++)
             samples[i].in_burst = true;
     }

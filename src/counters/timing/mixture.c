@@ -2,7 +2,8 @@
 #include "counters/timing/scores.h"
 
 enum {
-    QUANTILES = 64 // that stand for a level's delays
+    FEWEST_L3_HITS = 100,
+    QUANTILES = 64, // that stand for a level's delays
 };
 
 // Two levels are told apart if their mean scores differ by this much, and by so many standard
@@ -47,21 +48,23 @@ static const struct window whole = {-INFINITY, INFINITY};
 
 static struct window l3_window(const struct calibration *calibrations, size_t count, double l2,
                                unsigned step) {
-    delay_list l3 = pool(calibrations, count, HIERARCHY_CACHES, 2, whole);
     delay_list memory = pool(calibrations, count, HIERARCHY_CACHES, 3, whole);
     struct window window = whole;
-    if (l3.count && memory.count) {
-        double quick = quantile(&l3, 0.25), slow = quantile(&memory, 0.25);
-        window.most = slow > 1.5 * quick ? (quick + slow) / 2 : INFINITY;
-        window.least = quick - l2 > 4 * step ? (2 * l2 + quick) / 3 : -INFINITY;
-    }
+    if (memory.count)
+        window.most = 0.7 * quantile(&memory, 0.02);
+    delay_list l3 = pool(calibrations, count, HIERARCHY_CACHES, 2, window);
+    if (l3.count < FEWEST_L3_HITS)
+        window = whole;
+    else if (quantile(&l3, 0.5) - l2 > 4 * step)
+        window.least = (2 * l2 + quantile(&l3, 0.5)) / 3;
     vector_free(&l3);
     vector_free(&memory);
     return window;
 }
 
-// A busy or throttled core slows a level by up to twice, and nothing speeds it up much. So a ramp
-// keeps far from the quicker level, except from a hit, whose time each sample shows.
+// A busy or throttled core slows a level by up to twice, and memory may be busier during the
+// calibration than later. So a ramp ends well before the quickest of the slower level, and keeps
+// far from the quicker level, except from a hit, whose time each sample shows.
 //
 // Under a coarse clock, the first ramp spans all readings of the first two classes, and so gives
 // their mean. A class that is not much slower is told by the readings that no hit can give.
@@ -74,9 +77,10 @@ static struct ramp ramp_to(const struct mixture *mixture, const delay_list *dela
                                               : (struct ramp){0.15 * slow, 0.6 * slow};
     if (k == 1 && mixture_is_near(mixture, slow))
         return (struct ramp){step, step + quick};
-    slow = fmax(quantile(delays, 0.1), (quick + slow) / 2);
-    double start = fmax(quick + 0.45 * (slow - quick), mixture->ramps[k - 1].end);
-    return (struct ramp){start, fmax(quick + 0.8 * (slow - quick), start + step)};
+    // Noise can make its quickest look as quick as the level above.
+    slow = fmax(quantile(delays, 0.02), fmin((quick + slow) / 2, 2 * quick + 4 * step));
+    double start = fmax(quick + 0.4 * (slow - quick), mixture->ramps[k - 1].end);
+    return (struct ramp){start, fmax(quick + 0.7 * (slow - quick), start + step)};
 }
 
 // Whether `delays` are clearly slower than the slowest class so far.
@@ -111,7 +115,9 @@ static void add_level(struct mixture *mixture, const struct calibration *calibra
     if (hierarchy == HIERARCHY_CACHES && level == 2)
         window = l3_window(calibrations, count, mixture->classes[mixture->boundaries].typical,
                            mixture->step);
-    delay_list delays = pool(calibrations, count, hierarchy, level, window);
+    // An L3 that kept hardly a line is one class with memory.
+    unsigned source = hierarchy == HIERARCHY_CACHES && level == 2 && isinf(window.most) ? 3 : level;
+    delay_list delays = pool(calibrations, count, hierarchy, source, window);
     if (stands_apart(mixture, &delays)) {
         mixture->ramps[mixture->boundaries] = ramp_to(mixture, &delays);
         struct class *class = &mixture->classes[++mixture->boundaries];
@@ -121,7 +127,7 @@ static void add_level(struct mixture *mixture, const struct calibration *calibra
             find_usual_hit(mixture);
         for (size_t i = 0; i < count; i++)
             vector_push(&class->each, (struct known){.delays = pool(&calibrations[i], 1, hierarchy,
-                                                                    level, window)});
+                                                                    source, window)});
     } else {
         vector_free(&delays);
     }

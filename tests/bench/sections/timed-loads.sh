@@ -18,12 +18,13 @@ key() {
 }
 l1=$(key l1d.size) l2=$(key l2.size) dtlb=$(key dtlb.entries)
 
-# trial MODE AMOUNT ROUNDS [OPTION...]: leaves a result for each of the trials.
+# trial MODE AMOUNT ROUNDS: leaves a comparison for each of the trials.
 trial() {
     rm -f trial-*.json
+    timed trial "$cachecheck" sim -q -o simulated.json -- "$known" "$@"
     for n in $(seq "$trials"); do
-        "$cachecheck" run -q -e timed-loads -o "trial-$n.json" "${@:4}" -- "$known" "${@:1:3}" \
-            2>trial.err || wrong "$(cat trial.err)"
+        timed trial "$cachecheck" count -q -e timed-loads -o counted.json -- "$known" "$@"
+        timed trial "$cachecheck" compare -q -o "trial-$n.json" simulated.json counted.json
     done
 }
 
@@ -40,9 +41,12 @@ fits() {
     target "  that diverge, TLBs included" "$(rows count random_loads . diverges)" '<=' 0
 }
 
-# wrong_model LEVEL SIZE_KB BUFFER_KB
+# wrong_model LEVEL SIZE_KB BUFFER_KB: with run, which also tries to explain the gap.
 wrong_model() {
-    trial random "$3" 3000000 --set "$1.size=$2K"
+    for n in $(seq "$trials"); do
+        timed trial "$cachecheck" run -q -e timed-loads --set "$1.size=$2K" -o "trial-$n.json" -- \
+            "$known" random "$3" 3000000
+    done
     target "$1 of $2K, loads in $3K: runs that diverge" "$(rows count random_loads "$1" diverges)" '>=' "$most"
 }
 
