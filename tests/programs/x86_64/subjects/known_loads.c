@@ -68,15 +68,21 @@ KERNEL void early_loads(void) {
         LOAD(base + (offset & mask));
 }
 
+// Each batch flushes the lines, and then comes to each of them at most once.
 KERNEL void mixed_loads(void) {
     char *hot = buffer, *cold = buffer + PAGE;
-    uint64_t percent = amount;
-    for (uint64_t left = rounds, state = 1; left; left--, state = next(next(state))) {
-        // Arithmetic chooses the address, since a wrongly predicted branch would fetch a line.
-        uint64_t is_cold = -(uint64_t)(below(state, 100) < percent);
-        char *line = cold + below(next(state), FLUSHED_LINES) * 2 * LINE;
-        LOAD(hot + ((uint64_t)(line - hot) & is_cold));
-        _mm_clflush(line + ((FLUSHED_LINES * 2 * LINE) & ~is_cold));
+    uint64_t percent = amount, state = 1, index = 0;
+    for (uint64_t left = rounds; left;) {
+        for (uint64_t i = 0; i < FLUSHED_LINES; i++)
+            _mm_clflush(cold + i * 2 * LINE);
+        _mm_mfence();
+        for (uint64_t i = 0; i < FLUSHED_LINES && left; i++, left--) {
+            state = next(state);
+            index = next(index) % FLUSHED_LINES; // a full cycle
+            // Arithmetic chooses the address, since a wrongly predicted branch would fetch a line.
+            uint64_t is_cold = -(uint64_t)(below(state, 100) < percent);
+            LOAD(hot + ((PAGE + index * 2 * LINE) & is_cold));
+        }
     }
 }
 
@@ -159,7 +165,7 @@ int main(int argc, char **argv) {
             continue;
         amount = strtoull(argv[2], NULL, 10);
         rounds = strtoull(argv[3], NULL, 10);
-        make_buffer(modes[i].kernel == mixed_loads  ? PAGE + FLUSHED_LINES * 4 * LINE
+        make_buffer(modes[i].kernel == mixed_loads  ? PAGE + FLUSHED_LINES * 2 * LINE
                     : modes[i].kernel == page_loads ? amount * (PAGE + LINE)
                                                     : amount * 1024);
         modes[i].kernel();
