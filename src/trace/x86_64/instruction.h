@@ -1,34 +1,7 @@
 // What the engines need to know about one x86-64 instruction.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-// General registers, numbered as the CPU encodes them.
-enum gpr {
-    RAX,
-    RCX,
-    RDX,
-    RBX,
-    RSP,
-    RBP,
-    RSI,
-    RDI,
-    R8,
-    R9,
-    R10,
-    R11,
-    R12,
-    R13,
-    R14,
-    R15,
-    NO_GPR
-};
-
-static inline uint16_t gpr_bit(enum gpr reg) {
-    return (uint16_t)(1u << reg); // 0 for NO_GPR
-}
+#include "base/x86_64/encoder.h"
 
 enum segment {
     SEGMENT_NONE,
