@@ -1,1 +1,1 @@
-$(BUILD)/objects/src/sim/presets.o: $(wildcard src/sim/presets/*.ini)
+$(BUILD)/objects/src/sim/machine/presets.o: $(wildcard src/sim/machine/presets/*.ini)

@@ -1,6 +1,6 @@
 #include "accuracy/miss_stream.h"
 
-#include "profile/namer.h"
+#include "profile/naming/namer.h"
 #include "sim/expander.h"
 
 // The samples that are on their way in one thread.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "accuracy/ranking.h"
-#include "compare/simulate.h"
+#include "driver/simulate.h"
 
 struct miss_stream_options {
     enum metric metric; // one of misses

@@ -1,8 +1,8 @@
 #include "accuracy/pitfalls.h"
 
 #include "base/text.h"
-#include "counters/interrupt.h"
-#include "counters/perf.h"
+#include "counters/kernel/interrupt.h"
+#include "counters/kernel/perf.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 #include "accuracy/program.h"
 
 #include "base/number.h"
-#include "compare/explain.h"
-#include "counters/event_name.h"
+#include "compare/totals/explain.h"
 #include "counters/measure.h"
+#include "counters/measurement/event_name.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "accuracy/miss_stream.h"
-#include "counters/meanings.h"
+#include "counters/events/meanings.h"
 
 struct program_request {
     struct simulation_request simulation;

@@ -1,7 +1,7 @@
 #include "accuracy/rates.h"
 
 #include "base/clock.h"
-#include "counters/estimate.h"
+#include "counters/measurement/estimate.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "accuracy/share.h"
 
-#include "counters/estimate.h"
+#include "counters/measurement/estimate.h"
 
 #include <math.h>
 

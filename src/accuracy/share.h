@@ -2,7 +2,7 @@
 // samples grow.
 #pragma once
 
-#include "counters/measurement.h"
+#include "counters/measurement/measurement.h"
 
 // Shares are from 0 to 1. Without samples, the sampled one is NAN.
 struct known_share {

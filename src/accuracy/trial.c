@@ -1,9 +1,9 @@
 #include "accuracy/trial.h"
 
 #include "base/embed.h"
-#include "counters/code_samples.h"
-#include "counters/interrupt.h"
-#include "counters/native.h"
+#include "counters/kernel/interrupt.h"
+#include "counters/native/native.h"
+#include "counters/sampling/code_samples.h"
 #include "profile/profile.h"
 #include "symbols/symbols.h"
 

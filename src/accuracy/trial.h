@@ -35,7 +35,7 @@ struct trial_request {
     bool with_kernel; // samples kernel mode too
 };
 
-// The unpacked workload. Ctrl-C is caught while it is open: see counters/interrupt.h.
+// The unpacked workload. Ctrl-C is caught while it is open: see counters/kernel/interrupt.h.
 struct trials {
     char *program;
     void (*progress)(const char *stage); // before each run, if not NULL

@@ -2,10 +2,10 @@
 #include "base/limit.h"
 #include "base/memory.h"
 #include "base/version.h"
-#include "cli/command.h"
-#include "cli/message.h"
+#include "cli/options/command.h"
 #include "cli/signals.h"
-#include "counters/interrupt.h"
+#include "cli/terminal/message.h"
+#include "counters/kernel/interrupt.h"
 
 #include <errno.h>
 #include <jansson.h>

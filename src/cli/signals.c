@@ -1,7 +1,7 @@
 #include "cli/signals.h"
 
 #include "base/clock.h"
-#include "counters/interrupt.h"
+#include "counters/kernel/interrupt.h"
 
 #include <errno.h>
 #include <string.h>

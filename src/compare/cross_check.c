@@ -3,12 +3,12 @@
 // measured and simulated again, to learn whether it does the same each time and to try the effects.
 #include "compare/cross_check.h"
 
-#include "compare/exact.h"
-#include "compare/repeatable.h"
-#include "compare/samples.h"
-#include "compare/timed_rows.h"
-#include "counters/host.h"
-#include "counters/interrupt.h"
+#include "compare/exact/exact.h"
+#include "compare/samples/samples.h"
+#include "compare/timed/timed_rows.h"
+#include "compare/totals/repeatable.h"
+#include "counters/host/host.h"
+#include "counters/kernel/interrupt.h"
 
 #include <signal.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // The main job: simulate a program, measure it, and judge the two.
 #pragma once
 
-#include "compare/totals.h"
+#include "compare/totals/totals.h"
 #include "counters/plan.h"
 
 struct cross_check_request {

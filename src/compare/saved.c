@@ -1,16 +1,16 @@
 #include "compare/saved.h"
 
 #include "base/peek.h"
-#include "compare/breakpoints.h"
-#include "compare/comparison_json.h"
-#include "compare/judge.h"
-#include "compare/repeatable.h"
-#include "compare/samples.h"
-#include "compare/script_rows.h"
-#include "compare/timed_rows.h"
-#include "counters/measurement_json.h"
-#include "counters/perf_stat.h"
-#include "profile/result.h"
+#include "compare/exact/breakpoints.h"
+#include "compare/samples/samples.h"
+#include "compare/samples/script_rows.h"
+#include "compare/timed/timed_rows.h"
+#include "compare/totals/repeatable.h"
+#include "compare/verdict/comparison_json.h"
+#include "compare/verdict/judge.h"
+#include "counters/import/perf_stat.h"
+#include "counters/measurement/measurement_json.h"
+#include "profile/file/result.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 // `perf script`.
 #pragma once
 
-#include "compare/totals.h"
+#include "compare/totals/totals.h"
 #include "profile/script/sites.h"
 
 // All zeroes is an empty one.

@@ -1,13 +1,13 @@
 #include "counters/measure.h"
 
-#include "counters/code_samples.h"
-#include "counters/counter.h"
-#include "counters/debug_registers.h"
-#include "counters/estimate.h"
-#include "counters/event_name.h"
-#include "counters/groups.h"
-#include "counters/interrupt.h"
-#include "counters/meanings.h"
+#include "counters/events/counter.h"
+#include "counters/events/groups.h"
+#include "counters/events/meanings.h"
+#include "counters/kernel/interrupt.h"
+#include "counters/measurement/estimate.h"
+#include "counters/measurement/event_name.h"
+#include "counters/native/debug_registers.h"
+#include "counters/sampling/code_samples.h"
 #include "counters/timing/time_loads.h"
 
 #include <fcntl.h>

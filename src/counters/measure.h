@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/replay.h"
-#include "counters/native.h"
+#include "counters/native/native.h"
 #include "counters/timing/miss_shares.h"
 
 struct measure_options {

@@ -1,8 +1,8 @@
 #include "counters/plan.h"
 
-#include "counters/event_name.h"
-#include "counters/load_sampling.h"
-#include "counters/meanings.h"
+#include "counters/events/load_sampling.h"
+#include "counters/events/meanings.h"
+#include "counters/measurement/event_name.h"
 
 #include <math.h>
 #include <string.h>

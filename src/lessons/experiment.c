@@ -4,8 +4,8 @@
 #include "lessons/experiment.h"
 
 #include "base/clock.h"
-#include "compare/simulate.h"
-#include "counters/estimate.h"
+#include "counters/measurement/estimate.h"
+#include "driver/simulate.h"
 #include "lessons/kernel.h"
 #include "lessons/lockstep.h"
 #include "trace/trace.h"

@@ -5,7 +5,7 @@
 
 #include "base/embed.h"
 #include "base/vector.h"
-#include "counters/measurement.h"
+#include "counters/measurement/measurement.h"
 #include "plots/chart.h"
 #include "sim/metric.h"
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/number.h"
-#include "counters/measurement.h"
+#include "counters/measurement/measurement.h"
 #include "plots/gnuplot.h"
 
 enum chart_axis {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compare/comparison.h"
+#include "compare/verdict/comparison.h"
 #include "plots/gnuplot.h"
 
 // Draws each row's measurement, with its interval, as a ratio to the simulated count. False if no

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "plots/gnuplot.h"
-#include "profile/view.h"
+#include "profile/views/view.h"
 
 // Begins `plot` as a bar for each of the heaviest rows. Misses are split by class, if they have
 // one.

@@ -4,7 +4,7 @@
 // file", and tally 0 has no counts.
 #pragma once
 
-#include "counters/measurement.h"
+#include "counters/measurement/measurement.h"
 #include "profile/counts.h"
 #include "profile/data.h"
 #include "sim/result.h"

@@ -1,7 +1,7 @@
 // What the model counts, and the names that users know the counts by.
 #pragma once
 
-#include "sim/machine.h"
+#include "sim/machine/machine.h"
 
 enum cache_metric {
     CACHE_ACCESSES, // reads, writes and fetches

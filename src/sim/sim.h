@@ -2,7 +2,7 @@
 // time.
 #pragma once
 
-#include "sim/machine.h"
+#include "sim/machine/machine.h"
 #include "sim/result.h"
 #include "sim/stream.h"
 

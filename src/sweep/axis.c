@@ -1,6 +1,6 @@
 #include "sweep/axis.h"
 
-#include "sim/machine.h"
+#include "sim/machine/machine.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "sweep/job.h"
 
 #include "base/replay.h"
-#include "counters/interrupt.h"
+#include "counters/kernel/interrupt.h"
 #include "sim/fanout.h"
 #include "sweep/models.h"
 

@@ -3,7 +3,7 @@
 #include "base/cpus.h"
 #include "sweep/job.h"
 
-#include "counters/interrupt.h"
+#include "counters/kernel/interrupt.h"
 #include "sweep/shared_input.h"
 
 #include <errno.h>

@@ -2,8 +2,8 @@
 // same arguments form a *job*, and share one tracing pass. Jobs run side by side.
 #pragma once
 
-#include "compare/simulate.h"
 #include "counters/plan.h"
+#include "driver/simulate.h"
 #include "sweep/axis.h"
 
 enum {

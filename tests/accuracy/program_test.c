@@ -2,10 +2,10 @@
 // from the stack.
 #include "accuracy/lists.h"
 #include "accuracy/program.h"
-#include "cli/accuracy_report.h"
+#include "cli/accuracy/accuracy_report.h"
 #include "counters/fake_pmu.h"
 #include "counters/known.h"
-#include "sim/machine_file.h"
+#include "sim/machine/machine_file.h"
 #include "support/results.h"
 
 #define MISSES TEST_PROGRAM("accuracy/misses")

@@ -3,8 +3,8 @@
 #include "accuracy/lists.h"
 #include "accuracy/trial.h"
 #include "counters/fake_pmu.h"
+#include "counters/kernel/perf.h"
 #include "counters/known.h"
-#include "counters/perf.h"
 #include "support/results.h"
 
 #include <errno.h>

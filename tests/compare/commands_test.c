@@ -1,7 +1,7 @@
 // The commands count, events and doctor, as a user meets them.
 #include "compare/rows.h"
 #include "counters/known.h"
-#include "profile/result.h"
+#include "profile/file/result.h"
 
 #include <inttypes.h>
 

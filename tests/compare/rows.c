@@ -1,7 +1,7 @@
 #include "compare/rows.h"
 
-#include "compare/comparison_json.h"
-#include "profile/result.h"
+#include "compare/verdict/comparison_json.h"
+#include "profile/file/result.h"
 
 const struct comparison *rows_load(const char *path) {
     static struct comparison comparison;

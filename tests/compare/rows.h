@@ -1,7 +1,7 @@
 // Finds rows in the comparison of a result file.
 #pragma once
 
-#include "compare/comparison.h"
+#include "compare/verdict/comparison.h"
 #include "support/tool.h"
 
 // The comparison lasts until the next call.

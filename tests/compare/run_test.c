@@ -1,8 +1,8 @@
 // `cachecheck run`, from end to end.
-#include "compare/breakpoints.h"
 #include "compare/cross_check.h"
 #include "compare/elsewhere.h"
-#include "compare/faults.h"
+#include "compare/exact/breakpoints.h"
+#include "compare/exact/faults.h"
 #include "compare/rows.h"
 #include "counters/fake_pmu.h"
 #include "counters/known.h"

@@ -2,7 +2,7 @@
 // go to the real kernel.
 #pragma once
 
-#include "counters/perf.h"
+#include "counters/kernel/perf.h"
 
 enum {
     FAKE_RUN_NANOSECONDS = 1000000,

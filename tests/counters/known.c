@@ -1,7 +1,7 @@
 #include "counters/known.h"
 
-#include "counters/counter.h"
-#include "counters/debug_registers.h"
+#include "counters/events/counter.h"
+#include "counters/native/debug_registers.h"
 #include "symbols/symbols.h"
 
 uint64_t known_address(const char *name) {

@@ -1,9 +1,9 @@
 // Counting, against the real kernel and against a PMU behind the seam.
-#include "counters/attach.h"
-#include "counters/counter.h"
+#include "counters/events/counter.h"
 #include "counters/fake_pmu.h"
-#include "counters/host.h"
+#include "counters/host/host.h"
 #include "counters/known.h"
+#include "counters/native/attach.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -12,8 +12,8 @@ mkdir -p "$folder/found"
 for target in "${@##*/}"; do
     seeds=("$inputs/$target") length=1024
     case $target in
-    machine-file) seeds+=(src/sim/presets) ;;
-    perf-stat) seeds+=(tests/counters/perf_stat) length=4096 ;;
+    machine-file) seeds+=(src/sim/machine/presets) ;;
+    perf-stat) seeds+=(tests/counters/import/perf_stat) length=4096 ;;
     result) seeds+=(tests/profile/samples) length=16384 ;;
     esac
     mkdir -p "$folder/corpus/$target"

@@ -1,8 +1,8 @@
 // What users type: sizes, keys, ranges, events, gates and machine files.
-#include "counters/event.h"
+#include "counters/events/event.h"
 #include "fuzz/targets.h"
-#include "profile/diff.h"
-#include "sim/machine_file.h"
+#include "profile/views/diff.h"
+#include "sim/machine/machine_file.h"
 #include "sweep/axis.h"
 
 #include <string.h>

@@ -88,7 +88,8 @@ static void assert_offers_each(const char *words, const char *lister) {
 #define RESULT "echo ' L 0,1' | \"$CACHECHECK\" sim -q --why --machine generic --trace - -o -"
 
 TEST(bash_knows_every_preset_metric_and_key) {
-    assert_offers_each("sim --machine ''", "ls '" SOURCE_DIR "/src/sim/presets' | cut -d . -f 1");
+    assert_offers_each("sim --machine ''",
+                       "ls '" SOURCE_DIR "/src/sim/machine/presets' | cut -d . -f 1");
     assert_offers_each("report --sort ''",
                        RESULT " | sed -n '/\"totals\": {/,/}/p' | sed 1d | cut -s -d '\"' -f 2");
     assert_offers_each("sim --set ''",

@@ -1,13 +1,13 @@
 #include "pmu/check.h"
 
 #include "base/version.h"
-#include "cli/figures.h"
-#include "cli/table.h"
-#include "compare/judge.h"
-#include "counters/host.h"
-#include "counters/meanings.h"
+#include "cli/options/figures.h"
+#include "cli/terminal/table.h"
+#include "compare/verdict/judge.h"
+#include "counters/events/meanings.h"
+#include "counters/host/host.h"
 #include "lessons/experiment.h"
-#include "profile/result.h"
+#include "profile/file/result.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Checks the lessons and the timed loads against a PMU's counters.
 #pragma once
 
-#include "compare/comparison.h"
+#include "compare/verdict/comparison.h"
 #include "lessons/lesson.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "pmu/check.h"
 
-#include "counters/cpu.h"
+#include "counters/events/cpu.h"
 #include "counters/fake_pmu.h"
 #include "counters/timing/calibrate.h"
 #include "support/tool.h"

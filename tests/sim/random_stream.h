@@ -2,7 +2,7 @@
 // loops hot enough to be compiled, reps, flushes, mappings, calls and objects.
 #pragma once
 
-#include "sim/machine.h"
+#include "sim/machine/machine.h"
 #include "sim/stream.h"
 
 // Small, of any geometry. Only with `every_key` is anything but LRU and write-back chosen.

@@ -1,7 +1,7 @@
 // One cache or TLB of the reference model: every policy as its textbook states it.
 #pragma once
 
-#include "sim/machine.h"
+#include "sim/machine/machine.h"
 
 struct ref_way {
     bool valid, dirty, prefetched;

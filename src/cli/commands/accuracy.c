@@ -1,11 +1,11 @@
-#include "cli/accuracy_report.h"
-#include "cli/measuring.h"
-#include "cli/message.h"
-#include "cli/progress.h"
-#include "cli/simulation.h"
-#include "cli/summary.h"
-#include "counters/interrupt.h"
-#include "profile/result.h"
+#include "cli/accuracy/accuracy_report.h"
+#include "cli/options/measuring.h"
+#include "cli/options/simulation.h"
+#include "cli/profile/summary.h"
+#include "cli/terminal/message.h"
+#include "cli/terminal/progress.h"
+#include "counters/kernel/interrupt.h"
+#include "profile/file/result.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "cli/message.h"
-#include "cli/options.h"
-#include "cli/summary.h"
-#include "cli/verdicts.h"
-#include "cli/viewing.h"
+#include "cli/compare/verdicts.h"
+#include "cli/options/options.h"
+#include "cli/options/viewing.h"
+#include "cli/profile/summary.h"
+#include "cli/terminal/message.h"
 #include "compare/saved.h"
-#include "profile/result.h"
+#include "profile/file/result.h"
 
 #include <string.h>
 

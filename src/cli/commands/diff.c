@@ -1,8 +1,8 @@
 #include "base/map.h"
-#include "cli/diff_table.h"
-#include "cli/message.h"
-#include "cli/options.h"
-#include "cli/viewing.h"
+#include "cli/options/options.h"
+#include "cli/options/viewing.h"
+#include "cli/profile/diff_table.h"
+#include "cli/terminal/message.h"
 
 enum {
     KEY_FAIL = 256,

@@ -1,11 +1,11 @@
-#include "cli/command.h"
-#include "cli/message.h"
-#include "cli/options.h"
-#include "cli/table.h"
-#include "compare/judge.h"
+#include "cli/options/command.h"
+#include "cli/options/options.h"
+#include "cli/terminal/message.h"
+#include "cli/terminal/table.h"
+#include "compare/verdict/judge.h"
 #include "counters/diagnosis.h"
-#include "counters/host.h"
-#include "counters/probe.h"
+#include "counters/host/host.h"
+#include "counters/host/probe.h"
 #include "plots/gnuplot.h"
 
 // A structure that is exactly full already misses a little, so a probe may be off by one step.

@@ -1,11 +1,11 @@
-#include "cli/command.h"
-#include "cli/message.h"
-#include "counters/counter.h"
-#include "counters/meanings.h"
-#include "counters/perf.h"
-#include "counters/sysfs_events.h"
+#include "cli/options/command.h"
+#include "cli/terminal/message.h"
+#include "counters/events/counter.h"
+#include "counters/events/meanings.h"
+#include "counters/events/sysfs_events.h"
+#include "counters/events/vendor.h"
+#include "counters/kernel/perf.h"
 #include "counters/timing/calibrate.h"
-#include "counters/vendor.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

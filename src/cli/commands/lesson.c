@@ -1,13 +1,13 @@
-#include "cli/lesson_report.h"
-#include "cli/measuring.h"
-#include "cli/message.h"
-#include "cli/progress.h"
-#include "cli/simulation.h"
-#include "cli/table.h"
-#include "counters/interrupt.h"
+#include "cli/lessons/lesson_report.h"
+#include "cli/options/measuring.h"
+#include "cli/options/simulation.h"
+#include "cli/terminal/message.h"
+#include "cli/terminal/progress.h"
+#include "cli/terminal/table.h"
+#include "counters/kernel/interrupt.h"
 #include "lessons/experiment.h"
 #include "lessons/source.h"
-#include "profile/result.h"
+#include "profile/file/result.h"
 
 enum {
     KEY_SOURCE = 256,

@@ -1,14 +1,14 @@
 #include "base/output.h"
-#include "cli/message.h"
-#include "cli/options.h"
-#include "cli/summary.h"
-#include "cli/verdicts.h"
-#include "cli/viewing.h"
-#include "compare/comparison_json.h"
-#include "counters/measurement_json.h"
+#include "cli/compare/verdicts.h"
+#include "cli/options/options.h"
+#include "cli/options/viewing.h"
+#include "cli/profile/summary.h"
+#include "cli/terminal/message.h"
+#include "compare/verdict/comparison_json.h"
+#include "counters/measurement/measurement_json.h"
 #include "plots/html/page.h"
-#include "profile/call_tree.h"
-#include "profile/export.h"
+#include "profile/export/export.h"
+#include "profile/views/call_tree.h"
 
 #include <string.h>
 

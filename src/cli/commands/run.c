@@ -1,14 +1,14 @@
-#include "cli/measuring.h"
-#include "cli/message.h"
-#include "cli/progress.h"
-#include "cli/simulation.h"
-#include "cli/summary.h"
-#include "cli/verdicts.h"
-#include "compare/comparison_json.h"
+#include "cli/compare/verdicts.h"
+#include "cli/options/measuring.h"
+#include "cli/options/simulation.h"
+#include "cli/profile/summary.h"
+#include "cli/terminal/message.h"
+#include "cli/terminal/progress.h"
 #include "compare/cross_check.h"
 #include "compare/elsewhere.h"
-#include "counters/measurement_json.h"
-#include "profile/result.h"
+#include "compare/verdict/comparison_json.h"
+#include "counters/measurement/measurement_json.h"
+#include "profile/file/result.h"
 
 #include <string.h>
 

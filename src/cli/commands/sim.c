@@ -1,9 +1,9 @@
-#include "cli/measuring.h"
-#include "cli/message.h"
-#include "cli/simulation.h"
-#include "cli/summary.h"
-#include "cli/verdicts.h"
-#include "profile/result.h"
+#include "cli/compare/verdicts.h"
+#include "cli/options/measuring.h"
+#include "cli/options/simulation.h"
+#include "cli/profile/summary.h"
+#include "cli/terminal/message.h"
+#include "profile/file/result.h"
 
 static bool save(json_t *result, const struct profile *profile, const struct what_if *what_if,
                  const char *path, struct error *error) {

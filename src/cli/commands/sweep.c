@@ -1,11 +1,11 @@
 #include "base/text.h"
-#include "cli/curve.h"
-#include "cli/measuring.h"
-#include "cli/message.h"
-#include "cli/progress.h"
-#include "cli/summary.h"
-#include "cli/sweep_report.h"
-#include "profile/result.h"
+#include "cli/options/measuring.h"
+#include "cli/profile/summary.h"
+#include "cli/sweep/curve.h"
+#include "cli/sweep/sweep_report.h"
+#include "cli/terminal/message.h"
+#include "cli/terminal/progress.h"
+#include "profile/file/result.h"
 
 #include <string.h>
 

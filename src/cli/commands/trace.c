@@ -1,8 +1,8 @@
 #include "base/output.h"
-#include "cli/message.h"
-#include "cli/progress.h"
-#include "cli/simulation.h"
-#include "cli/summary.h"
+#include "cli/options/simulation.h"
+#include "cli/profile/summary.h"
+#include "cli/terminal/message.h"
+#include "cli/terminal/progress.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 // loads did.
 #pragma once
 
-#include "counters/timing/timed_loads.h"
+#include "counters/measurement/timed_loads.h"
 
 // Leaves bursts out of the calibrations, marks the samples that fell into one, and gives their
 // share.

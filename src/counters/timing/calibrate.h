@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "counters/timing/timed_loads.h"
+#include "counters/measurement/timed_loads.h"
 
 // Fails, with the reason, where loads cannot be timed.
 bool timing_check_possible(struct error *error);

@@ -7,7 +7,7 @@
 // samples' own noise and the core's speed correct the levels' scores, in case they have changed.
 #pragma once
 
-#include "counters/measurement.h"
+#include "counters/measurement/measurement.h"
 
 struct mixture;
 

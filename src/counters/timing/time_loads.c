@@ -1,6 +1,6 @@
 #include "counters/timing/time_loads.h"
 
-#include "counters/interrupt.h"
+#include "counters/kernel/interrupt.h"
 #include "counters/timing/bursts.h"
 #include "counters/timing/calibrate.h"
 #include "counters/timing/timed_run.h"

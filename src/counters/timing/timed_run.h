@@ -1,7 +1,7 @@
 // One run of a program under the counting translation, with a sample of its loads timed.
 #pragma once
 
-#include "counters/measurement.h"
+#include "counters/measurement/measurement.h"
 #include "trace/trace.h"
 
 // Adds the run to the measurement's timed loads. With a region, only loads inside it are kept.

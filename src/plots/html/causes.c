@@ -1,7 +1,7 @@
 // What --why found: the findings, objects crossed with lines, and misses by set.
 #include "plots/html/parts.h"
-#include "profile/crossing.h"
 #include "profile/findings/findings.h"
+#include "profile/views/crossing.h"
 
 enum {
     MOST_CELLS = 512,

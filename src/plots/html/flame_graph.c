@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "plots/html/parts.h"
-#include "profile/call_tree.h"
+#include "profile/views/call_tree.h"
 #include "symbols/symbols.h"
 
 enum {

@@ -1,7 +1,7 @@
 // Annotated source and disassembly, with hotter lines darker.
 #include "base/text.h"
 #include "plots/html/parts.h"
-#include "profile/listing.h"
+#include "profile/views/listing.h"
 
 #include <math.h>
 

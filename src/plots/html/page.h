@@ -1,7 +1,7 @@
 // A result as one HTML file that needs no network and runs no script.
 #pragma once
 
-#include "compare/comparison.h"
+#include "compare/verdict/comparison.h"
 #include "profile/profile.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // The table of simulated against measured.
 #include "base/text.h"
-#include "counters/perf.h"
+#include "counters/kernel/perf.h"
 #include "plots/comparison_plot.h"
 #include "plots/html/parts.h"
 

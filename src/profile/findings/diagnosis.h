@@ -1,7 +1,7 @@
 // Why lines miss on objects. A *cause* gathers the crossings that one change would cure.
 #pragma once
 
-#include "profile/crossing.h"
+#include "profile/views/crossing.h"
 
 #define DTLB_MISSES METRIC_TLB(LEVEL_DTLB, TLB_MISSES)
 

@@ -1,7 +1,7 @@
 // Lines whose accesses often cross from one cache line into the next.
 #include "base/text.h"
 #include "profile/findings/writing.h"
-#include "profile/view.h"
+#include "profile/views/view.h"
 
 enum {
     SMALLEST_SHARE = 100, // of all loads and stores

@@ -1,7 +1,7 @@
 // Gives each place of a `perf script` text a site in a profile.
 #pragma once
 
-#include "counters/perf_script.h"
+#include "counters/import/perf_script.h"
 #include "profile/profile.h"
 
 // How much of a place was found in the simulation.

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/vector.h"
-#include "sim/machine.h"
+#include "sim/machine/machine.h"
 
 #define NO_LINE UINT64_MAX
 #define NO_SLOT UINT32_MAX

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/counts/tally.h"
-#include "sim/machine.h"
+#include "sim/machine/machine.h"
 
 // A miss's outcome is its origin times ORIGIN_OUTCOMES, plus one of these.
 enum {

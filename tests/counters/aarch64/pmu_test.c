@@ -2,8 +2,8 @@
 // has six counters and a cycle counter, no cache events, and one cycle for each instruction.
 #include "base/launch.h"
 #include "compare/rows.h"
-#include "counters/counter.h"
-#include "counters/estimate.h"
+#include "counters/events/counter.h"
+#include "counters/measurement/estimate.h"
 
 #include <jansson.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "counters/timing/calibrate.h"
 
 #include "base/clock.h"
-#include "counters/host.h"
+#include "counters/host/host.h"
 #include "trace/x86_64/load_timer.h"
 
 #include <string.h>

@@ -1,0 +1,43 @@
+#include "cli/options/region_warning.h"
+
+#include "cli/terminal/message.h"
+#include "symbols/function_search.h"
+
+#include <string.h>
+
+static const char later[] = "going on, since a later dlopen or a child process may supply it";
+
+static void warn_of_unknown(const char *region, const char *program,
+                            const struct function_search *search) {
+    char *hint = string_copy(search->stripped ? ", and the program is stripped" : "");
+    for (size_t i = 0; i < search->nearest.count; i++) {
+        char *before = hint;
+        hint =
+            string_format("%s%s'%s'", before, i ? ", " : "; nearest: ", search->nearest.items[i]);
+        free(before);
+    }
+    notice("--in: '%s' and its libraries have no function '%s'%s; %s", program, region, hint,
+           later);
+    free(hint);
+}
+
+void warn_of_region(const char *region, char *const *argv) {
+    struct function_search search;
+    if (!region || !function_search_run(&search, argv, region))
+        return;
+    if (search.found && search.inlined)
+        notice("--in: some or all calls of '%s' were inlined, and those are not counted; mark it "
+               "__attribute__((noinline))",
+               region);
+    else if (search.inlined)
+        notice("--in: '%s' was inlined wherever '%s' uses it; mark it __attribute__((noinline)), "
+               "or name its caller; %s",
+               region, argv[0], later);
+    else if (!search.found && search.indirect)
+        notice("--in: the loader chooses among variants of '%s' (it is an IFUNC); name the chosen "
+               "one, or its caller; %s",
+               region, later);
+    else if (!search.found)
+        warn_of_unknown(region, argv[0], &search);
+    function_search_free(&search);
+}

@@ -1,0 +1,118 @@
+// Turns parsed options into a machine and a subject.
+#include "cli/options/simulation.h"
+
+#include "base/layout.h"
+#include "cli/options/region_warning.h"
+#include "cli/terminal/message.h"
+#include "cli/terminal/progress.h"
+#include "counters/host/host.h"
+#include "sim/machine/machine_file.h"
+
+#include <string.h>
+
+static bool apply(struct machine *machine, const struct machine_change *change,
+                  struct error *error) {
+    if (change->cachegrind_option)
+        return machine_set_cachegrind(machine, change->cachegrind_option, change->value, error);
+    return machine_set_list(machine, change->value, error);
+}
+
+struct machine machine_from_options(struct simulation_options *options, bool quiet) {
+    struct machine_file file = {0};
+    struct host_assumptions assumed = {""};
+    struct error error;
+    if (!options->machine || strcasecmp(options->machine, "host") == 0)
+        host_machine(&file.machine, &assumed);
+    else if (!machine_file_load(options->machine, &file, &error))
+        exit(fail(&error));
+    vector_each (change, &options->changes)
+        if (!apply(&file.machine, change, &error))
+            exit(fail(&error));
+    vector_free(&options->changes);
+    if (!machine_validate(&file.machine, &error))
+        exit(fail(&error));
+    if (!quiet && *assumed.text)
+        notice("not readable on this host, and so assumed: %s", assumed.text);
+    if (!quiet && *file.unconfirmed)
+        notice("unconfirmed for %s: %s", file.machine.name, file.unconfirmed);
+    return file.machine;
+}
+
+static struct trace_reader *open_trace(const struct simulation_options *options, char **operands) {
+    if (operands[0])
+        refuse("give either --trace or a program, not both");
+    if (options->fixed_layout)
+        refuse("a trace's layout cannot change; give --fixed-layout to 'cachecheck trace'");
+    struct error error;
+    struct trace_reader *reader = trace_reader_open(options->trace, options->trace_format, &error);
+    if (!reader)
+        exit(fail(&error));
+    const struct trace_origin *origin = trace_reader_origin(reader);
+    if (options->call_stacks && !origin->calls)
+        refuse("this trace has no calls; record a native one with 'cachecheck trace'");
+    return reader;
+}
+
+struct subject subject_from_options(const struct command *command,
+                                    const struct simulation_options *options, char **operands) {
+    struct subject subject = {
+        .launch = {.argv = operands},
+        .trace = {.engine = options->engine_chosen ? options->engine : trace_default_engine(),
+                  .fixed_random = options->fixed_layout,
+                  .region = options->region,
+                  .calls = options->call_stacks,
+                  .objects = options->why},
+    };
+    if (options->trace) {
+        subject.reader = open_trace(options, operands);
+        return subject;
+    }
+    if (options->trace_format != TRACE_FORMAT_UNKNOWN)
+        refuse("--trace-format needs --trace FILE");
+    command_expect_program(command, operands);
+    warn_of_region(options->region, operands);
+    if (options->fixed_layout)
+        layout_fix(operands);
+    return subject;
+}
+
+struct simulation_request request_from_options(const struct command *command,
+                                               struct simulation_options *options,
+                                               const struct output_options *output,
+                                               char **operands) {
+    struct simulation_request request = {
+        .subject = subject_from_options(command, options, operands),
+        .options = {.why = options->why, .call_stacks = options->call_stacks},
+        .all_lines = output->path || options->why,
+        .progress = output->quiet ? NULL : progress_instructions,
+    };
+    request.machine = machine_from_options(options, output->quiet);
+    warn_of_stepping(options, output->quiet);
+    return request;
+}
+
+void warn_of_stepping(const struct simulation_options *options, bool quiet) {
+    if (!quiet && !options->trace && !options->engine_chosen &&
+        trace_default_engine() == ENGINE_STEP)
+        notice("this architecture has only the step engine, so expect seconds or minutes for each "
+               "million instructions; for a longer run, record it with 'valgrind --tool=lackey "
+               "--trace-mem=yes --log-file=FILE' and use 'cachecheck sim --trace FILE'");
+}
+
+void subject_finish(struct subject *subject, const struct trace_outcome *outcome) {
+    for (enum trace_notice kind = 0; kind < TRACE_NOTICE_COUNT; kind++)
+        if (outcome->notices[kind])
+            notice("%s", trace_notice_text(kind));
+    if (outcome->ending.signal)
+        notice("the program was killed by signal %d (%s); the counts end there",
+               outcome->ending.signal, strsignal(outcome->ending.signal));
+    else if (!outcome->complete)
+        notice("the run was cut short, so the counts are incomplete");
+    if (!subject->reader)
+        return;
+    const char *changed = trace_reader_changed_module(subject->reader);
+    if (changed)
+        notice("'%s' has changed since it was traced, so its code is not named", changed);
+    trace_reader_close(subject->reader);
+    subject->reader = NULL;
+}

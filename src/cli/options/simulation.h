@@ -1,0 +1,47 @@
+// What the commands that simulate share: their options, and what they say around a run.
+#pragma once
+
+#include "cli/options/options.h"
+#include "driver/simulate.h"
+
+struct machine_change {
+    const char *cachegrind_option; // "I1", "D1" or "LL"; NULL for --set
+    const char *value;
+};
+
+// It starts as {0}, and is the `values` of every group below. Take the groups that you need.
+struct simulation_options {
+    const char *machine;
+    VECTOR(struct machine_change) changes;
+    enum engine engine;
+    bool engine_chosen;
+    const char *region;
+    bool fixed_layout, why, call_stacks;
+    const char *trace;
+    enum trace_format trace_format;
+};
+
+extern const struct argp machine_argp; // --machine, --set, --I1, --D1, --LL
+extern const struct argp tracing_argp; // --engine, --in, --fixed-layout
+extern const struct argp why_argp;     // --why
+extern const struct argp calls_argp;   // -g
+extern const struct argp replay_argp;  // --trace, --trace-format
+
+// These three refuse what is wrong, and so end the process.
+
+// Uses up the changes. Unless `quiet`, it says what it had to assume about the machine.
+struct machine machine_from_options(struct simulation_options *options, bool quiet);
+// The program that the operands name, or the opened --trace. It applies --fixed-layout to our own
+// environment, so that every later run gets it too.
+struct subject subject_from_options(const struct command *command,
+                                    const struct simulation_options *options, char **operands);
+// Both of the above, with progress on a terminal.
+struct simulation_request request_from_options(const struct command *command,
+                                               struct simulation_options *options,
+                                               const struct output_options *output,
+                                               char **operands);
+
+// Before a program is traced: says how slow that will be, where step is the only engine.
+void warn_of_stepping(const struct simulation_options *options, bool quiet);
+// Prints the notices of a run that has been played, and closes the subject's trace.
+void subject_finish(struct subject *subject, const struct trace_outcome *outcome);

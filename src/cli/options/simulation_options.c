@@ -1,0 +1,112 @@
+// Parses the options that say what to simulate, and on which machine.
+#include "cli/options/measuring.h"
+#include "cli/options/simulation.h"
+#include "cli/terminal/message.h"
+
+enum {
+    KEY_MACHINE = 256,
+    KEY_SET,
+    KEY_I1,
+    KEY_D1,
+    KEY_LL,
+    KEY_ENGINE,
+    KEY_IN,
+    KEY_FIXED_LAYOUT,
+    KEY_WHY,
+    KEY_CALL_GRAPH,
+    KEY_TRACE,
+    KEY_TRACE_FORMAT,
+};
+
+static error_t parse(int key, char *argument, struct argp_state *state) {
+    static const char *const cachegrind_options[] = {NULL, "I1", "D1", "LL"};
+    static const char *const engines[] = {
+        [ENGINE_TRANSLATE] = "translate", [ENGINE_STEP] = "step", NULL};
+    struct simulation_options *options = state->input;
+    struct error error;
+    switch (key) {
+    case KEY_MACHINE:
+        options->machine = argument;
+        return 0;
+    case KEY_SET ... KEY_LL:
+        vector_push(&options->changes,
+                    (struct machine_change){cachegrind_options[key - KEY_SET], argument});
+        return 0;
+    case KEY_ENGINE:
+        options->engine = (enum engine)option_choice("--engine", argument, engines);
+        options->engine_chosen = true;
+        return 0;
+    case KEY_IN:
+        if (!*argument)
+            refuse("--in needs the name of a function");
+        options->region = argument;
+        return 0;
+    case KEY_FIXED_LAYOUT:
+        options->fixed_layout = true;
+        return 0;
+    case KEY_WHY:
+        options->why = true;
+        return 0;
+    case KEY_CALL_GRAPH:
+        parse_call_graph(argument);
+        options->call_stacks = true;
+        return 0;
+    case 'g':
+        options->call_stacks = true;
+        return 0;
+    case KEY_TRACE:
+        options->trace = argument;
+        return 0;
+    case KEY_TRACE_FORMAT:
+        if (!trace_format_parse(argument, &options->trace_format, &error))
+            exit(fail(&error));
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option machine_options[] = {
+    {"machine", KEY_MACHINE, "NAME|FILE", 0,
+     "host (the default), generic, a preset such as skylake or zen3, or an INI file", 0},
+    {"set", KEY_SET, "KEY=VALUE,...", 0, "Change the machine: l1d.size=48K,l1d.ways=12", 0},
+    {"I1", KEY_I1, "SIZE,WAYS,LINE", 0, "Set l1i, as in Cachegrind", 0},
+    {"D1", KEY_D1, "SIZE,WAYS,LINE", 0, "Set l1d, as in Cachegrind", 0},
+    {"LL", KEY_LL, "SIZE,WAYS,LINE", 0, "Set l3 and remove l2, as in Cachegrind", 0},
+    {0},
+};
+const struct argp machine_argp = {.options = machine_options, .parser = parse};
+
+static const struct argp_option tracing_options[] = {
+    {"engine", KEY_ENGINE, "NAME", 0, "translate (the default on x86-64), or step, which is slow",
+     0},
+    {"in", KEY_IN, "FUNCTION", 0, "Count only while FUNCTION runs, callees included", 0},
+    {"fixed-layout", KEY_FIXED_LAYOUT, NULL, 0,
+     "Place the stack independently of the environment's size, for gates in CI", 0},
+    {0},
+};
+const struct argp tracing_argp = {.options = tracing_options, .parser = parse};
+
+static const struct argp_option why_options[] = {
+    {"why", KEY_WHY, NULL, 0, "Classify each miss, and attribute it to a data object", 0},
+    {0},
+};
+const struct argp why_argp = {.options = why_options, .parser = parse};
+
+static const struct argp_option calls_options[] = {
+    {NULL, 'g', NULL, 0, "Keep call stacks", 0},
+    {"call-graph", KEY_CALL_GRAPH, "fp|dwarf", 0, "Like -g; traced stacks are exact with either",
+     0},
+    {0},
+};
+const struct argp calls_argp = {.options = calls_options, .parser = parse};
+
+static const struct argp_option replay_options[] = {
+    {"trace", KEY_TRACE, "FILE", 0, "Read a trace and run no program; - is standard input", 0},
+    {"trace-format", KEY_TRACE_FORMAT, "NAME", 0,
+     "native, lackey, din, xdin, unsized, ramulator-cpu or addresses, where the content leaves it "
+     "open",
+     0},
+    {0},
+};
+const struct argp replay_argp = {.options = replay_options, .parser = parse};

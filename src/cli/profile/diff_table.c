@@ -1,0 +1,95 @@
+#include "cli/profile/diff_table.h"
+
+#include "base/text.h"
+#include "cli/terminal/message.h"
+#include "cli/terminal/table.h"
+#include "symbols/symbols.h"
+
+enum {
+    USUAL_NAME_ROOM = 32
+};
+
+static struct numeral relative_change(uint64_t old, uint64_t new) {
+    struct numeral numeral = {"from 0"};
+    if (old == new)
+        return (struct numeral){""};
+    if (old)
+        snprintf(numeral.text, sizeof numeral.text, "%+.2f%%",
+                 100 * ((double)new - (double)old) / (double)old);
+    return numeral;
+}
+
+static void add_change(struct table *table, const char *name, uint64_t old, uint64_t new) {
+    table_text(table, name);
+    table_count(table, old);
+    table_count(table, new);
+    const char *sign = new > old ? "+" : new < old ? "-" : "";
+    table_format(table, "%s%s", sign, text_count(new > old ? new - old : old - new).text);
+    table_text(table, relative_change(old, new).text);
+}
+
+static struct table change_table(const char *title) {
+    struct table table = {0};
+    table_column(&table, title, COLUMN_NAME);
+    table_column(&table, "old", COLUMN_NUMBER);
+    table_column(&table, "new", COLUMN_NUMBER);
+    table_column(&table, "change", COLUMN_NUMBER);
+    table_column(&table, "", COLUMN_NUMBER);
+    return table;
+}
+
+void print_diff_totals(FILE *out, const struct profile *old, const struct profile *new,
+                       enum metric sorted_by) {
+    bool shown[METRIC_COUNT] = {
+        [METRIC_INSTRUCTIONS] = true, [METRIC_LOADS] = true, [METRIC_STORES] = true};
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+        shown[METRIC_CACHE(level, CACHE_MISSES)] = true;
+    for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
+        shown[METRIC_TLB(level, TLB_MISSES)] = true;
+    shown[sorted_by] = true;
+    struct table table = change_table("total");
+    for (unsigned metric = 0; metric < METRIC_COUNT; metric++)
+        if (shown[metric] && old->has[metric] && new->has[metric])
+            add_change(&table, metric_name(metric), old->totals.of[metric], new->totals.of[metric]);
+    table_print(&table, out);
+}
+
+void print_diff_rows(FILE *out, const struct diff *diff, const char *key, const char *metric,
+                     size_t row_limit) {
+    char title[64];
+    snprintf(title, sizeof title, "%s by %s", metric, key);
+    struct table table = change_table(title);
+    struct diff_row rest = {0};
+    size_t shown = 0;
+    for (size_t i = 0; i < diff->rows.count; i++) {
+        const struct diff_row *row = &diff->rows.items[i];
+        if (shown < row_limit && row->old != row->new) {
+            char *name = symbol_shorten(row->name, USUAL_NAME_ROOM);
+            add_change(&table, name, row->old, row->new);
+            free(name);
+            shown++;
+        } else {
+            rest.old += row->old;
+            rest.new += row->new;
+        }
+    }
+    if (shown < diff->rows.count) {
+        snprintf(title, sizeof title, "(%s %s)", text_count(diff->rows.count - shown).text,
+                 shown < row_limit ? "unchanged" : "more");
+        add_change(&table, title, rest.old, rest.new);
+    }
+    putc('\n', out);
+    table_print(&table, out);
+}
+
+bool print_gate(FILE *out, const struct gate *gate, const struct profile *old,
+                const struct profile *new) {
+    uint64_t before = old->totals.of[gate->metric], after = new->totals.of[gate->metric];
+    bool fails = gate_fails(gate, before, after);
+    paragraph(out,
+              fails ? "FAILED: " : "passed: ", "%s went from %s to %s (%s); the limit is +%g%%",
+              metric_name(gate->metric), text_count(before).text, text_count(after).text,
+              before == after ? "no change" : relative_change(before, after).text,
+              (double)gate->millionths / 1e6);
+    return fails;
+}

@@ -1,0 +1,155 @@
+// The totals of a simulation, as text.
+#include "cli/profile/summary.h"
+
+#include "base/text.h"
+#include "cli/terminal/message.h"
+#include "cli/terminal/table.h"
+#include "profile/views/call_tree.h"
+
+enum {
+    HOT_ROWS = 5
+};
+
+static void print_notice_of(FILE *out, const char *format_name) {
+    char *notice = trace_format_notice(format_name);
+    if (notice)
+        paragraph(out, "", "%s", notice);
+    free(notice);
+}
+
+void print_trace_format(FILE *out, enum trace_format format) {
+    print_notice_of(out, trace_format_name(format));
+}
+
+void print_profile_format(FILE *out, const struct profile *profile) {
+    print_notice_of(out, profile->engine); // a text trace's format stands in place of an engine
+}
+
+void print_heading(FILE *out, const struct profile *profile, const char *command) {
+    char *fitted = text_fit(*command ? command : "a trace", 2 * TEXT_COLUMNS);
+    if (profile->simulated)
+        paragraph(out, "", "Simulated %s on the machine '%s'", fitted, profile->machine.name);
+    else
+        paragraph(out, "", "Measured %s", fitted);
+    free(fitted);
+    print_profile_format(out, profile);
+    if (profile->region)
+        paragraph(out, "", "Counted only in %s, which was entered %s time%s", profile->region,
+                  text_count(profile->region_entries).text,
+                  profile->region_entries == 1 ? "" : "s");
+}
+
+void print_opening(FILE *out, const struct profile *profile, const char *command) {
+    print_heading(out, profile, command);
+    const uint64_t *total = profile->totals.of;
+    paragraph(out, "", "%s instructions, %s loads, %s stores, %s splits",
+              text_count(total[METRIC_INSTRUCTIONS]).text, text_count(total[METRIC_LOADS]).text,
+              text_count(total[METRIC_STORES]).text, text_count(total[METRIC_SPLITS]).text);
+}
+
+static void add_ways(struct table *table, uint32_t ways) {
+    if (ways == WAYS_FULL)
+        table_text(table, "full");
+    else
+        table_count(table, ways);
+}
+
+static void add_rate(struct table *table, uint64_t accesses, uint64_t misses) {
+    table_count(table, accesses);
+    table_count(table, misses);
+    if (accesses)
+        table_format(table, "%.2f%%", 100 * (double)misses / (double)accesses);
+    else
+        table_text(table, "-");
+}
+
+static void add_cache(struct table *table, const struct profile *profile, enum cache_level level) {
+    const struct machine_cache *cache = &profile->machine.caches[level];
+    const uint64_t *total = profile->totals.of + METRIC_CACHE(level, 0);
+    table_text(table, cache_level_names[level]);
+    table_text(table, number_format_size(cache->size).text);
+    add_ways(table, cache->ways);
+    table_count(table, cache->line);
+    add_rate(table, total[CACHE_ACCESSES], total[CACHE_MISSES]);
+    table_count(table, total[CACHE_EVICTIONS]);
+}
+
+static void add_tlb(struct table *table, const struct profile *profile, enum tlb_level level) {
+    const struct machine_tlb *tlb = &profile->machine.tlbs[level];
+    const uint64_t *total = profile->totals.of + METRIC_TLB(level, 0);
+    table_text(table, tlb_level_names[level]);
+    table_format(table, "%u", tlb->entries);
+    add_ways(table, tlb->ways);
+    table_text(table, number_format_size(profile->machine.page).text);
+    add_rate(table, total[TLB_ACCESSES], total[TLB_MISSES]);
+    table_text(table, "");
+}
+
+static void print_levels(FILE *out, const struct profile *profile) {
+    static const char *const titles[] = {"size",   "ways", "line",     "accesses",
+                                         "misses", "rate", "evictions"};
+    struct table table = {0};
+    table_column(&table, "level", COLUMN_WORD);
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        table_column(&table, titles[i], COLUMN_NUMBER);
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+        if (profile->has[METRIC_CACHE(level, CACHE_MISSES)])
+            add_cache(&table, profile, level);
+    for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
+        if (profile->has[METRIC_TLB(level, TLB_MISSES)])
+            add_tlb(&table, profile, level);
+    putc('\n', out);
+    table_print(&table, out);
+}
+
+static void print_classes(FILE *out, const struct profile *profile) {
+    struct table table = {0};
+    table_column(&table, "misses", COLUMN_WORD);
+    for (unsigned class = 0; class < MISS_CLASSES; class ++)
+        table_column(&table, miss_class_names[class], COLUMN_NUMBER);
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+        if (!profile->has[METRIC_CACHE(level, CACHE_COLD)])
+            continue;
+        table_text(&table, cache_level_names[level]);
+        for (unsigned class = 0; class < MISS_CLASSES; class ++)
+            table_count(&table, profile->totals.of[METRIC_CACHE(level, CACHE_COLD + class)]);
+    }
+    putc('\n', out);
+    table_print(&table, out);
+}
+
+void print_totals(FILE *out, const struct profile *profile) {
+    print_findings(out, profile);
+    print_levels(out, profile);
+    if (profile->why)
+        print_classes(out, profile);
+    if (profile->threads.count > 1) {
+        putc('\n', out);
+        paragraph(out, "",
+                  "%s threads ran. The order in which their accesses interleave is a model.",
+                  text_count(profile->threads.count).text);
+    }
+}
+
+static void print_hottest(FILE *out, const struct profile *profile, enum view_key key) {
+    if (!view_has(profile, key, profile_main_quantity(profile)))
+        return;
+    struct view view;
+    view_build(&view, profile, key, profile_main_quantity(profile));
+    // Without a line for the hottest code, the lines would only repeat the functions.
+    if (view.rows.count &&
+        (key != VIEW_LINE || profile->sites.items[view.rows.items->first].file)) {
+        putc('\n', out);
+        print_view(out, &view, HOT_ROWS);
+    }
+    view_free(&view);
+}
+
+void print_hot_spots(FILE *out, const struct profile *profile) {
+    print_hottest(out, profile, VIEW_FUNCTION);
+    if (profile_has_calls(profile, profile_main_quantity(profile)))
+        print_inclusive(out, profile, profile_main_quantity(profile), 2 * HOT_ROWS);
+    print_hottest(out, profile, VIEW_LINE);
+    print_hottest(out, profile, VIEW_DATA);
+    print_crossings(out, profile, HOT_ROWS);
+}

@@ -1,0 +1,30 @@
+// A profile as text.
+#pragma once
+
+#include "profile/views/view.h"
+#include "trace/file/trace_file.h"
+
+#include <stdio.h>
+
+// How a text trace was read. Nothing for a native one.
+void print_trace_format(FILE *out, enum trace_format format);
+// The same for the trace that a profile came from, if any.
+void print_profile_format(FILE *out, const struct profile *profile);
+
+// What ran, and on which machine. `command` may be "".
+void print_heading(FILE *out, const struct profile *profile, const char *command);
+// The heading, and the instructions and accesses.
+void print_opening(FILE *out, const struct profile *profile, const char *command);
+// The findings, and a row for each cache and TLB.
+void print_totals(FILE *out, const struct profile *profile);
+// The heaviest rows, then one for all the others, then the total.
+void print_view(FILE *out, const struct view *view, size_t row_limit);
+// The functions and lines that miss most: what follows the totals after a run.
+void print_hot_spots(FILE *out, const struct profile *profile);
+// Functions by their counts with their callees'. It needs call stacks.
+void print_inclusive(FILE *out, const struct profile *profile, unsigned quantity, size_t row_limit);
+// Source and disassembly around the hottest `places` lines and instructions.
+void print_annotation(FILE *out, const struct profile *profile, unsigned quantity, size_t places);
+// These two print nothing without --why.
+void print_findings(FILE *out, const struct profile *profile);
+void print_crossings(FILE *out, const struct profile *profile, size_t row_limit);

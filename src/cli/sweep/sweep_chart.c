@@ -1,0 +1,112 @@
+// A sweep's first metric against one key, with a series for each value of the other.
+#include "cli/sweep/sweep_report.h"
+
+#include "counters/measurement/estimate.h"
+
+#include <math.h>
+#include <string.h>
+
+size_t mark_cache_sizes(const struct machine *machine, struct chart_mark marks[CACHE_LEVELS]) {
+    static const char *const labels[CACHE_LEVELS] = {NULL, "L1", "L2", "L3"};
+    size_t count = 0;
+    for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++)
+        if (machine_has_cache(machine, level))
+            marks[count++] =
+                (struct chart_mark){(double)machine->caches[level].size, labels[level]};
+    return count;
+}
+
+// The first key goes along the bottom, unless only the second would make a curve.
+static size_t choose_x_axis(const struct sweep *sweep) {
+    if (sweep->axis_count == 1 || axis_scale(&sweep->axes[1]) == AXIS_NAMES)
+        return 0;
+    return axis_scale(&sweep->axes[0]) == AXIS_NAMES ||
+           (sweep->axes[0].values.count <= 3 && sweep->axes[1].values.count > 3);
+}
+
+// A measured rate is the measured misses over the simulated accesses.
+static struct chart_point make_point(const struct sweep *sweep, const struct sweep_point *point,
+                                     enum metric metric, enum timed_level level, size_t x) {
+    enum metric base = metric_rate_base(metric);
+    double factor = base == METRIC_COUNT ? 1 : 100 / fmax(1, (double)point->totals.count[base]);
+    char *series = sweep->axis_count == 1 ? NULL : axis_label(&sweep->axes[!x], point->values[!x]);
+    struct chart_point made = {
+        .series = series ? string_format("%s = %s", sweep->axes[!x].key, series) : string_copy(""),
+        .x = point->values[x]->number,
+        .x_name = axis_label(&sweep->axes[x], point->values[x]),
+        .predicted = NAN,
+        .simulated = (double)point->totals.count[metric] * factor,
+        .measured = estimate_times(point->counts[metric], point->measured ? factor : NAN),
+        .time = estimate_times(point->seconds, point->measured ? 1e3 : NAN),
+        .timed = estimate_times(sweep_timed_share(point, level), 100),
+        .share = 100 * sweep_simulated_share(sweep, point, level),
+    };
+    free(series);
+    return made;
+}
+
+// Keeps the series in their order, and makes each run from left to right.
+static void sort_within_series(struct chart_point *points, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = i + 1; j < count; j++) {
+            if (points[j].x < points[i].x && strcmp(points[i].series, points[j].series) == 0) {
+                struct chart_point swapped = points[i];
+                points[i] = points[j];
+                points[j] = swapped;
+            }
+        }
+    }
+}
+
+bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_options *options,
+                         FILE *terminal) {
+    const struct sweep *sweep = report->sweep;
+    enum metric metric = report->metrics.items[0], base = metric_rate_base(metric);
+    size_t x = choose_x_axis(sweep);
+    const struct axis *axis = &sweep->axes[x];
+    enum timed_level level = sweep_timed_level(report);
+    VECTOR(struct chart_point) points = {0};
+    for (const struct sweep_point *point = sweep->points;
+         point < sweep->points + sweep->point_count; point++)
+        if (point->simulated && metric_exists(metric, &point->machine, sweep->why))
+            vector_push(&points, make_point(sweep, point, metric, level, x));
+
+    if (axis_scale(axis) != AXIS_NAMES)
+        sort_within_series(points.items, points.count);
+
+    bool timed = false;
+    vector_each (point, &points)
+        timed |= !isnan(point->timed.value);
+    char share_title[64];
+    snprintf(share_title, sizeof share_title, "%% of loads that missed %s",
+             timed_levels[level].name);
+    char *x_title = string_format("%s%s", axis->key, axis->in_bytes ? " (bytes)" : "");
+    char *y_title = base == METRIC_COUNT
+                        ? string_format("%s (count), simulated", metric_name(metric))
+                        : string_format("%s (%% of %s), simulated", metric_name(metric),
+                                        strchr(metric_name(base), '.') + 1);
+    struct chart_mark marks[CACHE_LEVELS];
+    struct chart chart = {
+        .title = report->title,
+        .x_title = x_title,
+        .y_title = y_title,
+        .time_title = "Milliseconds, measured",
+        .share_title = timed ? share_title : NULL,
+        .axis = axis_scale(axis),
+        .has_timed = timed,
+        .times_apart = sweep->axis_count == 2 && !sweep->axes[!x].sets_arguments,
+        .points = points.items,
+        .point_count = points.count,
+        .marks = marks,
+        .mark_count = axis->in_bytes ? mark_cache_sizes(&sweep->machine, marks) : 0,
+    };
+    bool delivered = !points.count || deliver_chart(&chart, options, terminal);
+    vector_each (point, &points) {
+        free((char *)point->series);
+        free((char *)point->x_name);
+    }
+    vector_free(&points);
+    free(x_title);
+    free(y_title);
+    return delivered;
+}

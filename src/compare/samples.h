@@ -1,9 +1,0 @@
-// Sets sampled events beside the simulation, by function, by line and by data object.
-#pragma once
-
-#include "compare/totals.h"
-
-// The profile must have the measurement's samples. An event with no simulated counterpart, such as
-// the timer, gives measured-only shares: time is not proportional to anything that the model
-// counts.
-void compare_samples(const struct sides *sides, struct comparison *comparison);

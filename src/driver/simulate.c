@@ -1,0 +1,169 @@
+#include "driver/simulate.h"
+
+#include "base/cpus.h"
+#include "counters/kernel/interrupt.h"
+#include "profile/naming/shelf.h"
+#include "sim/fanout.h"
+
+struct models {
+    struct module_observer observer;
+    struct shelf *shelf;
+    VECTOR(struct sim *) sims; // the request's own machine comes first
+    const struct simulation_request *request;
+};
+
+struct ticker {
+    const struct trace_options *options;
+    bool has_started;
+};
+
+// By the first tick the tracer handles the signals, and it is given any that came just before.
+static void tick(void *context) {
+    struct ticker *ticker = context;
+    if (!ticker->has_started && interrupt_deferred())
+        raise(interrupt_deferred());
+    ticker->has_started = true;
+    interrupt_protect_counts();
+    if (ticker->options->tick)
+        ticker->options->tick(ticker->options->context);
+}
+
+static bool play_program(const struct subject *subject, struct stream_sink *sink,
+                         struct trace_outcome *outcome, struct error *error) {
+    struct ticker ticker = {&subject->trace, false};
+    struct trace_options options = subject->trace;
+    options.tick = tick;
+    options.context = &ticker;
+    bool traced =
+        !interrupt_deferred() && trace_program(&subject->launch, &options, sink, outcome, error);
+    int signal = interrupt_deferred();
+    if (signal && !ticker.has_started) {
+        *outcome = (struct trace_outcome){
+            .ending = {128 + signal, signal}, .interrupted = true, .interrupted_by = signal};
+        return true;
+    }
+    if (traced && outcome->interrupted)
+        interrupt_note(outcome->interrupted_by);
+    return traced;
+}
+
+bool subject_play(const struct subject *subject, struct stream_sink *sink,
+                  struct trace_outcome *outcome, struct error *error) {
+    bool played = subject->reader
+                      ? trace_reader_play(subject->reader, &subject->trace, sink, outcome, error)
+                      : play_program(subject, sink, outcome, error);
+    interrupt_protect_counts();
+    return played;
+}
+
+char *const *subject_command(const struct subject *subject) {
+    return subject->reader ? trace_reader_origin(subject->reader)->argv : subject->launch.argv;
+}
+
+static const char *engine_name(const struct subject *subject) {
+    enum engine engine = subject->trace.engine;
+    if (subject->reader) {
+        enum trace_format format = trace_reader_format(subject->reader);
+        if (format != TRACE_FORMAT_NATIVE)
+            return trace_format_name(format);
+        engine = trace_reader_origin(subject->reader)->engine;
+    }
+    return engine == ENGINE_STEP ? "step" : "translate";
+}
+
+static void order_module(struct module_observer *observer, const char *path) {
+    shelf_order(((struct models *)observer)->shelf, path);
+}
+
+static bool build_models(struct models *models, struct error *error) {
+    const struct simulation_request *request = models->request;
+    struct sim_options options = request->options;
+    options.module_observer = &models->observer;
+    for (size_t i = 0; i <= request->other_count; i++) {
+        struct sim *sim = i == 0 ? sim_new(&request->machine, &options, error)
+                                 : sim_new(&request->others[i - 1], NULL, error);
+        if (!sim)
+            return false;
+        vector_push(&models->sims, sim);
+    }
+    return true;
+}
+
+static void report_progress(void *context) {
+    struct models *models = context;
+    models->request->progress(sim_instructions(models->sims.items[0]), false);
+}
+
+static bool play_to_all(const struct subject *subject, const struct models *models,
+                        struct trace_outcome *outcome, struct error *error) {
+    struct stream_sink **sinks = memory_new(models->sims.count, sizeof *sinks);
+    for (size_t i = 0; i < models->sims.count; i++)
+        sinks[i] = sim_sink(models->sims.items[i]);
+    struct fanout *fanout = fanout_new(sinks, models->sims.count, cpus_allowed());
+    bool played = subject_play(subject, fanout_sink(fanout), outcome, error);
+    fanout_delete(fanout);
+    free(sinks);
+    return played;
+}
+
+static bool play(struct models *models, struct trace_outcome *outcome, struct error *error) {
+    const struct simulation_request *request = models->request;
+    struct subject subject = request->subject;
+    subject.trace.calls |= request->options.call_stacks;
+    subject.trace.objects |= request->options.why;
+    if (request->progress) {
+        subject.trace.tick = report_progress;
+        subject.trace.context = models;
+    }
+    struct stream_sink *first = sim_sink(models->sims.items[0]);
+    if (request->interpose)
+        first = request->interpose(request->options.observer, first);
+    bool played = models->sims.count == 1 ? subject_play(&subject, first, outcome, error)
+                                          : play_to_all(&subject, models, outcome, error);
+    if (request->progress)
+        request->progress(0, true);
+    return played;
+}
+
+static void make_profile(const struct models *models, struct simulation *simulation) {
+    const struct simulation_request *request = models->request;
+    struct profile *profile = simulation->profile = profile_new();
+    struct naming naming = {.all_lines = request->all_lines, .shelf = models->shelf};
+    profile_add_simulation(profile, simulation->result, &naming);
+    if (simulation->outcome.notices[TRACE_RANDOMISED])
+        vector_free(&profile->spans);
+    simulation->naming = (struct naming){.all_lines = naming.all_lines};
+    profile->engine = string_copy(engine_name(&request->subject));
+    profile->has_page_faults = request->options.page_faults;
+    profile->stepped = simulation->outcome.stepped;
+}
+
+bool simulate(const struct simulation_request *request, struct simulation *simulation,
+              struct error *error) {
+    *simulation = (struct simulation){0};
+    struct models models = {.observer = {order_module}, .request = request};
+    if (request->all_lines && !request->totals_only)
+        models.shelf = shelf_new();
+    bool played = build_models(&models, error) && play(&models, &simulation->outcome, error);
+    vector_each (sim, &models.sims) {
+        if (!played)
+            sim_delete(*sim);
+        else if (sim == models.sims.items)
+            simulation->result = sim_finish(*sim);
+        else
+            vector_push(&simulation->others, sim_finish(*sim));
+    }
+    vector_free(&models.sims);
+    if (played && !request->totals_only)
+        make_profile(&models, simulation);
+    shelf_delete(models.shelf);
+    return played;
+}
+
+void simulation_free(struct simulation *simulation) {
+    sim_result_delete(simulation->result);
+    profile_delete(simulation->profile);
+    vector_each (other, &simulation->others)
+        sim_result_delete(*other);
+    vector_free(&simulation->others);
+}

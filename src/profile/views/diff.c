@@ -1,0 +1,140 @@
+#include "profile/views/diff.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// The other keys of a level that is not there mean nothing.
+static bool level_is_absent(const struct machine *machine, const char *key) {
+    size_t length = strcspn(key, ".");
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+        if (strncmp(key, cache_level_names[level], length) == 0)
+            return !machine_has_cache(machine, level);
+    for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
+        if (strncmp(key, tlb_level_names[level], length) == 0)
+            return machine->tlbs[level].entries == 0;
+    return false;
+}
+
+static bool check_machines(const struct machine *old, const struct machine *new,
+                           struct error *error) {
+    char list[640] = "";
+    for (size_t key = 0; key < machine_key_count(); key++) {
+        struct numeral name = machine_key_name(key);
+        struct numeral before = machine_get(old, key), after = machine_get(new, key);
+        if (strcmp(before.text, after.text) == 0 ||
+            (level_is_absent(old, name.text) && level_is_absent(new, name.text)))
+            continue;
+        size_t used = strlen(list);
+        snprintf(list + used, sizeof list - used, "%s%s is %s, then %s", used ? "; " : "",
+                 name.text, before.text, after.text);
+    }
+    return !*list || error_set(error,
+                               "these results are of different machines (%s); simulate both with "
+                               "the same --machine and --set",
+                               list);
+}
+
+static const char *region_of(const struct profile *profile) {
+    return profile->region ? profile->region : "the whole program";
+}
+
+bool diff_check(const struct profile *old, const struct profile *new, struct error *error) {
+    if (!old->simulated || !new->simulated)
+        return error_set(error, "the %s result holds no simulation; make it with 'sim' or 'run'",
+                         old->simulated ? "new" : "old");
+    if (strcmp(region_of(old), region_of(new)) != 0)
+        return error_set(error,
+                         "these results count different regions (%s, then %s); simulate both with "
+                         "the same --in",
+                         region_of(old), region_of(new));
+    return check_machines(&old->machine, &new->machine, error);
+}
+
+static uint64_t statement_key(const char *file, const char *statement) {
+    return hash_text(basename(file)) * 31 + hash_text(statement);
+}
+
+// For each allocating statement, the name of its object, or "" if several lines read the same.
+static struct map names_by_statement(const struct profile *profile) {
+    struct map names = {0};
+    vector_each (object, &profile->objects) {
+        uint64_t key = statement_key(profile_file_path(profile, object->file),
+                                     profile_name(profile, object->statement));
+        if (object->statement)
+            map_set_pointer(&names, key,
+                            map_get(&names, key) ? "" : profile_name(profile, object->name));
+    }
+    return names;
+}
+
+// `later` is NULL for the new side. An old heap block takes the name of the line that its statement
+// has moved to.
+static void add_side(struct diff *diff, const struct profile *profile, const struct profile *later,
+                     enum view_key key, unsigned quantity) {
+    struct map moved = later && key == VIEW_DATA ? names_by_statement(later) : (struct map){0};
+    struct view view;
+    view_build(&view, profile, key, quantity);
+    vector_each (row, &view.rows) {
+        if (!row->weight)
+            continue;
+        struct view_label label = view_label(&view, row);
+        const char *name = map_get_pointer(&moved, statement_key(label.file, label.remark));
+        vector_push(&diff->rows,
+                    (struct diff_row){string_copy(name && *name ? name : label.name),
+                                      later ? row->weight : 0, later ? 0 : row->weight});
+        free(label.name);
+    }
+    view_free(&view);
+    map_free(&moved);
+}
+
+static int by_name(const void *left, const void *right) {
+    const struct diff_row *a = left, *b = right;
+    return strcmp(a->name, b->name);
+}
+
+static uint64_t change_of(const struct diff_row *row) {
+    return row->new > row->old ? row->new - row->old : row->old - row->new;
+}
+
+static int by_change(const void *left, const void *right) {
+    uint64_t a = change_of(left), b = change_of(right);
+    return a == b ? by_name(left, right) : a > b ? -1 : 1;
+}
+
+void diff_build(struct diff *diff, const struct profile *old, const struct profile *new,
+                enum view_key key, unsigned quantity) {
+    struct diff sides = {0};
+    add_side(&sides, old, new, key, quantity);
+    add_side(&sides, new, NULL, key, quantity);
+    vector_sort(&sides.rows, by_name);
+    *diff = (struct diff){0};
+    struct diff_row *last = NULL;
+    vector_each (row, &sides.rows) {
+        if (!last || by_name(last, row) != 0)
+            last = vector_push(&diff->rows, (struct diff_row){string_copy(row->name), 0, 0});
+        last->old += row->old;
+        last->new += row->new;
+    }
+    diff_free(&sides);
+    vector_sort(&diff->rows, by_change);
+}
+
+void diff_free(struct diff *diff) {
+    vector_each (row, &diff->rows)
+        free(row->name);
+    vector_free(&diff->rows);
+}
+
+void diff_write_csv(FILE *out, const struct diff *diff, size_t row_limit) {
+    fputs("name,old,new,change\n", out);
+    for (size_t i = 0; i < diff->rows.count && i < row_limit; i++) {
+        const struct diff_row *row = &diff->rows.items[i];
+        text_write_csv(out, row->name);
+        fprintf(out, ",%" PRIu64 ",%" PRIu64 ",%s%" PRIu64 "\n", row->old, row->new,
+                row->new < row->old ? "-" : "", change_of(row));
+    }
+}

@@ -1,0 +1,33 @@
+// Two simulations, before and after.
+#pragma once
+
+#include "profile/views/view.h"
+
+#include <stdio.h>
+
+// Fails, naming the difference, unless both are simulations of the same machine and region.
+bool diff_check(const struct profile *old, const struct profile *new, struct error *error);
+
+struct diff_row {
+    char *name;
+    uint64_t old, new;
+};
+
+// Rows are matched by name alone, since the program's file and its addresses change with a build.
+struct diff {
+    VECTOR(struct diff_row) rows; // the largest change first; those with no change are last
+};
+
+void diff_build(struct diff *diff, const struct profile *old, const struct profile *new,
+                enum view_key key, unsigned quantity);
+void diff_write_csv(FILE *out, const struct diff *diff, size_t row_limit);
+void diff_free(struct diff *diff);
+
+// A limit on the rise of one total, as in "l1d.misses>2%".
+struct gate {
+    enum metric metric;
+    uint64_t millionths; // of a percent
+};
+
+bool gate_parse(const char *text, struct gate *gate, struct error *error);
+bool gate_fails(const struct gate *gate, uint64_t old, uint64_t new);

@@ -1,0 +1,189 @@
+#include "profile/views/view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *const view_key_names[VIEW_KEYS + 1] = {
+    [VIEW_FUNCTION] = "function",       [VIEW_INLINED] = "inlined", [VIEW_LINE] = "line",
+    [VIEW_INSTRUCTION] = "instruction", [VIEW_DATA] = "data",       [VIEW_THREAD] = "thread",
+};
+
+static bool is_code(enum view_key key) {
+    return key <= VIEW_INSTRUCTION;
+}
+
+bool view_has(const struct profile *profile, enum view_key key, unsigned quantity) {
+    if (!profile->has[quantity] || is_code(key))
+        return profile->has[quantity];
+    if (quantity >= METRIC_COUNT && key == VIEW_THREAD)
+        return profile->threads.count && profile->threads.items->name;
+    if (quantity >= METRIC_COUNT)
+        return key == VIEW_DATA && profile->sampled_by_data[quantity - QUANTITY_FIRST_SAMPLED];
+    return key == VIEW_THREAD ||
+           (profile->why && sim_metric_has_object(quantity, &profile->machine));
+}
+
+unsigned view_first_sampled(const struct profile *profile, enum view_key key) {
+    unsigned quantity = QUANTITY_FIRST_SAMPLED;
+    while (quantity < QUANTITY_COUNT && !view_has(profile, key, quantity))
+        quantity++;
+    return quantity;
+}
+
+bool view_check(const struct profile *profile, enum view_key key, unsigned quantity,
+                struct error *error) {
+    if (!profile->has[quantity])
+        return error_set(error,
+                         "this result has no simulation and no samples, so it has no "
+                         "counts by %s",
+                         view_key_names[key]);
+    if (view_has(profile, key, quantity))
+        return true;
+    unsigned other = view_first_sampled(profile, key);
+    if (quantity >= METRIC_COUNT && other < QUANTITY_COUNT)
+        return error_set(error, "%s have no data addresses; give --sort %s",
+                         profile_quantity_name(profile, quantity),
+                         profile_quantity_name(profile, other));
+    if (quantity >= METRIC_COUNT)
+        return error_set(
+            error, "samples are known by their place in the code, not by %s%s", view_key_names[key],
+            key == VIEW_DATA
+                ? ", unless they have addresses and are compared with a simulation under --why"
+                : "");
+    if (!profile->why)
+        return error_set(error, "this result has no data objects; simulate again with --why");
+    return error_set(error, "only misses are counted by data, and not %s", metric_name(quantity));
+}
+
+static size_t member_count(const struct view *view) {
+    const struct profile *profile = view->profile;
+    if (view->key == VIEW_DATA)
+        return profile->uses.count;
+    return is_code(view->key) ? profile->sites.count : profile->threads.count;
+}
+
+static uint32_t member_tally(const struct view *view, uint32_t member) {
+    const struct profile *profile = view->profile;
+    if (view->key == VIEW_DATA)
+        return profile->uses.items[member].tally;
+    return is_code(view->key) ? profile->sites.items[member].tally
+                              : profile->threads.items[member].tally;
+}
+
+// A number from 1 for each distinct pair.
+static uint64_t pair_number(struct map *pairs, uint32_t first, uint32_t second) {
+    uint64_t pair = (uint64_t)first << 32 | second;
+    if (!map_get(pairs, pair))
+        map_set(pairs, pair, pairs->count + 1);
+    return map_get(pairs, pair);
+}
+
+// Members with equal keys share a row. Code that has no line or was not inlined goes by function.
+static uint64_t member_key(const struct view *view, struct map *pairs, uint32_t member) {
+    if (view->key == VIEW_DATA)
+        return view->profile->uses.items[member].object;
+    if (view->key == VIEW_THREAD || view->key == VIEW_INSTRUCTION)
+        return member;
+    const struct profile_site *site = &view->profile->sites.items[member];
+    const struct profile_function *function = profile_function_of(view->profile, site);
+    if (view->key == VIEW_LINE && site->file)
+        return pair_number(pairs, function->module, site->file) << 32 | site->line;
+    if (view->key == VIEW_INLINED && site->inlined)
+        return pair_number(pairs, function->module, site->inlined) << 32;
+    return site->function;
+}
+
+static int heaviest_first(const void *left, const void *right) {
+    const struct view_row *a = left, *b = right;
+    if (a->weight != b->weight)
+        return a->weight > b->weight ? -1 : 1;
+    return a->first < b->first ? -1 : 1;
+}
+
+void view_build(struct view *view, const struct profile *profile, enum view_key key,
+                unsigned quantity) {
+    *view = (struct view){.profile = profile, .key = key, .quantity = quantity};
+    view->next = memory_new(member_count(view), sizeof *view->next);
+    struct map rows = {0}, pairs = {0};
+    // Backwards, so that member 0 ends no chain but starts one.
+    for (uint32_t member = (uint32_t)member_count(view); member-- > 0;) {
+        uint32_t tally = member_tally(view, member);
+        if (!tally)
+            continue;
+        uint64_t row_key = member_key(view, &pairs, member), index = map_get(&rows, row_key);
+        if (!index)
+            map_set(&rows, row_key, index = view->rows.count + 1);
+        struct view_row *row = vector_reach(&view->rows, index - 1);
+        view->next[member] = row->first;
+        row->first = member;
+        row->weight += tally_get(&profile->tallies, tally, quantity);
+    }
+    map_free(&rows);
+    map_free(&pairs);
+    vector_sort(&view->rows, heaviest_first);
+}
+
+void view_free(struct view *view) {
+    vector_free(&view->rows);
+    free(view->next);
+}
+
+size_t view_hot_rows(const struct view *view, size_t limit) {
+    uint64_t least = limit == SIZE_MAX ? 0 : view->profile->totals.of[view->quantity] / 1000;
+    size_t count = 0;
+    while (count < limit && count < view->rows.count && view->rows.items[count].weight > least)
+        count++;
+    return count;
+}
+
+void view_add_counts(const struct view *view, const struct view_row *row, struct counts *sum) {
+    uint32_t member = row->first;
+    do
+        tally_add_to(&view->profile->tallies, member_tally(view, member), sum);
+    while ((member = view->next[member]));
+}
+
+struct counts view_counts(const struct view *view, const struct view_row *row) {
+    struct counts sum = {{0}};
+    view_add_counts(view, row, &sum);
+    return sum;
+}
+
+static struct view_label code_label(const struct view *view, const struct profile_site *site) {
+    const struct profile *profile = view->profile;
+    const struct profile_function *function = profile_function_of(profile, site);
+    struct view_label label = {NULL, profile_module_path(profile, function->module),
+                               profile_file_path(profile, site->file), "", ""};
+    if (view->key == VIEW_LINE) {
+        label.name = profile_site_line(profile, site);
+        label.function = site->file ? profile_site_function(profile, site) : "";
+    } else if (view->key == VIEW_INSTRUCTION) {
+        label.name = string_format("0x%" PRIx64, site->address);
+        label.function = profile_site_function(profile, site);
+    } else if (view->key == VIEW_INLINED && site->inlined) {
+        label.name = string_copy(profile_name(profile, site->inlined));
+    } else {
+        label.name = string_copy(profile_name(profile, function->name));
+        label.file = profile_file_path(profile, function->file);
+    }
+    return label;
+}
+
+static struct view_label data_label(const struct profile *profile, const struct profile_use *use) {
+    const struct profile_object *object = &profile->objects.items[use->object];
+    return (struct view_label){
+        string_copy(profile_name(profile, object->name)), profile_name(profile, object->module),
+        profile_file_path(profile, object->file), "", profile_name(profile, object->statement)};
+}
+
+struct view_label view_label(const struct view *view, const struct view_row *row) {
+    if (view->key == VIEW_DATA)
+        return data_label(view->profile, &view->profile->uses.items[row->first]);
+    if (is_code(view->key))
+        return code_label(view, &view->profile->sites.items[row->first]);
+    const struct profile_thread *thread = &view->profile->threads.items[row->first];
+    char *name = thread->name
+                     ? string_copy(profile_name(view->profile, thread->name))
+                     : string_format("thread %u of process %u", row->first, thread->process);
+    return (struct view_label){name, "", "", "", ""};
+}
