@@ -2,12 +2,11 @@
 
 #include "base/cpus.h"
 #include "counters/kernel/interrupt.h"
-#include "profile/naming/shelf.h"
+#include "driver/functions.h"
 #include "sim/fanout.h"
 
 struct models {
-    struct module_observer observer;
-    struct shelf *shelf;
+    struct function_finder *functions;
     VECTOR(struct sim *) sims; // the request's own machine comes first
     const struct simulation_request *request;
 };
@@ -71,14 +70,10 @@ static const char *engine_name(const struct subject *subject) {
     return engine == ENGINE_STEP ? "step" : "translate";
 }
 
-static void order_module(struct module_observer *observer, const char *path) {
-    shelf_order(((struct models *)observer)->shelf, path);
-}
-
 static bool build_models(struct models *models, struct error *error) {
     const struct simulation_request *request = models->request;
     struct sim_options options = request->options;
-    options.module_observer = &models->observer;
+    options.functions = models->functions;
     for (size_t i = 0; i <= request->other_count; i++) {
         struct sim *sim = i == 0 ? sim_new(&request->machine, &options, error)
                                  : sim_new(&request->others[i - 1], NULL, error);
@@ -128,11 +123,10 @@ static bool play(struct models *models, struct trace_outcome *outcome, struct er
 static void make_profile(const struct models *models, struct simulation *simulation) {
     const struct simulation_request *request = models->request;
     struct profile *profile = simulation->profile = profile_new();
-    struct naming naming = {.all_lines = request->all_lines, .shelf = models->shelf};
-    profile_add_simulation(profile, simulation->result, &naming);
+    simulation->naming = (struct naming){.all_lines = request->all_lines};
+    profile_add_simulation(profile, simulation->result, &simulation->naming);
     if (simulation->outcome.notices[TRACE_RANDOMISED])
         vector_free(&profile->spans);
-    simulation->naming = (struct naming){.all_lines = naming.all_lines};
     profile->engine = string_copy(engine_name(&request->subject));
     profile->has_page_faults = request->options.page_faults;
     profile->stepped = simulation->outcome.stepped;
@@ -141,9 +135,7 @@ static void make_profile(const struct models *models, struct simulation *simulat
 bool simulate(const struct simulation_request *request, struct simulation *simulation,
               struct error *error) {
     *simulation = (struct simulation){0};
-    struct models models = {.observer = {order_module}, .request = request};
-    if (request->all_lines && !request->totals_only)
-        models.shelf = shelf_new();
+    struct models models = {.functions = function_finder_new(), .request = request};
     bool played = build_models(&models, error) && play(&models, &simulation->outcome, error);
     vector_each (sim, &models.sims) {
         if (!played)
@@ -154,9 +146,9 @@ bool simulate(const struct simulation_request *request, struct simulation *simul
             vector_push(&simulation->others, sim_finish(*sim));
     }
     vector_free(&models.sims);
+    function_finder_delete(models.functions);
     if (played && !request->totals_only)
         make_profile(&models, simulation);
-    shelf_delete(models.shelf);
     return played;
 }
 

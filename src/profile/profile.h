@@ -96,7 +96,6 @@ void profile_delete(struct profile *profile);
 struct naming {
     // Unpack the system's debug files too, such as libc's. That is worth it for a saved result.
     bool all_lines;
-    struct shelf *shelf; // or NULL; only with `all_lines`
 };
 
 // Fills a new profile. The caller sets `engine`.

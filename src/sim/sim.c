@@ -71,10 +71,7 @@ static void start_region(struct sim *sim, const char *name) {
 }
 
 static void add_module(struct sim *sim, const struct stream_event *event) {
-    char **path = vector_reach(&sim->result->modules, event->module);
-    replace_text(path, event->path);
-    if (sim->options.module_observer)
-        sim->options.module_observer->module(sim->options.module_observer, *path);
+    replace_text(vector_reach(&sim->result->modules, event->module), event->path);
 }
 
 static void on_event(struct stream_sink *sink, const struct stream_event *event) {

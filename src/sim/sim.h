@@ -22,9 +22,13 @@ struct miss_observer {
     void (*miss)(struct miss_observer *observer, const struct stream_site *site);
 };
 
-// Hears of each module as it is announced. A consumer embeds this as its first member.
-struct module_observer {
-    void (*module)(struct module_observer *observer, const char *path);
+// Tells which function a site is in, so that a call stack needs one row for each function and not
+// for each site. Two sites of one module have the same key only if they are in the same function;
+// any value can be a key. `path` is the module's, or NULL if that was never announced. It is called
+// on the thread that feeds the stream. A supplier embeds this as its first member.
+struct function_finder {
+    uint64_t (*function_of)(struct function_finder *finder, const char *path,
+                            const struct stream_site *site);
 };
 
 struct sim_options {
@@ -35,9 +39,9 @@ struct sim_options {
     // a word that has more than `watch_limit` hits.
     uint32_t watch_words;
     uint64_t watch_limit;
-    struct miss_observer *observer;          // or NULL
-    struct module_observer *module_observer; // likewise
-    unsigned cpus;                           // that it may keep busy; 0 means all
+    struct miss_observer *observer;    // or NULL
+    struct function_finder *functions; // for `call_stacks`; with NULL, each site has its own rows
+    unsigned cpus;                     // that it may keep busy; 0 means all
     enum sim_path path;
 };
 

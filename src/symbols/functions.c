@@ -63,16 +63,33 @@ static const char *narrow_by_sections(struct image *image, struct extent *room, 
     return NULL;
 }
 
-struct function image_function_at(struct image *image, uint64_t address) {
-    struct extent room = {0, UINT64_MAX};
-    const char *name = narrow_by_symbols(image, &room, address);
-    if (name)
-        return (struct function){symbol_demangle(name), room.start, room.end};
-    const char *section = narrow_by_sections(image, &room, address);
-    const char *file = basename(image->path);
+struct finding {
+    struct extent room;
+    const char *symbol; // or NULL
+    const char *plt;    // the section's name, if it is a table of stubs; or NULL
+};
+
+static struct finding find(struct image *image, uint64_t address) {
+    struct finding found = {.room = {0, UINT64_MAX}};
+    if ((found.symbol = narrow_by_symbols(image, &found.room, address)))
+        return found;
+    const char *section = narrow_by_sections(image, &found.room, address);
     if (section && strncmp(section, ".plt", 4) == 0)
-        return (struct function){string_format("%s%s", file, section), room.start, room.end};
-    narrow_by_frames(image, &room, address);
-    return (struct function){string_format("%s+0x%" PRIx64, file, room.start), room.start,
-                             room.end};
+        found.plt = section;
+    else
+        narrow_by_frames(image, &found.room, address);
+    return found;
+}
+
+struct extent image_function_extent(struct image *image, uint64_t address) {
+    return find(image, address).room;
+}
+
+struct function image_function_at(struct image *image, uint64_t address) {
+    struct finding found = find(image, address);
+    const char *file = basename(image->path);
+    char *name = found.symbol ? symbol_demangle(found.symbol)
+                 : found.plt  ? string_format("%s%s", file, found.plt)
+                              : string_format("%s+0x%" PRIx64, file, found.room.start);
+    return (struct function){name, found.room.start, found.room.end};
 }

@@ -6,10 +6,6 @@
 
 #include <gelf.h>
 
-struct extent {
-    uint64_t start, end;
-};
-
 struct symbol_table {
     bool loaded;
     VECTOR(struct symbol) symbols;

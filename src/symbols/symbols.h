@@ -41,6 +41,10 @@ struct symbol_list image_variables(struct image *image);
 // name is like "libz.so.1.bss", and its size is 0 if there is none.
 struct symbol image_zeroed_data(const struct image *image);
 
+struct extent {
+    uint64_t start, end;
+};
+
 struct function {
     char *name;     // demangled, or as in "libz.so.1+0x3a40" if it has none; the caller frees it
     uint64_t start; // its address
@@ -49,6 +53,8 @@ struct function {
 
 // Every address has a function: stripped code is split by its unwinding tables.
 struct function image_function_at(struct image *image, uint64_t address);
+// Its `start` and `end` alone.
+struct extent image_function_extent(struct image *image, uint64_t address);
 
 // The file's bytes at an address, and how many follow. NULL if there are none.
 const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *available);

@@ -1,7 +1,6 @@
 #include "profile/naming/namer.h"
 
 #include "base/number.h"
-#include "profile/naming/shelf.h"
 #include "profile/naming/source.h"
 #include "symbols/lines.h"
 #include "symbols/perf_map.h"
@@ -166,13 +165,6 @@ static struct image *image_of(struct namer *namer, uint32_t index) {
     struct error unnamed; // such code is still counted, by its offset
     if (!(module->image = image_open(path, &unnamed)))
         return NULL;
-    struct open_file ready = shelf_take(namer->naming.shelf, path, image_build_id(module->image));
-    if (ready.image) {
-        image_close(module->image);
-        module->image = ready.image;
-        module->lines = ready.lines;
-        module->lines_sought = true;
-    }
     namer->profile->modules.items[index].build_id =
         profile_intern(namer->profile, image_build_id(module->image));
     return module->image;
