@@ -27,7 +27,7 @@ LIBRARIES += -lZydis
 else ifeq ($(ARCH),aarch64)
 FOREIGN := x86_64 translate
 else
-FOREIGN := x86_64 aarch64 translate follow step
+FOREIGN := x86_64 aarch64 translate follow
 endif
 files = $(sort $(shell find $(1) $(foreach name,$(FOREIGN),-name $(name) -prune -o) \
                             -name '$(2)' -print 2>/dev/null))

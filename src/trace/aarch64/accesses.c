@@ -9,7 +9,7 @@
 
 struct decoding {
     uint32_t word;
-    const struct facts *facts;
+    const struct runtime_values *values;
     uint64_t base;
     struct accesses *accesses;
 };
@@ -56,7 +56,7 @@ static bool literal(const struct decoding *d) {
     if (opc == 3)
         return !bit(d->word, 26); // prfm
     accesses_add(d->accesses, ACCESS_LOAD,
-                 d->facts->registers.pc + signed_field(d->word, 23, 5) * 4,
+                 d->values->registers.pc + signed_field(d->word, 23, 5) * 4,
                  4u << (bit(d->word, 26) ? opc : opc & 1));
     return true;
 }
@@ -110,7 +110,7 @@ static bool authenticated(const struct decoding *d) {
 }
 
 static uint64_t register_offset(const struct decoding *d, unsigned scale) {
-    uint64_t index = data_register(d->facts, field(d->word, 20, 16));
+    uint64_t index = data_register(d->values, field(d->word, 20, 16));
     if (!bit(d->word, 13))
         index = bit(d->word, 15) ? sign_extend(index, 32) : (uint32_t)index;
     return bit(d->word, 12) ? index << scale : index;
@@ -130,20 +130,20 @@ static bool single(const struct decoding *d) {
 
 // dc zva and dc gzva.
 static bool zero_block(const struct decoding *d) {
-    uint32_t size = d->facts->zero_block;
+    uint32_t size = d->values->zero_block;
     accesses_add(d->accesses, ACCESS_STORE,
-                 data_register(d->facts, field(d->word, 4, 0)) & -(uint64_t)size, size);
+                 data_register(d->values, field(d->word, 4, 0)) & -(uint64_t)size, size);
     return true;
 }
 
 // dc civac, and its forms for tags. The instructions that only clean a line are not modelled.
 static bool flush(const struct decoding *d) {
-    accesses_add(d->accesses, ACCESS_FLUSH, data_register(d->facts, field(d->word, 4, 0)), 1);
+    accesses_add(d->accesses, ACCESS_FLUSH, data_register(d->values, field(d->word, 4, 0)), 1);
     return true;
 }
 
 static bool scalable(const struct decoding *d) {
-    return sve_accesses(d->word, d->facts, d->accesses);
+    return sve_accesses(d->word, d->values, d->accesses);
 }
 
 static const char newer[] = "an extension that is newer than the decoder";
@@ -179,9 +179,9 @@ static const struct group {
     {0xfffffbff, 0xd503437f, NULL, "SME's streaming mode"},
 };
 
-bool accesses_of(uint32_t word, const struct facts *facts, struct accesses *accesses,
+bool accesses_of(uint32_t word, const struct runtime_values *values, struct accesses *accesses,
                  struct error *error) {
-    struct decoding decoding = {word, facts, base_register(facts, field(word, 9, 5)), accesses};
+    struct decoding decoding = {word, values, base_register(values, field(word, 9, 5)), accesses};
     accesses->count = 0;
     for (const struct group *group = groups; group < groups + COUNT_OF(groups); group++) {
         if ((word & group->mask) != group->value)
@@ -191,7 +191,7 @@ bool accesses_of(uint32_t word, const struct facts *facts, struct accesses *acce
                          "the instruction %08" PRIx32 " at 0x%llx cannot be traced exactly: it "
                          "belongs to %s; build the program for an older CPU, for example with "
                          "-march=armv8.5-a+sve",
-                         word, facts->registers.pc, group->extension);
+                         word, values->registers.pc, group->extension);
     }
     return true;
 }

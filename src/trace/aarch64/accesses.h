@@ -20,7 +20,7 @@ struct vectors {
     uint8_t first_fault[LONGEST_VECTOR / 8]; // as it is after the instruction
 };
 
-struct facts {
+struct runtime_values {
     struct user_regs_struct registers;
     uint32_t zero_block;    // the bytes that `dc zva` clears
     struct vectors vectors; // needed only if is_sve_memory
@@ -32,15 +32,15 @@ struct accesses {
 };
 
 // Fails for an instruction that cannot be counted exactly, and names its extension.
-bool accesses_of(uint32_t word, const struct facts *facts, struct accesses *accesses,
+bool accesses_of(uint32_t word, const struct runtime_values *values, struct accesses *accesses,
                  struct error *error);
 
-static inline uint64_t base_register(const struct facts *facts, unsigned number) {
-    return number == REGISTER_31 ? facts->registers.sp : facts->registers.regs[number];
+static inline uint64_t base_register(const struct runtime_values *values, unsigned number) {
+    return number == REGISTER_31 ? values->registers.sp : values->registers.regs[number];
 }
 
-static inline uint64_t data_register(const struct facts *facts, unsigned number) {
-    return number == REGISTER_31 ? 0 : facts->registers.regs[number];
+static inline uint64_t data_register(const struct runtime_values *values, unsigned number) {
+    return number == REGISTER_31 ? 0 : values->registers.regs[number];
 }
 
 // The CPU ignores an address's top byte, which programs use for tags.

@@ -43,14 +43,14 @@ bool translator_await(struct translator *translator) {
     return false;
 }
 
-bool translator_drain(struct space *space, struct error *error) {
+bool translator_drain(struct address_space *space, struct error *error) {
     return true;
 }
 
-void translator_forget_code(struct space *space, uint64_t start, uint64_t end) {
+void translator_forget_code(struct address_space *space, uint64_t start, uint64_t end) {
 }
 
-bool translator_check_range(const struct space *space, uint64_t start, uint64_t end,
+bool translator_check_range(const struct address_space *space, uint64_t start, uint64_t end,
                             struct error *error) {
     return true;
 }
@@ -59,7 +59,7 @@ bool translator_release(struct thread *thread, struct error *error) {
     return true;
 }
 
-void translator_close_space(struct space *space) {
+void translator_close_space(struct address_space *space) {
 }
 
 // NOLINTEND(misc-unused-parameters)

@@ -91,7 +91,7 @@ bool exclusive_is_open(const struct monitor *monitor, struct access access) {
            monitor->access.size == access.size;
 }
 
-bool exclusive_divert(struct monitor *monitor, uint32_t word, const struct facts *before,
+bool exclusive_divert(struct monitor *monitor, uint32_t word, const struct runtime_values *before,
                       struct thread *thread, struct error *error) {
     if (!place_routines(monitor, thread, error))
         return false;
@@ -105,7 +105,7 @@ bool exclusive_divert(struct monitor *monitor, uint32_t word, const struct facts
     return true;
 }
 
-bool exclusive_return(uint32_t word, const struct facts *before, struct thread *thread,
+bool exclusive_return(uint32_t word, const struct runtime_values *before, struct thread *thread,
                       bool ended) {
     bool failed = thread->registers.regs[STATUS];
     thread->registers = before->registers;

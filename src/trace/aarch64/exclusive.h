@@ -19,8 +19,9 @@ void exclusive_loaded(struct monitor *monitor, uint32_t word, struct access acce
 // Whether a store-exclusive that makes `access` can succeed. If not, it is stepped, and fails.
 bool exclusive_is_open(const struct monitor *monitor, struct access access);
 // Points the thread's registers at the routine for the store-exclusive `word`.
-bool exclusive_divert(struct monitor *monitor, uint32_t word, const struct facts *before,
+bool exclusive_divert(struct monitor *monitor, uint32_t word, const struct runtime_values *before,
                       struct thread *thread, struct error *error);
 // Gives a diverted thread its registers back, and says whether they are those after the store.
 // They are if it has stored, or if the routine has `ended`.
-bool exclusive_return(uint32_t word, const struct facts *before, struct thread *thread, bool ended);
+bool exclusive_return(uint32_t word, const struct runtime_values *before, struct thread *thread,
+                      bool ended);

@@ -10,7 +10,7 @@ struct cpu_step {
     bool diverted;
     uint64_t x7_after_syscall;
     struct monitor monitor;
-    struct facts before;
+    struct runtime_values before;
     struct accesses accesses;
     struct stream_step result;
 };

@@ -5,9 +5,9 @@
 #include <string.h>
 
 // Sizes are powers of two, given by their exponents as in the encoding.
-struct operand {
+struct sve_operand {
     uint32_t word;
-    const struct facts *facts;
+    const struct runtime_values *values;
     struct accesses *accesses;
     enum access_kind kind;
     unsigned in_memory, in_register; // the size of an element
@@ -22,32 +22,32 @@ enum offsets {
     OFFSETS_WHOLE
 };
 
-static unsigned element_count(const struct operand *o) {
+static unsigned element_count(const struct sve_operand *o) {
     return o->length >> o->in_register;
 }
 
-static bool is_active(const struct operand *o, unsigned element) {
-    const struct vectors *vectors = &o->facts->vectors;
+static bool is_active(const struct sve_operand *o, unsigned element) {
+    const struct vectors *vectors = &o->values->vectors;
     unsigned byte = element << o->in_register;
     return bit(vectors->p[field(o->word, 12, 10)][byte / 8], byte % 8) &&
            (!o->stops_at_fault || bit(vectors->first_fault[byte / 8], byte % 8));
 }
 
-static uint64_t base(const struct operand *o) {
-    return base_register(o->facts, field(o->word, 9, 5));
+static uint64_t base(const struct sve_operand *o) {
+    return base_register(o->values, field(o->word, 9, 5));
 }
 
-static uint64_t index_register(const struct operand *o) {
-    return data_register(o->facts, field(o->word, 20, 16));
+static uint64_t index_register(const struct sve_operand *o) {
+    return data_register(o->values, field(o->word, 20, 16));
 }
 
 // The four bits that give both sizes of a load. Its lower half counts down where it extends signs.
-static void take_sizes(struct operand *o, unsigned high, unsigned low) {
+static void take_sizes(struct sve_operand *o, unsigned high, unsigned low) {
     o->in_memory = low >= high ? high : 3 - high;
     o->in_register = low >= high ? low : 3 - low;
 }
 
-static bool contiguous(const struct operand *o, uint64_t offset) {
+static bool contiguous(const struct sve_operand *o, uint64_t offset) {
     unsigned first = 0, end = element_count(o), size = o->registers << o->in_memory;
     while (first < end && !is_active(o, first))
         first++;
@@ -58,24 +58,24 @@ static bool contiguous(const struct operand *o, uint64_t offset) {
     return true;
 }
 
-static bool at_index(const struct operand *o) {
+static bool at_index(const struct sve_operand *o) {
     return contiguous(o, index_register(o) << o->in_memory);
 }
 
-static bool at_multiple(const struct operand *o) {
+static bool at_multiple(const struct sve_operand *o) {
     return contiguous(o, signed_field(o->word, 19, 16) * element_count(o) * o->registers
                              << o->in_memory);
 }
 
 // ldr and str of a vector or a predicate.
-static bool whole_register(const struct operand *o) {
+static bool whole_register(const struct sve_operand *o) {
     uint32_t size = bit(o->word, 14) ? o->length : o->length / 8;
     uint64_t steps = sign_extend(field(o->word, 21, 16) << 3 | field(o->word, 12, 10), 9);
     accesses_add(o->accesses, o->kind, base(o) + steps * size, size);
     return true;
 }
 
-static bool broadcast(struct operand *o) {
+static bool broadcast(struct sve_operand *o) {
     take_sizes(o, field(o->word, 24, 23), field(o->word, 14, 13));
     for (unsigned i = 0; i < element_count(o) && !o->accesses->count; i++) {
         if (is_active(o, i))
@@ -85,11 +85,11 @@ static bool broadcast(struct operand *o) {
     return true;
 }
 
-static bool scattered(const struct operand *o, uint64_t start, unsigned vector,
+static bool scattered(const struct sve_operand *o, uint64_t start, unsigned vector,
                       enum offsets offsets, bool scaled) {
     for (unsigned i = 0; i < element_count(o); i++) {
         uint64_t offset = 0;
-        memcpy(&offset, &o->facts->vectors.z[vector][i << o->in_register], 1u << o->in_register);
+        memcpy(&offset, &o->values->vectors.z[vector][i << o->in_register], 1u << o->in_register);
         if (offsets != OFFSETS_WHOLE)
             offset = offsets == OFFSETS_SIGNED ? sign_extend(offset, 32) : (uint32_t)offset;
         if (is_active(o, i))
@@ -99,19 +99,19 @@ static bool scattered(const struct operand *o, uint64_t start, unsigned vector,
     return true;
 }
 
-static bool at_offsets(const struct operand *o, enum offsets offsets) {
+static bool at_offsets(const struct sve_operand *o, enum offsets offsets) {
     return scattered(o, base(o), field(o->word, 20, 16), offsets, bit(o->word, 21));
 }
 
-static bool at_bases(const struct operand *o, uint64_t offset) {
+static bool at_bases(const struct sve_operand *o, uint64_t offset) {
     return scattered(o, offset, field(o->word, 9, 5), OFFSETS_WHOLE, false);
 }
 
-static bool at_bases_plus_constant(const struct operand *o) {
+static bool at_bases_plus_constant(const struct sve_operand *o) {
     return at_bases(o, field(o->word, 20, 16) << o->in_memory);
 }
 
-static bool contiguous_load(struct operand *o) {
+static bool contiguous_load(struct sve_operand *o) {
     uint32_t word = o->word;
     unsigned form = field(word, 15, 13), extra = field(word, 22, 21);
     switch (form) {
@@ -135,7 +135,7 @@ static bool contiguous_load(struct operand *o) {
 }
 
 // The two classes of gathers, which also hold the prefetches and a few contiguous loads.
-static bool gather(struct operand *o, bool wide) {
+static bool gather(struct sve_operand *o, bool wide) {
     uint32_t word = o->word;
     unsigned form = field(word, 15, 13), extra = field(word, 22, 21);
     if (!wide && bit(word, 15) && bit(word, 22))
@@ -156,7 +156,7 @@ static bool gather(struct operand *o, bool wide) {
     return at_offsets(o, bit(word, 15) ? OFFSETS_WHOLE : (enum offsets)bit(word, 22));
 }
 
-static bool store(struct operand *o) {
+static bool store(struct sve_operand *o) {
     uint32_t word = o->word;
     unsigned form = field(word, 15, 13), extra = field(word, 22, 21);
     o->kind = ACCESS_STORE;
@@ -180,10 +180,10 @@ static bool store(struct operand *o) {
     return form != 0 && at_offsets(o, (enum offsets)bit(word, 14));
 }
 
-bool sve_accesses(uint32_t word, const struct facts *facts, struct accesses *accesses) {
+bool sve_accesses(uint32_t word, const struct runtime_values *values, struct accesses *accesses) {
     unsigned size = field(word, 24, 23);
-    struct operand operand = {
-        word, facts, accesses, ACCESS_LOAD, size, size, 1, facts->vectors.length, false};
+    struct sve_operand operand = {
+        word, values, accesses, ACCESS_LOAD, size, size, 1, values->vectors.length, false};
     switch (field(word, 30, 29)) {
     case 1:
         return contiguous_load(&operand);

@@ -4,4 +4,4 @@
 #include "trace/aarch64/accesses.h"
 
 // For a word that is_sve_memory. False for an encoding that it does not know.
-bool sve_accesses(uint32_t word, const struct facts *facts, struct accesses *accesses);
+bool sve_accesses(uint32_t word, const struct runtime_values *values, struct accesses *accesses);

@@ -76,7 +76,7 @@ enum {
     EVENT_VALUES = 3,
 };
 
-struct unit {
+struct native_unit {
     uint32_t id;        // twice a block's number, or twice a shape's plus one
     uint32_t successor; // an id
     uint32_t value_count, word_count;
@@ -86,18 +86,21 @@ struct unit {
     } values[];
 };
 
-struct units {
-    VECTOR(struct unit **) pages; // by id; in pages, because a file may skip any number of ids
+struct native_units {
+    VECTOR(struct native_unit **)
+        pages; // by id; in pages, because a file may skip any number of ids
     uint32_t shape_count;
-    struct unit *previous; // or NULL
+    struct native_unit *previous; // or NULL
 };
 
-struct unit *units_add_block(struct units *units, uint32_t number, uint32_t record_words);
-struct unit *units_add_shape(struct units *units, const uint64_t *words, uint32_t word_count);
-void units_remove_block(struct units *units, uint32_t number);
-void units_free(struct units *units);
+struct native_unit *units_add_block(struct native_units *units, uint32_t number,
+                                    uint32_t record_words);
+struct native_unit *units_add_shape(struct native_units *units, const uint64_t *words,
+                                    uint32_t word_count);
+void units_remove_block(struct native_units *units, uint32_t number);
+void units_free(struct native_units *units);
 
-static inline struct unit *units_find(const struct units *units, uint64_t id) {
+static inline struct native_unit *units_find(const struct native_units *units, uint64_t id) {
     uint64_t page = id / UNITS_IN_A_PAGE;
     return page < units->pages.count && units->pages.items[page]
                ? units->pages.items[page][id % UNITS_IN_A_PAGE]

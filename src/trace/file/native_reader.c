@@ -14,7 +14,7 @@ enum {
 
 struct native_reader {
     struct chunk_reader chunks;
-    struct units units;
+    struct native_units units;
     VECTOR(char *) argv;
     char *region, *changed_module;
     char *path, *identity; // of the next event
@@ -42,7 +42,7 @@ static void flush_batch(struct native_reader *reader) {
     reader->batch.count = 0;
 }
 
-static inline void play_record(struct native_reader *reader, const struct unit *unit) {
+static inline void play_record(struct native_reader *reader, const struct native_unit *unit) {
     size_t needed = reader->batch.count + 2 * STREAM_MAX_RECORD_WORDS;
     if (needed > reader->batch.capacity) {
         if (needed > MAX_BATCH_WORDS)
@@ -58,12 +58,12 @@ static inline void play_record(struct native_reader *reader, const struct unit *
     reader->batch.count += unit->value_count + 1;
 }
 
-static struct stream_site site_of(const struct unit *shape) {
+static struct stream_site site_of(const struct native_unit *shape) {
     return (struct stream_site){shape->words[SHAPE_ADDRESS], shape->words[SHAPE_OFFSET],
                                 (uint32_t)shape->words[SHAPE_MODULE]};
 }
 
-static void play_step(struct native_reader *reader, const struct unit *shape) {
+static void play_step(struct native_reader *reader, const struct native_unit *shape) {
     struct access accesses[NATIVE_MAX_VALUES];
     struct stream_step step = {
         .site = site_of(shape),
@@ -138,7 +138,7 @@ static void drop_path(struct native_reader *reader) {
     reader->path = reader->identity = NULL;
 }
 
-static void play_event(struct native_reader *reader, const struct unit *shape) {
+static void play_event(struct native_reader *reader, const struct native_unit *shape) {
     if (reader->path)
         hide_changed_module(reader);
     struct stream_event event = {
@@ -160,7 +160,8 @@ static void play_event(struct native_reader *reader, const struct unit *shape) {
     drop_path(reader);
 }
 
-static inline void play_unit(struct native_reader *reader, struct unit *unit, uint64_t wrong) {
+static inline void play_unit(struct native_reader *reader, struct native_unit *unit,
+                             uint64_t wrong) {
     if (!require(reader, unit && !(wrong >> unit->value_count)))
         return;
     for (; wrong; wrong &= wrong - 1)
@@ -181,7 +182,7 @@ static inline void play_unit(struct native_reader *reader, struct unit *unit, ui
         play_step(reader, unit);
 }
 
-static inline struct unit *guess(const struct units *units) {
+static inline struct native_unit *guess(const struct native_units *units) {
     return units->previous ? units_find(units, units->previous->successor) : NULL;
 }
 

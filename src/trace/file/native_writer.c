@@ -8,7 +8,7 @@
 struct native_writer {
     struct stream_sink sink;
     struct chunk_writer chunks;
-    struct units units;
+    struct native_units units;
     struct map shapes; // from a hash of the words; a collision takes the next key
     uint32_t thread;
     uint64_t run;      // guessed units that are yet to be written
@@ -32,8 +32,8 @@ static void put_control(struct native_writer *writer, enum native_control contro
     writer->after_record = false;
 }
 
-static void put_wrong_guess(struct native_writer *writer, const struct unit *unit, bool expected,
-                            uint64_t wrong) {
+static void put_wrong_guess(struct native_writer *writer, const struct native_unit *unit,
+                            bool expected, uint64_t wrong) {
     end_run(writer);
     put_item(writer, expected ? TAG_VALUES : TAG_UNIT, expected ? wrong : unit->id);
     if (!expected)
@@ -42,7 +42,7 @@ static void put_wrong_guess(struct native_writer *writer, const struct unit *uni
         chunk_put(&writer->chunks, fold_sign(unit->values[__builtin_ctzll(wrong)].move));
 }
 
-static inline void put_unit(struct native_writer *writer, struct unit *unit,
+static inline void put_unit(struct native_writer *writer, struct native_unit *unit,
                             const volatile uint64_t *values) {
     uint64_t wrong = 0;
     for (uint32_t i = 0; i < unit->value_count; i++) {
@@ -50,7 +50,7 @@ static inline void put_unit(struct native_writer *writer, struct unit *unit,
         wrong |= (uint64_t)(move != unit->values[i].move) << i;
         unit->values[i] = (struct unit_value){value, move};
     }
-    struct unit *previous = writer->units.previous;
+    struct native_unit *previous = writer->units.previous;
     bool expected = previous && previous->successor == unit->id;
     if (previous)
         previous->successor = unit->id;
@@ -68,15 +68,17 @@ static void switch_thread(struct native_writer *writer, uint32_t thread) {
     chunk_put(&writer->chunks, writer->thread = thread);
 }
 
-static bool has_words(const struct unit *unit, const uint64_t *words, uint32_t count) {
+static bool has_words(const struct native_unit *unit, const uint64_t *words, uint32_t count) {
     return unit && unit->word_count == count &&
            memcmp(unit->words, words, count * sizeof *words) == 0;
 }
 
 // Defines the shape if it is new. NULL if there are too many.
-static struct unit *shape_of(struct native_writer *writer, const uint64_t *words, uint32_t count) {
-    struct units *units = &writer->units;
-    struct unit *unit = units->previous ? units_find(units, units->previous->successor) : NULL;
+static struct native_unit *shape_of(struct native_writer *writer, const uint64_t *words,
+                                    uint32_t count) {
+    struct native_units *units = &writer->units;
+    struct native_unit *unit =
+        units->previous ? units_find(units, units->previous->successor) : NULL;
     if (has_words(unit, words, count))
         return unit;
     uint64_t key = 0;
@@ -99,7 +101,7 @@ static struct unit *shape_of(struct native_writer *writer, const uint64_t *words
 static void put_shaped(struct native_writer *writer, const uint64_t *words, uint32_t count,
                        const uint64_t *values) {
     struct byte_writer *output = writer->chunks.output;
-    struct unit *unit = shape_of(writer, words, count);
+    struct native_unit *unit = shape_of(writer, words, count);
     if (unit) {
         put_unit(writer, unit, values);
     } else {
@@ -211,7 +213,7 @@ static const uint64_t *on_records(struct stream_sink *sink, uint32_t thread, con
         put_control(writer, CONTROL_BATCH);
     while (words < end) {
         uint64_t number = *(const volatile uint64_t *)words;
-        struct unit *unit =
+        struct native_unit *unit =
             number < STREAM_MAX_BLOCKS ? units_find(&writer->units, 2 * number) : NULL;
         if (!unit || unit->value_count >= (size_t)(end - words))
             break;

@@ -15,24 +15,24 @@ enum {
 };
 
 // A line that is neither blank nor a comment, from its first field on.
-struct line {
+struct detected_line {
     const uint8_t *text;
     unsigned number;
 };
 
-struct sample {
-    VECTOR(struct line) lines;
+struct detected_sample {
+    VECTOR(struct detected_line) lines;
 };
 
 // Why a line may not mean what it does in the suggested format. Both are NULL if there is no doubt.
 struct doubt {
-    const struct line *line;
+    const struct detected_line *line;
     const char *reason;
 };
 
 // Lackey and xdin share the labels I and M. While a trace has shown no other, it is lackey's if it
 // has lackey's comma.
-static enum trace_format suggest_format(const struct sample *sample) {
+static enum trace_format suggest_format(const struct detected_sample *sample) {
     enum trace_format format = TRACE_FORMAT_UNKNOWN;
     vector_each (line, &sample->lines) {
         const uint8_t *text = line->text;
@@ -50,8 +50,8 @@ static enum trace_format suggest_format(const struct sample *sample) {
 }
 
 // The first line that the format cannot read, or NULL.
-static const struct line *find_misfit(const struct sample *sample, enum trace_format format,
-                                      const char **fault) {
+static const struct detected_line *find_misfit(const struct detected_sample *sample,
+                                               enum trace_format format, const char **fault) {
     *fault = NULL;
     vector_each (line, &sample->lines) {
         struct reference reference;
@@ -63,7 +63,7 @@ static const struct line *find_misfit(const struct sample *sample, enum trace_fo
     return NULL;
 }
 
-static bool fits(const struct sample *sample, enum trace_format format) {
+static bool fits(const struct detected_sample *sample, enum trace_format format) {
     const char *fault;
     return !find_misfit(sample, format, &fault);
 }
@@ -73,7 +73,7 @@ static bool is_power_of_two(uint64_t number) {
 }
 
 // The numbers that a line starts with, read as a list.
-struct numbers {
+struct detected_numbers {
     uint64_t values[3];
     bool has_prefix[3]; // 0x, 0b or a zero that pads it
     bool has_comma;
@@ -81,8 +81,8 @@ struct numbers {
     const uint8_t *rest;
 };
 
-static struct numbers read_numbers(const uint8_t *at) {
-    struct numbers numbers = {0};
+static struct detected_numbers read_numbers(const uint8_t *at) {
+    struct detected_numbers numbers = {0};
     uint64_t value;
     for (const uint8_t *end; at && (end = unsized_read_number(at, &value)); numbers.count++) {
         if (numbers.count < COUNT_OF(numbers.values)) {
@@ -97,10 +97,10 @@ static struct numbers read_numbers(const uint8_t *at) {
 }
 
 // din ignores what follows the address, which in real traces is a size, data or a comment.
-static struct doubt doubt_list(const struct sample *sample) {
+static struct doubt doubt_list(const struct detected_sample *sample) {
     bool alone = sample->lines.count == 1;
     vector_each (line, &sample->lines) {
-        struct numbers numbers = read_numbers(line->text);
+        struct detected_numbers numbers = read_numbers(line->text);
         if ((!alone || numbers.count <= 3) && numbers.has_prefix[1] && !numbers.has_prefix[0] &&
             !(alone && numbers.has_prefix[2]))
             break; // a list would write both alike
@@ -118,12 +118,12 @@ static struct doubt doubt_list(const struct sample *sample) {
 
 // Ramulator's addresses are decimal, and mostly those of 64-byte lines. Hex addresses that have
 // only the digits 0 to 9 are few, or round.
-static struct doubt doubt_decimal(const struct sample *sample) {
-    const struct line *not_round = NULL, *with_third = NULL;
+static struct doubt doubt_decimal(const struct detected_sample *sample) {
+    const struct detected_line *not_round = NULL, *with_third = NULL;
     bool all_lines = true, rare_label = false, has_nine = false, all_plain = true;
     struct map addresses = {0};
     vector_each (line, &sample->lines) {
-        struct numbers numbers = read_numbers(line->text);
+        struct detected_numbers numbers = read_numbers(line->text);
         uint64_t address = numbers.values[1];
         bool has_letter = numbers.rest && !ends_line(numbers.rest);
         all_plain &= !numbers.has_prefix[1];
@@ -150,7 +150,7 @@ static struct doubt doubt_decimal(const struct sample *sample) {
 }
 
 // As in "CORE LABEL ADDRESS", or "LABEL SIZE ADDRESS".
-static struct doubt doubt_columns(const struct sample *sample) {
+static struct doubt doubt_columns(const struct detected_sample *sample) {
     vector_each (line, &sample->lines) {
         const uint8_t *at = line->text;
         uint64_t fields[3];
@@ -165,7 +165,7 @@ static struct doubt doubt_columns(const struct sample *sample) {
                           "column that is neither label nor address"};
 }
 
-static struct doubt doubt_din(const struct sample *sample) {
+static struct doubt doubt_din(const struct detected_sample *sample) {
     struct doubt doubt = doubt_columns(sample);
     if (!doubt.line && fits(sample, TRACE_FORMAT_RAMULATOR))
         doubt = doubt_decimal(sample);
@@ -173,12 +173,12 @@ static struct doubt doubt_din(const struct sample *sample) {
 }
 
 // Of a line with a one-letter label. Each is NULL if the line does not get that far.
-struct fields {
+struct detected_fields {
     const uint8_t *address, *address_end, *size;
 };
 
-static struct fields find_fields(const uint8_t *text) {
-    struct fields fields = {.address = read_separator(text + 1)};
+static struct detected_fields find_fields(const uint8_t *text) {
+    struct detected_fields fields = {.address = read_separator(text + 1)};
     uint64_t address;
     fields.address_end = fields.address ? read_hex(fields.address, &address) : NULL;
     fields.size = fields.address_end ? read_separator(fields.address_end) : NULL;
@@ -189,7 +189,7 @@ static struct fields find_fields(const uint8_t *text) {
 // number shows itself where it is spelled otherwise than those formats spell a size.
 static bool may_be_no_size(const uint8_t *text, enum trace_format format) {
     struct reference reference;
-    struct fields fields = find_fields(text);
+    struct detected_fields fields = find_fields(text);
     if (!fields.size || !read_reference(text, format, &reference))
         return false;
     bool is_odd = !is_power_of_two(reference.size);
@@ -202,7 +202,7 @@ static bool may_be_no_size(const uint8_t *text, enum trace_format format) {
 }
 
 // 16, 32 and 64 are the sizes of vectors, but xdin would read them as 22, 50 and 100.
-static struct doubt doubt_hex_sizes(const struct sample *sample) {
+static struct doubt doubt_hex_sizes(const struct detected_sample *sample) {
     struct doubt doubt = {0};
     vector_each (line, &sample->lines) {
         uint64_t number;
@@ -217,7 +217,7 @@ static struct doubt doubt_hex_sizes(const struct sample *sample) {
     return doubt;
 }
 
-static struct doubt doubt_sizes(const struct sample *sample, enum trace_format format) {
+static struct doubt doubt_sizes(const struct detected_sample *sample, enum trace_format format) {
     if (!fits(sample, TRACE_FORMAT_UNSIZED))
         return (struct doubt){0};
     struct doubt doubt = format == TRACE_FORMAT_XDIN ? doubt_hex_sizes(sample) : (struct doubt){0};
@@ -229,7 +229,7 @@ static struct doubt doubt_sizes(const struct sample *sample, enum trace_format f
 
 // Adds to the message the option for `first`, if that is a format, and for each format without
 // sizes that can read all the lines.
-static void offer_formats(const struct sample *sample, enum trace_format first,
+static void offer_formats(const struct detected_sample *sample, enum trace_format first,
                           struct error *error) {
     bool any = false;
     for (enum trace_format format = TRACE_FORMAT_LACKEY; format < TRACE_FORMAT_COUNT; format++) {
@@ -244,9 +244,9 @@ static void offer_formats(const struct sample *sample, enum trace_format first,
 }
 
 // The line that keeps the sample from being read as this format, with the error set, or NULL.
-static const struct line *object_to(const struct sample *sample, enum trace_format format,
-                                    struct error *error) {
-    const struct line *first = sample->lines.items;
+static const struct detected_line *object_to(const struct detected_sample *sample,
+                                             enum trace_format format, struct error *error) {
+    const struct detected_line *first = sample->lines.items;
     if (!format) {
         error_format(error,
                      "\"%s\" is not a line of a lackey, din or xdin trace; start a comment with #",
@@ -255,7 +255,7 @@ static const struct line *object_to(const struct sample *sample, enum trace_form
         return first;
     }
     const char *fault;
-    const struct line *misfit = find_misfit(sample, format, &fault);
+    const struct detected_line *misfit = find_misfit(sample, format, &fault);
     struct doubt doubt = format != TRACE_FORMAT_DIN ? doubt_sizes(sample, format)
                          : misfit                   ? (struct doubt){0}
                                                     : doubt_din(sample);
@@ -274,14 +274,14 @@ static const struct line *object_to(const struct sample *sample, enum trace_form
 
 bool text_detect(const struct byte_reader *input, enum trace_format *format, struct error *error) {
     const uint8_t *end = whole_lines_end(input);
-    struct sample sample = {0};
+    struct detected_sample sample = {0};
     unsigned number = 1;
     for (const uint8_t *line = input->next; line < end; line = next_line(line), number++)
         if (!is_skipped(line = line_content(line)))
-            vector_push(&sample.lines, (struct line){line, number});
+            vector_push(&sample.lines, (struct detected_line){line, number});
     if (sample.lines.count) {
         *format = suggest_format(&sample);
-        const struct line *line = object_to(&sample, *format, error);
+        const struct detected_line *line = object_to(&sample, *format, error);
         bool accepted = !line || error_prefix(error, "%s:%u", input->name, line->number);
         vector_free(&sample.lines);
         return accepted;

@@ -1,7 +1,7 @@
 // Reads a text trace a buffer of whole lines at a time.
 #include "trace/file/text.h"
 
-#include "trace/file/assembler.h"
+#include "trace/file/block_builder.h"
 #include "trace/file/text_line.h"
 #include "trace/file/text_refusal.h"
 #include "trace/file/text_unsized.h"
@@ -29,7 +29,7 @@ struct known_fetch {
 struct player {
     const char *name;
     uint64_t line;
-    struct assembler assembler;
+    struct block_builder builder;
     struct known_fetch known[1 << KNOWN_BITS];
 };
 
@@ -49,21 +49,22 @@ static void keep_fetch(struct known_fetch *known, const uint8_t *line, size_t le
     known->line_length = (uint32_t)length;
 }
 
-INLINE void add_reference(struct assembler *assembler, const struct reference *reference) {
+INLINE void add_reference(struct block_builder *builder, const struct reference *reference) {
     uint64_t address = reference->address;
     uint32_t size = (uint32_t)reference->size;
     if (reference->label == LABEL_FETCH) {
-        assembler_fetch(assembler, address, size);
+        block_builder_fetch(builder, address, size);
     } else if (reference->label <= LABEL_WRITE) {
-        assembler_access(assembler, address, size,
-                         reference->label == LABEL_READ ? ACCESS_LOAD : ACCESS_STORE);
+        block_builder_access(builder, address, size,
+                             reference->label == LABEL_READ ? ACCESS_LOAD : ACCESS_STORE);
     } else if (reference->label == LABEL_MODIFY) {
-        assembler_access(assembler, address, size, ACCESS_LOAD);
-        assembler_access(assembler, address, size, ACCESS_STORE);
+        block_builder_access(builder, address, size, ACCESS_LOAD);
+        block_builder_access(builder, address, size, ACCESS_STORE);
     } else if (reference->label == LABEL_CLEAN) {
-        assembler_access(assembler, address, size ?: 1, size ? ACCESS_CLEAN : ACCESS_CLEAN_ALL);
+        block_builder_access(builder, address, size ?: 1, size ? ACCESS_CLEAN : ACCESS_CLEAN_ALL);
     } else {
-        assembler_access(assembler, address, size ?: 1, size ? ACCESS_DISCARD : ACCESS_DISCARD_ALL);
+        block_builder_access(builder, address, size ?: 1,
+                             size ? ACCESS_DISCARD : ACCESS_DISCARD_ALL);
     }
 }
 
@@ -80,7 +81,7 @@ INLINE bool play_lines_as(struct player *player, enum trace_format format, const
         if (syntaxes[format].labels[*line] == LABEL_FETCH) {
             known = known_place(player, line);
             if (known->line_length && memcmp(known->text, line, sizeof known->text) == 0) {
-                assembler_fetch(&player->assembler, known->address, known->size);
+                block_builder_fetch(&player->builder, known->address, known->size);
                 line += known->line_length;
                 continue;
             }
@@ -102,7 +103,7 @@ INLINE bool play_lines_as(struct player *player, enum trace_format format, const
         const char *fault = fault_of(&reference);
         if (fault)
             return refuse_line(player, format, line, fault, error);
-        add_reference(&player->assembler, &reference);
+        add_reference(&player->builder, &reference);
         rest = next_line(rest);
         if (known && reference.label == LABEL_FETCH)
             keep_fetch(known, line, (size_t)(rest - line), &reference);
@@ -116,7 +117,7 @@ static bool play_unsized_lines(struct player *player, enum trace_format format, 
     for (; line < end; line = next_line(line), player->line++) {
         line = line_content(line);
         const char *fault = NULL;
-        if (!is_skipped(line) && !unsized_read_line(line, format, &player->assembler, &fault))
+        if (!is_skipped(line) && !unsized_read_line(line, format, &player->builder, &fault))
             return refuse_line(player, format, line, fault, error);
     }
     return true;
@@ -188,12 +189,12 @@ bool text_check(const struct byte_reader *input, struct error *error) {
 
 bool text_play(struct byte_reader *input, enum trace_format format, struct stream_sink *sink,
                struct error *error) {
-    struct player player = {.name = input->name, .line = 1, .assembler.sink = sink};
+    struct player player = {.name = input->name, .line = 1, .builder.sink = sink};
     sink->event(sink, &(struct stream_event){.kind = STREAM_MODULE, .path = "[trace]"});
     sink->event(sink, &(struct stream_event){.kind = STREAM_THREAD_START});
     bool played = play_buffers(&player, input, format, error);
-    assembler_flush(&player.assembler);
-    assembler_free(&player.assembler);
+    block_builder_flush(&player.builder);
+    block_builder_free(&player.builder);
     sink->event(sink, &(struct stream_event){.kind = STREAM_THREAD_END});
-    return played && (player.assembler.any || text_refuse_empty(input, error));
+    return played && (player.builder.any || text_refuse_empty(input, error));
 }

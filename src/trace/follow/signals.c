@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "trace/follow/cpu.h"
+#include "trace/follow/stepper.h"
 #include "trace/follow/syscalls.h"
 #include "trace/follow/terminal.h"
-#include "trace/step/stepper.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -3,15 +3,15 @@
 #include "trace/follow/translator.h"
 #include "trace/follow/watch.h"
 
-struct space *space_new(pid_t pid) {
-    struct space *space = memory_new(1, sizeof *space);
+struct address_space *space_new(pid_t pid) {
+    struct address_space *space = memory_new(1, sizeof *space);
     space->users = 1;
     space->lineage.pids[0] = pid;
     return space;
 }
 
-struct space *space_fork(const struct space *parent, pid_t pid) {
-    struct space *space = space_new(pid);
+struct address_space *space_fork(const struct address_space *parent, pid_t pid) {
+    struct address_space *space = space_new(pid);
     space->lineage = lineage_of_child(&parent->lineage, pid);
     vector_each (range, &parent->code)
         if (range->module->kind != MODULE_GENERATED) // the child finds that again, as its own
@@ -26,7 +26,7 @@ struct space *space_fork(const struct space *parent, pid_t pid) {
 }
 
 void space_leave(struct thread *thread) {
-    struct space *space = thread->space;
+    struct address_space *space = thread->space;
     thread->space = NULL;
     if (--space->users)
         return;
@@ -53,7 +53,7 @@ static struct code_range range_of(struct thread *thread, const struct mapping *m
 }
 
 // An instruction that lies across two ranges could only be stepped.
-static void join_neighbours(struct space *space, struct code_range *range) {
+static void join_neighbours(struct address_space *space, struct code_range *range) {
     for (size_t i = space->code.count; i-- > 0;) {
         const struct code_range *known = &space->code.items[i];
         if (known->module != range->module || known->bias != range->bias ||
@@ -107,7 +107,7 @@ struct stream_site space_site(struct thread *thread, uint64_t address) {
     return (struct stream_site){address, address, generated->number};
 }
 
-bool space_forget_code(struct space *space, uint64_t start, uint64_t end) {
+bool space_forget_code(struct address_space *space, uint64_t start, uint64_t end) {
     bool found = false;
     for (size_t i = space->code.count; i-- > 0;) {
         struct code_range below = space->code.items[i], above = below;

@@ -10,7 +10,7 @@ struct code_range {
     bool changeable; // it can be written without a system call that we see
 };
 
-struct space {
+struct address_space {
     unsigned users;
     struct lineage lineage;
     VECTOR(struct code_range) code; // the executable mappings that have been asked about
@@ -19,13 +19,13 @@ struct space {
     bool ignores_trap;              // as far as the stepper has seen
 
     // The translator's:
-    VECTOR(struct cache *) caches;
+    VECTOR(struct code_cache *) caches;
     uint64_t syscall_instruction; // the address of one, or 0
     uint64_t bell;                // where it is mapped, or 0
 };
 
-struct space *space_new(pid_t pid);
-struct space *space_fork(const struct space *parent, pid_t pid);
+struct address_space *space_new(pid_t pid);
+struct address_space *space_fork(const struct address_space *parent, pid_t pid);
 // Takes the thread out of its space, which ends with its last user.
 void space_leave(struct thread *thread);
 
@@ -34,7 +34,7 @@ const struct code_range *space_find_code(struct thread *thread, uint64_t address
 // Any address has a site: one that is not in a module counts as generated code.
 struct stream_site space_site(struct thread *thread, uint64_t address);
 // The mappings in the range may have changed. True if code was known there.
-bool space_forget_code(struct space *space, uint64_t start, uint64_t end);
+bool space_forget_code(struct address_space *space, uint64_t start, uint64_t end);
 
 static inline struct stream_site code_site(const struct code_range *code, uint64_t address) {
     return (struct stream_site){address, address - code->bias, code->module->number};

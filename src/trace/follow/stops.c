@@ -3,9 +3,9 @@
 #include "trace/follow/cpu.h"
 #include "trace/follow/family.h"
 #include "trace/follow/signals.h"
+#include "trace/follow/stepper.h"
 #include "trace/follow/syscalls.h"
 #include "trace/follow/translator.h"
-#include "trace/step/stepper.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

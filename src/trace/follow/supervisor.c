@@ -24,14 +24,14 @@ enum {
 };
 static const double survivor_patience = 1;
 
-struct report {
+struct wait_report {
     pid_t tid;
     int status;
 };
 
 struct supervisor {
     struct tracer tracer;
-    VECTOR(struct report) reports;
+    VECTOR(struct wait_report) reports;
     double next_tick;
     double survivors_checked;
     uint64_t survivors_work;
@@ -57,7 +57,7 @@ static bool is_any_stepping(const struct tracer *tracer) {
     return false;
 }
 
-static void add_report(struct supervisor *supervisor, struct report report) {
+static void add_report(struct supervisor *supervisor, struct wait_report report) {
     // After an exec the id is another thread's, and an earlier stop under it is void.
     if (report.status >> 16 == PTRACE_EVENT_EXEC) {
         vector_each (earlier, &supervisor->reports) {
@@ -75,7 +75,7 @@ static void collect_reports(struct supervisor *supervisor) {
     bool stepping = !tracer->translator && is_any_stepping(tracer);
     if (!stepping && !terminal_take_child_news())
         return;
-    struct report report;
+    struct wait_report report;
     int flags = stepping && tracer->threads.count == 1 ? 0 : WNOHANG;
     while ((report.tid = waitpid(-1, &report.status, WAIT_FOR_ALL | flags)) > 0) {
         add_report(supervisor, report);
@@ -104,7 +104,7 @@ static void kill_all(const struct tracer *tracer) {
         kill((*thread)->pid, SIGKILL);
 }
 
-static void keep_house(struct supervisor *supervisor) {
+static void do_periodic_work(struct supervisor *supervisor) {
     struct tracer *tracer = &supervisor->tracer;
     double now = clock_seconds();
     if (terminal_attend(tracer, now))
@@ -132,7 +132,7 @@ static bool supervise(struct supervisor *supervisor, struct error *error) {
         bool worked = supervisor->reports.count > 0;
         if (tracer->translator && !translator_work(tracer->translator, &worked, error))
             return false;
-        keep_house(supervisor);
+        do_periodic_work(supervisor);
         if (!worked && !(tracer->translator && translator_await(tracer->translator)))
             bell_sleep(tracer->holding ? shortest_sleep : longest_sleep);
     }

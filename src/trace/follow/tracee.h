@@ -39,7 +39,7 @@ struct held_signal {
 
 struct thread {
     struct tracer *tracer;
-    struct space *space;
+    struct address_space *space;
     pid_t tid, pid;
     uint32_t number, process; // in the stream
     enum thread_state state;
@@ -57,7 +57,7 @@ struct thread {
     double starved_since;
 
     struct stepper *stepper;
-    struct cache *cache; // NULL until it needs one
+    struct code_cache *cache; // NULL until it needs one
     struct frames *frames;
 };
 
@@ -80,7 +80,7 @@ struct tracer {
     struct translator *translator; // NULL under the step engine
     bool region_known, region_entered;
 
-    const struct space *open_space; // whose memory `memory_fd` reads
+    const struct address_space *open_space; // whose memory `memory_fd` reads
     int memory_fd;
 };
 

@@ -24,13 +24,13 @@ bool translator_work(struct translator *translator, bool *worked, struct error *
 // Spins for a moment if the bell is likely to ring soon, and says whether it did.
 bool translator_await(struct translator *translator);
 // Gives the sink every record that the threads of a space have finished so far.
-bool translator_drain(struct space *space, struct error *error);
+bool translator_drain(struct address_space *space, struct error *error);
 
 // The code in the range may have changed.
-void translator_forget_code(struct space *space, uint64_t start, uint64_t end);
+void translator_forget_code(struct address_space *space, uint64_t start, uint64_t end);
 // Fails if the program has changed a range that holds memory of ours.
-bool translator_check_range(const struct space *space, uint64_t start, uint64_t end,
+bool translator_check_range(const struct address_space *space, uint64_t start, uint64_t end,
                             struct error *error);
 // The thread has ended or left its space. Its cache is kept for the space's next thread.
 bool translator_release(struct thread *thread, struct error *error);
-void translator_close_space(struct space *space);
+void translator_close_space(struct address_space *space);

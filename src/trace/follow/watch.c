@@ -12,14 +12,14 @@ enum frame_kind {
 };
 
 // It ends when the stack pointer rises above `sp`.
-struct frame {
+struct shadow_frame {
     uint64_t sp;
     enum frame_kind kind;
     struct stream_site site;
 };
 
 struct frames {
-    VECTOR(struct frame) stack;
+    VECTOR(struct shadow_frame) stack;
     bool in_region;
     enum allocator allocator; // the outermost one that is running; those that it calls are ignored
     uint64_t arguments[3];
@@ -39,7 +39,7 @@ static bool is_call(const struct thread *thread, enum frame_kind kind) {
     return thread->tracer->options->calls && (kind == FRAME_OF_CALL || kind == FRAME_OF_HANDLER);
 }
 
-static void push(struct thread *thread, struct frame frame) {
+static void push(struct thread *thread, struct shadow_frame frame) {
     struct frames *frames = frames_of(thread);
     vector_push(&frames->stack, frame);
     if (is_call(thread, frame.kind))
@@ -53,7 +53,7 @@ static void push(struct thread *thread, struct frame frame) {
 // `result` is NULL unless the frame ends by returning.
 static void pop(struct thread *thread, const uint64_t *result) {
     struct frames *frames = thread->frames;
-    struct frame frame = vector_pop(&frames->stack);
+    struct shadow_frame frame = vector_pop(&frames->stack);
     if (is_call(thread, frame.kind))
         thread_tell(thread, (struct stream_event){.kind = STREAM_RETURN});
     if (frame.kind == FRAME_OF_REGION) {
@@ -92,7 +92,7 @@ bool watch_wants(const struct tracer *tracer, enum frame_change change) {
     return options->calls || (change != FRAME_CALL && (options->region || options->objects));
 }
 
-static const struct frame *innermost_wrapper(const struct frames *frames) {
+static const struct shadow_frame *innermost_wrapper(const struct frames *frames) {
     size_t count = frames->stack.count;
     // Only the call that it has made, and a region that this began, can lie above it.
     for (size_t i = count; i > 0 && i + 3 > count; i--) {
@@ -104,7 +104,7 @@ static const struct frame *innermost_wrapper(const struct frames *frames) {
 
 // The call that a function's blocks go by: its own, or if a wrapper made that, the wrapper's.
 static struct stream_site allocating_site(struct thread *thread, uint64_t return_address) {
-    const struct frame *wrapper = innermost_wrapper(thread->frames);
+    const struct shadow_frame *wrapper = innermost_wrapper(thread->frames);
     const struct code_range *code = wrapper ? space_find_code(thread, return_address - 1) : NULL;
     return code && watch_is_in_wrapper(code, return_address - 1)
                ? wrapper->site
@@ -114,7 +114,7 @@ static struct stream_site allocating_site(struct thread *thread, uint64_t return
 void watch_enter(struct thread *thread, struct probe probe, const struct function_entry *entry) {
     struct frames *frames = frames_of(thread);
     if (probe.region && !frames->in_region)
-        push(thread, (struct frame){entry->sp, .kind = FRAME_OF_REGION});
+        push(thread, (struct shadow_frame){entry->sp, .kind = FRAME_OF_REGION});
     if (!probe.allocator || frames->allocator)
         return;
     if (probe.allocator == ALLOCATOR_FREE) {
@@ -123,22 +123,22 @@ void watch_enter(struct thread *thread, struct probe probe, const struct functio
     }
     struct stream_site site = allocating_site(thread, entry->return_address);
     if (probe.allocator == ALLOCATOR_WRAPPER) {
-        const struct frame *wrapper = innermost_wrapper(frames);
+        const struct shadow_frame *wrapper = innermost_wrapper(frames);
         if (!wrapper || wrapper->sp != entry->sp)
-            push(thread, (struct frame){entry->sp, FRAME_OF_WRAPPER, site});
+            push(thread, (struct shadow_frame){entry->sp, FRAME_OF_WRAPPER, site});
         return;
     }
     frames->allocator = probe.allocator;
     frames->allocation_site = site;
     memcpy(frames->arguments, entry->arguments, sizeof frames->arguments);
-    push(thread, (struct frame){entry->sp, FRAME_OF_ALLOCATOR, frames->allocation_site});
+    push(thread, (struct shadow_frame){entry->sp, FRAME_OF_ALLOCATOR, frames->allocation_site});
 }
 
 void watch_frame(struct thread *thread, enum frame_change change, struct stream_site site,
                  uint64_t sp, uint64_t return_value) {
     if (change == FRAME_CALL) {
         unwind(thread, sp + 1, NULL);
-        push(thread, (struct frame){sp, FRAME_OF_CALL, site});
+        push(thread, (struct shadow_frame){sp, FRAME_OF_CALL, site});
     } else if (change == FRAME_RETURN) {
         unwind(thread, sp, &return_value);
     } else {
@@ -150,8 +150,8 @@ void watch_frame(struct thread *thread, enum frame_change change, struct stream_
 // The frame outlasts the handler's own return, which only leads to the call of sigreturn.
 void watch_handler_entered(struct thread *thread, uint64_t interrupted_pc, uint64_t sp) {
     if (watch_wants(thread->tracer, FRAME_RETURN))
-        push(thread,
-             (struct frame){sp + sizeof sp, FRAME_OF_HANDLER, space_site(thread, interrupted_pc)});
+        push(thread, (struct shadow_frame){sp + sizeof sp, FRAME_OF_HANDLER,
+                                           space_site(thread, interrupted_pc)});
 }
 
 void watch_handler_returned(struct thread *thread, uint64_t sp) {

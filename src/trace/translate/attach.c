@@ -1,6 +1,6 @@
 #include "trace/translate/attach.h"
 
-#include "trace/step/stepper.h"
+#include "trace/follow/stepper.h"
 #include "trace/x86_64/registers.h"
 
 #include <errno.h>
@@ -13,7 +13,7 @@
 // would without us. The sanitizers also regard it as the program's own memory.
 static const uint64_t lowest_address = 0x7e8000000000, highest_address = 0x7f0000000000;
 
-static uint64_t next_free_address(const struct space *space, uint64_t after) {
+static uint64_t next_free_address(const struct address_space *space, uint64_t after) {
     uint64_t address = after ? after : lowest_address;
     vector_each (cache, &space->caches) {
         address = (*cache)->address > address ? (*cache)->address : address;
@@ -21,7 +21,7 @@ static uint64_t next_free_address(const struct space *space, uint64_t after) {
     return (space->bell > address ? space->bell : address) + CACHE_SPACING;
 }
 
-static struct cache *find_idle(const struct space *space) {
+static struct code_cache *find_idle(const struct address_space *space) {
     vector_each (cache, &space->caches) {
         if (!(*cache)->thread)
             return *cache;
@@ -31,8 +31,8 @@ static struct cache *find_idle(const struct space *space) {
 
 bool attach_cache(struct thread *thread, struct error *error) {
     struct translator *translator = thread->tracer->translator;
-    struct space *space = thread->space;
-    struct cache *cache = find_idle(space);
+    struct address_space *space = thread->space;
+    struct code_cache *cache = find_idle(space);
     if (!cache) {
         if (!(cache = cache_new(translator, !space->caches.count, error)))
             return false;
@@ -69,13 +69,13 @@ static uint64_t find_syscall_instruction(struct thread *thread) {
     return address && space_find_code(thread, address) ? address : 0;
 }
 
-static const struct shared_segment *segment_to_attach(const struct cache *cache) {
+static const struct shared_segment *segment_to_attach(const struct code_cache *cache) {
     return cache->stage == STAGE_BELL ? &cache->translator->bell : &cache->memory;
 }
 
 void attach_continue(struct thread *thread, bool *resumed) {
-    struct space *space = thread->space;
-    struct cache *cache = thread->cache;
+    struct address_space *space = thread->space;
+    struct code_cache *cache = thread->cache;
     if (!space->syscall_instruction)
         space->syscall_instruction = find_syscall_instruction(thread);
     if (!(*resumed = space->syscall_instruction))
@@ -103,7 +103,7 @@ void attach_continue(struct thread *thread, bool *resumed) {
 }
 
 static bool retry(struct thread *thread, int cause, struct error *error) {
-    struct cache *cache = thread->cache;
+    struct code_cache *cache = thread->cache;
     if (cache->stage != STAGE_DONT_FORK) {
         if (cause == EACCES && segment_give_to(segment_to_attach(cache), thread->tid))
             return true;
@@ -119,7 +119,7 @@ static bool retry(struct thread *thread, int cause, struct error *error) {
 }
 
 static bool advance(struct thread *thread, int64_t result, struct error *error) {
-    struct cache *cache = thread->cache;
+    struct code_cache *cache = thread->cache;
     if (result < 0)
         return retry(thread, (int)-result, error);
     if (cache->stage == STAGE_BELL) {
@@ -145,13 +145,13 @@ bool translator_injection_stop(struct thread *thread, bool *finished, struct err
     return !*finished || advance(thread, result, error);
 }
 
-bool translator_check_range(const struct space *space, uint64_t start, uint64_t end,
+bool translator_check_range(const struct address_space *space, uint64_t start, uint64_t end,
                             struct error *error) {
     if (end <= lowest_address || start >= highest_address)
         return true;
     bool hit = space->bell && start <= space->bell && space->bell < end;
     vector_each (item, &space->caches) {
-        const struct cache *cache = *item;
+        const struct code_cache *cache = *item;
         hit |= cache->stage > STAGE_ATTACH && start < cache->address + cache->memory.size &&
                cache->address < end;
     }

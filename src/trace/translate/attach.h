@@ -2,7 +2,7 @@
 // made to execute.
 #pragma once
 
-#include "trace/translate/cache.h"
+#include "trace/translate/code_cache.h"
 
 // Takes one that an ended thread has left, or makes one.
 bool attach_cache(struct thread *thread, struct error *error);

@@ -12,18 +12,10 @@ enum {
 _Static_assert((LOAD_PERIOD_MAX + MEAN_JITTER + 1) * STEP <= UINT16_MAX, "only 16 bits are tested");
 _Static_assert(2 * PLAN_MAX_COUNTED_LOADS * STEP <= 256, "a block could pass the sampled load");
 
-#define RECORD(field) at_register(R11, (int32_t)offsetof(struct sample_record, field))
-
-static struct place scaled(enum gpr index, uint8_t scale) {
-    return at_sum(NO_GPR, index, scale);
-}
+#define RECORD(size, field) mem(size, R11, offsetof(struct timed_load_record, field))
 
 static void put_second_byte(struct assembler *as) {
-    PUT(as, 0x0f, 0xb6, 0xcd); // movzx ecx, ch
-}
-
-static void put_swap_bytes(struct assembler *as, enum gpr reg) {
-    PUT(as, reg >= R8 ? 0x49 : 0x48, 0x0f, (uint8_t)(0xc8 | (reg & 7))); // bswap
+    PUT(as, MOVZX, reg32(RCX), reg_named(ZYDIS_REGISTER_CH));
 }
 
 uint32_t counting_entry(uint32_t offset) {
@@ -44,137 +36,138 @@ static bool are_flags_dead(const struct plan *plan) {
     return false;
 }
 
-// Both doors lie in aligned words, so that each can be redirected by one store.
+// Both entries lie in aligned words, so that each can be redirected by one store.
 void put_counting_entry(struct assembler *as, const struct plan *plan, uint32_t sampling_copy) {
-    put_padding(as, -as->at % 8);
-    uint32_t borrowing = as->at;
+    put_padding(as, -here(as) % 8);
+    uint32_t borrowing = here(as);
     as->now.borrowed = RCX;
     as->now.holder = R10;
-    put_give_back(as);
-    uint32_t sampling_door = as->at;
+    put_end_borrow(as);
+    uint32_t sampling_entry = here(as);
     put_jump(as, sampling_copy);
     if (are_flags_dead(plan)) {
-        PUT(as, 0x41, 0x81, 0xfb, 0, 1, 0, 0);                  // cmp r11d, 256
-        PUT(as, 0x72, (uint8_t)(sampling_door - (as->at + 2))); // jb
+        PUT(as, CMP, reg32(R11), imm(256));
+        put_short_jump(as, JB, sampling_entry);
     } else {
-        put_near_jump_if_low_r11(as, borrowing);
-        put_give_back(as);
+        put_short_jump_if_low_r11(as, borrowing);
+        put_end_borrow(as);
     }
 }
 
 void put_sampling_entry(struct assembler *as, uint32_t entry) {
-    uint32_t nearly_due = put_near_jump_if_low_r11(as, 0);
-    struct whereabouts testing = as->now;
-    put_give_back(as);
+    uint32_t nearly_due = put_short_jump_if_low_r11(as, LATER);
+    struct state_location testing = as->now;
+    put_end_borrow(as);
     put_jump(as, entry);
-    land_near(as, nearly_due);
+    patch_short(as, nearly_due);
     as->now = testing;
-    put_give_back(as);
+    put_end_borrow(as);
 }
 
-void put_countdown(struct assembler *as, struct tools tools, unsigned loads) {
+void put_countdown(struct assembler *as, struct reserved_registers reserved, unsigned loads) {
     if (loads)
-        put_operation(as, LEA, tools.cursor, at_register(tools.cursor, -STEP * (int32_t)loads));
+        PUT(as, LEA, reg64(reserved.cursor), mem(8, reserved.cursor, -STEP * (int32_t)loads));
 }
 
 // The test is predicted to fail, so the CPU goes on to make the load, and would fetch its line
 // before it is timed. Only on that wrong path is the countdown negative, and its sign then spoils
 // the address.
-static void put_speculation_guard(struct assembler *as, struct tools tools,
+static void put_speculation_guard(struct assembler *as, struct reserved_registers reserved,
                                   const struct operand *load) {
     enum gpr reg = load->base != NO_GPR ? load->base : load->index;
     if (reg == NO_GPR || load->narrow) {
-        PUT(as, 0x0f, 0xae, 0xe8); // lfence
+        PUT(as, LFENCE);
         return;
     }
-    put_move(as, tools.scratch, tools.cursor);
-    put_swap_bytes(as, tools.scratch);
-    put_operation(as, LEA_32, tools.scratch, at_register(tools.scratch, 0));
-    put_swap_bytes(as, tools.scratch);
-    put_operation(as, LEA, reg, at_sum(reg, tools.scratch, 1));
+    PUT(as, MOV, reg64(reserved.scratch), reg64(reserved.cursor));
+    PUT(as, BSWAP, reg64(reserved.scratch));
+    PUT(as, LEA, reg32(reserved.scratch), mem(8, reserved.scratch, 0));
+    PUT(as, BSWAP, reg64(reserved.scratch));
+    PUT(as, LEA, reg64(reg), mem_indexed(8, reg, reserved.scratch, 1, 0));
 }
 
-uint32_t put_sample_test(struct assembler *as, struct tools tools, const struct operand *load) {
-    put_borrow(as, RCX, tools.scratch);
-    put_move(as, RCX, tools.cursor);
-    uint32_t due = put_near_jump_if_no_rcx(as, 0), not_due = put_near_jump(as, 0);
-    land_near(as, due);
-    uint32_t label = put_jump(as, 0);
-    land_near(as, not_due);
-    put_give_back(as);
-    put_countdown(as, tools, 1);
-    put_speculation_guard(as, tools, load);
+uint32_t put_sample_test(struct assembler *as, struct reserved_registers reserved,
+                         const struct operand *load) {
+    put_borrow(as, RCX, reserved.scratch);
+    PUT(as, MOV, reg64(RCX), reg64(reserved.cursor));
+    uint32_t due = put_short_jump(as, JRCXZ, LATER), not_due = put_short_jump(as, JMP, LATER);
+    patch_short(as, due);
+    uint32_t label = put_jump(as, LATER);
+    patch_short(as, not_due);
+    put_end_borrow(as);
+    put_countdown(as, reserved, 1);
+    put_speculation_guard(as, reserved, load);
     return label;
 }
 
 // It goes back to just after the test's jump.
-void put_sample_call(struct assembler *as, const struct routines *routines, struct tools tools,
-                     const struct operand *load) {
+void put_sample_call(struct assembler *as, const struct routines *routines,
+                     struct reserved_registers reserved, const struct operand *load) {
     as->now.borrowed = RCX;
-    as->now.holder = (uint8_t)tools.scratch;
-    put_give_back(as);
-    put_operand(as, LEA, tools.scratch, load, 0);
-    put_operation(as, STORE, tools.scratch, in_cache(CONTROL(first_byte)));
-    put_operation(as, LEA, tools.scratch, at_register(tools.scratch, load->size - 1));
-    put_operation(as, STORE, tools.scratch, in_cache(CONTROL(last_byte)));
-    put_return_tools(as, tools);
+    as->now.holder = (uint8_t)reserved.scratch;
+    put_end_borrow(as);
+    put_operand(as, ZYDIS_MNEMONIC_LEA, reserved.scratch, load, 0);
+    PUT(as, MOV, control(8, first_byte), reg64(reserved.scratch));
+    PUT(as, LEA, reg64(reserved.scratch), mem(8, reserved.scratch, load->size - 1));
+    PUT(as, MOV, control(8, last_byte), reg64(reserved.scratch));
+    put_release_registers(as, reserved);
     put_constant(as, R10, as->now.pc);
     enum {
         LEA_LENGTH = 7
     };
-    put_operation(as, LEA, R11, in_cache(as->at + LEA_LENGTH + JUMP_LENGTH));
+    PUT(as, LEA, reg64(R11), mem_rip(8, here(as) + LEA_LENGTH + X86_JUMP_LENGTH));
     put_jump(as, routines->sample);
-    put_take_tools(as, tools);
-    put_borrow(as, RCX, tools.scratch);
+    put_reserve_registers(as, reserved);
+    put_borrow(as, RCX, reserved.scratch);
 }
 
 void put_room_test(struct assembler *as, const struct routines *routines) {
-    put_park(as, RCX);
-    struct whereabouts testing = as->now;
-    put_operation(as, LOAD_BYTE, RCX, in_cache(CONTROL(cursor) + 1));
-    uint32_t ended = put_near_jump_if_no_rcx(as, 0), room = put_near_jump(as, 0);
-    land_near(as, ended);
-    put_unpark(as, RCX);
+    put_spill(as, RCX);
+    struct state_location testing = as->now;
+    PUT(as, MOVZX, reg32(RCX), mem_rip(1, CONTROL(cursor) + 1));
+    uint32_t ended = put_short_jump(as, JRCXZ, LATER), room = put_short_jump(as, JMP, LATER);
+    patch_short(as, ended);
+    put_restore(as, RCX);
     if (as->now.pc_place == PC_CONSTANT)
         put_constant(as, R10, as->now.pc);
-    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+    PUT(as, MOV, reg64(R11), control(8, cursor));
     put_jump(as, routines->next_chunk);
-    land_near(as, room);
+    patch_short(as, room);
     as->now = testing;
-    put_unpark(as, RCX);
+    put_restore(as, RCX);
 }
 
 // From a linear congruential generator's top two bytes. Its multiplier is 9 * 9 * 9 * 5.
 static void put_next_interval(struct assembler *as) {
-    put_park(as, RCX);
-    put_operation(as, LOAD_32, RCX, in_cache(CONTROL(random)));
+    put_spill(as, RCX);
+    PUT(as, MOV, reg32(RCX), control(4, random));
     for (int i = 0; i < 3; i++)
-        put_operation(as, LEA_32, RCX, at_sum(RCX, RCX, 8));
-    put_operation(as, LEA_32, RCX, (struct place){RCX, RCX, 4, 0x3c6ef35f});
-    put_operation(as, STORE_32, RCX, in_cache(CONTROL(random)));
-    PUT(as, 0x0f, 0xc9);             // bswap ecx
-    PUT(as, 0x44, 0x0f, 0xb6, 0xd9); // movzx r11d, cl
+        PUT(as, LEA, reg32(RCX), mem_indexed(8, RCX, RCX, 8, 0));
+    PUT(as, LEA, reg32(RCX), mem_indexed(8, RCX, RCX, 4, 0x3c6ef35f));
+    PUT(as, MOV, control(4, random), reg32(RCX));
+    PUT(as, BSWAP, reg32(RCX));
+    PUT(as, MOVZX, reg32(R11), reg8(RCX));
     put_second_byte(as);
-    put_operation(as, LEA_32, R11, at_sum(RCX, R11, 4));
-    put_operation(as, LOAD_16, RCX, in_cache(CONTROL(sampling.least_interval)));
-    put_operation(as, LEA_32, R11, at_sum(RCX, R11, 1));
-    put_operation(as, LEA_32, R11, scaled(R11, STEP));
-    put_operation(as, STORE, R11, in_cache(CONTROL(countdown)));
-    put_unpark(as, RCX);
+    PUT(as, LEA, reg32(R11), mem_indexed(8, RCX, R11, 4, 0));
+    PUT(as, MOVZX, reg32(RCX), control(2, sampling.least_interval));
+    PUT(as, LEA, reg32(R11), mem_indexed(8, RCX, R11, 1, 0));
+    PUT(as, LEA, reg32(R11), mem_indexed(8, NO_GPR, R11, STEP, 0));
+    PUT(as, MOV, control(8, countdown), reg64(R11));
+    put_restore(as, RCX);
 }
 
 static void put_sample_record(struct assembler *as) {
-    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
-    put_store_constant(as, RECORD(header), (int32_t)SAMPLE_RECORD);
-    put_operation(as, STORE, R10, RECORD(pc));
-    put_operation(as, STORE, RSI, RECORD(address));
-    struct place reading = RECORD(clock);
-    for (int i = 0; i < CLOCK_READINGS; i++, reading.displacement += 4)
-        put_operation(as, STORE_32, load_timer_results[i], reading);
-    put_operation(as, LOAD_32, RCX, in_cache(CONTROL(sampling)));
-    put_operation(as, STORE_32, RCX, RECORD(state));
-    PUT(as, 0x0f, 0xb7, 0xc9); // movzx ecx, cx, which clears after_pause
-    put_operation(as, STORE_32, RCX, in_cache(CONTROL(sampling)));
+    PUT(as, MOV, reg64(R11), control(8, cursor));
+    PUT(as, MOV, RECORD(8, header), imm((int64_t)SAMPLE_RECORD));
+    PUT(as, MOV, RECORD(8, pc), reg64(R10));
+    PUT(as, MOV, RECORD(8, address), reg64(RSI));
+    for (int i = 0; i < CLOCK_READINGS; i++)
+        PUT(as, MOV, mem(4, R11, (int)offsetof(struct timed_load_record, clock) + 4 * i),
+            reg32(load_timer_results[i]));
+    PUT(as, MOV, reg32(RCX), control(4, sampling));
+    PUT(as, MOV, RECORD(4, state), reg32(RCX));
+    PUT(as, MOVZX, reg32(RCX), reg16(RCX)); // clears after_pause
+    PUT(as, MOV, control(4, sampling), reg32(RCX));
     put_commit(as, R11, SAMPLE_WORDS);
 }
 
@@ -182,36 +175,36 @@ static void put_sample_record(struct assembler *as) {
 // program goes on from the load and is not sampled there again.
 uint32_t put_sample_routine(struct assembler *as, const struct routines *routines) {
     static const enum gpr used[] = {RAX, RCX, RDX, RSI, RDI, R8, R9, R12, R13, R14, R15};
-    uint32_t entry = as->at;
+    uint32_t entry = here(as);
     expect_pc_in_r10(as, 0);
-    put_operation(as, STORE, R11, in_cache(CONTROL(sample_return)));
+    PUT(as, MOV, control(8, sample_return), reg64(R11));
     put_next_interval(as);
     put_room_test(as, routines);
     for (size_t i = 0; i < COUNT_OF(used); i++)
-        put_park(as, used[i]);
-    put_operation(as, LOAD, RSI, in_cache(CONTROL(first_byte)));
-    put_operation(as, LOAD, RDI, in_cache(CONTROL(last_byte)));
-    uint32_t aligned = put_near_jump(as, 0);
-    put_padding(as, -as->at % 64);
-    land_near(as, aligned);
+        put_spill(as, used[i]);
+    PUT(as, MOV, reg64(RSI), control(8, first_byte));
+    PUT(as, MOV, reg64(RDI), control(8, last_byte));
+    uint32_t aligned = put_short_jump(as, JMP, LATER);
+    put_padding(as, -here(as) % 64);
+    patch_short(as, aligned);
     as->now.timing = true;
     put_raw(as, load_timer_start, (size_t)(load_timer_end - load_timer_start));
     as->now.timing = false;
     put_sample_record(as);
     for (size_t i = 0; i < COUNT_OF(used); i++)
-        put_unpark(as, used[i]);
-    put_operation(as, LOAD, R11, in_cache(CONTROL(countdown)));
-    put_jump_through(as, in_cache(CONTROL(sample_return)));
+        put_restore(as, used[i]);
+    PUT(as, MOV, reg64(R11), control(8, countdown));
+    PUT(as, JMP, control(8, sample_return));
     return entry;
 }
 
 // Leaves the place of `region_stacks` for the stack pointer plus `offset` at r11 + rcx.
 static void put_region_stack(struct assembler *as, int32_t offset) {
-    put_operation(as, LEA_32, RCX, at_register(RSP, offset));
-    put_operation(as, LEA_32, RCX, scaled(RCX, 8));
-    put_operation(as, LEA_32, RCX, scaled(RCX, 4));
+    PUT(as, LEA, reg32(RCX), mem(8, RSP, offset));
+    PUT(as, LEA, reg32(RCX), mem_indexed(8, NO_GPR, RCX, 8, 0));
+    PUT(as, LEA, reg32(RCX), mem_indexed(8, NO_GPR, RCX, 4, 0));
     put_second_byte(as);
-    put_operation(as, LEA, R11, in_cache(CONTROL(region_stacks)));
+    PUT(as, LEA, reg64(R11), control(8, region_stacks));
 }
 
 void counting_note_region(struct control *control, uint64_t sp) {
@@ -219,16 +212,16 @@ void counting_note_region(struct control *control, uint64_t sp) {
 }
 
 void put_region_entry(struct assembler *as) {
-    put_park(as, RCX);
+    put_spill(as, RCX);
     put_region_stack(as, 0);
-    PUT(as, 0x41, 0xc6, 0x04, 0x0b, 1); // mov byte [r11 + rcx], 1
-    put_unpark(as, RCX);
+    PUT(as, MOV, mem_indexed(1, R11, RCX, 1, 0), imm(1));
+    put_restore(as, RCX);
 }
 
 uint32_t put_region_test(struct assembler *as) {
     put_region_stack(as, -8);
-    put_operation(as, LOAD_BYTE, RCX, at_sum(R11, RCX, 1));
-    return put_near_jump_if_no_rcx(as, 0);
+    PUT(as, MOVZX, reg32(RCX), mem_indexed(1, R11, RCX, 1, 0));
+    return put_short_jump(as, JRCXZ, LATER);
 }
 
 void counting_set_period(struct control *control, uint32_t period) {

@@ -12,7 +12,7 @@
 #include "trace/translate/routines.h"
 
 // What a sample leaves in the ring.
-struct sample_record {
+struct timed_load_record {
     uint64_t header; // SAMPLE_RECORD
     uint64_t pc, address;
     struct load_clock clock;
@@ -20,7 +20,7 @@ struct sample_record {
 };
 
 enum {
-    SAMPLE_WORDS = sizeof(struct sample_record) / 8
+    SAMPLE_WORDS = sizeof(struct timed_load_record) / 8
 };
 
 // Where the entry of the next block will be, if it is written at `offset`.
@@ -30,12 +30,13 @@ void put_counting_entry(struct assembler *as, const struct plan *plan, uint32_t 
 void put_sampling_entry(struct assembler *as, uint32_t entry);
 
 // Subtracts loads that have been made.
-void put_countdown(struct assembler *as, struct tools tools, unsigned loads);
+void put_countdown(struct assembler *as, struct reserved_registers reserved, unsigned loads);
 // Before a load of a sampling copy. The jump is taken if that load is to be timed, and must land
 // on put_sample_call's code.
-uint32_t put_sample_test(struct assembler *as, struct tools tools, const struct operand *load);
-void put_sample_call(struct assembler *as, const struct routines *routines, struct tools tools,
-                     const struct operand *load);
+uint32_t put_sample_test(struct assembler *as, struct reserved_registers reserved,
+                         const struct operand *load);
+void put_sample_call(struct assembler *as, const struct routines *routines,
+                     struct reserved_registers reserved, const struct operand *load);
 // Returns its entry.
 uint32_t put_sample_routine(struct assembler *as, const struct routines *routines);
 
@@ -46,7 +47,7 @@ void put_room_test(struct assembler *as, const struct routines *routines);
 // stack pointer has the low bits of one with which the region was entered.
 void put_region_entry(struct assembler *as);
 void counting_note_region(struct control *control, uint64_t sp);
-// After a return, with rcx parked. The near jump is taken if it needs no mark.
+// After a return, with rcx spilled. The short jump is taken if it needs no mark.
 uint32_t put_region_test(struct assembler *as);
 
 void counting_set_period(struct control *control, uint32_t period);

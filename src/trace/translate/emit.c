@@ -9,36 +9,36 @@
 // A jump to code that comes after the block's main path.
 struct pending_jump {
     uint32_t label;
-    struct whereabouts whereabouts;
+    struct state_location state;
 };
 
 // It tests for the end of a chunk. The branch's reach is short, so what it jumps to comes first.
 static uint32_t put_recording_entry(const struct emitter *emitter) {
     struct assembler *as = emitter->as;
-    uint32_t chunk_ended = as->at;
+    uint32_t chunk_ended = here(as);
     as->now.borrowed = RCX;
     as->now.holder = R10;
-    put_give_back(as);
+    put_end_borrow(as);
     put_constant(as, R10, as->now.pc);
     put_jump(as, emitter->routines->next_chunk);
-    put_padding(as, as->at % 8 > 8 - JUMP_LENGTH ? -as->at % 8 : 0);
+    put_padding(as, here(as) % 8 > 8 - X86_JUMP_LENGTH ? -here(as) % 8 : 0);
 
-    uint32_t entry = as->at;
-    put_near_jump_if_low_r11(as, chunk_ended);
-    put_give_back(as);
+    uint32_t entry = here(as);
+    put_short_jump_if_low_r11(as, chunk_ended);
+    put_end_borrow(as);
     // The simulator's CPU holds the ring's lines, and a store would wait for each in turn.
-    PUT(as, 0x41, 0x0f, 0x0d, 0x8b, 0, 4, 0, 0); // prefetchw [r11 + 1024]
+    PUT(as, PREFETCHW, mem(1, R11, 1024));
     return entry;
 }
 
 static uint32_t put_entry(const struct emitter *emitter) {
     struct assembler *as = emitter->as;
     const struct block_traits *traits = &emitter->plan->traits;
-    uint32_t *entries = emitter->twins->entries;
+    uint32_t *entries = emitter->copies->entries;
     if (!traits->counting)
         return put_recording_entry(emitter);
     if (emitter->copy == COPY_SAMPLING) {
-        entries[COPY_SAMPLING] = as->at;
+        entries[COPY_SAMPLING] = here(as);
         put_sampling_entry(as, entries[COPY_ORDINARY]);
     } else {
         put_counting_entry(as, emitter->plan, entries[COPY_SAMPLING]);
@@ -63,12 +63,12 @@ static void put_check(const struct emitter *emitter) {
         memcpy(code + length, plan->steps[i].instruction.bytes, plan->steps[i].instruction.length);
         length += plan->steps[i].instruction.length;
     }
-    put_park(as, RCX);
-    struct whereabouts comparing = as->now;
-    uint32_t start = put_near_jump(as, 0), stale = as->at;
-    put_unpark(as, RCX);
+    put_spill(as, RCX);
+    struct state_location comparing = as->now;
+    uint32_t start = put_short_jump(as, JMP, LATER), stale = here(as);
+    put_restore(as, RCX);
     put_request(as, emitter->routines, REQUEST_STALE);
-    land_near(as, start);
+    patch_short(as, start);
     as->now = comparing;
     put_constant(as, R11, plan->traits.address);
     int32_t size = length < 8 ? 1 : 8;
@@ -76,26 +76,29 @@ static void put_check(const struct emitter *emitter) {
         int32_t offset = done + size > length ? length - size : done;
         uint64_t expected = 0;
         memcpy(&expected, code + offset, (size_t)size);
-        put_operation(as, size == 8 ? LOAD : LOAD_BYTE, RCX, at_register(R11, offset));
+        if (size == 8)
+            PUT(as, MOV, reg64(RCX), mem(8, R11, offset));
+        else
+            PUT(as, MOVZX, reg32(RCX), mem(1, R11, offset));
         put_constant(as, R10, -expected);
-        put_operation(as, LEA, RCX, at_sum(RCX, R10, 1));
-        uint32_t same = put_near_jump_if_no_rcx(as, 0);
+        PUT(as, LEA, reg64(RCX), mem_indexed(8, RCX, R10, 1, 0));
+        uint32_t same = put_short_jump(as, JRCXZ, LATER);
         put_jump(as, stale);
-        land_near(as, same);
+        patch_short(as, same);
     }
     put_reload(as, emitter->routines);
-    put_unpark(as, RCX);
+    put_restore(as, RCX);
 }
 
 static void put_probe(const struct emitter *emitter) {
     static const enum gpr fields[] = {RSP, R10, RDI, RSI, RDX}; // struct function_entry
     if (emitter->plan->traits.counting) {
         put_region_entry(emitter->as);
-        put_operation(emitter->as, LOAD, R11, in_cache(CONTROL(cursor)));
+        PUT(emitter->as, MOV, reg64(R11), control(8, cursor));
     }
-    put_operation(emitter->as, LOAD, R10, at_register(RSP, 0));
+    PUT(emitter->as, MOV, reg64(R10), mem(8, RSP, 0));
     for (int32_t i = 0; i < PROBE_WORDS - 1; i++)
-        put_operation(emitter->as, STORE, fields[i], at_register(R11, 8 + 8 * i));
+        PUT(emitter->as, MOV, mem(8, R11, 8 + 8 * i), reg64(fields[i]));
     put_header(emitter, R11, 0, plan_probe_number(emitter->plan));
     put_commit(emitter->as, R11, PROBE_WORDS);
     if (emitter->plan->traits.counting)
@@ -113,7 +116,7 @@ static void put_relocated(const struct emitter *emitter, const struct instructio
     static const enum gpr candidates[] = {RBP, RSI, RDI, RBX, RDX, RCX, RAX};
     struct assembler *as = emitter->as;
     uint16_t taken =
-        instruction->used | gpr_bit(emitter->tools.scratch) | gpr_bit(emitter->tools.cursor);
+        instruction->used | gpr_bit(emitter->reserved.scratch) | gpr_bit(emitter->reserved.cursor);
     const enum gpr *base = candidates;
     while (taken & gpr_bit(*base))
         base++;
@@ -125,11 +128,11 @@ static void put_relocated(const struct emitter *emitter, const struct instructio
         bytes[instruction->extension_offset] |= 0x20;
     else if (instruction->has_extension)
         bytes[instruction->extension_offset] &= 0xfe;
-    put_borrow(as, *base, emitter->tools.scratch);
+    put_borrow(as, *base, emitter->reserved.scratch);
     put_constant(as, *base, instruction_end(instruction));
     put_raw(as, bytes, instruction->length);
     retire(as, instruction_end(instruction));
-    put_give_back(as);
+    put_end_borrow(as);
 }
 
 static void put_ordinary(const struct emitter *emitter, const struct instruction *instruction) {
@@ -147,10 +150,10 @@ static void put_ordinary(const struct emitter *emitter, const struct instruction
 static void put_call(const struct emitter *emitter, const struct instruction *instruction) {
     uint64_t return_address = instruction_end(instruction);
     if (return_address <= INT32_MAX) {
-        put_push_constant(emitter->as, (int32_t)return_address);
+        PUT(emitter->as, PUSH, imm((int32_t)return_address));
     } else {
-        put_constant(emitter->as, emitter->tools.scratch, return_address);
-        put_push(emitter->as, emitter->tools.scratch);
+        put_constant(emitter->as, emitter->reserved.scratch, return_address);
+        PUT(emitter->as, PUSH, reg64(emitter->reserved.scratch));
     }
     retire(emitter->as, instruction->target);
 }
@@ -158,23 +161,23 @@ static void put_call(const struct emitter *emitter, const struct instruction *in
 // Leaves the target in the scratch register. Only the last instruction changes the program's state.
 static void put_indirect(const struct emitter *emitter, const struct instruction *instruction) {
     struct assembler *as = emitter->as;
-    enum gpr scratch = emitter->tools.scratch;
+    enum gpr scratch = emitter->reserved.scratch;
     if (instruction->flow == FLOW_CALL_INDIRECT) {
         put_constant(as, scratch, instruction_end(instruction));
-        put_operation(as, STORE, scratch, in_cache(CONTROL(return_address)));
+        PUT(as, MOV, control(8, return_address), reg64(scratch));
     }
-    if (instruction->flow == FLOW_RETURN && instruction->bump == 8) {
-        put_pop(as, scratch);
+    if (instruction->flow == FLOW_RETURN && instruction->increment == 8) {
+        PUT(as, POP, reg64(scratch));
     } else if (instruction->flow == FLOW_RETURN) {
-        put_operation(as, LOAD, scratch, at_register(RSP, 0));
-        put_operation(as, LEA, RSP, at_register(RSP, instruction->bump));
+        PUT(as, MOV, reg64(scratch), mem(8, RSP, 0));
+        PUT(as, LEA, reg64(RSP), mem(8, RSP, instruction->increment));
     } else if (instruction->value_register != NO_GPR) {
-        put_move(as, scratch, instruction->value_register);
+        PUT(as, MOV, reg64(scratch), reg64(instruction->value_register));
     } else {
-        put_operand(as, LOAD, scratch, &instruction->operands[0], 0);
+        put_operand(as, ZYDIS_MNEMONIC_MOV, scratch, &instruction->operands[0], 0);
     }
     if (instruction->flow == FLOW_CALL_INDIRECT)
-        put_push_from(as, in_cache(CONTROL(return_address)));
+        PUT(as, PUSH, control(8, return_address));
     retire(as, 0);
     as->now.pc_place = (uint8_t)scratch;
 }
@@ -184,15 +187,15 @@ static struct pending_jump put_expecting(const struct emitter *emitter,
                                          const struct instruction *instruction) {
     struct assembler *as = emitter->as;
     put_indirect(emitter, instruction);
-    put_park(as, RCX);
-    uint32_t expected = put_near_jump_if_equal(as, emitter->tools.scratch, instruction->target);
-    put_unpark(as, RCX);
-    struct pending_jump jump = {put_jump(as, 0), as->now};
-    as->now.parked |= gpr_bit(RCX);
-    land_near(as, expected);
+    put_spill(as, RCX);
+    uint32_t expected = put_short_jump_if_equal(as, emitter->reserved.scratch, instruction->target);
+    put_restore(as, RCX);
+    struct pending_jump jump = {put_jump(as, LATER), as->now};
+    as->now.spilled |= gpr_bit(RCX);
+    patch_short(as, expected);
     as->now.pc_place = PC_CONSTANT;
     as->now.pc = instruction->target;
-    put_unpark(as, RCX);
+    put_restore(as, RCX);
     return jump;
 }
 
@@ -202,9 +205,9 @@ static struct pending_jump put_side_exit(const struct emitter *emitter,
     const struct instruction *instruction = &step->instruction;
     if (planned_expects(step))
         return put_expecting(emitter, instruction);
-    struct pending_jump jump = {.whereabouts = as->now};
-    jump.whereabouts.retired++;
-    jump.whereabouts.pc = step->taken ? instruction_end(instruction) : instruction->target;
+    struct pending_jump jump = {.state = as->now};
+    jump.state.retired++;
+    jump.state.pc = step->taken ? instruction_end(instruction) : instruction->target;
     if (instruction->flow == FLOW_BRANCH) {
         jump.label = put_branch(as, instruction->condition ^ step->taken);
         retire(as, planned_next(step));
@@ -212,14 +215,14 @@ static struct pending_jump put_side_exit(const struct emitter *emitter,
     }
     // These have only a short form.
     put_raw(as, instruction->bytes, instruction->length);
-    uint32_t taken = as->at;
+    uint32_t taken = here(as);
     retire(as, planned_next(step));
-    struct whereabouts on_path = as->now;
-    uint32_t not_taken = put_near_jump(as, 0);
-    land_near(as, taken);
-    as->now = jump.whereabouts;
-    jump.label = put_jump(as, 0);
-    land_near(as, not_taken);
+    struct state_location on_path = as->now;
+    uint32_t not_taken = put_short_jump(as, JMP, LATER);
+    patch_short(as, taken);
+    as->now = jump.state;
+    jump.label = put_jump(as, LATER);
+    patch_short(as, not_taken);
     as->now = on_path;
     return jump;
 }
@@ -228,9 +231,9 @@ static void put_sample_calls(const struct emitter *emitter, const struct pending
                              unsigned count) {
     struct assembler *as = emitter->as;
     for (const struct pending_jump *test = tests; test < tests + count; test++) {
-        land(as, test->label);
-        as->now = test->whereabouts;
-        put_sample_call(as, emitter->routines, emitter->tools,
+        patch(as, test->label);
+        as->now = test->state;
+        put_sample_call(as, emitter->routines, emitter->reserved,
                         counted_load(&emitter->plan->steps[as->now.retired].instruction));
         put_jump(as, test->label);
     }
@@ -241,20 +244,20 @@ static void put_path(const struct emitter *emitter) {
     const struct plan *plan = emitter->plan;
     struct pending_jump exits[PLAN_MAX_INSTRUCTIONS], tests[PLAN_MAX_COUNTED_LOADS];
     unsigned exit_count = 0, test_count = 0, counted = 0;
-    put_take_tools(as, emitter->tools);
+    put_reserve_registers(as, emitter->reserved);
     for (const struct planned *step = plan->steps; step <= plan_last(plan); step++) {
         const struct instruction *instruction = &step->instruction;
         const struct operand *load =
             emitter->copy == COPY_SAMPLING ? counted_load(instruction) : NULL;
         if (load) {
-            uint32_t label = put_sample_test(as, emitter->tools, load);
+            uint32_t label = put_sample_test(as, emitter->reserved, load);
             tests[test_count++] = (struct pending_jump){label, as->now};
         }
         if (!plan->traits.counting) {
-            put_recording_before(as, emitter->tools, step);
+            put_recording_before(as, emitter->reserved, step);
         } else if (emitter->copy == COPY_ORDINARY &&
                    (planned_has_side_exit(step) || step == plan_last(plan))) {
-            put_countdown(as, emitter->tools, step->loads - counted);
+            put_countdown(as, emitter->reserved, step->loads - counted);
             counted = step->loads;
         }
         if (instruction->flow == FLOW_NEXT)
@@ -268,29 +271,29 @@ static void put_path(const struct emitter *emitter) {
         else
             put_indirect(emitter, instruction);
         if (!plan->traits.counting)
-            put_recording_after(as, emitter->tools, step);
+            put_recording_after(as, emitter->reserved, step);
     }
     put_exit(emitter, exit_count, 0);
     for (unsigned i = 0; i < exit_count; i++) {
-        land(as, exits[i].label);
-        as->now = exits[i].whereabouts;
+        patch(as, exits[i].label);
+        as->now = exits[i].state;
         put_exit(emitter, i, exits[i].label);
     }
     put_sample_calls(emitter, tests, test_count);
 }
 
-// rcx and r11 stay parked until the call overwrites them.
+// rcx and r11 stay spilled until the call overwrites them.
 static void put_syscall(const struct emitter *emitter, const struct instruction *instruction) {
     struct assembler *as = emitter->as;
-    put_unpark(as, R10);
+    put_restore(as, R10);
     put_raw(as, instruction->bytes, instruction->length);
     retire(as, instruction_end(instruction));
-    as->now.parked = 0;
+    as->now.spilled = 0;
     as->now.in_syscall = true;
     put_constant(as, RCX, instruction_end(instruction));
     as->now.in_syscall = false;
-    put_park(as, R10);
-    put_park(as, R11);
+    put_spill(as, R10);
+    put_spill(as, R11);
     put_reload(as, emitter->routines);
 }
 
@@ -298,37 +301,37 @@ static void put_syscall_block(const struct emitter *emitter) {
     _Static_assert(SYSCALL_ORDINARY == 0 && SYSCALL_MAPPING == 1, "the code counts down");
     struct assembler *as = emitter->as;
     const struct instruction *instruction = &emitter->plan->steps[0].instruction;
-    put_park(as, RCX);
-    struct whereabouts choosing = as->now;
-    PUT(as, 0x0f, 0xb7, 0xc8); // movzx ecx, ax
-    put_operation(as, LEA, R10, in_cache(SYSCALL_TABLE));
-    put_operation(as, LOAD_BYTE, RCX, at_sum(R10, RCX, 1));
-    uint32_t near_ordinary = put_near_jump_if_no_rcx(as, 0);
-    put_operation(as, LEA_32, RCX, at_register(RCX, -1));
-    uint32_t mapping = put_near_jump_if_no_rcx(as, 0);
-    put_unpark(as, RCX);
+    put_spill(as, RCX);
+    struct state_location choosing = as->now;
+    PUT(as, MOVZX, reg32(RCX), reg16(RAX));
+    PUT(as, LEA, reg64(R10), mem_rip(8, SYSCALL_TABLE));
+    PUT(as, MOVZX, reg32(RCX), mem_indexed(1, R10, RCX, 1, 0));
+    uint32_t near_ordinary = put_short_jump(as, JRCXZ, LATER);
+    PUT(as, LEA, reg32(RCX), mem(8, RCX, -1));
+    uint32_t mapping = put_short_jump(as, JRCXZ, LATER);
+    put_restore(as, RCX);
     put_request(as, emitter->routines, REQUEST_STEP);
 
     as->now = choosing;
-    land_near(as, near_ordinary);
-    uint32_t ordinary = put_jump(as, 0);
-    land_near(as, mapping);
-    put_operation(as, STORE, RAX, in_cache(CONTROL(call_number)));
-    put_store_constant(as, in_cache(CONTROL(call_pending)), 1);
+    patch_short(as, near_ordinary);
+    uint32_t ordinary = put_jump(as, LATER);
+    patch_short(as, mapping);
+    PUT(as, MOV, control(8, call_number), reg64(RAX));
+    PUT(as, MOV, control(8, call_pending), imm(1));
     put_syscall(emitter, instruction);
     put_end_of_path(emitter, 0);
     put_request(as, emitter->routines, REQUEST_DRAIN);
 
     as->now = choosing;
-    land(as, ordinary);
+    patch(as, ordinary);
     put_syscall(emitter, instruction);
     put_exit(emitter, 0, 0);
 }
 
 uint32_t put_block(struct assembler *as, const struct routines *routines, const struct plan *plan,
-                   uint32_t first_number, enum copy copy, struct twins *twins) {
-    struct emitter emitter = {as, routines, plan, .first_number = first_number, copy, twins};
-    plan_spare_registers(plan, &emitter.tools.scratch, &emitter.tools.cursor);
+                   uint32_t first_number, enum block_copy copy, struct block_copies *copies) {
+    struct emitter emitter = {as, routines, plan, .first_number = first_number, copy, copies};
+    plan_spare_registers(plan, &emitter.reserved.scratch, &emitter.reserved.cursor);
     uint32_t entry = put_entry(&emitter);
     if (plan->traits.checked)
         put_check(&emitter);

@@ -20,7 +20,7 @@ static inline unsigned plan_number_count(const struct plan *plan) {
 }
 
 // What the two copies of a counting block know of each other. The sampling copy is written first.
-struct twins {
+struct block_copies {
     uint32_t entries[COPIES];
     uint32_t sampling_exits[PLAN_MAX_INSTRUCTIONS + 1]; // where each is linked, by its number
 };
@@ -29,13 +29,13 @@ struct twins {
 // to link. Each place is 0 if there is none.
 struct __attribute__((packed)) exit_note {
     uint8_t first_nop[3];
-    uint32_t twin; // the same exit of the sampling copy
+    uint32_t sampling_exit; // the same exit of the sampling copy
     uint8_t second_nop[3];
     uint32_t branch; // the end of a branch that leads straight here
 };
 
-// Returns its entry. That of an ordinary copy begins with JUMP_LENGTH bytes that are one
+// Returns its entry. That of an ordinary copy begins with X86_JUMP_LENGTH bytes that are one
 // instruction within an aligned word. If it counts, so are those before it, which lead to the
 // sampling copy.
 uint32_t put_block(struct assembler *as, const struct routines *routines, const struct plan *plan,
-                   uint32_t first_number, enum copy copy, struct twins *twins);
+                   uint32_t first_number, enum block_copy copy, struct block_copies *copies);

@@ -3,8 +3,7 @@
 #include "trace/translate/counting.h"
 
 void put_header(const struct emitter *emitter, enum gpr cursor, unsigned word, unsigned number) {
-    put_store_constant(emitter->as, at_register(cursor, 8 * (int32_t)word),
-                       (int32_t)(emitter->first_number + number));
+    PUT(emitter->as, MOV, mem(8, cursor, 8 * (int32_t)word), imm(emitter->first_number + number));
 }
 
 static bool needs_mark(const struct emitter *emitter) {
@@ -13,14 +12,14 @@ static bool needs_mark(const struct emitter *emitter) {
 
 static void put_mark(const struct emitter *emitter, enum gpr cursor, unsigned word) {
     put_header(emitter, cursor, word, plan_mark_number(emitter->plan));
-    put_operation(emitter->as, STORE, RSP, at_register(cursor, 8 * (int32_t)(word + 1)));
-    put_operation(emitter->as, STORE, RAX, at_register(cursor, 8 * (int32_t)(word + 2)));
+    PUT(emitter->as, MOV, mem(8, cursor, 8 * (int32_t)(word + 1)), reg64(RSP));
+    PUT(emitter->as, MOV, mem(8, cursor, 8 * (int32_t)(word + 2)), reg64(RAX));
 }
 
 static void put_end_of_record(const struct emitter *emitter, unsigned number) {
     struct assembler *as = emitter->as;
     const struct plan *plan = emitter->plan;
-    enum gpr cursor = emitter->tools.cursor;
+    enum gpr cursor = emitter->reserved.cursor;
     unsigned words = plan->steps[as->now.retired - 1].words;
     put_header(emitter, cursor, 0, number);
     if (needs_mark(emitter)) {
@@ -28,7 +27,7 @@ static void put_end_of_record(const struct emitter *emitter, unsigned number) {
         words += MARK_WORDS;
     }
     put_commit(as, cursor, words);
-    put_return_tools(as, emitter->tools);
+    put_release_registers(as, emitter->reserved);
 }
 
 static void put_counted_mark(const struct emitter *emitter) {
@@ -36,30 +35,30 @@ static void put_counted_mark(const struct emitter *emitter) {
     bool returns = plan_last(emitter->plan)->instruction.flow == FLOW_RETURN;
     uint32_t unwanted = 0;
     if (returns) {
-        put_park(as, RCX);
+        put_spill(as, RCX);
         unwanted = put_region_test(as);
     }
-    put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+    PUT(as, MOV, reg64(R11), control(8, cursor));
     put_mark(emitter, R11, 0);
     put_commit(as, R11, MARK_WORDS);
     if (returns)
-        land_near(as, unwanted); // the lookup that follows needs neither r11 nor rcx
+        patch_short(as, unwanted); // the lookup that follows needs neither r11 nor rcx
     else
         put_reload(as, emitter->routines);
 }
 
-// A sampling copy records its exits, from which routes are found. A loop's rounds are left out,
-// since they would fill the caches with records.
+// A sampling copy records its exits, from which superblocks are found. A loop's rounds are left
+// out, since they would fill the caches with records.
 static void put_end_of_count(const struct emitter *emitter, unsigned number) {
     struct assembler *as = emitter->as;
     bool goes_round = number == emitter->plan->side_exits && plan_is_loop(emitter->plan);
     bool records = emitter->copy == COPY_SAMPLING && !goes_round;
-    put_return_tools(as, emitter->tools);
+    put_release_registers(as, emitter->reserved);
     if (as->now.pc_place != PC_CONSTANT || needs_mark(emitter) || records)
         put_save(as, emitter->routines);
     if (records) {
         uint8_t retired = as->now.retired;
-        put_operation(as, LOAD, R11, in_cache(CONTROL(cursor)));
+        PUT(as, MOV, reg64(R11), control(8, cursor));
         put_header(emitter, R11, 0, number);
         put_commit(as, R11, 1);
         as->now.retired = retired;
@@ -79,23 +78,23 @@ void put_end_of_path(const struct emitter *emitter, unsigned number) {
 
 static void put_link_request(const struct emitter *emitter, unsigned number, uint32_t branch) {
     struct assembler *as = emitter->as;
-    uint32_t exit = as->at, *twin = &emitter->twins->sampling_exits[number];
+    uint32_t exit = here(as), *sampling_exit = &emitter->copies->sampling_exits[number];
     if (emitter->plan->traits.counting) {
-        struct exit_note note = {{0x0f, 0x1f, 0x80}, *twin, {0x0f, 0x1f, 0x80}, branch};
+        struct exit_note note = {{0x0f, 0x1f, 0x80}, *sampling_exit, {0x0f, 0x1f, 0x80}, branch};
         put_raw(as, (const uint8_t *)&note, sizeof note / 2);
         put_raw(as, note.second_nop, sizeof note / 2);
         put_save(as, emitter->routines);
-        *twin = exit;
+        *sampling_exit = exit;
     }
     put_request(as, emitter->routines, REQUEST_LINK | exit << REQUEST_BITS);
 }
 
 void put_exit(const struct emitter *emitter, unsigned number, uint32_t branch) {
     struct assembler *as = emitter->as;
-    uint32_t start = as->at;
+    uint32_t start = here(as);
     put_end_of_path(emitter, number);
     if (as->now.pc_place == PC_CONSTANT)
-        put_link_request(emitter, number, as->at == start ? branch : 0);
+        put_link_request(emitter, number, here(as) == start ? branch : 0);
     else if (emitter->plan->traits.waits)
         put_request(as, emitter->routines, REQUEST_DRAIN);
     else

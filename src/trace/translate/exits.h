@@ -8,10 +8,10 @@ struct emitter {
     struct assembler *as;
     const struct routines *routines;
     const struct plan *plan;
-    struct tools tools;
+    struct reserved_registers reserved;
     uint32_t first_number;
-    enum copy copy;
-    struct twins *twins;
+    enum block_copy copy;
+    struct block_copies *copies;
 };
 
 // Puts one of the block's numbers into a word of the record.

@@ -1,6 +1,6 @@
 // The memory that one thread shares with us: its *cache*. Places in it are offsets from its start.
 //
-// Between blocks, the program's r10 and r11 are parked in the control page. r11 is the *cursor*,
+// Between blocks, the program's r10 and r11 are spilled in the control page. r11 is the *cursor*,
 // where the next record goes, or in a counting translation the countdown (see counting.h). r10 is
 // free. No added instruction changes a flag that the program may still test.
 #pragma once
@@ -34,7 +34,7 @@ enum {
 #define SAMPLE_RECORD (UINT64_MAX - 1)
 
 // What a thread waits for. It passes the program's next address with each.
-enum request {
+enum thread_request {
     REQUEST_ROOM,   // the ring is full
     REQUEST_LINK,   // the rest of the word is where to put a jump to the translation, or 0
     REQUEST_LOOKUP, // an indirect jump has a new target
@@ -52,7 +52,7 @@ struct sampling_state {
 // The program can overwrite all of this, so nothing read from it is trusted.
 struct control {
     // Used by the thread in every block.
-    uint64_t parked[NO_GPR];
+    uint64_t spilled[NO_GPR];
     _Atomic uint64_t cursor; // the end of its last whole record
     uint64_t segment_bases[3];
     uint64_t return_address;

@@ -3,8 +3,8 @@
 #include "trace/translate/recording.h"
 
 enum {
-    ADDRESS_SLOT = 1 + offsetof(struct facts, addresses) / sizeof(uint64_t),
-    MASK_SLOT = 1 + offsetof(struct facts, value) / sizeof(uint64_t),
+    ADDRESS_SLOT = 1 + offsetof(struct runtime_values, addresses) / sizeof(uint64_t),
+    MASK_SLOT = 1 + offsetof(struct runtime_values, value) / sizeof(uint64_t),
 };
 
 static void define_span(struct translator *translator, struct record_type type, uint64_t mask,
@@ -12,11 +12,11 @@ static void define_span(struct translator *translator, struct record_type type, 
     const struct block_traits *traits = &type.block->traits;
     const struct instruction *instruction = planner_decode(
         translator->planner, traits->address, type.block->bytes, INSTRUCTION_MAX_LENGTH);
-    struct facts facts;
-    facts_from_record(&facts, instruction, (uint64_t[STREAM_MAX_RECORD_WORDS]){[MASK_SLOT] = mask},
-                      type.words);
-    struct execution execution;
-    execution_describe(&execution, instruction, &facts);
+    struct runtime_values values;
+    values_from_record(&values, instruction,
+                       (uint64_t[STREAM_MAX_RECORD_WORDS]){[MASK_SLOT] = mask}, type.words);
+    struct executed_instruction execution;
+    execution_describe(&execution, instruction, &values);
     uint8_t count = (uint8_t)execution.step.access_count;
     struct block_access accesses[INSTRUCTION_MAX_ACCESSES];
     for (unsigned i = 0; i < count; i++) {
@@ -47,7 +47,7 @@ static uint64_t span_key(uint32_t number, uint64_t mask) {
     return (uint64_t)number << 16 | span;
 }
 
-static __attribute__((noinline)) bool find_span(struct cache *cache, struct recent_span *span,
+static __attribute__((noinline)) bool find_span(struct code_cache *cache, struct recent_span *span,
                                                 struct error *error) {
     struct numbers *numbers = &cache->translator->numbers;
     struct record_type type = numbers->types.items[span->number];
@@ -63,8 +63,8 @@ static __attribute__((noinline)) bool find_span(struct cache *cache, struct rece
     return true;
 }
 
-bool masked_renumber(struct cache *cache, uint32_t number, uint64_t *record, const uint64_t *end,
-                     struct error *error) {
+bool masked_renumber(struct code_cache *cache, uint32_t number, uint64_t *record,
+                     const uint64_t *end, struct error *error) {
     const struct numbers *numbers = &cache->translator->numbers;
     for (uint64_t next = number; next < numbers->types.count; next = *(volatile uint64_t *)record) {
         const struct record_type *type = &numbers->types.items[next];

@@ -4,8 +4,8 @@
 // the record.
 #pragma once
 
-#include "trace/translate/cache.h"
+#include "trace/translate/code_cache.h"
 
 // Renumbers this RECORD_MASKED, and those that follow it before `end`.
-bool masked_renumber(struct cache *cache, uint32_t number, uint64_t *record, const uint64_t *end,
-                     struct error *error);
+bool masked_renumber(struct code_cache *cache, uint32_t number, uint64_t *record,
+                     const uint64_t *end, struct error *error);

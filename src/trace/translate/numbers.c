@@ -31,7 +31,8 @@ bool numbers_take(struct numbers *numbers, struct number_supply *supply, unsigne
     return true;
 }
 
-static struct record_type exit_type(const struct plan *plan, struct block *block, unsigned count) {
+static struct record_type exit_type(const struct plan *plan, struct translated_block *block,
+                                    unsigned count) {
     if (plan->traits.counting)
         return (struct record_type){block, RECORD_COUNTED, 1, .instructions = (uint8_t)count};
     struct record_type type = {block, plan_is_special(plan) ? RECORD_SPECIAL : RECORD_UNDEFINED,
@@ -46,7 +47,7 @@ static struct record_type exit_type(const struct plan *plan, struct block *block
 }
 
 bool numbers_assign(struct numbers *numbers, struct number_supply *supply, const struct plan *plan,
-                    struct block *block, struct error *error) {
+                    struct translated_block *block, struct error *error) {
     if (!numbers_take(numbers, supply, plan_number_count(plan), &block->first_number, error))
         return false;
     struct record_type *type = &numbers->types.items[block->first_number];

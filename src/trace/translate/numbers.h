@@ -10,13 +10,13 @@ enum record_kind {
     RECORD_DEFINED,
     RECORD_SPECIAL,
     RECORD_MASKED,  // special too, but see masked.h
-    RECORD_COUNTED, // an exit of a sampling copy, which only serves to find routes
+    RECORD_COUNTED, // an exit of a sampling copy, which only serves to find superblocks
     RECORD_MARK,
     RECORD_PROBE,
 };
 
 struct record_type {
-    struct block *block;
+    struct translated_block *block;
     uint8_t kind;
     uint8_t words;
     uint8_t instructions; // how far along the block's path it reaches
@@ -25,8 +25,8 @@ struct record_type {
         uint8_t lanes;  // of RECORD_MASKED
     };
     int32_t site; // of a mark, from the block's address
-    // For route.h: how often it was sampled, and the first number of the block that most often came
-    // next, with its lead over all others.
+    // For superblock.h: how often it was sampled, and the first number of the block that most often
+    // came next, with its lead over all others.
     uint16_t samples, lead;
     uint32_t follower;
 };
@@ -55,7 +55,7 @@ struct number_supply {
 bool numbers_take(struct numbers *numbers, struct number_supply *supply, unsigned count,
                   uint32_t *first, struct error *error);
 bool numbers_assign(struct numbers *numbers, struct number_supply *supply, const struct plan *plan,
-                    struct block *block, struct error *error);
+                    struct translated_block *block, struct error *error);
 // The sink forgets them.
 void numbers_take_back(struct numbers *numbers, struct number_supply *supply,
                        struct stream_sink *sink);

@@ -56,15 +56,16 @@ static const struct known_sum *find_known(const struct plan *plan, const struct 
 }
 
 static void update_known(struct plan *plan, const struct instruction *instruction) {
-    uint16_t lost = instruction->written & (uint16_t)~gpr_bit(instruction->bumped);
+    uint16_t lost = instruction->written & (uint16_t)~gpr_bit(instruction->incremented);
     for (unsigned i = plan->known_count; i-- > 0;) {
         struct known_sum *known = &plan->known[i];
         if (lost & (gpr_bit(known->base) | gpr_bit(known->index))) {
             *known = plan->known[--plan->known_count];
-        } else if (instruction->bumped != NO_GPR) {
-            known->delta += known->base == instruction->bumped ? instruction->bump : 0;
-            known->delta +=
-                known->index == instruction->bumped ? (int64_t)instruction->bump * known->scale : 0;
+        } else if (instruction->incremented != NO_GPR) {
+            known->delta += known->base == instruction->incremented ? instruction->increment : 0;
+            known->delta += known->index == instruction->incremented
+                                ? (int64_t)instruction->increment * known->scale
+                                : 0;
         }
     }
 }
@@ -90,9 +91,10 @@ static void add_operand(struct plan *plan, struct planned *step, unsigned which)
 }
 
 static uint8_t special_words(const struct instruction *instruction) {
-    size_t size = instruction->shape == SHAPE_GATHERED          ? sizeof(struct facts)
-                  : instruction->lanes.mask_kind == MASK_VECTOR ? offsetof(struct facts, indices)
-                                                                : offsetof(struct facts, mask);
+    size_t size = instruction->shape == SHAPE_GATHERED ? sizeof(struct runtime_values)
+                  : instruction->lanes.mask_kind == MASK_VECTOR
+                      ? offsetof(struct runtime_values, indices)
+                      : offsetof(struct runtime_values, mask);
     return (uint8_t)(1 + size / 8);
 }
 

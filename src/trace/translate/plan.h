@@ -73,7 +73,7 @@ const struct operand *counted_load(const struct instruction *instruction);
 bool has_uncounted_loads(const struct instruction *instruction);
 
 // Unless it is only counted, an instruction that is not plain has a block to itself, whose record
-// holds its facts.
+// holds its run-time values.
 static inline bool plan_is_special(const struct plan *plan) {
     return plan->steps[0].instruction.shape != SHAPE_PLAIN && !plan->traits.counting;
 }

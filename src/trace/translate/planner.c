@@ -18,7 +18,7 @@ enum {
 
 // A page of a file's code, with enough of the next one for an instruction that crosses into it.
 struct kept_page {
-    const struct space *space; // NULL if it is empty
+    const struct address_space *space; // NULL if it is empty
     uint64_t start;
     size_t length;
     uint8_t bytes[PAGE_SIZE + INSTRUCTION_MAX_LENGTH];
@@ -26,7 +26,7 @@ struct kept_page {
 
 struct planner {
     struct plan plan;
-    const struct block *planned; // whose plan that is
+    const struct translated_block *planned; // whose plan that is
     // Blocks overlap, and each exit is described when it is first taken, so most instructions are
     // needed several times in a short while.
     struct instruction decoded[DECODED_ENTRIES];
@@ -34,7 +34,7 @@ struct planner {
 };
 
 // The program's code around the place that is being read.
-struct window {
+struct code_window {
     uint64_t start;
     size_t length;
     uint8_t bytes[WINDOW];
@@ -53,7 +53,7 @@ const struct instruction *planner_decode(struct planner *planner, uint64_t addre
     return instruction_decode(entry, address, bytes, available) ? entry : NULL;
 }
 
-void planner_forget_code(struct planner *planner, const struct space *space) {
+void planner_forget_code(struct planner *planner, const struct address_space *space) {
     for (size_t i = 0; i < KEPT_PAGES; i++) {
         if (planner->pages[i].space == space)
             planner->pages[i].space = NULL;
@@ -77,7 +77,7 @@ static const struct instruction *fetch_from_file(struct planner *planner, struct
 }
 
 static const struct instruction *fetch(struct planner *planner, struct thread *thread,
-                                       const struct code_range *code, struct window *window,
+                                       const struct code_range *code, struct code_window *window,
                                        uint64_t address) {
     if (address < code->start || address >= code->end)
         return NULL;
@@ -155,12 +155,12 @@ static bool guess_goes_on(const struct plan *plan, unsigned *rounds) {
     return plan->side_exits < MAX_GUESSES;
 }
 
-static bool route_goes_on(const struct plan *plan, const struct route *route) {
-    return plan->count < route->count &&
-           planned_next(plan_last(plan)) == route->addresses[plan->count];
+static bool superblock_goes_on(const struct plan *plan, const struct superblock *superblock) {
+    return plan->count < superblock->count &&
+           planned_next(plan_last(plan)) == superblock->addresses[plan->count];
 }
 
-// `advice` is where a route goes after it, or 0.
+// `advice` is where a superblock goes after it, or 0.
 static bool is_taken(const struct instruction *instruction, uint64_t advice, bool marked) {
     if (flow_is_indirect(instruction->flow))
         return advice && !marked;
@@ -169,9 +169,9 @@ static bool is_taken(const struct instruction *instruction, uint64_t advice, boo
 }
 
 static void follow_path(struct planner *planner, struct thread *thread,
-                        const struct code_range *code, const struct route *route) {
+                        const struct code_range *code, const struct superblock *superblock) {
     struct plan *plan = &planner->plan;
-    struct window window;
+    struct code_window window;
     window.start = window.length = 0;
     unsigned rounds = 0;
     for (uint64_t address = plan->traits.address;; address = planned_next(plan_last(plan))) {
@@ -182,7 +182,7 @@ static void follow_path(struct planner *planner, struct thread *thread,
             (stands_alone(plan, next) || probe_is_set(watch_probe_at(code, address))))
             return;
         bool marked = watch_wants(thread->tracer, instruction_frame_change(next));
-        uint64_t advice = route ? route->addresses[plan->count + 1] : 0;
+        uint64_t advice = superblock ? superblock->addresses[plan->count + 1] : 0;
         if (!plan_add(plan, next, is_taken(next, advice, marked), advice))
             return;
         if (marked) {
@@ -191,18 +191,18 @@ static void follow_path(struct planner *planner, struct thread *thread,
             return;
         }
         if (!can_go_on(plan) ||
-            !(route ? route_goes_on(plan, route) : guess_goes_on(plan, &rounds)))
+            !(superblock ? superblock_goes_on(plan, superblock) : guess_goes_on(plan, &rounds)))
             return;
     }
 }
 
-static struct block *remember(const struct plan *plan) {
+static struct translated_block *remember(const struct plan *plan) {
     size_t size = 0;
     for (unsigned i = 0; i < plan->count; i++)
         size +=
             plan->steps[i].instruction.length + planned_expects(&plan->steps[i]) * sizeof(uint64_t);
     // The decoder is told that a whole instruction's worth of bytes can always be read.
-    struct block *block = memory_new(1, sizeof *block + size + INSTRUCTION_MAX_LENGTH);
+    struct translated_block *block = memory_new(1, sizeof *block + size + INSTRUCTION_MAX_LENGTH);
     block->traits = plan->traits;
     block->count = (uint8_t)plan->count;
     uint8_t *bytes = block->bytes;
@@ -217,7 +217,8 @@ static struct block *remember(const struct plan *plan) {
 }
 
 const struct plan *planner_choose(struct planner *planner, struct thread *thread, uint64_t address,
-                                  const struct route *route, struct block **block) {
+                                  const struct superblock *superblock,
+                                  struct translated_block **block) {
     const struct code_range *code = space_find_code(thread, address);
     if (!code)
         return NULL;
@@ -229,14 +230,14 @@ const struct plan *planner_choose(struct planner *planner, struct thread *thread
                                   .counting = thread->tracer->options->loads != NULL};
     planner->planned = NULL;
     plan_start(&planner->plan, &traits);
-    follow_path(planner, thread, code, route);
+    follow_path(planner, thread, code, superblock);
     if (!planner->plan.count)
         return NULL;
     planner->planned = *block = remember(&planner->plan);
     return &planner->plan;
 }
 
-const struct plan *planner_recall(struct planner *planner, const struct block *block) {
+const struct plan *planner_recall(struct planner *planner, const struct translated_block *block) {
     struct plan *plan = &planner->plan;
     if (planner->planned == block)
         return plan;

@@ -2,136 +2,167 @@
 
 #include <string.h>
 
-#define FACT(tools, field) at_register((tools).cursor, 8 + (int32_t)offsetof(struct facts, field))
+#define VALUE_OFFSET(field) (8 + (int)offsetof(struct runtime_values, field))
+#define VALUE(reserved, field) mem(8, (reserved).cursor, VALUE_OFFSET(field))
 
-void put_take_tools(struct assembler *as, struct tools tools) {
-    if (tools.scratch != R10) {
-        put_park(as, tools.scratch);
-        put_unpark(as, R10);
+void put_reserve_registers(struct assembler *as, struct reserved_registers reserved) {
+    if (reserved.scratch != R10) {
+        put_spill(as, reserved.scratch);
+        put_restore(as, R10);
     }
-    if (tools.cursor != R11) {
-        put_park(as, tools.cursor);
-        put_move(as, tools.cursor, R11);
-        put_unpark(as, R11);
+    if (reserved.cursor != R11) {
+        put_spill(as, reserved.cursor);
+        PUT(as, MOV, reg64(reserved.cursor), reg64(R11));
+        put_restore(as, R11);
     }
 }
 
-void put_return_tools(struct assembler *as, struct tools tools) {
-    if (tools.cursor != R11) {
-        put_park(as, R11);
-        put_move(as, R11, tools.cursor);
-        put_unpark(as, tools.cursor);
+void put_release_registers(struct assembler *as, struct reserved_registers reserved) {
+    if (reserved.cursor != R11) {
+        put_spill(as, R11);
+        PUT(as, MOV, reg64(R11), reg64(reserved.cursor));
+        put_restore(as, reserved.cursor);
     }
-    if (tools.scratch != R10) {
-        put_park(as, R10);
-        if (as->now.pc_place == tools.scratch) {
-            put_move(as, R10, tools.scratch);
+    if (reserved.scratch != R10) {
+        put_spill(as, R10);
+        if (as->now.pc_place == reserved.scratch) {
+            PUT(as, MOV, reg64(R10), reg64(reserved.scratch));
             as->now.pc_place = R10;
         }
-        put_unpark(as, tools.scratch);
+        put_restore(as, reserved.scratch);
     }
 }
 
 void put_commit(struct assembler *as, enum gpr cursor, unsigned words) {
-    put_operation(as, LEA, cursor, at_register(cursor, 8 * (int32_t)words));
-    put_operation(as, STORE, cursor, in_cache(CONTROL(cursor)));
+    PUT(as, LEA, reg64(cursor), mem(8, cursor, 8 * (int32_t)words));
+    PUT(as, MOV, control(8, cursor), reg64(cursor));
     as->now.retired = 0;
+}
+
+static struct x86_operand address_of(const struct operand *operand, int32_t displacement) {
+    return mem_indexed(8, operand->base, operand->index, operand->scale, displacement);
 }
 
 // Returns the register that then holds the recorded part of the operand's address.
 static enum gpr put_recorded_part(struct assembler *as, enum gpr scratch,
                                   const struct operand *operand) {
-    struct place place = {operand->base, operand->index, operand->scale, 0};
     if (operand->narrow) {
-        place.displacement = (int32_t)operand->displacement;
-        put_operation(as, LEA_32, scratch, place);
+        PUT(as, LEA, reg32(scratch), address_of(operand, (int32_t)operand->displacement));
     } else if (operand->segment) {
-        put_operation(as, LOAD, scratch, in_cache(CONTROL(segment_bases) + 8u * operand->segment));
+        PUT(as, MOV, reg64(scratch), mem_rip(8, CONTROL(segment_bases) + 8u * operand->segment));
         if (operand->base != NO_GPR)
-            put_operation(as, LEA, scratch, at_sum(operand->base, scratch, 1));
+            PUT(as, LEA, reg64(scratch), mem_indexed(8, operand->base, scratch, 1, 0));
         if (operand->index != NO_GPR)
-            put_operation(as, LEA, scratch, at_sum(scratch, operand->index, operand->scale));
+            PUT(as, LEA, reg64(scratch),
+                mem_indexed(8, scratch, operand->index, operand->scale, 0));
     } else if (operand->index != NO_GPR) {
-        put_operation(as, LEA, scratch, place);
+        PUT(as, LEA, reg64(scratch), address_of(operand, 0));
     } else {
         return operand->base;
     }
     return scratch;
 }
 
-static void put_record_operand(struct assembler *as, struct tools tools,
-                               const struct operand *operand, struct place place) {
-    if (operand_is_recorded(operand))
-        put_operation(as, STORE, put_recorded_part(as, tools.scratch, operand), place);
-    else
-        put_store_constant(as, place, 0);
+static void put_record_operand(struct assembler *as, struct reserved_registers reserved,
+                               const struct operand *operand, struct x86_operand place) {
+    if (operand_is_recorded(operand)) {
+        enum gpr part = put_recorded_part(as, reserved.scratch, operand);
+        PUT(as, MOV, place, reg64(part));
+    } else {
+        PUT(as, MOV, place, imm(0));
+    }
 }
 
-void put_operand(struct assembler *as, enum operation operation, enum gpr reg,
+void put_operand(struct assembler *as, ZydisMnemonic mnemonic, enum gpr reg,
                  const struct operand *operand, int32_t offset) {
     uint64_t constant = operand_constant(operand) + (uint64_t)offset;
-    struct place place = {operand->base, operand->index, operand->scale, (int32_t)constant};
+    struct x86_operand place = address_of(operand, (int32_t)constant);
     if (!operand_is_recorded(operand)) {
         put_constant(as, reg, constant);
-        place = at_register(reg, 0);
+        place = mem(8, reg, 0);
     } else if (operand->narrow || operand->segment) {
-        place = at_register(put_recorded_part(as, reg, operand), (int32_t)constant);
+        place = mem(8, put_recorded_part(as, reg, operand), (int32_t)constant);
     }
-    put_operation(as, operation, reg, place);
+    X86_EMIT(next_instruction(as), mnemonic, reg64(reg), place);
 }
 
-static void put_record_lanes(struct assembler *as, struct tools tools, const struct lanes *lanes) {
+// The oldest form of movdqu that reaches the register.
+static void put_store_vector(struct assembler *as, enum gpr base, int offset, unsigned number,
+                             unsigned size) {
+    if (number < 16 && size <= 16)
+        PUT(as, MOVDQU, mem(16, base, offset), reg_named(ZYDIS_REGISTER_XMM0 + number));
+    else if (number < 16 && size == 32)
+        PUT(as, VMOVDQU, mem(32, base, offset), reg_named(ZYDIS_REGISTER_YMM0 + number));
+    else
+        PUT(as, VMOVDQU32, mem(64, base, offset), reg_named(ZYDIS_REGISTER_K0),
+            reg_named(ZYDIS_REGISTER_ZMM0 + number));
+}
+
+// kmovq only where the instruction itself shows that the CPU has it.
+static void put_store_opmask(struct assembler *as, enum gpr base, int offset, unsigned number,
+                             unsigned bits) {
+    if (bits > 16)
+        PUT(as, KMOVQ, mem(8, base, offset), reg_named(ZYDIS_REGISTER_K0 + number));
+    else
+        PUT(as, KMOVW, mem(2, base, offset), reg_named(ZYDIS_REGISTER_K0 + number));
+}
+
+static void put_record_lanes(struct assembler *as, struct reserved_registers reserved,
+                             const struct vector_lanes *lanes) {
     if (lanes->mask_kind == MASK_OPMASK)
-        put_store_opmask(as, FACT(tools, value), lanes->mask_register, lanes->count);
+        put_store_opmask(as, reserved.cursor, VALUE_OFFSET(value), lanes->mask_register,
+                         lanes->count);
     if (lanes->mask_kind == MASK_VECTOR)
-        put_store_vector(as, FACT(tools, mask), lanes->mask_register,
+        put_store_vector(as, reserved.cursor, VALUE_OFFSET(mask), lanes->mask_register,
                          lanes->count * lanes->element_size);
     if (lanes->index_size)
-        put_store_vector(as, FACT(tools, indices), lanes->index_register,
+        put_store_vector(as, reserved.cursor, VALUE_OFFSET(indices), lanes->index_register,
                          lanes->count * lanes->index_size);
 }
 
-static void put_record_facts(struct assembler *as, struct tools tools,
-                             const struct instruction *instruction) {
-    put_record_operand(as, tools, &instruction->operands[0], FACT(tools, addresses[0]));
+static void put_record_values(struct assembler *as, struct reserved_registers reserved,
+                              const struct instruction *instruction) {
+    put_record_operand(as, reserved, &instruction->operands[0], VALUE(reserved, addresses[0]));
     if (instruction->operand_count == 2)
-        put_record_operand(as, tools, &instruction->operands[1], FACT(tools, addresses[1]));
+        put_record_operand(as, reserved, &instruction->operands[1], VALUE(reserved, addresses[1]));
     if (instruction->value_register != NO_GPR)
-        put_operation(as, STORE, instruction->value_register, FACT(tools, value));
+        PUT(as, MOV, VALUE(reserved, value), reg64(instruction->value_register));
     if (shape_is_xsave(instruction->shape))
-        put_operation(as, STORE, RDX, FACT(tools, high_value));
-    put_record_lanes(as, tools, &instruction->lanes);
-    as->now.facts_recorded = true;
+        PUT(as, MOV, VALUE(reserved, high_value), reg64(RDX));
+    put_record_lanes(as, reserved, &instruction->lanes);
+    as->now.values_recorded = true;
 }
 
-void put_recording_before(struct assembler *as, struct tools tools, const struct planned *step) {
+void put_recording_before(struct assembler *as, struct reserved_registers reserved,
+                          const struct planned *step) {
     const struct instruction *instruction = &step->instruction;
     if (instruction->shape != SHAPE_PLAIN) {
-        put_record_facts(as, tools, instruction);
+        put_record_values(as, reserved, instruction);
         return;
     }
     for (unsigned i = 0; i < instruction->operand_count; i++) {
         if (step->new_slots[i])
-            put_record_operand(as, tools, &instruction->operands[i],
-                               at_register(tools.cursor, 8 * step->new_slots[i]));
+            put_record_operand(as, reserved, &instruction->operands[i],
+                               mem(8, reserved.cursor, 8 * step->new_slots[i]));
     }
 }
 
-void put_recording_after(struct assembler *as, struct tools tools, const struct planned *step) {
+void put_recording_after(struct assembler *as, struct reserved_registers reserved,
+                         const struct planned *step) {
     const struct operand *operand = &step->instruction.operands[0];
-    as->now.facts_recorded = false;
+    as->now.values_recorded = false;
     if (step->instruction.shape == SHAPE_REPEATED) {
-        put_operation(as, STORE, RCX, FACT(tools, value_after));
-        put_record_operand(as, tools, operand, FACT(tools, pointer_after));
+        PUT(as, MOV, VALUE(reserved, value_after), reg64(RCX));
+        put_record_operand(as, reserved, operand, VALUE(reserved, pointer_after));
     } else if (step->instruction.shape == SHAPE_XRSTOR) {
-        put_operand(as, LOAD, tools.scratch, operand, XSAVE_LAYOUT_OFFSET);
-        put_operation(as, STORE, tools.scratch, FACT(tools, value_after));
+        put_operand(as, ZYDIS_MNEMONIC_MOV, reserved.scratch, operand, XSAVE_LAYOUT_OFFSET);
+        PUT(as, MOV, VALUE(reserved, value_after), reg64(reserved.scratch));
     }
 }
 
-void facts_from_record(struct facts *facts, const struct instruction *instruction,
-                       const uint64_t *record, unsigned words) {
-    memcpy(facts, record + 1, (words - 1) * sizeof *record);
+void values_from_record(struct runtime_values *values, const struct instruction *instruction,
+                        const uint64_t *record, unsigned words) {
+    memcpy(values, record + 1, (words - 1) * sizeof *record);
     for (unsigned i = 0; i < instruction->operand_count; i++)
-        facts->addresses[i] += operand_constant(&instruction->operands[i]);
+        values->addresses[i] += operand_constant(&instruction->operands[i]);
 }

@@ -5,25 +5,27 @@
 #include "trace/translate/plan.h"
 
 // The two registers that a block has taken from the program.
-struct tools {
+struct reserved_registers {
     enum gpr scratch, cursor;
 };
 
 // A block that uses r10 or r11 gets them back, and gives up other registers instead.
-void put_take_tools(struct assembler *as, struct tools tools);
-void put_return_tools(struct assembler *as, struct tools tools);
+void put_reserve_registers(struct assembler *as, struct reserved_registers reserved);
+void put_release_registers(struct assembler *as, struct reserved_registers reserved);
 
 // Ends a record.
 void put_commit(struct assembler *as, enum gpr cursor, unsigned words);
 
 // Before the instruction, and after it.
-void put_recording_before(struct assembler *as, struct tools tools, const struct planned *step);
-void put_recording_after(struct assembler *as, struct tools tools, const struct planned *step);
+void put_recording_before(struct assembler *as, struct reserved_registers reserved,
+                          const struct planned *step);
+void put_recording_after(struct assembler *as, struct reserved_registers reserved,
+                         const struct planned *step);
 
-// LOAD or LEA, of an operand's address plus `offset`.
-void put_operand(struct assembler *as, enum operation operation, enum gpr reg,
+// A mov or a lea, of an operand's address plus `offset`.
+void put_operand(struct assembler *as, ZydisMnemonic mnemonic, enum gpr reg,
                  const struct operand *operand, int32_t offset);
 
-// The facts in a special block's record.
-void facts_from_record(struct facts *facts, const struct instruction *instruction,
-                       const uint64_t *record, unsigned words);
+// The values in a special block's record.
+void values_from_record(struct runtime_values *values, const struct instruction *instruction,
+                        const uint64_t *record, unsigned words);

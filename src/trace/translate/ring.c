@@ -2,7 +2,7 @@
 
 #include "trace/translate/counting.h"
 #include "trace/translate/masked.h"
-#include "trace/translate/route.h"
+#include "trace/translate/superblock.h"
 
 #include <string.h>
 
@@ -19,13 +19,13 @@ static uint32_t chunk_start(uint32_t chunk) {
     return RING + chunk * CHUNK + CHUNK_SLACK;
 }
 
-static void enter_chunk(struct cache *cache, uint32_t chunk) {
+static void enter_chunk(struct code_cache *cache, uint32_t chunk) {
     cache->position = chunk_start(chunk);
     atomic_store_explicit(&cache->control->negated_limit, -(cache->address + cache->position),
                           memory_order_release);
 }
 
-void ring_prepare(struct cache *cache) {
+void ring_prepare(struct code_cache *cache) {
     for (uint32_t chunk = 1; chunk <= cache->chunks; chunk++)
         cache->control->next_chunk[RING / CHUNK + chunk] =
             cache->address + chunk_start(chunk % cache->chunks);
@@ -34,7 +34,7 @@ void ring_prepare(struct cache *cache) {
     cache->control->cursor = cache->address + cache->position;
 }
 
-bool ring_look(struct cache *cache, struct error *error) {
+bool ring_look(struct code_cache *cache, struct error *error) {
     uint64_t offset = cache->control->cursor - cache->address;
     if (offset < chunk_start(0) || offset >= chunk_start(cache->chunks) || offset % 8)
         return cache_damaged(error);
@@ -42,12 +42,12 @@ bool ring_look(struct cache *cache, struct error *error) {
     return true;
 }
 
-bool ring_is_half_free(const struct cache *cache) {
+bool ring_is_half_free(const struct code_cache *cache) {
     uint32_t ahead = chunk_of(cache->committed) + cache->chunks - chunk_of(cache->position);
     return ahead % cache->chunks < cache->chunks / 2;
 }
 
-void ring_tell_step(const struct cache *cache, const struct block *block,
+void ring_tell_step(const struct code_cache *cache, const struct translated_block *block,
                     struct stream_step *step) {
     struct stream_sink *sink = cache->translator->tracer->sink;
     step->site = block_site(block, block->traits.address);
@@ -65,22 +65,23 @@ static void define(struct translator *translator, uint32_t number) {
     translator->tracer->sink->define(translator->tracer->sink, &block);
 }
 
-static bool read_special(struct cache *cache, const struct record_type *type,
+static bool read_special(struct code_cache *cache, const struct record_type *type,
                          const uint64_t *record, struct error *error) {
-    const struct block *block = type->block;
+    const struct translated_block *block = type->block;
     const struct instruction *instruction = planner_decode(
         cache->translator->planner, block->traits.address, block->bytes, INSTRUCTION_MAX_LENGTH);
-    struct facts facts;
-    facts_from_record(&facts, instruction, record, type->words);
-    struct execution execution;
-    execution_describe(&execution, instruction, &facts);
+    struct runtime_values values;
+    values_from_record(&values, instruction, record, type->words);
+    struct executed_instruction execution;
+    execution_describe(&execution, instruction, &values);
     if (execution.step.repeats >= impossible_repeats)
         return cache_damaged(error);
     ring_tell_step(cache, block, &execution.step);
     return true;
 }
 
-static void read_mark(struct cache *cache, const struct record_type *type, const uint64_t *record) {
+static void read_mark(struct code_cache *cache, const struct record_type *type,
+                      const uint64_t *record) {
     struct mark mark;
     memcpy(&mark, record + 1, sizeof mark);
     uint64_t address = type->block->traits.address + (uint64_t)(int64_t)type->site;
@@ -88,16 +89,16 @@ static void read_mark(struct cache *cache, const struct record_type *type, const
                 mark.return_value);
 }
 
-static void read_probe(struct cache *cache, const struct record_type *type,
+static void read_probe(struct code_cache *cache, const struct record_type *type,
                        const uint64_t *record) {
     struct function_entry entry;
     memcpy(&entry, record + 1, sizeof entry);
     watch_enter(cache->thread, type->block->traits.probe, &entry);
 }
 
-static void read_sample(struct cache *cache, const uint64_t *record) {
+static void read_sample(struct code_cache *cache, const uint64_t *record) {
     struct load_sampler *loads = cache->translator->tracer->options->loads;
-    struct sample_record sample;
+    struct timed_load_record sample;
     memcpy(&sample, record, sizeof sample);
     loads->sample(loads, &(struct timed_load){space_site(cache->thread, sample.pc), sample.address,
                                               cache->thread->number, counting_period(sample.state),
@@ -107,7 +108,7 @@ static void read_sample(struct cache *cache, const uint64_t *record) {
 }
 
 // Reads from `*next` until CHUNK_END, or until the next record would pass `end`.
-static bool read_records(struct cache *cache, const uint64_t **next, const uint64_t *end,
+static bool read_records(struct code_cache *cache, const uint64_t **next, const uint64_t *end,
                          struct error *error) {
     struct translator *translator = cache->translator;
     struct stream_sink *sink = translator->tracer->sink;
@@ -148,7 +149,7 @@ static bool read_records(struct cache *cache, const uint64_t **next, const uint6
                 return false;
             break;
         case RECORD_COUNTED:
-            route_note_exit(cache, (uint32_t)number);
+            superblock_note_exit(cache, (uint32_t)number);
             break;
         case RECORD_MARK:
             read_mark(cache, type, record);
@@ -163,7 +164,7 @@ static bool read_records(struct cache *cache, const uint64_t **next, const uint6
     return true;
 }
 
-bool ring_read(struct cache *cache, size_t words, struct error *error) {
+bool ring_read(struct code_cache *cache, size_t words, struct error *error) {
     const uint64_t *all = (const uint64_t *)cache->memory.bytes;
     while (ring_has_records(cache) && words >= STREAM_MAX_RECORD_WORDS) {
         uint32_t chunk = chunk_of(cache->position);
@@ -171,7 +172,7 @@ bool ring_read(struct cache *cache, size_t words, struct error *error) {
         const uint64_t *start = all + cache->position / 8, *next = start;
         const uint64_t *end = all + (is_last ? cache->committed : chunk_start(chunk + 1)) / 8;
         if (cache->position == chunk_start(chunk) && !cache->routines.counting)
-            route_sample(cache, start, end);
+            superblock_sample(cache, start, end);
         if (!read_records(cache, &next, (size_t)(end - start) > words ? start + words : end, error))
             return false;
         words -= (size_t)(next - start);

@@ -9,12 +9,12 @@ struct routines {
     bool counting;
     uint32_t request; // with the request in r11
     uint32_t next_chunk;
-    uint32_t lookup_miss; // with rcx parked; what LOOKUP_TABLE's entries are relative to
+    uint32_t lookup_miss; // with rcx spilled; what LOOKUP_TABLE's entries are relative to
     uint32_t sample;      // if counting; with where to go back to in r11
 };
 
 // The copies of a block: see counting.h.
-enum copy {
+enum block_copy {
     COPY_ORDINARY,
     COPY_SAMPLING,
     COPIES
@@ -22,8 +22,8 @@ enum copy {
 
 // `bell` is its address in the program.
 struct routines put_routines(struct assembler *as, uint64_t bell, bool counting);
-// Sets the whereabouts of a routine's entry.
-void expect_pc_in_r10(struct assembler *as, uint16_t also_parked);
+// Sets the state of a routine's entry.
+void expect_pc_in_r10(struct assembler *as, uint16_t also_spilled);
 
 // r11 is kept in the control page while it is used for something else. A cursor is always there.
 void put_save(struct assembler *as, const struct routines *routines);
@@ -31,11 +31,12 @@ void put_reload(struct assembler *as, const struct routines *routines);
 // Asks for something, with the program's next address in r10 or as a constant.
 void put_request(struct assembler *as, const struct routines *routines, uint32_t request);
 // Goes to the translation of the address in r10.
-void put_lookup(struct assembler *as, const struct routines *routines, enum copy copy);
-// One link of a lookup chain: goes to `door` if the target is `address`, and otherwise to `next`.
+void put_lookup(struct assembler *as, const struct routines *routines, enum block_copy copy);
+// One link of a lookup chain: goes to `link_entry` if the target is `address`, and otherwise to
+// `next`.
 void put_comparison(struct assembler *as, const struct routines *routines, uint64_t address,
-                    uint32_t door, uint32_t next);
+                    uint32_t link_entry, uint32_t next);
 
-static inline uint32_t jump_table(enum copy copy) {
+static inline uint32_t jump_table(enum block_copy copy) {
     return LOOKUP_TABLE + copy * JUMP_TABLE_SIZE;
 }

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/cpus.h"
 #include "trace/follow/bell.h"
-#include "trace/translate/crossing.h"
+#include "trace/translate/context_switch.h"
 #include "trace/translate/links.h"
 #include "trace/translate/ring.h"
 #include "trace/translate/turns.h"
@@ -60,9 +60,9 @@ bool translator_await(struct translator *translator) {
     return rung;
 }
 
-static void answer(struct cache *cache, uint32_t door) {
+static void answer(struct code_cache *cache, uint32_t link_entry) {
     struct control *control = cache->control;
-    control->resume = cache->address + door;
+    control->resume = cache->address + link_entry;
     control->spins = should_spin(cache->translator) ? THREAD_SPINS : 0;
     if (cache->routines.counting)
         control->sampling.after_pause = true;
@@ -71,17 +71,17 @@ static void answer(struct cache *cache, uint32_t door) {
         futex_wake(&control->asking);
 }
 
-static bool catch_up(struct cache *cache, struct error *error) {
+static bool catch_up(struct code_cache *cache, struct error *error) {
     struct user_regs_struct registers = {0};
     for (enum gpr reg = RAX; reg < NO_GPR; reg++)
-        register_set(&registers, reg, cache->control->parked[reg]);
+        register_set(&registers, reg, cache->control->spilled[reg]);
     return turns_catch_up(cache, error) &&
-           crossing_report_syscall(cache->thread, &registers, error);
+           context_switch_report_syscall(cache->thread, &registers, error);
 }
 
-static bool serve(struct cache *cache, struct error *error) {
+static bool serve(struct code_cache *cache, struct error *error) {
     uint32_t word = cache->control->request;
-    enum request request = word & ((1 << REQUEST_BITS) - 1);
+    enum thread_request request = word & ((1 << REQUEST_BITS) - 1);
     uint64_t pc = cache->control->pc;
     if (request == REQUEST_ROOM && !ring_look(cache, error))
         return false;
@@ -91,20 +91,20 @@ static bool serve(struct cache *cache, struct error *error) {
         return false;
     if (request == REQUEST_STALE)
         cache_forget_block(cache, pc);
-    uint32_t door = 0;
+    uint32_t link_entry = 0;
     unsigned flushes = cache->flushes;
-    if (request != REQUEST_STEP && !cache_translate(cache, pc, &door, error))
+    if (request != REQUEST_STEP && !cache_translate(cache, pc, &link_entry, error))
         return false;
-    if (!door) {
+    if (!link_entry) {
         cache->interrupted = true;
         thread_interrupt(cache->thread);
         return true;
     }
     if (request == REQUEST_LINK && cache->flushes == flushes)
-        cache_link(cache, word >> REQUEST_BITS, door);
+        cache_link(cache, word >> REQUEST_BITS, link_entry);
     if (request == REQUEST_LOOKUP)
-        cache_add_lookup(cache, pc, door);
-    answer(cache, door);
+        cache_add_lookup(cache, pc, link_entry);
+    answer(cache, link_entry);
     return true;
 }
 
@@ -124,7 +124,7 @@ static void keep_apart(struct translator *translator) {
 
 bool translator_work(struct translator *translator, bool *worked, struct error *error) {
     vector_each (item, &translator->running) {
-        struct cache *cache = *item;
+        struct code_cache *cache = *item;
         if (cache->thread->state == THREAD_TRANSLATED && cache->control->asking &&
             !cache->interrupted && !serve(cache, error))
             return false;
@@ -133,7 +133,7 @@ bool translator_work(struct translator *translator, bool *worked, struct error *
     return turns_take_round(translator, worked, error);
 }
 
-void translator_forget_code(struct space *space, uint64_t start, uint64_t end) {
+void translator_forget_code(struct address_space *space, uint64_t start, uint64_t end) {
     if (start <= space->syscall_instruction && space->syscall_instruction < end)
         space->syscall_instruction = 0;
     if (space->caches.count)
@@ -143,7 +143,7 @@ void translator_forget_code(struct space *space, uint64_t start, uint64_t end) {
 }
 
 bool translator_release(struct thread *thread, struct error *error) {
-    struct cache *cache = thread->cache;
+    struct code_cache *cache = thread->cache;
     if (!cache)
         return true;
     bool drained = turns_catch_up(cache, error);
@@ -157,7 +157,7 @@ bool translator_release(struct thread *thread, struct error *error) {
     return drained;
 }
 
-void translator_close_space(struct space *space) {
+void translator_close_space(struct address_space *space) {
     if (space->caches.count)
         planner_forget_code(space->caches.items[0]->translator->planner, space);
     vector_each (cache, &space->caches)

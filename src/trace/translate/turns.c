@@ -8,7 +8,7 @@ enum {
     ROUND_WORDS = CHUNK / 8
 };
 
-static bool line_up(struct translator *translator, struct cache *const *caches, size_t count,
+static bool line_up(struct translator *translator, struct code_cache *const *caches, size_t count,
                     struct error *error) {
     translator->turns.count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -48,7 +48,8 @@ bool turns_take_round(struct translator *translator, bool *worked, struct error 
 }
 
 // Until `wanted` has no more records, or with NULL, until none has.
-static bool drain(struct space *space, const struct cache *wanted, struct error *error) {
+static bool drain(struct address_space *space, const struct code_cache *wanted,
+                  struct error *error) {
     if (!space->caches.count)
         return true;
     struct translator *translator = space->caches.items[0]->translator;
@@ -61,10 +62,10 @@ static bool drain(struct space *space, const struct cache *wanted, struct error 
     return true;
 }
 
-bool turns_catch_up(struct cache *cache, struct error *error) {
+bool turns_catch_up(struct code_cache *cache, struct error *error) {
     return drain(cache->thread->space, cache, error);
 }
 
-bool translator_drain(struct space *space, struct error *error) {
+bool translator_drain(struct address_space *space, struct error *error) {
     return drain(space, NULL, error);
 }

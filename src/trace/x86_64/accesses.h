@@ -6,7 +6,7 @@
 
 // The stepper reads these from the registers, and translated code writes them into a record. An
 // instruction's shape says which of them matter.
-struct facts {
+struct runtime_values {
     uint64_t addresses[2]; // of the operands; for a gather, without the index
     // Before the instruction: its value register, such as rcx of a `rep`, or its opmask.
     uint64_t value;
@@ -22,15 +22,16 @@ enum {
     XSAVE_LAYOUT_OFFSET = 520, // of XCOMP_BV in the save area
 };
 
-struct execution {
+struct executed_instruction {
     struct stream_step step; // all but its site
     struct access accesses[INSTRUCTION_MAX_ACCESSES];
 };
 
-void execution_describe(struct execution *execution, const struct instruction *instruction,
-                        const struct facts *facts);
+void execution_describe(struct executed_instruction *execution,
+                        const struct instruction *instruction, const struct runtime_values *values);
 
 // The elements of an interrupted `rep` or gather that were done between two readings of its
-// facts. False if there are none.
-bool execution_describe_part(struct execution *execution, const struct instruction *instruction,
-                             const struct facts *before, const struct facts *now);
+// values. False if there are none.
+bool execution_describe_part(struct executed_instruction *execution,
+                             const struct instruction *instruction,
+                             const struct runtime_values *before, const struct runtime_values *now);

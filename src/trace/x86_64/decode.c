@@ -1,5 +1,5 @@
 // Turns Zydis's view of an instruction into ours, and corrects it where it differs from the
-// counting rules. Nothing else includes Zydis.
+// counting rules.
 #include "trace/x86_64/instruction.h"
 
 #include <Zydis/Zydis.h>
@@ -197,7 +197,7 @@ static void shape_gather(struct instruction *instruction, const struct decoded *
     uint8_t index_size = whole->opcode & 1 ? 8 : 4;
     int widest = element_size > index_size ? element_size : index_size;
     instruction->shape = SHAPE_GATHERED;
-    instruction->lanes = (struct lanes){
+    instruction->lanes = (struct vector_lanes){
         .count = (uint8_t)(whole->avx.vector_length / 8 / widest),
         .element_size = element_size,
         .mask_kind = evex ? MASK_OPMASK : MASK_VECTOR,
@@ -211,8 +211,9 @@ static void shape_vector_masked(struct instruction *instruction, const struct de
                                 uint8_t element_size, enum mask_kind kind) {
     uint8_t count = (uint8_t)(instruction->operands[0].size / element_size);
     instruction->shape = SHAPE_MASKED;
-    instruction->lanes = (struct lanes){count, count, element_size, (uint8_t)kind,
-                                        .mask_register = number_of(decoded->operands[1].reg.value)};
+    instruction->lanes =
+        (struct vector_lanes){count, count, element_size, (uint8_t)kind,
+                              .mask_register = number_of(decoded->operands[1].reg.value)};
 }
 
 // Permutes, shuffles and their like read all of their operand, since any lane may need any byte.
@@ -267,9 +268,9 @@ static void shape_opmasked(struct instruction *instruction, const struct decoded
     bool packed = whole->opcode_map == ZYDIS_OPCODE_MAP_0F38 &&
                   ((whole->opcode & 0xfc) == 0x88 || (whole->opcode & 0xfe) == 0x62);
     instruction->shape = packed ? SHAPE_PACKED : SHAPE_MASKED;
-    instruction->lanes =
-        (struct lanes){(uint8_t)count, (uint8_t)elements, (uint8_t)(operand->size / elements),
-                       MASK_OPMASK, .mask_register = number_of(whole->avx.mask.reg)};
+    instruction->lanes = (struct vector_lanes){(uint8_t)count, (uint8_t)elements,
+                                               (uint8_t)(operand->size / elements), MASK_OPMASK,
+                                               .mask_register = number_of(whole->avx.mask.reg)};
 }
 
 static void shape_xsave(struct instruction *instruction, enum shape shape) {
@@ -370,28 +371,28 @@ static void find_shape(struct instruction *instruction, const struct decoded *de
     }
 }
 
-static void set_bump(struct instruction *instruction, uint8_t reg, int64_t amount) {
+static void set_increment(struct instruction *instruction, uint8_t reg, int64_t amount) {
     if (amount != (int32_t)amount)
         return;
-    instruction->bumped = reg;
-    instruction->bump = (int32_t)amount;
+    instruction->incremented = reg;
+    instruction->increment = (int32_t)amount;
 }
 
-static void find_stack_bump(struct instruction *instruction, const struct decoded *decoded) {
+static void find_stack_increment(struct instruction *instruction, const struct decoded *decoded) {
     const ZydisDecodedOperand *first = &decoded->operands[0];
     int size = decoded->whole.operand_width / 8;
     if (decoded->whole.meta.category == ZYDIS_CATEGORY_PUSH)
-        set_bump(instruction, RSP, -size);
+        set_increment(instruction, RSP, -size);
     else if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_CALL_INDIRECT)
-        set_bump(instruction, RSP, -8);
+        set_increment(instruction, RSP, -8);
     else if (instruction->flow == FLOW_RETURN)
-        set_bump(
+        set_increment(
             instruction, RSP,
             8 + (first->type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? (uint16_t)first->imm.value.u : 0));
     else if (decoded->whole.meta.category == ZYDIS_CATEGORY_POP &&
              !(first->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
                first->type == ZYDIS_OPERAND_TYPE_REGISTER && gpr_of(first->reg.value) == RSP))
-        set_bump(instruction, RSP, size);
+        set_increment(instruction, RSP, size);
 }
 
 // Recognises the arithmetic that leaves a register's new value known.
@@ -403,14 +404,15 @@ static void find_arithmetic(struct instruction *instruction, const struct decode
     uint8_t reg = gpr_of(first->reg.value);
     ZydisMnemonic mnemonic = decoded->whole.mnemonic;
     if (mnemonic == ZYDIS_MNEMONIC_INC || mnemonic == ZYDIS_MNEMONIC_DEC) {
-        set_bump(instruction, reg, mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1);
+        set_increment(instruction, reg, mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1);
     } else if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) {
         if (second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-            set_bump(instruction, reg,
-                     mnemonic == ZYDIS_MNEMONIC_ADD ? second->imm.value.s : -second->imm.value.s);
+            set_increment(instruction, reg,
+                          mnemonic == ZYDIS_MNEMONIC_ADD ? second->imm.value.s
+                                                         : -second->imm.value.s);
     } else if (mnemonic == ZYDIS_MNEMONIC_LEA && second->mem.index == ZYDIS_REGISTER_NONE) {
         if (second->mem.base == first->reg.value)
-            set_bump(instruction, reg, second->mem.disp.value);
+            set_increment(instruction, reg, second->mem.disp.value);
         if (second->mem.base == ZYDIS_REGISTER_RIP) {
             instruction->is_constant = true;
             instruction->value_register = reg;
@@ -461,7 +463,7 @@ bool instruction_decode(struct instruction *instruction, uint64_t address, const
         .address = address,
         .length = decoded.whole.length,
         .value_register = NO_GPR,
-        .bumped = NO_GPR,
+        .incremented = NO_GPR,
         .pushes_flags = mnemonic == ZYDIS_MNEMONIC_PUSHF || mnemonic == ZYDIS_MNEMONIC_PUSHFQ,
         .loads_flags = mnemonic == ZYDIS_MNEMONIC_POPF || mnemonic == ZYDIS_MNEMONIC_POPFQ,
         .tests_flags = decoded.whole.cpu_flags && decoded.whole.cpu_flags->tested,
@@ -476,7 +478,7 @@ bool instruction_decode(struct instruction *instruction, uint64_t address, const
             add_register(instruction, &decoded.operands[i]);
     }
     find_shape(instruction, &decoded);
-    find_stack_bump(instruction, &decoded);
+    find_stack_increment(instruction, &decoded);
     find_arithmetic(instruction, &decoded);
     return true;
 }

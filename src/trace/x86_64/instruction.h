@@ -69,7 +69,7 @@ enum mask_kind {
     MASK_MMX
 };
 
-struct lanes {
+struct vector_lanes {
     uint8_t count, elements, element_size;
     uint8_t mask_kind, mask_register; // a vector's lane is active if its top bit is set
     uint8_t index_register, index_size;
@@ -88,13 +88,13 @@ struct instruction {
     uint8_t operand_count;
     uint8_t flow, shape;
     uint8_t value_register;
-    struct lanes lanes;
+    struct vector_lanes lanes;
     uint8_t condition; // of FLOW_BRANCH, as encoded
     uint8_t level;     // of SHAPE_ENTER
 
     uint16_t used, written; // general registers
-    uint8_t bumped;         // a written register that only has `bump` added to it, or NO_GPR
-    int32_t bump;
+    uint8_t incremented;    // a written register that only has `increment` added to it, or NO_GPR
+    int32_t increment;
 
     // If the encoding is relative to rip: where its ModRM byte is, and where the bit is that
     // extends the base register, if there is one.

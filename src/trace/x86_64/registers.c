@@ -48,7 +48,7 @@ enum frame_change instruction_frame_change(const struct instruction *instruction
         return FRAME_RETURN;
     // `leave` also writes rbp, and like arithmetic on rsp it stays within the function's frame.
     bool loads_sp = (instruction->written & (gpr_bit(RSP) | gpr_bit(RBP))) == gpr_bit(RSP) &&
-                    instruction->bumped != RSP;
+                    instruction->incremented != RSP;
     return loads_sp ? FRAME_SWITCH : FRAME_SAME;
 }
 
@@ -80,12 +80,12 @@ static void copy_vector(uint8_t out[64], const union vector_state *state, unsign
     copy_part(out + 32, state, XSAVE_ZMM_HIGH, number, 32);
 }
 
-static void read_lanes(struct facts *facts, const struct lanes *lanes, pid_t tid) {
+static void read_lanes(struct runtime_values *values, const struct vector_lanes *lanes, pid_t tid) {
     union vector_state state;
     read_vector_state(&state, tid);
     uint8_t mask[64] = {0};
     if (lanes->mask_kind == MASK_OPMASK) {
-        copy_part((uint8_t *)&facts->value, &state, XSAVE_OPMASK, lanes->mask_register, 8);
+        copy_part((uint8_t *)&values->value, &state, XSAVE_OPMASK, lanes->mask_register, 8);
     } else if (lanes->mask_kind == MASK_VECTOR) {
         copy_vector(mask, &state, lanes->mask_register);
     } else {
@@ -93,29 +93,30 @@ static void read_lanes(struct facts *facts, const struct lanes *lanes, pid_t tid
         unsigned top = state.legacy.swd >> 11 & 7;
         memcpy(mask, &state.legacy.st_space[4 * ((lanes->mask_register - top) & 7)], 8);
     }
-    memcpy(facts->mask, mask, sizeof facts->mask);
+    memcpy(values->mask, mask, sizeof values->mask);
     if (lanes->index_size)
-        copy_vector(facts->indices, &state, lanes->index_register);
+        copy_vector(values->indices, &state, lanes->index_register);
 }
 
-void facts_read_before(struct facts *facts, const struct instruction *instruction,
-                       struct thread *thread) {
+void values_read_before(struct runtime_values *values, const struct instruction *instruction,
+                        struct thread *thread) {
     const struct user_regs_struct *registers = &thread->registers;
-    *facts = (struct facts){.value = register_get(registers, instruction->value_register)};
+    *values =
+        (struct runtime_values){.value = register_get(registers, instruction->value_register)};
     for (unsigned i = 0; i < instruction->operand_count; i++)
-        facts->addresses[i] = address_of(&instruction->operands[i], registers);
+        values->addresses[i] = address_of(&instruction->operands[i], registers);
     if (shape_is_xsave(instruction->shape))
-        facts->high_value = registers->rdx;
+        values->high_value = registers->rdx;
     if (instruction->lanes.mask_kind != MASK_NONE)
-        read_lanes(facts, &instruction->lanes, thread->tid);
+        read_lanes(values, &instruction->lanes, thread->tid);
 }
 
-void facts_read_after(struct facts *facts, const struct instruction *instruction,
-                      struct thread *thread) {
+void values_read_after(struct runtime_values *values, const struct instruction *instruction,
+                       struct thread *thread) {
     if (instruction->shape == SHAPE_REPEATED) {
-        facts->value_after = thread->registers.rcx;
-        facts->pointer_after = address_of(&instruction->operands[0], &thread->registers);
+        values->value_after = thread->registers.rcx;
+        values->pointer_after = address_of(&instruction->operands[0], &thread->registers);
     } else if (instruction->shape == SHAPE_XRSTOR) {
-        facts->value_after = thread_read_word(thread, facts->addresses[0] + XSAVE_LAYOUT_OFFSET);
+        values->value_after = thread_read_word(thread, values->addresses[0] + XSAVE_LAYOUT_OFFSET);
     }
 }

@@ -1,4 +1,4 @@
-// Reads an instruction's facts from a stopped thread.
+// Reads an instruction's run-time values from a stopped thread.
 #pragma once
 
 #include "trace/follow/watch.h"
@@ -17,8 +17,8 @@ struct system_call syscall_from_registers(const struct user_regs_struct *registe
 enum frame_change instruction_frame_change(const struct instruction *instruction);
 
 // For a thread that stands at the instruction.
-void facts_read_before(struct facts *facts, const struct instruction *instruction,
-                       struct thread *thread);
+void values_read_before(struct runtime_values *values, const struct instruction *instruction,
+                        struct thread *thread);
 // Completes them, for a thread that has just retired it.
-void facts_read_after(struct facts *facts, const struct instruction *instruction,
-                      struct thread *thread);
+void values_read_after(struct runtime_values *values, const struct instruction *instruction,
+                       struct thread *thread);

@@ -11,8 +11,8 @@ struct cpu_step {
     bool decoded;
     bool own_trap_flag; // the program is single-stepping itself
     struct instruction instruction;
-    struct facts facts;
-    struct execution execution;
+    struct runtime_values values;
+    struct executed_instruction execution;
 };
 
 struct cpu_step *cpu_step_new(void) {
@@ -48,7 +48,7 @@ bool cpu_step_begin(struct cpu_step *step, struct thread *thread, enum cpu_step_
         *instruction = (struct instruction){.address = pc};
         return true;
     }
-    facts_read_before(&step->facts, instruction, thread);
+    values_read_before(&step->values, instruction, thread);
     if (instruction->flow == FLOW_UNSUPPORTED)
         return error_set(error,
                          "the instruction at 0x%" PRIx64 " cannot be traced exactly: it is an AMX "
@@ -100,8 +100,8 @@ struct stream_step *cpu_step_retire(struct cpu_step *step, struct thread *thread
                      step->instruction.address);
         return NULL;
     }
-    facts_read_after(&step->facts, &step->instruction, thread);
-    execution_describe(&step->execution, &step->instruction, &step->facts);
+    values_read_after(&step->values, &step->instruction, thread);
+    execution_describe(&step->execution, &step->instruction, &step->values);
     return &step->execution.step;
 }
 
@@ -109,9 +109,9 @@ struct stream_step *cpu_step_abandon(struct cpu_step *step, struct thread *threa
     hide_trap_flag(step, thread);
     if (!step->decoded)
         return NULL;
-    struct facts now;
-    facts_read_before(&now, &step->instruction, thread);
-    bool any = execution_describe_part(&step->execution, &step->instruction, &step->facts, &now);
+    struct runtime_values now;
+    values_read_before(&now, &step->instruction, thread);
+    bool any = execution_describe_part(&step->execution, &step->instruction, &step->values, &now);
     return any ? &step->execution.step : NULL;
 }
 

@@ -12,22 +12,22 @@
         word;                                                                                      \
     })
 
-static struct facts facts;
+static struct runtime_values values;
 
 // x1 is 4096, x2 is 3, p0 is all true, and z1 counts 100, 200, ... in 64 bits.
 static void set_up(unsigned vector_length) {
-    facts = (struct facts){
+    values = (struct runtime_values){
         .registers.regs = {0, 4096, 3}, .zero_block = 64, .vectors.length = vector_length};
-    memset(facts.vectors.p[0], 0xff, sizeof facts.vectors.p[0]);
-    memset(facts.vectors.first_fault, 0xff, sizeof facts.vectors.first_fault);
+    memset(values.vectors.p[0], 0xff, sizeof values.vectors.p[0]);
+    memset(values.vectors.first_fault, 0xff, sizeof values.vectors.first_fault);
     for (uint64_t i = 0; i < LONGEST_VECTOR / 8; i++)
-        memcpy(&facts.vectors.z[1][8 * i], &(uint64_t){100 * (i + 1)}, 8);
+        memcpy(&values.vectors.z[1][8 * i], &(uint64_t){100 * (i + 1)}, 8);
 }
 
 static struct accesses decoded(uint32_t word) {
     struct accesses accesses;
     struct error error;
-    assert_succeeds(accesses_of(word, &facts, &accesses, &error), &error);
+    assert_succeeds(accesses_of(word, &values, &accesses, &error), &error);
     return accesses;
 }
 
@@ -67,7 +67,7 @@ TEST(later_forms_of_sve_are_known) {
 
 TEST(a_first_fault_gather_ends_where_it_was_stopped) {
     set_up(32);
-    facts.vectors.first_fault[2] = facts.vectors.first_fault[3] = 0;
+    values.vectors.first_fault[2] = values.vectors.first_fault[3] = 0;
     assert_loads("ldff1w {z0.d}, p0/z, [z1.d, #4]", 2, 204, 4);
     assert_loads("ld1w {z0.d}, p0/z, [z1.d, #4]", 4, 404, 4);
 }
@@ -87,7 +87,7 @@ TEST(tags_count_only_with_data) {
 static void assert_refused(uint32_t word, const char *name) {
     struct accesses accesses;
     struct error error;
-    assert_false(accesses_of(word, &facts, &accesses, &error));
+    assert_false(accesses_of(word, &values, &accesses, &error));
     assert_contains(error.message, name);
 }
 
@@ -108,7 +108,7 @@ TEST(any_word_gives_sound_accesses_or_a_refusal) {
     for (int i = 0; i < 50000; i++) {
         struct accesses accesses;
         struct error error;
-        if (!accesses_of((uint32_t)test_random(&seed), &facts, &accesses, &error))
+        if (!accesses_of((uint32_t)test_random(&seed), &values, &accesses, &error))
             continue;
         assert_in_range(accesses.count, 0, MOST_ACCESSES);
         for (uint32_t j = 0; j < accesses.count; j++)

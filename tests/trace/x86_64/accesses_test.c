@@ -9,14 +9,14 @@
 #define BYTES(text) (const uint8_t *)(text), sizeof(text) - 1
 
 // As in "L1004+8 S1000+4": kind, address and size.
-static void assert_accesses(const uint8_t *bytes, size_t length, struct facts facts,
+static void assert_accesses(const uint8_t *bytes, size_t length, struct runtime_values values,
                             const char *expected) {
     struct instruction instruction;
     assert_true(instruction_decode(&instruction, 0x400000, bytes, length));
     assert_int_equal(instruction.length, length);
-    facts.addresses[0] = 0x1000;
-    struct execution execution;
-    execution_describe(&execution, &instruction, &facts);
+    values.addresses[0] = 0x1000;
+    struct executed_instruction execution;
+    execution_describe(&execution, &instruction, &values);
     static const char kinds[] = "LSF";
     char text[512] = " ", *end = text;
     for (uint32_t i = 0; i < execution.step.access_count; i++) {
@@ -27,8 +27,8 @@ static void assert_accesses(const uint8_t *bytes, size_t length, struct facts fa
     assert_string_equal(text + 1, expected);
 }
 
-static struct facts value(uint64_t number) {
-    return (struct facts){.value = number};
+static struct runtime_values value(uint64_t number) {
+    return (struct runtime_values){.value = number};
 }
 
 TEST(a_masked_operand_spans_its_active_bytes) {
@@ -90,24 +90,24 @@ TEST(compress_and_expand_are_packed) {
 }
 
 TEST(a_vector_mask_counts_by_top_bits) {
-    struct facts facts = {.mask = {[0] = 0x80, [7] = 0x80, [19] = 0xff}};
+    struct runtime_values values = {.mask = {[0] = 0x80, [7] = 0x80, [19] = 0xff}};
     // vmaskmovps (%rax), %ymm1, %ymm0
-    assert_accesses(BYTES("\xc4\xe2\x75\x2c\x00"), facts, "L1004+16");
+    assert_accesses(BYTES("\xc4\xe2\x75\x2c\x00"), values, "L1004+16");
     // vpmaskmovq %ymm0, %ymm1, (%rax)
-    assert_accesses(BYTES("\xc4\xe2\xf5\x8e\x00"), facts, "S1000+8");
+    assert_accesses(BYTES("\xc4\xe2\xf5\x8e\x00"), values, "S1000+8");
     // maskmovdqu %xmm1, %xmm0
-    assert_accesses(BYTES("\x66\x0f\xf7\xc1"), facts, "S1000+8");
+    assert_accesses(BYTES("\x66\x0f\xf7\xc1"), values, "S1000+8");
 }
 
 TEST(a_gather_has_signed_indices_of_its_own_width) {
-    struct facts facts = {.value = 0xfd, .mask = {[3] = 0x80, [7] = 0x80}};
-    memcpy(facts.indices, (int32_t[]){-2, -1, 5, 0, 7, 0, 1, 0}, 32);
+    struct runtime_values values = {.value = 0xfd, .mask = {[3] = 0x80, [7] = 0x80}};
+    memcpy(values.indices, (int32_t[]){-2, -1, 5, 0, 7, 0, 1, 0}, 32);
     // vgatherdpd (%rax,%xmm1,8), %ymm0{%k1}
-    assert_accesses(BYTES("\x62\xf2\xfd\x29\x92\x04\xc8"), facts, "Lff0+8 L1028+8 L1000+8");
+    assert_accesses(BYTES("\x62\xf2\xfd\x29\x92\x04\xc8"), values, "Lff0+8 L1028+8 L1000+8");
     // vpscatterqd %xmm0, (%rax,%ymm1,4){%k1}
-    assert_accesses(BYTES("\x62\xf2\x7d\x29\xa1\x04\x88"), facts, "Sff8+4 S101c+4 S1004+4");
+    assert_accesses(BYTES("\x62\xf2\x7d\x29\xa1\x04\x88"), values, "Sff8+4 S101c+4 S1004+4");
     // vpgatherdd %xmm2, (%rax,%xmm1,4), %xmm0
-    assert_accesses(BYTES("\xc4\xe2\x69\x90\x04\x88"), facts, "Lff8+4 Lffc+4");
+    assert_accesses(BYTES("\xc4\xe2\x69\x90\x04\x88"), values, "Lff8+4 Lffc+4");
 }
 
 TEST(a_bit_number_moves_the_operand) {

@@ -49,7 +49,7 @@ static struct transcript wind(const char *rounds, enum engine engine) {
     return transcript;
 }
 
-TEST(routes_make_records_fewer_and_leave_the_stream_as_it_is) {
+TEST(superblocks_make_records_fewer_and_leave_the_stream_as_it_is) {
     struct transcript once = wind("0001", ENGINE_STEP), twice = wind("0002", ENGINE_STEP);
     struct transcript cold = wind("0100", ENGINE_TRANSLATE), hot = wind("9000", ENGINE_TRANSLATE);
     assert_int_equal(cold.digest, once.digest + 99 * (twice.digest - once.digest));

@@ -1,4 +1,4 @@
-#include "trace/step/stepper.h"
+#include "trace/follow/stepper.h"
 
 #include "trace/follow/cpu.h"
 #include "trace/follow/signals.h"

@@ -1,4 +1,4 @@
-#include "trace/translate/route.h"
+#include "trace/translate/superblock.h"
 
 enum {
     SAMPLED_WORDS = 96, // of a chunk's 8192
@@ -7,10 +7,10 @@ enum {
     MOST_SLOTS = STREAM_MAX_RECORD_WORDS - 1 - 2 - MARK_WORDS,
 };
 
-// Of reaching a block from the route's start.
+// Of reaching a block from the superblock's start.
 static const double least_chance = 0.3;
 
-static struct record_type *types_of(const struct cache *cache) {
+static struct record_type *types_of(const struct code_cache *cache) {
     return cache->translator->numbers.types.items;
 }
 
@@ -21,23 +21,24 @@ static void note_follower(struct record_type *type, uint32_t follower) {
     type->lead = (uint16_t)(type->lead + (type->follower == follower ? 1 : -1));
 }
 
-static void note_run(struct cache *cache, struct record_type *type, const struct block *next) {
-    struct block *block = type->block;
+static void note_run(struct code_cache *cache, struct record_type *type,
+                     const struct translated_block *next) {
+    struct translated_block *block = type->block;
     if (block->samples == UINT16_MAX)
         return;
     block->samples++;
     type->samples++;
     note_follower(type, next->first_number);
-    struct route route;
-    if (++block->heat == HOT_SAMPLES && block->stage == BLOCK_GUESSED && !block->dead &&
+    struct superblock superblock;
+    if (++block->heat == HOT_SAMPLES && block->stage == BLOCK_COLD && !block->dead &&
         block == map_get_pointer(&cache->blocks, block->traits.address) &&
-        route_find(cache, block, &route)) {
-        block->stage = BLOCK_OUTGROWN;
+        superblock_find(cache, block, &superblock)) {
+        block->stage = BLOCK_HOT;
         cache_forget_block(cache, block->traits.address);
     }
 }
 
-void route_sample(struct cache *cache, const uint64_t *next, const uint64_t *end) {
+void superblock_sample(struct code_cache *cache, const uint64_t *next, const uint64_t *end) {
     end = end - next > SAMPLED_WORDS ? next + SAMPLED_WORDS : end;
     for (struct record_type *last = NULL; next < end; next += last->words) {
         uint64_t number = *(const volatile uint64_t *)next;
@@ -51,7 +52,7 @@ void route_sample(struct cache *cache, const uint64_t *next, const uint64_t *end
     }
 }
 
-void route_note_exit(struct cache *cache, uint32_t number) {
+void superblock_note_exit(struct code_cache *cache, uint32_t number) {
     struct record_type *types = types_of(cache);
     if (cache->last_exit && types[cache->last_exit - 1].kind == RECORD_COUNTED)
         note_run(cache, &types[cache->last_exit - 1], types[number].block);
@@ -59,17 +60,18 @@ void route_note_exit(struct cache *cache, uint32_t number) {
     cache->sampled = false;
 }
 
-struct walk {
-    struct cache *cache;
-    struct route *route;
+struct superblock_walk {
+    struct code_cache *cache;
+    struct superblock *superblock;
     unsigned slots;
     double chance;
     unsigned depth;
     uint64_t returns[PLAN_MAX_INSTRUCTIONS]; // of the calls on the way
 };
 
-static const struct record_type *usual_exit(const struct cache *cache, const struct plan *plan,
-                                            const struct block *block) {
+static const struct record_type *likeliest_exit(const struct code_cache *cache,
+                                                const struct plan *plan,
+                                                const struct translated_block *block) {
     const struct record_type *exits = &types_of(cache)[block->first_number], *usual = exits;
     for (unsigned i = 1; i <= plan->side_exits; i++)
         usual = exits[i].samples > usual->samples ? &exits[i] : usual;
@@ -77,18 +79,18 @@ static const struct record_type *usual_exit(const struct cache *cache, const str
 }
 
 // Where the thread went after most of these records, or 0.
-static uint64_t usual_target(const struct cache *cache, const struct record_type *exit) {
+static uint64_t likeliest_target(const struct code_cache *cache, const struct record_type *exit) {
     const struct record_type *follower = &types_of(cache)[exit->follower];
     return exit->lead && follower->kind != RECORD_NONE ? follower->block->traits.address : 0;
 }
 
 // Adds the block as far as its usual exit. Returns where that leads, or 0 if that is not known.
-static uint64_t walk_through(struct walk *walk, const struct plan *plan,
+static uint64_t walk_through(struct superblock_walk *walk, const struct plan *plan,
                              const struct record_type *exit) {
     uint64_t returned = 0;
     for (unsigned i = 0; i < exit->instructions; i++) {
         const struct instruction *instruction = &plan->steps[i].instruction;
-        walk->route->addresses[walk->route->count++] = instruction->address;
+        walk->superblock->addresses[walk->superblock->count++] = instruction->address;
         returned =
             instruction->flow == FLOW_RETURN && walk->depth ? walk->returns[--walk->depth] : 0;
         if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_CALL_INDIRECT)
@@ -99,39 +101,40 @@ static uint64_t walk_through(struct walk *walk, const struct plan *plan,
     if (returned)
         return returned;
     walk->chance *= (1 + (double)exit->lead / exit->samples) / 2;
-    return usual_target(walk->cache, exit);
+    return likeliest_target(walk->cache, exit);
 }
 
-static bool can_join(const struct block *block, const struct block *head) {
+static bool can_join(const struct translated_block *block, const struct translated_block *head) {
     return block && block->samples >= FEWEST_SAMPLES && !block->traits.checked &&
            block->traits.module == head->traits.module;
 }
 
-// A route ends where some block already starts, and a loop's holds whole rounds. Otherwise each
-// time round would start blocks in new places.
-bool route_find(struct cache *cache, const struct block *head, struct route *route) {
-    struct walk walk = {cache, route, .chance = 1};
+// A superblock ends where some block already starts, and a loop's holds whole rounds. Otherwise
+// each time round would start blocks in new places.
+bool superblock_find(struct code_cache *cache, const struct translated_block *head,
+                     struct superblock *superblock) {
+    struct superblock_walk walk = {cache, superblock, .chance = 1};
     unsigned joined = 0, whole_rounds = 0;
     uint64_t next = head->traits.address;
-    route->count = 0;
-    for (struct block *block; walk.chance >= least_chance; joined++) {
+    superblock->count = 0;
+    for (struct translated_block *block; walk.chance >= least_chance; joined++) {
         block = map_get_pointer(&cache->blocks, next);
         if (!can_join(block, head))
             break;
         const struct plan *plan = planner_recall(cache->translator->planner, block);
-        const struct record_type *exit = usual_exit(cache, plan, block);
+        const struct record_type *exit = likeliest_exit(cache, plan, block);
         // A counting loop holds one round, and its rounds are not recorded.
         if (plan->traits.counting && (whole_rounds || plan_is_loop(plan)))
             break;
-        if (route->count + exit->instructions > PLAN_MAX_INSTRUCTIONS ||
+        if (superblock->count + exit->instructions > PLAN_MAX_INSTRUCTIONS ||
             walk.slots + exit->words - 1 > MOST_SLOTS ||
-            (block != head && usual_target(cache, exit) == next))
+            (block != head && likeliest_target(cache, exit) == next))
             break;
         block->heat = block == head ? block->heat : 0;
         next = walk_through(&walk, plan, exit);
-        whole_rounds = next == head->traits.address ? route->count : whole_rounds;
+        whole_rounds = next == head->traits.address ? superblock->count : whole_rounds;
     }
-    route->count = whole_rounds ? whole_rounds : route->count;
-    route->addresses[route->count] = whole_rounds ? head->traits.address : next;
+    superblock->count = whole_rounds ? whole_rounds : superblock->count;
+    superblock->addresses[superblock->count] = whole_rounds ? head->traits.address : next;
     return joined > 1;
 }

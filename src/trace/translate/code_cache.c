@@ -1,14 +1,14 @@
-#include "trace/translate/cache.h"
+#include "trace/translate/code_cache.h"
 
 #include "base/clock.h"
 #include "base/number.h"
 #include "trace/follow/syscalls.h"
 #include "trace/translate/counting.h"
 #include "trace/translate/emit.h"
+#include "trace/translate/fragments.h"
 #include "trace/translate/links.h"
-#include "trace/translate/pieces.h"
 #include "trace/translate/ring.h"
-#include "trace/translate/route.h"
+#include "trace/translate/superblock.h"
 #include "trace/translate/turns.h"
 
 #include <string.h>
@@ -35,18 +35,18 @@ bool cache_damaged(struct error *error) {
                             "it; look for a stray pointer, or use --engine step");
 }
 
-void cache_step_every_syscall(struct cache *cache, bool every) {
+void cache_step_every_syscall(struct code_cache *cache, bool every) {
     cache->steps_every_syscall = every;
     for (int number = 0; number < SYSCALL_CLASSIFIED; number++)
         cache->memory.bytes[SYSCALL_TABLE + number] =
             (uint8_t)(every ? SYSCALL_NATIVE : syscall_classify(number));
 }
 
-struct cache *cache_new(struct translator *translator, bool is_first, struct error *error) {
+struct code_cache *cache_new(struct translator *translator, bool is_first, struct error *error) {
     struct shared_segment memory;
     if (!segment_create(&memory, is_first ? FIRST_SIZE : LATER_SIZE, error))
         return NULL;
-    struct cache *cache = memory_new(1, sizeof *cache);
+    struct code_cache *cache = memory_new(1, sizeof *cache);
     cache->translator = translator;
     cache->memory = memory;
     cache->control = (struct control *)memory.bytes;
@@ -55,12 +55,12 @@ struct cache *cache_new(struct translator *translator, bool is_first, struct err
     return cache;
 }
 
-static void drop_translations(struct cache *cache) {
+static void drop_translations(struct code_cache *cache) {
     struct translator *translator = cache->translator;
     numbers_take_back(&translator->numbers, &cache->numbers, translator->tracer->sink);
-    vector_each (piece, &cache->areas[COPY_ORDINARY].pieces) {
-        if (piece->kind == PIECE_BLOCK)
-            free(piece->block);
+    vector_each (fragment, &cache->areas[COPY_ORDINARY].fragments) {
+        if (fragment->kind == FRAGMENT_BLOCK)
+            free(fragment->block);
     }
     vector_each (module, &cache->by_module)
         vector_free(&module->live);
@@ -69,31 +69,32 @@ static void drop_translations(struct cache *cache) {
     cache->dead_blocks = cache->last_exit = 0;
 }
 
-void cache_delete(struct cache *cache) {
+void cache_delete(struct code_cache *cache) {
     drop_translations(cache);
-    for (enum copy copy = 0; copy < COPIES; copy++)
-        vector_free(&cache->areas[copy].pieces);
+    for (enum block_copy copy = 0; copy < COPIES; copy++)
+        vector_free(&cache->areas[copy].fragments);
     segment_close(&cache->memory);
     free(cache);
 }
 
-static void empty_areas(struct cache *cache) {
+static void empty_areas(struct code_cache *cache) {
     struct code_area *ordinary = &cache->areas[COPY_ORDINARY];
     struct code_area *sampling = &cache->areas[COPY_SAMPLING];
-    if (ordinary->pieces.count > 1)
-        ordinary->used = ordinary->pieces.items[1].offset;
-    ordinary->pieces.count = 1; // the routines
-    sampling->pieces.count = 0;
+    if (ordinary->fragments.count > 1)
+        ordinary->used = ordinary->fragments.items[1].offset;
+    ordinary->fragments.count = 1; // the routines
+    sampling->fragments.count = 0;
     sampling->end = (uint32_t)cache->memory.size;
     sampling->used = ordinary->end =
         cache->routines.counting ? CODE + (sampling->end - CODE) / 4 : sampling->end;
 }
 
-void cache_prepare(struct cache *cache, uint64_t bell) {
+void cache_prepare(struct code_cache *cache, uint64_t bell) {
     const struct load_sampler *loads = cache->translator->tracer->options->loads;
     cache->areas[COPY_ORDINARY].used = CODE;
-    cache->routines = put_routines(start_piece(cache, COPY_ORDINARY, 0), bell, loads != NULL);
-    finish_piece(cache, COPY_ORDINARY, (struct piece){.kind = PIECE_ROUTINES, .address = bell});
+    cache->routines = put_routines(start_fragment(cache, COPY_ORDINARY, 0), bell, loads != NULL);
+    finish_fragment(cache, COPY_ORDINARY,
+                    (struct fragment){.kind = FRAGMENT_ROUTINES, .address = bell});
     empty_areas(cache);
     ring_prepare(cache);
     if (!loads)
@@ -103,7 +104,7 @@ void cache_prepare(struct cache *cache, uint64_t bell) {
     counting_start(cache->control, loads->period, number_random(&seed));
 }
 
-static bool flush(struct cache *cache, struct error *error) {
+static bool flush(struct code_cache *cache, struct error *error) {
     if (!turns_catch_up(cache, error))
         return false;
     drop_translations(cache);
@@ -113,7 +114,8 @@ static bool flush(struct cache *cache, struct error *error) {
     return true;
 }
 
-static void list_as_live(struct cache *cache, const struct plan *plan, struct block *block) {
+static void list_as_live(struct code_cache *cache, const struct plan *plan,
+                         struct translated_block *block) {
     struct live_block live = {UINT64_MAX, 0, block};
     for (unsigned i = 0; i < plan->count; i++) {
         const struct instruction *instruction = &plan->steps[i].instruction;
@@ -127,9 +129,9 @@ static void list_as_live(struct cache *cache, const struct plan *plan, struct bl
     vector_push(&module->live, live);
 }
 
-static bool is_full(const struct cache *cache) {
+static bool is_full(const struct code_cache *cache) {
     bool full = cache->dead_blocks > MAX_DEAD_BLOCKS;
-    for (enum copy copy = 0; copy < copies_of(cache); copy++) {
+    for (enum block_copy copy = 0; copy < copies_of(cache); copy++) {
         size_t needed = cache->blocks.count * STUB_SIZE + 2 * (size_t)ASSEMBLER_CAPACITY;
         full |= cache->areas[copy].used + needed > cache->areas[copy].end;
     }
@@ -137,19 +139,20 @@ static bool is_full(const struct cache *cache) {
 }
 
 // Returns its entry.
-static uint32_t write_block(struct cache *cache, const struct plan *plan, struct block *block) {
-    struct twins twins = {.entries = {counting_entry(cache->areas[COPY_ORDINARY].used)}};
+static uint32_t write_block(struct code_cache *cache, const struct plan *plan,
+                            struct translated_block *block) {
+    struct block_copies copies = {.entries = {counting_entry(cache->areas[COPY_ORDINARY].used)}};
     uint32_t entry = 0;
-    for (enum copy copy = copies_of(cache); copy-- > 0;) {
-        entry = put_block(start_piece(cache, copy, plan->traits.address), &cache->routines, plan,
-                          block->first_number, copy, &twins);
-        finish_piece(cache, copy, (struct piece){.kind = PIECE_BLOCK, .block = block});
+    for (enum block_copy copy = copies_of(cache); copy-- > 0;) {
+        entry = put_block(start_fragment(cache, copy, plan->traits.address), &cache->routines, plan,
+                          block->first_number, copy, &copies);
+        finish_fragment(cache, copy, (struct fragment){.kind = FRAGMENT_BLOCK, .block = block});
     }
     return entry;
 }
 
-static void report_untimed(const struct cache *cache, const struct plan *plan,
-                           const struct block *block) {
+static void report_untimed(const struct code_cache *cache, const struct plan *plan,
+                           const struct translated_block *block) {
     struct load_sampler *loads = cache->translator->tracer->options->loads;
     for (const struct planned *step = plan->steps; loads && step <= plan_last(plan); step++) {
         if (has_uncounted_loads(&step->instruction))
@@ -157,19 +160,21 @@ static void report_untimed(const struct cache *cache, const struct plan *plan,
     }
 }
 
-bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, struct error *error) {
+bool cache_translate(struct code_cache *cache, uint64_t address, uint32_t *link_entry,
+                     struct error *error) {
     struct translator *translator = cache->translator;
     if (is_full(cache) && !flush(cache, error))
         return false;
-    const struct block *earlier = map_get_pointer(&cache->blocks, address);
-    *door = earlier && !earlier->dead ? earlier->door : 0;
-    if (*door)
+    const struct translated_block *earlier = map_get_pointer(&cache->blocks, address);
+    *link_entry = earlier && !earlier->dead ? earlier->link_entry : 0;
+    if (*link_entry)
         return true;
-    struct block *block;
-    struct route route;
-    bool routed = earlier && earlier->stage == BLOCK_OUTGROWN && route_find(cache, earlier, &route);
-    const struct plan *plan =
-        planner_choose(translator->planner, cache->thread, address, routed ? &route : NULL, &block);
+    struct translated_block *block;
+    struct superblock superblock;
+    bool is_superblock =
+        earlier && earlier->stage == BLOCK_HOT && superblock_find(cache, earlier, &superblock);
+    const struct plan *plan = planner_choose(translator->planner, cache->thread, address,
+                                             is_superblock ? &superblock : NULL, &block);
     if (!plan)
         return true;
     if (!numbers_assign(&translator->numbers, &cache->numbers, plan, block, error)) {
@@ -178,10 +183,10 @@ bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, stru
     }
     uint32_t entry = write_block(cache, plan, block);
     report_untimed(cache, plan, block);
-    block->stage = routed ? BLOCK_ROUTED : BLOCK_GUESSED;
-    *door = block->door = earlier && !routed ? earlier->door : entry;
+    block->stage = is_superblock ? BLOCK_SUPERBLOCK : BLOCK_COLD;
+    *link_entry = block->link_entry = earlier && !is_superblock ? earlier->link_entry : entry;
     if (earlier)
-        cache_redirect(cache, earlier->door, entry, true);
+        cache_redirect(cache, earlier->link_entry, entry, true);
     map_set_pointer(&cache->blocks, address, block);
     list_as_live(cache, plan, block);
     return true;
@@ -192,25 +197,25 @@ static void put_stub(struct assembler *as, const struct routines *routines) {
     put_request(as, routines, REQUEST_LINK);
 }
 
-static void kill_block(struct cache *cache, struct block *block) {
+static void kill_block(struct code_cache *cache, struct translated_block *block) {
     if (block->dead)
         return;
     block->dead = true;
     cache->dead_blocks++;
     uint64_t address = block->traits.address;
-    put_stub(start_piece(cache, COPY_ORDINARY, address), &cache->routines);
-    uint32_t stub =
-        finish_piece(cache, COPY_ORDINARY, (struct piece){.kind = PIECE_STUB, .address = address});
-    cache_redirect(cache, block->door, stub, false);
+    put_stub(start_fragment(cache, COPY_ORDINARY, address), &cache->routines);
+    uint32_t stub = finish_fragment(cache, COPY_ORDINARY,
+                                    (struct fragment){.kind = FRAGMENT_STUB, .address = address});
+    cache_redirect(cache, block->link_entry, stub, false);
 }
 
-void cache_forget_block(struct cache *cache, uint64_t address) {
-    struct block *block = map_get_pointer(&cache->blocks, address);
+void cache_forget_block(struct code_cache *cache, uint64_t address) {
+    struct translated_block *block = map_get_pointer(&cache->blocks, address);
     if (block)
         kill_block(cache, block);
 }
 
-void cache_forget_code(struct cache *cache, uint64_t start, uint64_t end) {
+void cache_forget_code(struct code_cache *cache, uint64_t start, uint64_t end) {
     vector_each (module, &cache->by_module) {
         if (module->end <= start || module->start >= end)
             continue;
@@ -224,41 +229,42 @@ void cache_forget_code(struct cache *cache, uint64_t start, uint64_t end) {
     }
 }
 
-static const struct piece *piece_at(const struct code_area *area, uint32_t offset) {
-    size_t low = 0, high = area->pieces.count;
+static const struct fragment *fragment_at(const struct code_area *area, uint32_t offset) {
+    size_t low = 0, high = area->fragments.count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(area->pieces.items[middle].offset <= offset ? &low : &high) = middle;
+        *(area->fragments.items[middle].offset <= offset ? &low : &high) = middle;
     }
-    return &area->pieces.items[low];
+    return &area->fragments.items[low];
 }
 
-static bool is_in_jump_table(const struct cache *cache, uint64_t offset) {
+static bool is_in_jump_table(const struct code_cache *cache, uint64_t offset) {
     return cache->routines.counting && offset >= jump_table(0) && offset < jump_table(COPIES);
 }
 
-bool cache_locate(struct cache *cache, uint64_t offset, struct whereabouts *whereabouts,
-                  const struct block **block) {
-    enum copy copy = copy_at(cache, offset);
+bool cache_locate(struct code_cache *cache, uint64_t offset, struct state_location *state,
+                  const struct translated_block **block) {
+    enum block_copy copy = copy_at(cache, offset);
     // On its way to a chain, the thread is in the same state as at the head of one.
-    const struct piece *piece = &(struct piece){(uint32_t)offset, .kind = PIECE_COMPARISON};
+    const struct fragment *fragment =
+        &(struct fragment){(uint32_t)offset, .kind = FRAGMENT_COMPARISON};
     if (copy != COPIES)
-        piece = piece_at(&cache->areas[copy], (uint32_t)offset);
+        fragment = fragment_at(&cache->areas[copy], (uint32_t)offset);
     else if (!is_in_jump_table(cache, offset))
         return false;
     struct assembler *as = &cache->translator->assembler;
-    *block = piece->kind == PIECE_BLOCK ? piece->block : NULL;
-    assembler_start(as, piece->offset, (uint32_t)offset,
-                    *block ? (*block)->traits.address : piece->address);
+    *block = fragment->kind == FRAGMENT_BLOCK ? fragment->block : NULL;
+    assembler_start(as, fragment->offset, (uint32_t)offset,
+                    *block ? (*block)->traits.address : fragment->address);
     if (*block)
         put_block(as, &cache->routines, planner_recall(cache->translator->planner, *block),
-                  (*block)->first_number, copy, &(struct twins){0});
-    else if (piece->kind == PIECE_ROUTINES)
-        put_routines(as, piece->address, cache->routines.counting);
-    else if (piece->kind == PIECE_COMPARISON)
-        put_comparison(as, &cache->routines, piece->address, 0, 0);
+                  (*block)->first_number, copy, &(struct block_copies){0});
+    else if (fragment->kind == FRAGMENT_ROUTINES)
+        put_routines(as, fragment->address, cache->routines.counting);
+    else if (fragment->kind == FRAGMENT_COMPARISON)
+        put_comparison(as, &cache->routines, fragment->address, 0, 0);
     else
         put_stub(as, &cache->routines);
-    *whereabouts = as->at_probe;
+    *state = as->at_probe;
     return as->found;
 }

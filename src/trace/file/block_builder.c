@@ -1,4 +1,4 @@
-#include "trace/file/assembler.h"
+#include "trace/file/block_builder.h"
 
 #include <string.h>
 
@@ -16,17 +16,16 @@ static uint32_t kind_of(uint32_t reference) {
     return reference % (1 << RUN_KIND_BITS);
 }
 
-static void flush_batch(struct assembler *assembler) {
-    if (assembler->used)
-        assembler->sink->records(assembler->sink, 0, assembler->batch,
-                                 assembler->batch + assembler->used);
-    assembler->used = 0;
+static void flush_batch(struct block_builder *builder) {
+    if (builder->used)
+        builder->sink->records(builder->sink, 0, builder->batch, builder->batch + builder->used);
+    builder->used = 0;
 }
 
-static void play_as_steps(struct assembler *assembler) {
-    const uint64_t *address = assembler->batch + assembler->used + 1;
-    flush_batch(assembler);
-    const struct run_pattern *run = &assembler->run;
+static void play_as_steps(struct block_builder *builder) {
+    const uint64_t *address = builder->batch + builder->used + 1;
+    flush_batch(builder);
+    const struct run_pattern *run = &builder->run;
     struct access accesses[RUN_SLOTS];
     struct stream_step step = {.site.address = run->start, .accesses = accesses};
     for (const uint32_t *next = run->references, *end = next + run->count; next < end;) {
@@ -35,16 +34,16 @@ static void play_as_steps(struct assembler *assembler) {
         for (step.access_count = 0; next < end && kind_of(*next) != RUN_FETCH; next++)
             accesses[step.access_count++] =
                 (struct access){*address++, size_of(*next), (enum access_kind)kind_of(*next)};
-        assembler->sink->step(assembler->sink, 0, &step);
+        builder->sink->step(builder->sink, 0, &step);
     }
 }
 
 // False if the run cannot be a block.
-static bool define_block(struct assembler *assembler) {
-    const struct run_pattern *run = &assembler->run;
+static bool define_block(struct block_builder *builder) {
+    const struct run_pattern *run = &builder->run;
     struct block_instruction instructions[RUN_REFERENCES];
     struct block_access accesses[RUN_SLOTS];
-    struct stream_block block = {.number = (uint32_t)assembler->blocks.count,
+    struct stream_block block = {.number = (uint32_t)builder->blocks.count,
                                  .record_words = 1,
                                  .instructions = instructions,
                                  .accesses = accesses};
@@ -63,49 +62,49 @@ static bool define_block(struct assembler *assembler) {
             return false;
         }
     }
-    assembler->sink->define(assembler->sink, &block);
-    vector_push(&assembler->blocks, *run);
+    builder->sink->define(builder->sink, &block);
+    vector_push(&builder->blocks, *run);
     return true;
 }
 
 // The run's block number plus one, or 0 if it has none.
-static uint64_t find_block(struct assembler *assembler) {
-    const struct run_pattern *run = &assembler->run;
-    uint64_t key = assembler->hash + run->start, known = map_get(&assembler->numbers, key);
+static uint64_t find_block(struct block_builder *builder) {
+    const struct run_pattern *run = &builder->run;
+    uint64_t key = builder->hash + run->start, known = map_get(&builder->numbers, key);
     if (known) {
         size_t size = offsetof(struct run_pattern, references) + run->count * sizeof(uint32_t);
-        return memcmp(&assembler->blocks.items[known - 1], run, size) == 0 ? known : 0;
+        return memcmp(&builder->blocks.items[known - 1], run, size) == 0 ? known : 0;
     }
-    if (assembler->blocks.count == MOST_BLOCKS || !define_block(assembler))
+    if (builder->blocks.count == MOST_BLOCKS || !define_block(builder))
         return 0;
-    map_set(&assembler->numbers, key, assembler->blocks.count);
-    return assembler->blocks.count;
+    map_set(&builder->numbers, key, builder->blocks.count);
+    return builder->blocks.count;
 }
 
-void assembler_end_run(struct assembler *assembler) {
-    if (!assembler->run.count)
+void block_builder_end_run(struct block_builder *builder) {
+    if (!builder->run.count)
         return;
-    uint64_t known = find_block(assembler);
+    uint64_t known = find_block(builder);
     if (known) {
-        assembler->batch[assembler->used] = known - 1;
-        assembler->used += assembler->slots + 1;
+        builder->batch[builder->used] = known - 1;
+        builder->used += builder->slots + 1;
     } else {
-        play_as_steps(assembler);
+        play_as_steps(builder);
     }
-    if (assembler->used >= ASSEMBLER_BATCH_WORDS)
-        flush_batch(assembler);
-    assembler->any = true;
-    assembler->run.start = assembler->last_fetch;
-    assembler->run.count = assembler->slots = assembler->last_length = 0;
-    assembler->hash = 0;
+    if (builder->used >= BUILDER_BATCH_WORDS)
+        flush_batch(builder);
+    builder->any = true;
+    builder->run.start = builder->last_fetch;
+    builder->run.count = builder->slots = builder->last_length = 0;
+    builder->hash = 0;
 }
 
-void assembler_flush(struct assembler *assembler) {
-    assembler_end_run(assembler);
-    flush_batch(assembler);
+void block_builder_flush(struct block_builder *builder) {
+    block_builder_end_run(builder);
+    flush_batch(builder);
 }
 
-void assembler_free(struct assembler *assembler) {
-    vector_free(&assembler->blocks);
-    map_free(&assembler->numbers);
+void block_builder_free(struct block_builder *builder) {
+    vector_free(&builder->blocks);
+    map_free(&builder->numbers);
 }

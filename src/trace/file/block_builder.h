@@ -13,7 +13,7 @@ enum {
     RUN_SPARE = 8, // room that a run must have for the accesses of one more instruction
     RUN_KIND_BITS = 3,
     RUN_FETCH = (1 << RUN_KIND_BITS) - 1, // in place of an access kind
-    ASSEMBLER_BATCH_WORDS = 1 << 13,
+    BUILDER_BATCH_WORDS = 1 << 13,
 };
 
 struct run_pattern {
@@ -23,7 +23,7 @@ struct run_pattern {
 };
 
 // All zeroes but the sink is a new one.
-struct assembler {
+struct block_builder {
     struct stream_sink *sink;
     bool any; // reference so far
 
@@ -37,36 +37,37 @@ struct assembler {
     VECTOR(struct run_pattern) blocks;
     struct map numbers; // a pattern's hash, to its block's number plus one
     size_t used;
-    uint64_t batch[ASSEMBLER_BATCH_WORDS + 2 * STREAM_MAX_RECORD_WORDS];
+    uint64_t batch[BUILDER_BATCH_WORDS + 2 * STREAM_MAX_RECORD_WORDS];
 };
 
-void assembler_end_run(struct assembler *assembler);
+void block_builder_end_run(struct block_builder *builder);
 // Gives the sink everything so far.
-void assembler_flush(struct assembler *assembler);
-void assembler_free(struct assembler *assembler);
+void block_builder_flush(struct block_builder *builder);
+void block_builder_free(struct block_builder *builder);
 
-static inline void assembler_note(struct assembler *assembler, uint32_t size, uint32_t kind) {
+static inline void block_builder_note(struct block_builder *builder, uint32_t size, uint32_t kind) {
     uint32_t reference = size << RUN_KIND_BITS | kind;
-    assembler->run.references[assembler->run.count++] = reference;
-    assembler->hash = (assembler->hash + reference) * 0x9e3779b97f4a7c15;
+    builder->run.references[builder->run.count++] = reference;
+    builder->hash = (builder->hash + reference) * 0x9e3779b97f4a7c15;
 }
 
-static inline void assembler_fetch(struct assembler *assembler, uint64_t address, uint32_t length) {
-    if (address != assembler->last_fetch + assembler->last_length || !assembler->last_length ||
-        assembler->slots > RUN_SLOTS - RUN_SPARE ||
-        assembler->run.count >= RUN_REFERENCES - RUN_SLOTS) {
-        assembler_end_run(assembler);
-        assembler->run.start = address;
+static inline void block_builder_fetch(struct block_builder *builder, uint64_t address,
+                                       uint32_t length) {
+    if (address != builder->last_fetch + builder->last_length || !builder->last_length ||
+        builder->slots > RUN_SLOTS - RUN_SPARE ||
+        builder->run.count >= RUN_REFERENCES - RUN_SLOTS) {
+        block_builder_end_run(builder);
+        builder->run.start = address;
     }
-    assembler_note(assembler, length, RUN_FETCH);
-    assembler->last_fetch = address;
-    assembler->last_length = length;
+    block_builder_note(builder, length, RUN_FETCH);
+    builder->last_fetch = address;
+    builder->last_length = length;
 }
 
-static inline void assembler_access(struct assembler *assembler, uint64_t address, uint32_t size,
-                                    enum access_kind kind) {
-    if (assembler->slots == RUN_SLOTS)
-        assembler_end_run(assembler);
-    assembler->batch[assembler->used + ++assembler->slots] = address;
-    assembler_note(assembler, size, kind);
+static inline void block_builder_access(struct block_builder *builder, uint64_t address,
+                                        uint32_t size, enum access_kind kind) {
+    if (builder->slots == RUN_SLOTS)
+        block_builder_end_run(builder);
+    builder->batch[builder->used + ++builder->slots] = address;
+    block_builder_note(builder, size, kind);
 }

@@ -12,8 +12,8 @@ struct translator {
     struct planner *planner;
     struct numbers numbers;
     struct assembler assembler;
-    VECTOR(struct cache *) running; // the caches that have a thread
-    VECTOR(struct cache *) turns;   // those of them that have records waiting
+    VECTOR(struct code_cache *) running; // the caches that have a thread
+    VECTOR(struct code_cache *) turns;   // those of them that have records waiting
     unsigned processors;
     int spin_credit;
     unsigned waits;
@@ -21,32 +21,32 @@ struct translator {
     uint64_t work_at_placement;
 };
 
-enum piece_kind {
-    PIECE_ROUTINES,
-    PIECE_BLOCK,
-    PIECE_COMPARISON,
-    PIECE_STUB
+enum fragment_kind {
+    FRAGMENT_ROUTINES,
+    FRAGMENT_BLOCK,
+    FRAGMENT_COMPARISON,
+    FRAGMENT_STUB
 };
 
 // A stretch of code that was written in one go.
-struct piece {
+struct fragment {
     uint32_t offset;
-    enum piece_kind kind;
+    enum fragment_kind kind;
     union {
-        struct block *block;
+        struct translated_block *block;
         uint64_t address; // in the program
     };
 };
 
 // Sampling copies seldom run, so they are kept apart from the rest.
 struct code_area {
-    uint32_t used, end;          // where the next piece goes, and must end
-    VECTOR(struct piece) pieces; // by offset
+    uint32_t used, end;                // where the next fragment goes, and must end
+    VECTOR(struct fragment) fragments; // by offset
 };
 
 struct live_block {
     uint64_t start, end; // all its instructions lie in between
-    struct block *block;
+    struct translated_block *block;
 };
 
 struct module_blocks {
@@ -62,7 +62,7 @@ enum cache_stage {
     STAGE_READY
 };
 
-struct cache {
+struct code_cache {
     struct translator *translator;
     struct thread *thread; // NULL while it waits for the next one
     struct shared_segment memory;
@@ -81,7 +81,7 @@ struct cache {
     struct number_supply numbers;
     unsigned dead_blocks, flushes;
 
-    uint32_t last_exit; // for route.h: the number of a sampling copy's, plus one; or 0
+    uint32_t last_exit; // for superblock.h: the number of a sampling copy's, plus one; or 0
     bool sampled;       // in the block whose exit comes next
 
     unsigned chunks;
@@ -89,23 +89,25 @@ struct cache {
     uint32_t committed; // how far records are known to reach
 };
 
-struct cache *cache_new(struct translator *translator, bool is_first, struct error *error);
-void cache_delete(struct cache *cache);
+struct code_cache *cache_new(struct translator *translator, bool is_first, struct error *error);
+void cache_delete(struct code_cache *cache);
 // Once it has an address.
-void cache_prepare(struct cache *cache, uint64_t bell);
-void cache_step_every_syscall(struct cache *cache, bool every);
+void cache_prepare(struct code_cache *cache, uint64_t bell);
+void cache_step_every_syscall(struct code_cache *cache, bool every);
 
 // The cache's thread must be stopped or waiting.
-// Finds or makes the translation of an address. `door` is 0 if the instruction has to be stepped.
-bool cache_translate(struct cache *cache, uint64_t address, uint32_t *door, struct error *error);
+// Finds or makes the translation of an address. `link_entry` is 0 if the instruction has to be
+// stepped.
+bool cache_translate(struct code_cache *cache, uint64_t address, uint32_t *link_entry,
+                     struct error *error);
 
 // The thread may be running.
-void cache_forget_code(struct cache *cache, uint64_t start, uint64_t end);
-void cache_forget_block(struct cache *cache, uint64_t address);
+void cache_forget_code(struct code_cache *cache, uint64_t start, uint64_t end);
+void cache_forget_block(struct code_cache *cache, uint64_t address);
 
 // Where the program's state is when the thread stands at `offset`, and in which block, if any.
-bool cache_locate(struct cache *cache, uint64_t offset, struct whereabouts *whereabouts,
-                  const struct block **block);
+bool cache_locate(struct code_cache *cache, uint64_t offset, struct state_location *state,
+                  const struct translated_block **block);
 
 // The error for anything impossible that is read from a cache. It returns false.
 bool cache_damaged(struct error *error);

@@ -1,8 +1,8 @@
-#include "trace/translate/crossing.h"
+#include "trace/translate/context_switch.h"
 
 #include "trace/follow/signals.h"
+#include "trace/follow/stepper.h"
 #include "trace/follow/syscalls.h"
-#include "trace/step/stepper.h"
 #include "trace/translate/attach.h"
 #include "trace/translate/counting.h"
 #include "trace/translate/ring.h"
@@ -11,8 +11,8 @@
 
 // The cache would send it straight back.
 static bool is_at_native_syscall(const struct thread *thread) {
-    const struct cache *cache = thread->cache;
-    const struct block *block = map_get_pointer(&cache->blocks, thread->registers.rip);
+    const struct code_cache *cache = thread->cache;
+    const struct translated_block *block = map_get_pointer(&cache->blocks, thread->registers.rip);
     const struct plan *plan = planner_recall(cache->translator->planner, block);
     return plan->steps[0].instruction.flow == FLOW_SYSCALL &&
            cache->memory.bytes[SYSCALL_TABLE + (uint16_t)thread->registers.rax] > SYSCALL_MAPPING;
@@ -25,21 +25,21 @@ bool translator_enter(struct thread *thread, bool *resumed, struct error *error)
         return true;
     if (!thread->cache && !attach_cache(thread, error))
         return false;
-    struct cache *cache = thread->cache;
+    struct code_cache *cache = thread->cache;
     if (cache->stage != STAGE_READY) {
         attach_continue(thread, resumed);
         return true;
     }
     if (cache->steps_every_syscall != signals_are_held(thread))
         cache_step_every_syscall(cache, signals_are_held(thread));
-    uint32_t door;
-    if (!cache_translate(cache, registers->rip, &door, error))
+    uint32_t link_entry;
+    if (!cache_translate(cache, registers->rip, &link_entry, error))
         return false;
-    if (!door || is_at_native_syscall(thread))
+    if (!link_entry || is_at_native_syscall(thread))
         return true;
     struct control *control = cache->control;
-    control->parked[R10] = registers->r10;
-    control->parked[R11] = registers->r11;
+    control->spilled[R10] = registers->r10;
+    control->spilled[R11] = registers->r11;
     control->segment_bases[SEGMENT_FS] = registers->fs_base;
     control->segment_bases[SEGMENT_GS] = registers->gs_base;
     control->asking = control->sleeping = 0;
@@ -49,7 +49,7 @@ bool translator_enter(struct thread *thread, bool *resumed, struct error *error)
     if (watch_region_sp(thread))
         counting_note_region(control, watch_region_sp(thread));
     registers->r11 = cache->routines.counting ? control->countdown : control->cursor;
-    registers->rip = cache->address + door;
+    registers->rip = cache->address + link_entry;
     thread->registers_changed = *resumed = true;
     stepper_pause(thread);
     thread_resume(thread, THREAD_TRANSLATED, PTRACE_CONT, 0);
@@ -66,13 +66,13 @@ bool translator_caused(const struct thread *thread, const siginfo_t *info) {
             thread->registers.eflags & ALIGNMENT_CHECK_FLAG);
 }
 
-static void restore_registers(struct thread *thread, const struct whereabouts *where) {
+static void restore_registers(struct thread *thread, const struct state_location *where) {
     const struct control *control = thread->cache->control;
     const struct user_regs_struct found = thread->registers;
     struct user_regs_struct *registers = &thread->registers;
     for (enum gpr reg = RAX; reg < NO_GPR; reg++) {
-        if (where->parked & gpr_bit(reg))
-            register_set(registers, reg, control->parked[reg]);
+        if (where->spilled & gpr_bit(reg))
+            register_set(registers, reg, control->spilled[reg]);
     }
     if (where->borrowed != NO_GPR)
         register_set(registers, where->borrowed, register_get(&found, where->holder));
@@ -86,26 +86,26 @@ static void restore_registers(struct thread *thread, const struct whereabouts *w
     thread->registers_changed = true;
 }
 
-static void tell_special(struct thread *thread, const struct block *block, const struct plan *plan,
-                         bool retired) {
+static void tell_special(struct thread *thread, const struct translated_block *block,
+                         const struct plan *plan, bool retired) {
     const struct instruction *instruction = &plan->steps[0].instruction;
-    struct facts facts, now;
-    facts_from_record(&facts, instruction, ring_unfinished_record(thread->cache),
-                      plan->steps[0].words);
-    struct execution execution;
+    struct runtime_values values, now;
+    values_from_record(&values, instruction, ring_unfinished_record(thread->cache),
+                       plan->steps[0].words);
+    struct executed_instruction execution;
     if (retired) {
-        facts_read_after(&facts, instruction, thread);
-        execution_describe(&execution, instruction, &facts);
+        values_read_after(&values, instruction, thread);
+        execution_describe(&execution, instruction, &values);
     } else {
-        facts_read_before(&now, instruction, thread);
-        if (!execution_describe_part(&execution, instruction, &facts, &now))
+        values_read_before(&now, instruction, thread);
+        if (!execution_describe_part(&execution, instruction, &values, &now))
             return;
     }
     ring_tell_step(thread->cache, block, &execution.step);
 }
 
-static void tell_unfinished_record(struct thread *thread, const struct block *block,
-                                   const struct whereabouts *where) {
+static void tell_unfinished_record(struct thread *thread, const struct translated_block *block,
+                                   const struct state_location *where) {
     const struct plan *plan = planner_recall(thread->tracer->translator->planner, block);
     if (plan_is_special(plan)) {
         tell_special(thread, block, plan, where->retired);
@@ -121,8 +121,8 @@ static void tell_unfinished_record(struct thread *thread, const struct block *bl
                     thread->registers.rsp, thread->registers.rax);
 }
 
-bool crossing_report_syscall(struct thread *thread, const struct user_regs_struct *registers,
-                             struct error *error) {
+bool context_switch_report_syscall(struct thread *thread, const struct user_regs_struct *registers,
+                                   struct error *error) {
     struct control *control = thread->cache->control;
     if (!control->call_pending)
         return true;
@@ -132,9 +132,9 @@ bool crossing_report_syscall(struct thread *thread, const struct user_regs_struc
 }
 
 bool translator_leave(struct thread *thread, struct error *error) {
-    struct cache *cache = thread->cache;
-    struct whereabouts where;
-    const struct block *block;
+    struct code_cache *cache = thread->cache;
+    struct state_location where;
+    const struct translated_block *block;
     if (!cache_locate(cache, thread->registers.rip - cache->address, &where, &block))
         return cache_damaged(error);
     restore_registers(thread, &where);
@@ -142,8 +142,8 @@ bool translator_leave(struct thread *thread, struct error *error) {
     cache->control->asking = 0;
     if (!turns_catch_up(cache, error))
         return false;
-    if (where.retired || where.facts_recorded)
+    if (where.retired || where.values_recorded)
         tell_unfinished_record(thread, block, &where);
     bool before_its_call = block && thread->registers.rip == block->traits.address;
-    return before_its_call || crossing_report_syscall(thread, &thread->registers, error);
+    return before_its_call || context_switch_report_syscall(thread, &thread->registers, error);
 }
