@@ -7,12 +7,12 @@
 static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7"};
 static const int marks[] = {7, 5, 9, 13, 6, 4, 8, 12};
 
-struct range {
+struct axis_range {
     double low, high;
 };
 
-static void widen(struct range *range, double value) {
-    *range = (struct range){fmin(range->low, value), fmax(range->high, value)};
+static void widen(struct axis_range *range, double value) {
+    *range = (struct axis_range){fmin(range->low, value), fmax(range->high, value)};
 }
 
 // Rounding leaves a trace where all the misses were sampled.
@@ -21,8 +21,8 @@ static bool can_draw(const struct error_point *point) {
 }
 
 // Gives whether there was any.
-static bool write_points(const struct error_series *series, struct plot *plot, struct range *x,
-                         struct range *y) {
+static bool write_points(const struct error_series *series, struct plot *plot, struct axis_range *x,
+                         struct axis_range *y) {
     bool any = false;
     vector_each (point, &series->points) {
         if (!can_draw(point))
@@ -43,7 +43,7 @@ static bool write_points(const struct error_series *series, struct plot *plot, s
 }
 
 // Whole powers of ten, and a little more so that rounding drops no tic.
-static void write_axis(FILE *out, char axis, struct range range) {
+static void write_axis(FILE *out, char axis, struct axis_range range) {
     int low = (int)floor(log10(range.low)), high = (int)floor(log10(range.high)) + 1;
     fprintf(out, "set %crange [%g:%g]\nset %ctics (", axis, 0.999 * pow(10, low),
             1.001 * pow(10, high), axis);
@@ -54,8 +54,8 @@ static void write_axis(FILE *out, char axis, struct range range) {
     }
 }
 
-static void write_frame(const struct error_plot *errors, FILE *out, struct range x,
-                        struct range y) {
+static void write_frame(const struct error_plot *errors, FILE *out, struct axis_range x,
+                        struct axis_range y) {
     fputs("set logscale xy\nset border 3\nset tics nomirror out\nset xlabel 'samples'\n", out);
     write_axis(out, 'x', x);
     write_axis(out, 'y', y);
@@ -81,7 +81,7 @@ static void write_frame(const struct error_plot *errors, FILE *out, struct range
 }
 
 bool error_plot_draw(const struct error_plot *errors, struct plot *plot, struct error *error) {
-    struct range x = {NAN, NAN}, y = {NAN, NAN};
+    struct axis_range x = {NAN, NAN}, y = {NAN, NAN};
     VECTOR(const char *) drawn = {0};
     vector_each (series, &errors->series)
         if (write_points(series, plot, &x, &y))

@@ -1,8 +1,8 @@
 #include "counters/native/function_entries.h"
 
+#include "base/proc_maps.h"
 #include "symbols/symbols.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static void search(struct searched_file *file, const char *name) {
@@ -32,35 +32,21 @@ static const struct searched_file *searched(struct function_entries *function, c
     return file;
 }
 
-// A line of /proc/PID/maps is "START-END rwxp OFFSET DEVICE INODE PATH".
-static size_t find_in_mapping(struct function_entries *function, char *line, uint64_t *addresses,
-                              size_t count, size_t room) {
-    line[strcspn(line, "\n")] = '\0';
-    const char *path = strchr(line, '/');
-    uint64_t start = strtoull(line, &line, 16);
-    uint64_t end = strtoull(line + 1, &line, 16);
-    if (!path || line[3] != 'x')
-        return count;
-    uint64_t first = strtoull(line + 5, NULL, 16);
-    const struct searched_file *file = searched(function, path);
-    vector_each (offset, &file->offsets)
-        if (*offset - first < end - start && count++ < room)
-            addresses[count - 1] = start + *offset - first;
-    return count;
-}
-
 size_t function_entries_find(struct function_entries *function, pid_t task, uint64_t *addresses,
                              size_t room) {
-    // By way of the task, so that a maps_watch does not take this for the program's doing.
-    char *path = string_format("/proc/%d/task/%d/maps", task, task), *line = NULL;
-    FILE *maps = fopen(path, "re");
-    size_t count = 0, size;
-    while (maps && getline(&line, &size, maps) > 0)
-        count = find_in_mapping(function, line, addresses, count, room);
-    if (maps)
-        fclose(maps);
-    free(line);
-    free(path);
+    mapping_list maps = maps_read(task);
+    size_t count = 0;
+    vector_each (mapping, &maps) {
+        if (!mapping->executable || mapping->path[0] != '/')
+            continue;
+        const struct searched_file *file = searched(function, mapping->path);
+        vector_each (offset, &file->offsets) {
+            uint64_t distance = *offset - mapping->offset;
+            if (distance < mapping->end - mapping->start && count++ < room)
+                addresses[count - 1] = mapping->start + distance;
+        }
+    }
+    maps_free(&maps);
     return count;
 }
 

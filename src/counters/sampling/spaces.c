@@ -1,25 +1,26 @@
 #include "counters/sampling/spaces.h"
 
+#include "base/ranges.h"
+
 #include <string.h>
 
-// By address, and none overlap.
-struct space {
-    VECTOR(struct sampled_mapping) mappings;
-};
+static void delete_ranges(struct ranges *ranges) {
+    if (ranges)
+        ranges_free(ranges);
+    free(ranges);
+}
 
-static void space_delete(struct space *space) {
-    if (space)
-        vector_free(&space->mappings);
-    free(space);
+static struct ranges *ranges_of(const struct spaces *spaces, pid_t process) {
+    return map_get_pointer(&spaces->processes, (uint64_t)process);
 }
 
 void spaces_start(struct spaces *spaces, pid_t process, pid_t parent) {
-    struct space *space = memory_new(1, sizeof *space);
-    const struct space *inherited = map_get_pointer(&spaces->processes, (uint64_t)parent);
-    for (size_t i = 0; inherited && i < inherited->mappings.count; i++)
-        vector_push(&space->mappings, inherited->mappings.items[i]);
-    space_delete(map_get_pointer(&spaces->processes, (uint64_t)process));
-    map_set_pointer(&spaces->processes, (uint64_t)process, space);
+    struct ranges *ranges = memory_new(1, sizeof *ranges);
+    const struct ranges *inherited = ranges_of(spaces, parent);
+    if (inherited)
+        *ranges = ranges_copy(inherited);
+    delete_ranges(ranges_of(spaces, process));
+    map_set_pointer(&spaces->processes, (uint64_t)process, ranges);
 }
 
 static const char *keep_path(struct spaces *spaces, const char *path) {
@@ -29,73 +30,35 @@ static const char *keep_path(struct spaces *spaces, const char *path) {
     return *vector_push(&spaces->paths, string_copy(path));
 }
 
-static uint64_t end_of(const struct sampled_mapping *mapping) {
-    return mapping->start + mapping->length;
-}
-
-// The index of the first mapping that ends above the address.
-static size_t first_reaching(const struct space *space, uint64_t address) {
-    size_t low = 0, high = space->mappings.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (end_of(&space->mappings.items[middle]) > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
-static struct sampled_mapping part_of(struct sampled_mapping whole, uint64_t start, uint64_t end) {
-    whole.offset += start - whole.start;
-    whole.start = start;
-    whole.length = end - start;
-    return whole;
-}
-
-static void splice(struct space *space, size_t first, size_t end,
-                   const struct sampled_mapping *pieces, size_t count) {
-    size_t after = space->mappings.count - end;
-    vector_reach(&space->mappings, first + count + after - 1);
-    struct sampled_mapping *items = space->mappings.items;
-    memmove(items + first + count, items + end, after * sizeof *items);
-    memcpy(items + first, pieces, count * sizeof *items);
-    space->mappings.count = first + count + after;
+static bool are_equal(const struct sampled_mapping *a, const struct sampled_mapping *b) {
+    return a->start == b->start && a->length == b->length && a->offset == b->offset &&
+           a->path == b->path && a->shared == b->shared;
 }
 
 void spaces_map(struct spaces *spaces, pid_t process, const struct sampled_mapping *mapping) {
-    if (!map_get(&spaces->processes, (uint64_t)process))
+    if (!ranges_of(spaces, process))
         spaces_start(spaces, process, 0);
-    struct space *space = map_get_pointer(&spaces->processes, (uint64_t)process);
-    const struct sampled_mapping *old = space->mappings.items;
-    size_t first = first_reaching(space, mapping->start), end = first;
-    while (end < space->mappings.count && old[end].start < end_of(mapping))
-        end++;
-
-    struct sampled_mapping pieces[3];
-    size_t count = 0;
-    if (first < end && old[first].start < mapping->start)
-        pieces[count++] = part_of(old[first], old[first].start, mapping->start);
-    pieces[count] = *mapping;
-    pieces[count++].path = keep_path(spaces, mapping->path);
-    if (first < end && end_of(&old[end - 1]) > end_of(mapping))
-        pieces[count++] = part_of(old[end - 1], end_of(mapping), end_of(&old[end - 1]));
-    splice(space, first, end, pieces, count);
+    struct sampled_mapping added = *mapping;
+    added.path = keep_path(spaces, mapping->path);
+    // An allocator may make the same mapping without end.
+    const struct sampled_mapping *kept = spaces_find(spaces, process, added.start);
+    if (!kept || !are_equal(kept, &added))
+        kept = vector_push(&spaces->mappings, added);
+    ranges_set(ranges_of(spaces, process), added.start, range_end(added.start, added.length),
+               (uint32_t)(kept - spaces->mappings.items) + 1);
 }
 
 const struct sampled_mapping *spaces_find(const struct spaces *spaces, pid_t process,
                                           uint64_t address) {
-    const struct space *space = map_get_pointer(&spaces->processes, (uint64_t)process);
-    if (!space)
-        return NULL;
-    size_t index = first_reaching(space, address);
-    bool found = index < space->mappings.count && space->mappings.items[index].start <= address;
-    return found ? &space->mappings.items[index] : NULL;
+    const struct ranges *ranges = ranges_of(spaces, process);
+    const struct range *range = ranges ? ranges_find(ranges, address) : NULL;
+    return range ? &spaces->mappings.items[range->value - 1] : NULL;
 }
 
 void spaces_free(struct spaces *spaces) {
     map_each (entry, &spaces->processes)
-        space_delete((struct space *)(uintptr_t)entry->value);
+        delete_ranges((struct ranges *)(uintptr_t)entry->value);
+    vector_free(&spaces->mappings);
     map_free(&spaces->processes);
     vector_each (path, &spaces->paths)
         free(*path);

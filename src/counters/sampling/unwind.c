@@ -54,20 +54,19 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
     return -1;
 }
 
-static void report_module(struct unwinder *unwinder, const struct sampled_mapping *mapping) {
+static void report_module(struct unwinder *unwinder, const struct sampled_mapping *mapping,
+                          uint64_t code) {
     struct error ignored;
     struct image *image = image_open(mapping->path, &ignored);
     if (!image)
         return;
-    // The mapping's last page is sure to hold code; its first may begin before the segment.
-    uint64_t last_page = (mapping->length - 1) & ~(uint64_t)0xfff, linked;
-    bool found = image_address_of(image, mapping->offset + last_page, &linked);
+    uint64_t linked;
+    bool found = image_address_of(image, code - mapping->start + mapping->offset, &linked);
     image_close(image);
     if (!found)
         return;
     dwfl_report_begin_add(unwinder->session);
-    dwfl_report_elf(unwinder->session, mapping->path, mapping->path, -1,
-                    mapping->start + last_page - linked, true);
+    dwfl_report_elf(unwinder->session, mapping->path, mapping->path, -1, code - linked, true);
     dwfl_report_end(unwinder->session, NULL, NULL);
 }
 
@@ -83,7 +82,7 @@ static bool know_module(struct unwinder *unwinder, uint64_t address) {
         if (name && strcmp(name, mapping->path) == 0)
             return true;
         if (attempt == 0)
-            report_module(unwinder, mapping);
+            report_module(unwinder, mapping, address);
     }
     return false;
 }

@@ -1,6 +1,6 @@
 #include "sim/memory/pages.h"
 
-#include "sim/memory/ranges.h"
+#include "base/ranges.h"
 #include "sim/memory/watch.h"
 #include "sim/model/core.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/ranges.h"
 #include "sim/causes.h"
-#include "sim/memory/ranges.h"
 
 enum {
     OBJECT_PAGE = 4096,

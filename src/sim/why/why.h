@@ -2,7 +2,7 @@
 // which lines threads share. The model calls these only when the option is on.
 #pragma once
 
-#include "sim/memory/ranges.h"
+#include "base/ranges.h"
 #include "sim/model/hierarchy.h"
 #include "sim/model/level.h"
 

@@ -1,6 +1,6 @@
 #include "trace/aarch64/exclusive.h"
 
-#include "trace/follow/maps.h"
+#include "base/proc_maps.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 // The files that code comes from, numbered as the stream announces them.
 #pragma once
 
+#include "base/proc_maps.h"
 #include "symbols/perf_map.h"
 #include "symbols/symbols.h"
-#include "trace/follow/maps.h"
 #include "trace/follow/tracee.h"
 
 enum module_kind {

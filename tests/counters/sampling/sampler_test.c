@@ -182,7 +182,8 @@ TEST(a_new_mapping_cuts_the_old_one_and_a_fork_copies_both) {
     assert_null(spaces_find(&spaces, 1, 0x1000));
     assert_string_equal(spaces_find(&spaces, 2, 0x1fff)->path, "/old");
     assert_true(sampled_mapping_is_anonymous(spaces_find(&spaces, 2, 0x2000)));
-    assert_int_equal(spaces_find(&spaces, 2, 0x3000)->offset, 0x2000);
+    const struct sampled_mapping *rest = spaces_find(&spaces, 2, 0x3000);
+    assert_int_equal(0x3000 - rest->start + rest->offset, 0x2000);
     assert_null(spaces_find(&spaces, 2, 0x6000));
     spaces_free(&spaces);
 }

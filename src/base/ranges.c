@@ -1,4 +1,4 @@
-#include "sim/memory/ranges.h"
+#include "base/ranges.h"
 
 #include <string.h>
 

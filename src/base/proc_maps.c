@@ -1,4 +1,4 @@
-#include "trace/follow/maps.h"
+#include "base/proc_maps.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,8 +17,9 @@ static char *copy_path(const char *text) {
 
 mapping_list maps_read(pid_t tid) {
     mapping_list maps = {0};
-    char name[32];
-    snprintf(name, sizeof name, "/proc/%d/maps", tid);
+    // By way of the task, so that a watch on /proc/PID/maps sees only the program's own reads.
+    char name[48];
+    snprintf(name, sizeof name, "/proc/%d/task/%d/maps", tid, tid);
     FILE *file = fopen(name, "re");
     if (!file)
         return maps;
