@@ -15,13 +15,13 @@ enum {
     LAST_LINE_OF_START = 3
 };
 
-struct line {
+struct wrapped_line {
     FILE *out;
     size_t used, columns;
 };
 
 // Adds text that must stay in one piece. A word may be continued on the next line, unindented.
-static void add_piece(struct line *line, const char *piece) {
+static void add_piece(struct wrapped_line *line, const char *piece) {
     size_t width = text_width(piece);
     if (line->used + width + 1 > line->columns) {
         fputs("\\\n", line->out);
@@ -32,7 +32,7 @@ static void add_piece(struct line *line, const char *piece) {
 }
 
 // A backslash keeps any printable byte literal, and $'..' spells the others.
-static void add_word(struct line *line, const char *word) {
+static void add_word(struct wrapped_line *line, const char *word) {
     if (line->used > LAST_LINE_OF_START && line->used + strlen(word) + 3 > line->columns) {
         fputs(" \\\n   ", line->out);
         line->used = LAST_LINE_OF_START;
@@ -53,7 +53,7 @@ static void add_word(struct line *line, const char *word) {
 char *elsewhere_command(char *const *argv, size_t columns) {
     char *text;
     size_t size;
-    struct line line = {open_memstream(&text, &size), LAST_LINE_OF_START, columns};
+    struct wrapped_line line = {open_memstream(&text, &size), LAST_LINE_OF_START, columns};
     if (!line.out)
         memory_exhausted();
     fputs(start, line.out);

@@ -8,6 +8,7 @@
 #include "compare/totals/repeatable.h"
 #include "compare/verdict/comparison_json.h"
 #include "compare/verdict/judge.h"
+#include "counters/import/perf_script_reader.h"
 #include "counters/import/perf_stat.h"
 #include "counters/measurement/measurement_json.h"
 #include "profile/file/result.h"

@@ -2,19 +2,9 @@
 // together get runs of their own, so nothing is multiplexed.
 #pragma once
 
-#include "base/replay.h"
+#include "counters/native/measure_options.h"
 #include "counters/native/native.h"
 #include "counters/timing/miss_shares.h"
-
-struct measure_options {
-    struct launch launch; // its descriptors are replaced by the replay's
-    struct replay *replay;
-    const char *region;
-    bool all_are_repeats; // the user has seen a run already, which ended like this:
-    struct ending ending;
-    bool watches_maps;              // for the measurement's read_own_maps
-    void (*progress)(unsigned run); // before each run, if not NULL
-};
 
 // A sampler to go along with counting.
 struct passenger {

@@ -8,7 +8,7 @@ struct measure_plan {
     struct events events;
     unsigned repeats;
     uint64_t frequency, period;
-    enum call_graph call_graph;
+    enum call_graph_method call_graph;
     bool by_data; // the samples will be judged by data object
 };
 

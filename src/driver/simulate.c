@@ -5,7 +5,7 @@
 #include "driver/functions.h"
 #include "sim/fanout.h"
 
-struct models {
+struct simulators {
     struct function_finder *functions;
     VECTOR(struct sim *) sims; // the request's own machine comes first
     const struct simulation_request *request;
@@ -70,7 +70,7 @@ static const char *engine_name(const struct subject *subject) {
     return engine == ENGINE_STEP ? "step" : "translate";
 }
 
-static bool build_models(struct models *models, struct error *error) {
+static bool build_models(struct simulators *models, struct error *error) {
     const struct simulation_request *request = models->request;
     struct sim_options options = request->options;
     options.functions = models->functions;
@@ -85,11 +85,11 @@ static bool build_models(struct models *models, struct error *error) {
 }
 
 static void report_progress(void *context) {
-    struct models *models = context;
+    struct simulators *models = context;
     models->request->progress(sim_instructions(models->sims.items[0]), false);
 }
 
-static bool play_to_all(const struct subject *subject, const struct models *models,
+static bool play_to_all(const struct subject *subject, const struct simulators *models,
                         struct trace_outcome *outcome, struct error *error) {
     struct stream_sink **sinks = memory_new(models->sims.count, sizeof *sinks);
     for (size_t i = 0; i < models->sims.count; i++)
@@ -101,7 +101,7 @@ static bool play_to_all(const struct subject *subject, const struct models *mode
     return played;
 }
 
-static bool play(struct models *models, struct trace_outcome *outcome, struct error *error) {
+static bool play(struct simulators *models, struct trace_outcome *outcome, struct error *error) {
     const struct simulation_request *request = models->request;
     struct subject subject = request->subject;
     subject.trace.calls |= request->options.call_stacks;
@@ -120,7 +120,7 @@ static bool play(struct models *models, struct trace_outcome *outcome, struct er
     return played;
 }
 
-static void make_profile(const struct models *models, struct simulation *simulation) {
+static void make_profile(const struct simulators *models, struct simulation *simulation) {
     const struct simulation_request *request = models->request;
     struct profile *profile = simulation->profile = profile_new();
     simulation->naming = (struct naming){.all_lines = request->all_lines};
@@ -135,7 +135,7 @@ static void make_profile(const struct models *models, struct simulation *simulat
 bool simulate(const struct simulation_request *request, struct simulation *simulation,
               struct error *error) {
     *simulation = (struct simulation){0};
-    struct models models = {.functions = function_finder_new(), .request = request};
+    struct simulators models = {.functions = function_finder_new(), .request = request};
     bool played = build_models(&models, error) && play(&models, &simulation->outcome, error);
     vector_each (sim, &models.sims) {
         if (!played)

@@ -2,7 +2,7 @@
 
 #include "sim/expander.h"
 
-struct worker {
+struct lockstep_thread {
     VECTOR(struct stream_step) steps;
     VECTOR(struct access) accesses; // of all the steps, in order
     size_t steps_played, accesses_played;
@@ -11,7 +11,7 @@ struct worker {
 struct lockstep {
     struct expander expander;
     struct stream_sink *next;
-    VECTOR(struct worker) workers; // by thread
+    VECTOR(struct lockstep_thread) workers; // by thread
 };
 
 static void on_step(struct stream_sink *sink, uint32_t thread, const struct stream_step *step) {
@@ -19,7 +19,7 @@ static void on_step(struct stream_sink *sink, uint32_t thread, const struct stre
     if (thread == 0) {
         lockstep->next->step(lockstep->next, thread, step);
     } else if (step->access_count) {
-        struct worker *worker = vector_reach(&lockstep->workers, thread);
+        struct lockstep_thread *worker = vector_reach(&lockstep->workers, thread);
         vector_push(&worker->steps, *step);
         for (uint32_t i = 0; i < step->access_count; i++)
             vector_push(&worker->accesses, step->accesses[i]);
@@ -27,7 +27,7 @@ static void on_step(struct stream_sink *sink, uint32_t thread, const struct stre
 }
 
 // False if the worker has no step left.
-static bool play_step(struct lockstep *lockstep, struct worker *worker) {
+static bool play_step(struct lockstep *lockstep, struct lockstep_thread *worker) {
     if (!worker->steps.items || worker->steps_played == worker->steps.count)
         return false;
     struct stream_step *step = &worker->steps.items[worker->steps_played++];

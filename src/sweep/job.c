@@ -12,7 +12,7 @@
 // One timed run of a longer program gives samples enough.
 static const double short_seconds = 0.1;
 
-struct pass {
+struct sweep_pass {
     const struct sweep *sweep;
     struct models models;
 };
@@ -50,11 +50,11 @@ static void free_argv(char **argv) {
 }
 
 static void report_progress(void *context) {
-    struct pass *pass = context;
+    struct sweep_pass *pass = context;
     pass->sweep->progress("simulating", 0, 1, sim_instructions(pass->models.all.items[0].sim));
 }
 
-static bool play(struct pass *pass, struct sweep_job *job, int input, unsigned threads,
+static bool play(struct sweep_pass *pass, struct sweep_job *job, int input, unsigned threads,
                  struct error *error) {
     struct subject subject = pass->sweep->subject;
     const int stdio[] = {input, STDOUT_FILENO, STDERR_FILENO};
@@ -75,7 +75,7 @@ static bool play(struct pass *pass, struct sweep_job *job, int input, unsigned t
 }
 
 void job_simulate(struct sweep *sweep, size_t job, int input, unsigned threads) {
-    struct pass pass = {sweep, models_build(sweep, job, threads)};
+    struct sweep_pass pass = {sweep, models_build(sweep, job, threads)};
     struct error error;
     if (!pass.models.all.count)
         return;

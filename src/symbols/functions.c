@@ -63,14 +63,14 @@ static const char *narrow_by_sections(struct image *image, struct extent *room, 
     return NULL;
 }
 
-struct finding {
+struct function_lookup {
     struct extent room;
     const char *symbol; // or NULL
     const char *plt;    // the section's name, if it is a table of stubs; or NULL
 };
 
-static struct finding find(struct image *image, uint64_t address) {
-    struct finding found = {.room = {0, UINT64_MAX}};
+static struct function_lookup find(struct image *image, uint64_t address) {
+    struct function_lookup found = {.room = {0, UINT64_MAX}};
     if ((found.symbol = narrow_by_symbols(image, &found.room, address)))
         return found;
     const char *section = narrow_by_sections(image, &found.room, address);
@@ -86,7 +86,7 @@ struct extent image_function_extent(struct image *image, uint64_t address) {
 }
 
 struct function image_function_at(struct image *image, uint64_t address) {
-    struct finding found = find(image, address);
+    struct function_lookup found = find(image, address);
     const char *file = basename(image->path);
     char *name = found.symbol ? symbol_demangle(found.symbol)
                  : found.plt  ? string_format("%s%s", file, found.plt)

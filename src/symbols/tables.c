@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-struct candidate {
+struct symbol_candidate {
     struct symbol symbol;
     uint64_t section_end;
     bool local;
@@ -11,7 +11,7 @@ struct candidate {
 
 struct candidates {
     bool code;
-    VECTOR(struct candidate) found;
+    VECTOR(struct symbol_candidate) found;
 };
 
 static bool is_wanted(const GElf_Sym *entry, const GElf_Shdr *home, const char *name, bool code) {
@@ -38,8 +38,8 @@ static void read_table(struct candidates *candidates, Elf *elf, Elf_Scn *section
         struct symbol symbol = {name, entry.st_value, entry.st_size,
                                 GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC};
         vector_push(&candidates->found,
-                    (struct candidate){symbol, home.sh_addr + home.sh_size,
-                                       GELF_ST_BIND(entry.st_info) == STB_LOCAL});
+                    (struct symbol_candidate){symbol, home.sh_addr + home.sh_size,
+                                              GELF_ST_BIND(entry.st_info) == STB_LOCAL});
     }
 }
 
@@ -53,14 +53,14 @@ static void read_tables(struct candidates *candidates, Elf *elf) {
 }
 
 // Lower is plainer: malloc comes before __libc_malloc, and free before cfree@GLIBC_2.2.5.
-static size_t obscurity(const struct candidate *candidate) {
+static size_t obscurity(const struct symbol_candidate *candidate) {
     const char *name = candidate->symbol.name;
     size_t flaws = 4u * (candidate->symbol.size == 0) + 2u * candidate->local + !!strchr(name, '@');
     return flaws << 32 | strspn(name, "_") << 24 | strlen(name);
 }
 
 static int by_address(const void *left, const void *right) {
-    const struct candidate *a = left, *b = right;
+    const struct symbol_candidate *a = left, *b = right;
     if (a->symbol.address != b->symbol.address)
         return a->symbol.address < b->symbol.address ? -1 : 1;
     size_t first = obscurity(a), second = obscurity(b);
@@ -69,8 +69,9 @@ static int by_address(const void *left, const void *right) {
     return strcmp(a->symbol.name, b->symbol.name);
 }
 
-static uint64_t label_size(const struct candidate *label, const struct candidate *end) {
-    const struct candidate *next = label;
+static uint64_t label_size(const struct symbol_candidate *label,
+                           const struct symbol_candidate *end) {
+    const struct symbol_candidate *next = label;
     while (next < end && next->symbol.address == label->symbol.address)
         next++;
     uint64_t limit = label->section_end;

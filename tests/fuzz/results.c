@@ -5,6 +5,7 @@
 #include "compare/samples/script_rows.h"
 #include "compare/totals/totals.h"
 #include "compare/verdict/comparison_json.h"
+#include "counters/import/perf_script_reader.h"
 #include "counters/import/perf_stat.h"
 #include "counters/measurement/measurement_json.h"
 #include "fuzz/targets.h"

@@ -26,14 +26,14 @@ static json_t *share_as_json(const char *key, const struct known_share *share) {
 }
 
 // Samples are taken at a rate or with a period; the other is 0.
-struct source {
+struct sample_source {
     const char *evidence;
     uint64_t rate, period;
     double achieved, samples;
 };
 
 static void add_shares(json_t *result, const struct known_share *shares, size_t share_count,
-                       struct source source) {
+                       struct sample_source source) {
     for (size_t i = 0; i < share_count; i++) {
         json_t *row = share_as_json("function", &shares[i]);
         json_object_update_new(
@@ -71,8 +71,8 @@ void rates_save(const struct rates *rates, json_t *result) {
     for (size_t i = 0; i < rates->count; i++) {
         const struct rate_study *study = &rates->studies[i];
         add_shares(result, study->shares, study->total.part_count,
-                   (struct source){evidence_name(EVIDENCE_SOFTWARE), study->requested, 0,
-                                   study->achieved, study->total.sum.samples});
+                   (struct sample_source){evidence_name(EVIDENCE_SOFTWARE), study->requested, 0,
+                                          study->achieved, study->total.sum.samples});
         append(result, "rates", rate_as_json(study));
     }
     json_object_set_new(result, "cpu_share", number(rates->cpu_share));
@@ -92,7 +92,7 @@ void demonstration_save(const struct demonstration *shown, json_t *result) {
 static json_t *add_ranking(json_t *result, const struct ranking *ranking, const char *evidence,
                            const char *metric, double achieved) {
     add_shares(result, ranking->shares.items, ranking->shares.count,
-               (struct source){evidence, 0, ranking->period, achieved, ranking->samples});
+               (struct sample_source){evidence, 0, ranking->period, achieved, ranking->samples});
     json_t *curve = json_array();
     vector_each (rung, &ranking->ladder) {
         json_t *point = point_as_json(&rung->point);

@@ -15,7 +15,7 @@ enum {
     KEY_CPU = 256
 };
 
-struct listing {
+struct event_listing {
     const struct cpu *cpu;
     const char *word; // or NULL
     size_t shown, vendor_shown;
@@ -25,7 +25,7 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
     struct error error;
     if (key != KEY_CPU)
         return ARGP_ERR_UNKNOWN;
-    if (!(((struct listing *)state->input)->cpu = cpu_find(argument, &error)))
+    if (!(((struct event_listing *)state->input)->cpu = cpu_find(argument, &error)))
         exit(fail(&error));
     return 0;
 }
@@ -50,7 +50,7 @@ static bool is_of_kind(const char *word, uint32_t type) {
            (strcasecmp(word, kinds[type][0]) == 0 || strcasecmp(word, kinds[type][1]) == 0);
 }
 
-static void print_meaning(struct listing *listing, const struct meaning *meaning,
+static void print_meaning(struct event_listing *listing, const struct meaning *meaning,
                           const struct cpu *cpu) {
     struct event event = event_known(meaning->name, cpu);
     const char *word = listing->word;
@@ -71,7 +71,7 @@ static void print_meaning(struct listing *listing, const struct meaning *meaning
     listing->shown++;
 }
 
-static void print_timed_loads(struct listing *listing) {
+static void print_timed_loads(struct event_listing *listing) {
     static const char counts[] =
         "the share of loads that missed l1d, l2, l3, dtlb and stlb, from "
         "the times of a sample of them in an instrumented run; it needs no PMU";
@@ -83,7 +83,7 @@ static void print_timed_loads(struct listing *listing) {
     listing->shown++;
 }
 
-static void print_meanings(struct listing *listing, const struct cpu *cpu) {
+static void print_meanings(struct event_listing *listing, const struct cpu *cpu) {
     size_t count;
     const struct meaning *meanings = meaning_list(&count);
     for (size_t i = 0; i < count; i++)
@@ -92,7 +92,7 @@ static void print_meanings(struct listing *listing, const struct cpu *cpu) {
 }
 
 static void print_vendor_event(void *context, const char *name, const char *description) {
-    struct listing *listing = context;
+    struct event_listing *listing = context;
     if (meaning_find(name, listing->cpu->family) ||
         !(matches(listing->word, name) || matches(listing->word, description)))
         return;
@@ -103,7 +103,7 @@ static void print_vendor_event(void *context, const char *name, const char *desc
 }
 
 // Where nothing matches on this CPU, the other CPUs' events may still help with `compare`.
-static void print_other_families(struct listing *listing) {
+static void print_other_families(struct event_listing *listing) {
     size_t count;
     const struct cpu *cpus = cpu_list(&count);
     unsigned seen = listing->cpu->family | CPU_UNKNOWN;
@@ -118,7 +118,7 @@ static void print_other_families(struct listing *listing) {
 }
 
 static int run_events(const struct command *command, int argc, char **argv) {
-    struct listing listing = {.cpu = cpu_host()};
+    struct event_listing listing = {.cpu = cpu_host()};
     char **words = command_parse(command, argc, argv, {&own_argp, &listing});
     command_expect(command, words, 0, 1);
     listing.word = words[0];

@@ -35,7 +35,7 @@ uint64_t parse_frequency(const char *text) {
     return frequency;
 }
 
-enum call_graph parse_call_graph(const char *text) {
+enum call_graph_method parse_call_graph(const char *text) {
     static const char *const methods[] = {"fp", "dwarf", NULL};
     return option_choice("--call-graph", text, methods) ? CALL_GRAPH_DWARF : CALL_GRAPH_FP;
 }

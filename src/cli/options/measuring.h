@@ -12,7 +12,7 @@ extern const struct argp what_if_argp;   // --what-if: a bool
 // These refuse a bad value. A count is at least 1, and a frequency may be "max".
 uint64_t parse_count(const char *option, const char *text, uint64_t most);
 uint64_t parse_frequency(const char *text);
-enum call_graph parse_call_graph(const char *text);
+enum call_graph_method parse_call_graph(const char *text);
 
 // For lessons and sweeps. Says which of the events that -e named they will not be able to show.
 void notice_unshown_events(const struct measure_plan *plan);

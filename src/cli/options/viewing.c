@@ -2,6 +2,7 @@
 
 #include "base/peek.h"
 #include "cli/terminal/message.h"
+#include "counters/import/perf_script_reader.h"
 #include "counters/measurement/measurement_json.h"
 #include "profile/script/samples.h"
 

@@ -15,7 +15,7 @@
 static const double negligible = 0.01;
 
 // A stack, or an access, with the samples or events that it stands for.
-struct unit {
+struct weighted_sample {
     uint64_t place;
     double weight;
     const struct sampled_access *access;
@@ -60,7 +60,7 @@ static double predicted(const struct import *import, const struct sampled_event 
 
 static int by_place(const void *first, const void *second, void *context) {
     const struct import *import = context;
-    const struct unit *a = first, *b = second;
+    const struct weighted_sample *a = first, *b = second;
     const struct profile_site *sites = import->profile->sites.items;
     const struct profile_site *x = &sites[import->sites[a->place].site];
     const struct profile_site *y = &sites[import->sites[b->place].site];
@@ -71,7 +71,8 @@ static int by_place(const void *first, const void *second, void *context) {
     return (x > y) - (x < y);
 }
 
-static void add_samples(struct sampled_event *judged, const struct unit *unit, uint64_t samples) {
+static void add_samples(struct sampled_event *judged, const struct weighted_sample *unit,
+                        uint64_t samples) {
     struct sampled_frame frame = {0, unit->place};
     vector_push(&judged->stacks,
                 (struct sampled_stack){.samples = samples,
@@ -83,8 +84,8 @@ static void add_samples(struct sampled_event *judged, const struct unit *unit, u
 }
 
 // Neighbours are rounded together, so that no function or line is off by more than one sample.
-static void resample(struct import *import, struct unit *units, size_t count, double scale,
-                     struct sampled_event *judged) {
+static void resample(struct import *import, struct weighted_sample *units, size_t count,
+                     double scale, struct sampled_event *judged) {
     if (count)
         qsort_r(units, count, sizeof *units, by_place, import);
     double sum = 0;
@@ -105,7 +106,7 @@ static void prepare_event(struct import *import, size_t number) {
     bool is_judged = !isnan(simulated), by_share = is_judged && !event->events;
     bool has_accesses = event->accesses.count == event->samples;
     bool weighs = event->events && !event->period && (is_judged || has_accesses);
-    VECTOR(struct unit) units = {0};
+    VECTOR(struct weighted_sample) units = {0};
     for (size_t i = 0; i < (has_accesses ? event->accesses.count : event->stacks.count); i++) {
         const struct sampled_access *access = has_accesses ? &event->accesses.items[i] : NULL;
         const struct sampled_stack *stack = access ? NULL : &event->stacks.items[i];
@@ -114,7 +115,7 @@ static void prepare_event(struct import *import, size_t number) {
                                    : stack->samples;
         uint64_t place = access ? access->place.offset : stack->frames[0].offset;
         if (!by_share || import->sites[place].fit != FIT_KERNEL)
-            vector_push(&units, (struct unit){place, (double)weight, access});
+            vector_push(&units, (struct weighted_sample){place, (double)weight, access});
     }
     struct sampled_event *judged = vector_push(
         &import->judged.sampled,

@@ -13,7 +13,7 @@ struct site_samples {
 };
 
 // What one instruction did to one object.
-struct part {
+struct object_use {
     uint32_t site, object, samples;
     struct load_counts counts;
 };
@@ -22,7 +22,7 @@ struct division {
     const struct survey *survey;
     uint32_t *objects; // for each sample; the number of objects stands for none
     struct site_samples *sites;
-    VECTOR(struct part) parts;
+    VECTOR(struct object_use) parts;
     struct map part_index; // plus one
 };
 
@@ -54,7 +54,7 @@ static void place_samples(struct division *division, const struct data_layout *l
 static void find_parts(struct division *division) {
     const struct survey *survey = division->survey;
     for (size_t i = 0; i < survey->timed->samples.count; i++) {
-        struct part sampled = {site_of_sample(survey, i), .object = division->objects[i]};
+        struct object_use sampled = {site_of_sample(survey, i), .object = division->objects[i]};
         uint64_t key = profile_use_key(sampled.site, sampled.object);
         if (sampled.object == survey->profile->objects.count)
             continue;
@@ -62,7 +62,8 @@ static void find_parts(struct division *division) {
             vector_push(&division->parts, sampled);
             map_set(&division->part_index, key, division->parts.count);
         }
-        struct part *part = vector_reach(&division->parts, map_get(&division->part_index, key) - 1);
+        struct object_use *part =
+            vector_reach(&division->parts, map_get(&division->part_index, key) - 1);
         part->samples++;
         part->counts.loads += survey->counts[part->site].loads / division->sites[part->site].all;
     }
@@ -75,7 +76,7 @@ static void find_parts(struct division *division) {
 }
 
 // Gives the variance of the part's loads.
-static double add_part(const struct division *division, const struct part *part,
+static double add_part(const struct division *division, const struct object_use *part,
                        struct load_place *place) {
     const struct load_counts *whole = &division->survey->counts[part->site];
     double samples = division->sites[part->site].all, share = part->samples / samples;

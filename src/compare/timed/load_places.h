@@ -1,39 +1,7 @@
-// The places whose timed loads are judged, each with its simulated and its measured misses.
+// Chooses the places whose timed loads are judged.
 #pragma once
 
-#include "compare/verdict/comparison.h"
-#include "counters/timing/miss_shares.h"
-#include "driver/what_if.h"
-
-struct load_counts {
-    double loads, misses[TIMED_LEVELS];
-};
-
-// An instruction, and how much of its counts belongs to a place. Only data objects take parts.
-struct place_member {
-    uint32_t site;
-    float parts[TIMED_LEVELS];
-};
-
-// Loads that cannot be timed are left out on both sides.
-struct load_place {
-    enum place_kind kind;
-    char *name; // NULL for the total
-    VECTOR(struct place_member) members;
-    struct load_counts simulated;
-    double loads_error; // of a data object, whose loads are estimated: as a share of them
-    size_t samples;
-    struct miss_shares measured;
-    double paused, in_bursts;                       // shares of the samples
-    struct miss_shares undisturbed;                 // without those
-    double with_effect[EFFECT_COUNT][TIMED_LEVELS]; // the simulated misses
-};
-
-struct load_places {
-    VECTOR(struct load_place) list; // the total, then functions, lines and data objects
-    unsigned effects;               // a bit for each that `with_effect` has
-    struct load_levels levels;
-};
+#include "compare/timed/load_place.h"
 
 // NULL if the measurement has timed no run. The profile gains any sites that only it has.
 struct load_places *load_places_new(struct profile *profile, const struct naming *naming,

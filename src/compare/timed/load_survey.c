@@ -102,7 +102,7 @@ static void weigh_samples(const struct survey *survey, struct candidate *candida
 }
 
 static void choose_leaders(struct candidate *candidates, size_t count) {
-    for (enum ranking ranking = 0; ranking < RANKINGS; ranking++) {
+    for (enum ranking_key ranking = 0; ranking < RANKINGS; ranking++) {
         double total = 0, above = INFINITY;
         for (size_t i = 0; i < count; i++)
             total += candidates[i].weights[ranking];

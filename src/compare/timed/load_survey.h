@@ -1,7 +1,7 @@
 // What the files that choose the places of timed loads share.
 #pragma once
 
-#include "compare/timed/load_places.h"
+#include "compare/timed/load_place.h"
 
 struct survey {
     const struct profile *profile;
@@ -18,7 +18,7 @@ void survey_end(struct survey *survey);
 // Of one instruction.
 struct load_counts load_counts_of(const uint64_t *metrics);
 
-enum ranking {
+enum ranking_key {
     BY_LOADS,
     BY_L1_MISSES,
     BY_L2_MISSES,

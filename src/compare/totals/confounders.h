@@ -1,7 +1,8 @@
 // What else than a wrong model can open a gap between a counter and the simulation.
 #pragma once
 
-#include "compare/totals/totals.h"
+#include "compare/totals/sides.h"
+#include "compare/verdict/comparison.h"
 
 // Withdraws a verdict on a total that the event cannot support, and says why.
 void confounders_review_total(const struct sides *sides, const struct meaning *meaning,

@@ -1,11 +1,26 @@
 #include "compare/totals/explain.h"
 
 #include "compare/totals/confounders.h"
-#include "compare/totals/totals.h"
 #include "compare/verdict/judge.h"
 
 #include <math.h>
 #include <string.h>
+
+double metric_sum(const char *names, const struct profile *profile, const uint64_t *counts) {
+    double sum = 0;
+    for (double sign = 1; *names;) {
+        char name[64];
+        int length = (int)strcspn(names, "+-");
+        snprintf(name, sizeof name, "%.*s", length, names);
+        enum metric metric;
+        if (!metric_find(name, &metric) || !profile->has[metric])
+            return NAN;
+        sum += sign * (double)counts[metric];
+        sign = names[length] == '-' ? -1 : 1;
+        names += length + (names[length] != '\0');
+    }
+    return fmax(0, sum); // a split load can miss twice
+}
 
 double meaning_predict(const struct meaning *meaning, const struct profile *profile,
                        const uint64_t *counts) {

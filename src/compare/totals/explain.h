@@ -16,6 +16,9 @@ struct judged_rows {
     VECTOR(struct judged_row) list;
 };
 
+// The value of a metric, or of a sum such as "loads+stores" or "loads-l1d.read_misses". NAN if the
+// profile lacks a part.
+double metric_sum(const char *names, const struct profile *profile, const uint64_t *counts);
 // What an event with this meaning should count, given these totals. NAN if the profile's machine
 // lacks the metric.
 double meaning_predict(const struct meaning *meaning, const struct profile *profile,

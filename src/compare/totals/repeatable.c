@@ -1,6 +1,6 @@
 #include "compare/totals/repeatable.h"
 
-#include "compare/totals/totals.h"
+#include "compare/totals/explain.h"
 #include "compare/verdict/judge.h"
 
 #include <math.h>
@@ -8,19 +8,19 @@
 
 const char not_repeatable[] = "the program does not do the same in every run";
 
-struct extent {
+struct address_bounds {
     uint64_t low, high;
 };
 
-static struct extent *module_extents(const struct sim_result *result) {
-    struct extent *extents = memory_new(result->modules.count, sizeof *extents);
+static struct address_bounds *module_extents(const struct sim_result *result) {
+    struct address_bounds *extents = memory_new(result->modules.count, sizeof *extents);
     for (size_t i = 0; i < result->site_count; i++) {
         struct stream_site site;
         struct metrics metrics;
         sim_result_site(result, i, &site, &metrics);
         if (site.module >= result->modules.count)
             continue;
-        struct extent *extent = &extents[site.module];
+        struct address_bounds *extent = &extents[site.module];
         extent->low = extent->high && extent->low < site.address ? extent->low : site.address;
         extent->high = extent->high > site.address ? extent->high : site.address;
     }
@@ -28,7 +28,7 @@ static struct extent *module_extents(const struct sim_result *result) {
 }
 
 static const char *doubt_from_modules(const struct sim_result *result,
-                                      const struct extent *extents) {
+                                      const struct address_bounds *extents) {
     unsigned programs = 0;
     for (size_t i = 0; i < result->modules.count; i++) {
         const char *path = result->modules.items[i];
@@ -52,7 +52,7 @@ const char *repeatable_doubt(const struct sim_result *result, struct ending endi
     if (result->threads.count > 1)
         return "threads and processes meet at other moments when traced, which can change their "
                "paths";
-    struct extent *extents = module_extents(result);
+    struct address_bounds *extents = module_extents(result);
     const char *doubt = doubt_from_modules(result, extents);
     free(extents);
     return doubt;

@@ -13,22 +13,6 @@
 static const double fault_tolerance = 0.05;
 static const double most_events_a_second = 1e10;
 
-double metric_sum(const char *names, const struct profile *profile, const uint64_t *counts) {
-    double sum = 0;
-    for (double sign = 1; *names;) {
-        char name[64];
-        int length = (int)strcspn(names, "+-");
-        snprintf(name, sizeof name, "%.*s", length, names);
-        enum metric metric;
-        if (!metric_find(name, &metric) || !profile->has[metric])
-            return NAN;
-        sum += sign * (double)counts[metric];
-        sign = names[length] == '-' ? -1 : 1;
-        names += length + (names[length] != '\0');
-    }
-    return fmax(0, sum); // a split load can miss twice
-}
-
 // Events take turns only while the program runs, so a clock of CPU time comes before the elapsed
 // time. Imported counts may have neither, but no run is shorter than its largest count allows.
 static double seconds_at_least(const struct measurement *measurement) {

@@ -1,10 +1,9 @@
-// Imports the output of `perf script`. The program may be absent or rebuilt here, and its addresses
-// random, so code is known only as the text describes it.
+// The samples in the output of `perf script`. The program may be absent or rebuilt here, and its
+// addresses random, so code is known only as the text describes it.
 #pragma once
 
 #include "counters/measurement/measurement.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -46,13 +45,6 @@ struct perf_script {
     VECTOR(struct script_thread) threads;
     char *command; // as the header says, or else that of the thread with the most samples
 };
-
-// Whether a text that starts like this is meant as such output.
-bool perf_script_detect(const char *head);
-// `name` is for messages. The caller frees `script`, even after a failure.
-bool perf_script_read(FILE *file, const char *name, struct perf_script *script,
-                      struct error *error);
-void perf_script_free(struct perf_script *script);
 
 static inline const char *script_name(const struct perf_script *script, uint32_t name) {
     return script->names.items[name];

@@ -1,11 +1,12 @@
 #include "counters/kernel/core_pmus.h"
 
 #include "counters/kernel/kernel_file.h"
-#include "counters/kernel/perf.h"
+#include "counters/kernel/perf_seam.h"
 
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Reads a list such as "0-7,16".

@@ -1,21 +1,10 @@
 // The kernel's side of counting: perf_event_open, its settings, and what its refusals mean.
 #pragma once
 
+#include "counters/kernel/perf_seam.h"
 #include "counters/measurement/measurement.h"
 
-#include <linux/perf_event.h>
 #include <sys/resource.h>
-
-// Everything that tests replace to stand in for a PMU or for another kernel.
-struct perf_seam {
-    // Gives a descriptor, or -1 with errno set.
-    int (*open)(struct perf_event_attr *attr, pid_t pid, int cpu, int group);
-    const char *devices;  // /sys/bus/event_source/devices
-    const char *settings; // /proc/sys/kernel
-    const char *cpus;     // /sys/devices/system/cpu
-};
-
-extern struct perf_seam perf_seam;
 
 enum {
     PERF_READ_TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING
@@ -25,11 +14,6 @@ enum {
 int perf_open(struct perf_event_attr attr, pid_t pid, int cpu, int group);
 // Adds the reading of a counter that was opened with PERF_READ_TIMES.
 bool perf_add_reading(int descriptor, struct reading *sum);
-
-// A number such as "perf_event_paranoid", or `otherwise` if this kernel lacks it.
-long perf_setting(const char *name, long otherwise);
-// The type of a PMU such as "cpu_core", or -1 if there is none.
-long perf_device_type(const char *name);
 
 // The highest precise_ip that the core PMU has for this event. Drivers accept more than that.
 unsigned perf_most_precision(const struct perf_event_attr *attr);

@@ -1,7 +1,7 @@
 // Confines a native run's counters and samples to one function, callees included.
 #pragma once
 
-#include "counters/native/native.h"
+#include "counters/native/native_run.h"
 
 struct region;
 

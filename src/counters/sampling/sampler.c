@@ -4,7 +4,7 @@
 #include "counters/events/counter.h"
 #include "counters/events/load_sampling.h"
 #include "counters/sampling/ring.h"
-#include "counters/sampling/unwind.h"
+#include "counters/sampling/unwind_registers.h"
 
 #include <errno.h>
 #include <sys/mman.h>

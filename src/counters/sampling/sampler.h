@@ -6,7 +6,7 @@
 
 #include <poll.h>
 
-enum call_graph {
+enum call_graph_method {
     CALL_GRAPH_NONE,
     CALL_GRAPH_FP,
     CALL_GRAPH_DWARF,
@@ -15,7 +15,7 @@ enum call_graph {
 struct sampling {
     struct event event;         // its precision is the most that is tried
     uint64_t frequency, period; // one of them is 0
-    enum call_graph call_graph;
+    enum call_graph_method call_graph;
     bool data_addresses; // also report the address accessed, and mappings of data
     bool keeps_accesses; // in the measurement: each sample's data address and source
 };

@@ -2,6 +2,7 @@
 #include "counters/sampling/unwind.h"
 
 #include "counters/sampling/spaces.h"
+#include "counters/sampling/unwind_registers.h"
 #include "symbols/symbols.h"
 
 #include <elfutils/libdwfl.h>

@@ -1,4 +1,5 @@
 // Finds the classes and their scores from the calibrations.
+#include "counters/timing/mixture.h"
 #include "counters/timing/scores.h"
 
 enum {

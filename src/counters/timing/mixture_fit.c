@@ -1,4 +1,5 @@
 // Solves for the shares of a mixture's classes in a set of samples.
+#include "counters/timing/mixture.h"
 #include "counters/timing/scores.h"
 
 static const double z = 1.96;

@@ -1,7 +1,7 @@
 // The inside of a mixture: its classes of load, and the scores that each is expected to get.
 #pragma once
 
-#include "counters/timing/mixture.h"
+#include "counters/measurement/measurement.h"
 
 #include <math.h>
 

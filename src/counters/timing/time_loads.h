@@ -1,7 +1,8 @@
 // Measures the event `timed-loads`: calibrates, makes the timed runs, and calibrates again.
 #pragma once
 
-#include "counters/measure.h"
+#include "counters/measurement/measurement.h"
+#include "counters/native/measure_options.h"
 
 // As measurer_time_loads.
 bool time_loads(const struct measure_options *options, unsigned repeats,

@@ -1,3 +1,5 @@
+#include "plots/html/page.h"
+
 #include "base/embed.h"
 #include "base/text.h"
 #include "plots/html/parts.h"

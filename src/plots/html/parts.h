@@ -3,7 +3,9 @@
 #pragma once
 
 #include "plots/gnuplot.h"
-#include "plots/html/page.h"
+#include "plots/html/content.h"
+
+#include <stdio.h>
 
 void html_findings(FILE *out, const struct page *page);
 void html_crossings(FILE *out, const struct page *page);

@@ -9,12 +9,12 @@ enum {
     SMALLEST_BLOCK = 32,  // with its header
 };
 
-static uint64_t count_of(const struct causes *causes, const struct crossing *crossing,
+static uint64_t count_of(const struct miss_causes *causes, const struct crossing *crossing,
                          enum cache_level level, enum cache_metric which) {
     return crossing_count(&causes->crossings, crossing, METRIC_CACHE(level, which));
 }
 
-static bool is_mostly(const struct causes *causes, const struct crossing *crossing,
+static bool is_mostly(const struct miss_causes *causes, const struct crossing *crossing,
                       enum cache_level level, enum cache_metric class) {
     return count_of(causes, crossing, level, class) >
            count_of(causes, crossing, level, CACHE_MISSES) / 2;
@@ -32,8 +32,8 @@ uint64_t sets_reached(const struct machine *machine, enum cache_level level, uin
 // Data that only just fits also has conflict misses, which no padding cures. If it is used at
 // random, a share p of it is absent and 1 - p would fit, so at most a quarter of the accesses are
 // such misses.
-static uint64_t explained_conflicts(const struct causes *causes, const struct crossing *crossing,
-                                    enum cache_level level) {
+static uint64_t explained_conflicts(const struct miss_causes *causes,
+                                    const struct crossing *crossing, enum cache_level level) {
     const struct machine *machine = &causes->profile->machine;
     if (!is_mostly(causes, crossing, level, CACHE_CONFLICT))
         return 0;
@@ -52,7 +52,8 @@ static uint64_t explained_conflicts(const struct causes *causes, const struct cr
 }
 
 // A walk in order misses the TLB once a page. This asks for four times that.
-static uint64_t excess_tlb_misses(const struct causes *causes, const struct crossing *crossing) {
+static uint64_t excess_tlb_misses(const struct miss_causes *causes,
+                                  const struct crossing *crossing) {
     const struct machine *machine = &causes->profile->machine;
     uint64_t misses = crossing_count(&causes->crossings, crossing, DTLB_MISSES);
     uint64_t lines_in_page = machine->page / machine->caches[causes->crossings.level].line;
@@ -96,8 +97,8 @@ static enum pattern strided_pattern(const struct crossing *crossing) {
     }
 }
 
-static enum pattern pattern_of(const struct causes *causes, const struct crossing *crossing,
-                               const struct cause *alone) {
+static enum pattern pattern_of(const struct miss_causes *causes, const struct crossing *crossing,
+                               const struct miss_cause *alone) {
     const struct machine *machine = &causes->profile->machine;
     enum cache_level first = causes->crossings.level;
     bool conflicts = false, by_stride = false;
@@ -120,16 +121,17 @@ static enum pattern pattern_of(const struct causes *causes, const struct crossin
     return strided_pattern(crossing);
 }
 
-static bool is_part(const struct causes *causes, uint64_t count, enum metric metric) {
+static bool is_part(const struct miss_causes *causes, uint64_t count, enum metric metric) {
     return count > causes->profile->totals.of[metric] / SMALLEST_PART;
 }
 
 // The cause that a crossing would be alone, without its list.
-static struct cause diagnose(const struct causes *causes, const struct crossing *crossing) {
-    struct cause alone = {.misses = crossing->misses,
-                          .fetched_bytes = crossing->fetched_bytes,
-                          .used_bytes = crossing->used_bytes,
-                          .tlb_misses = excess_tlb_misses(causes, crossing)};
+static struct miss_cause diagnose(const struct miss_causes *causes,
+                                  const struct crossing *crossing) {
+    struct miss_cause alone = {.misses = crossing->misses,
+                               .fetched_bytes = crossing->fetched_bytes,
+                               .used_bytes = crossing->used_bytes,
+                               .tlb_misses = excess_tlb_misses(causes, crossing)};
     enum cache_level level = causes->crossings.level;
     bool matters = is_part(causes, alone.misses, METRIC_CACHE(level, CACHE_MISSES)) ||
                    is_part(causes, alone.tlb_misses, DTLB_MISSES);
@@ -163,7 +165,7 @@ static int vagueness(enum pattern pattern) {
     return pattern == PATTERN_PAGES ? 2 : pattern == PATTERN_SCATTERED;
 }
 
-static bool belongs(const struct cause *cause, enum pattern pattern,
+static bool belongs(const struct miss_cause *cause, enum pattern pattern,
                     const struct crossing *crossing) {
     vector_each (member, &cause->crossings) {
         if (cause->pattern == pattern && has_one_cure(pattern, *member, crossing))
@@ -179,16 +181,17 @@ static bool belongs(const struct cause *cause, enum pattern pattern,
     return false;
 }
 
-static struct cause *cause_for(struct causes *causes, enum pattern pattern,
-                               const struct crossing *crossing) {
+static struct miss_cause *cause_for(struct miss_causes *causes, enum pattern pattern,
+                                    const struct crossing *crossing) {
     vector_each (cause, &causes->all)
         if (belongs(cause, pattern, crossing))
             return cause;
-    return vector_push(&causes->all, (struct cause){.pattern = pattern});
+    return vector_push(&causes->all, (struct miss_cause){.pattern = pattern});
 }
 
-static void add(struct causes *causes, const struct crossing *crossing, const struct cause *alone) {
-    struct cause *cause = cause_for(causes, alone->pattern, crossing);
+static void add(struct miss_causes *causes, const struct crossing *crossing,
+                const struct miss_cause *alone) {
+    struct miss_cause *cause = cause_for(causes, alone->pattern, crossing);
     cause->tlb_misses += alone->tlb_misses;
     if (alone->pattern == PATTERN_PAGES && cause->pattern != PATTERN_PAGES)
         return;
@@ -202,7 +205,7 @@ static void add(struct causes *causes, const struct crossing *crossing, const st
 
 struct suspect {
     const struct crossing *crossing;
-    struct cause alone;
+    struct miss_cause alone;
 };
 
 static int clearest_first(const void *left, const void *right) {
@@ -214,8 +217,8 @@ static int clearest_first(const void *left, const void *right) {
     return (a->crossing > b->crossing) - (a->crossing < b->crossing);
 }
 
-void causes_build(struct causes *causes, const struct profile *profile) {
-    *causes = (struct causes){.profile = profile};
+void causes_build(struct miss_causes *causes, const struct profile *profile) {
+    *causes = (struct miss_causes){.profile = profile};
     crossings_build(&causes->crossings, profile);
     VECTOR(struct suspect) suspects = {0};
     vector_each (crossing, &causes->crossings.all) {
@@ -229,7 +232,7 @@ void causes_build(struct causes *causes, const struct profile *profile) {
     vector_free(&suspects);
 }
 
-void causes_free(struct causes *causes) {
+void causes_free(struct miss_causes *causes) {
     vector_each (cause, &causes->all)
         vector_free(&cause->crossings);
     vector_free(&causes->all);

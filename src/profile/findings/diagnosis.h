@@ -20,7 +20,7 @@ enum pattern {
     PATTERN_PAGES,       // misses only the TLB too often
 };
 
-struct cause {
+struct miss_cause {
     enum pattern pattern;
     VECTOR(const struct crossing *) crossings; // the first speaks for all
     uint64_t misses;                           // in the first data cache
@@ -29,14 +29,14 @@ struct cause {
     uint64_t tlb_misses;              // of the crossings that have too many
 };
 
-struct causes {
+struct miss_causes {
     const struct profile *profile;
     struct crossings crossings;
-    VECTOR(struct cause) all;
+    VECTOR(struct miss_cause) all;
 };
 
-void causes_build(struct causes *causes, const struct profile *profile);
-void causes_free(struct causes *causes);
+void causes_build(struct miss_causes *causes, const struct profile *profile);
+void causes_free(struct miss_causes *causes);
 
 // How many of a level's sets a walk with this stride uses.
 uint64_t sets_reached(const struct machine *machine, enum cache_level level, uint64_t stride);

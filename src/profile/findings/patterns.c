@@ -10,9 +10,9 @@ enum {
     WIDEST_RECORD = 1024, // above this, a stride may as well be a row
 };
 
-struct subject {
+struct pattern_subject {
     const struct profile *profile;
-    const struct cause *cause;
+    const struct miss_cause *cause;
     const struct crossing *worst;
     enum cache_level first;
     enum cache_level conflicting; // the highest level where its conflicts matter, or CACHE_LEVELS
@@ -23,13 +23,14 @@ static bool matters(const struct profile *profile, uint64_t count, enum metric m
     return is_worth_telling(profile, count) && count >= profile->totals.of[metric] / SMALLEST_SHARE;
 }
 
-static struct subject subject_of(const struct causes *causes, const struct cause *cause) {
+static struct pattern_subject subject_of(const struct miss_causes *causes,
+                                         const struct miss_cause *cause) {
     const struct profile *profile = causes->profile;
     enum cache_level first = causes->crossings.level, level = first;
     while (level != CACHE_LEVELS &&
            !matters(profile, cause->conflicts[level], METRIC_CACHE(level, CACHE_MISSES)))
         level = machine_level_below(&profile->machine, level);
-    return (struct subject){
+    return (struct pattern_subject){
         profile,
         cause,
         cause->crossings.items[0],
@@ -43,7 +44,7 @@ static struct subject subject_of(const struct causes *causes, const struct cause
 }
 
 // Lists the cause's lines, or its objects, and returns how many there are.
-static size_t write_list(FILE *out, const struct subject *subject, bool of_objects) {
+static size_t write_list(FILE *out, const struct pattern_subject *subject, bool of_objects) {
     VECTOR(const struct crossing *) distinct = {0};
     struct map seen = {0};
     vector_each (crossing, &subject->cause->crossings) {
@@ -67,13 +68,13 @@ static size_t write_list(FILE *out, const struct subject *subject, bool of_objec
     return count;
 }
 
-static void write_share(FILE *out, const struct subject *subject, uint64_t count,
+static void write_share(FILE *out, const struct pattern_subject *subject, uint64_t count,
                         enum metric metric, const char *level) {
     fprintf(out, "%s of all %s misses",
             text_percent(count, subject->profile->totals.of[metric]).text, level);
 }
 
-static void write_opening(FILE *out, const struct subject *subject, uint64_t count,
+static void write_opening(FILE *out, const struct pattern_subject *subject, uint64_t count,
                           const char *class, enum metric metric, const char *level) {
     bool several = write_list(out, subject, false) > 1;
     fprintf(out, " %s %s %smisses in %s on ", several ? "have" : "has", text_count(count).text,
@@ -84,7 +85,7 @@ static void write_opening(FILE *out, const struct subject *subject, uint64_t cou
     putc('.', out);
 }
 
-static void explain_waste(FILE *out, const struct subject *subject) {
+static void explain_waste(FILE *out, const struct pattern_subject *subject) {
     uint32_t line = subject->profile->machine.caches[subject->first].line;
     uint64_t stride = subject->worst->stride;
     struct numeral used = text_percent(subject->cause->used_bytes, subject->cause->fetched_bytes);
@@ -100,7 +101,7 @@ static void explain_waste(FILE *out, const struct subject *subject) {
         fputs(", with no regular stride.", out);
 }
 
-static void explain_conflicts(FILE *out, const struct subject *subject, bool in_opening) {
+static void explain_conflicts(FILE *out, const struct pattern_subject *subject, bool in_opening) {
     const struct machine *machine = &subject->profile->machine;
     enum cache_level level = subject->conflicting;
     const struct machine_cache *cache = &machine->caches[level];
@@ -133,7 +134,7 @@ static void explain_conflicts(FILE *out, const struct subject *subject, bool in_
     }
 }
 
-static void explain_tlb(FILE *out, const struct subject *subject, bool in_opening) {
+static void explain_tlb(FILE *out, const struct pattern_subject *subject, bool in_opening) {
     const struct machine *machine = &subject->profile->machine;
     uint32_t entries = machine->tlbs[LEVEL_DTLB].entries;
     if (in_opening) {
@@ -150,7 +151,7 @@ static void explain_tlb(FILE *out, const struct subject *subject, bool in_openin
     putc('.', out);
 }
 
-static const char *advice_on_scatter(const struct subject *subject) {
+static const char *advice_on_scatter(const struct pattern_subject *subject) {
     const struct profile_object *object = subject->worst->object;
     if (object->blocks >= MANY_BLOCKS && object->size <= WIDEST_RECORD)
         return "These are many small blocks: keep them in one array, in the order in which they "
@@ -160,14 +161,14 @@ static const char *advice_on_scatter(const struct subject *subject) {
     return "Make the elements smaller, or order the work so that neighbours are visited together.";
 }
 
-static bool is_one_object(const struct cause *cause) {
+static bool is_one_object(const struct miss_cause *cause) {
     vector_each (crossing, &cause->crossings)
         if ((*crossing)->object != cause->crossings.items[0]->object)
             return false;
     return true;
 }
 
-static void advise_on_layout(FILE *out, const struct subject *subject) {
+static void advise_on_layout(FILE *out, const struct pattern_subject *subject) {
     uint32_t line = subject->profile->machine.caches[subject->first].line;
     bool conflicts = subject->conflicting != CACHE_LEVELS;
     const char *unit =
@@ -219,7 +220,7 @@ static void advise_on_layout(FILE *out, const struct subject *subject) {
         fprintf(out, " Padding each %s by %u bytes would spread it over the sets.", unit, line);
 }
 
-static void advise_on_pages(FILE *out, const struct subject *subject, bool alone) {
+static void advise_on_pages(FILE *out, const struct pattern_subject *subject, bool alone) {
     uint64_t page = subject->profile->machine.page;
     if (page < HUGE_PAGE && subject->worst->huge_pages)
         fprintf(
@@ -235,7 +236,7 @@ static void advise_on_pages(FILE *out, const struct subject *subject, bool alone
         fputs(" To widen that, use 2M pages.", out);
 }
 
-static const char *kind_of_waste(const struct subject *subject) {
+static const char *kind_of_waste(const struct pattern_subject *subject) {
     if (subject->cause->pattern == PATTERN_SCATTERED ||
         subject->worst->stride <= subject->profile->machine.caches[subject->first].line)
         return "Poor use of lines";
@@ -243,8 +244,8 @@ static const char *kind_of_waste(const struct subject *subject) {
 }
 
 // It opens with the highest level at which the cause matters.
-static struct finding write_cause(FILE *out, const struct subject *subject) {
-    const struct cause *cause = subject->cause;
+static struct finding write_cause(FILE *out, const struct pattern_subject *subject) {
+    const struct miss_cause *cause = subject->cause;
     enum cache_level level = subject->conflicting;
     struct finding finding = {.object = subject->worst->object};
     bool only_tlb = !subject->wasteful && level == CACHE_LEVELS;
@@ -278,7 +279,7 @@ static struct finding write_cause(FILE *out, const struct subject *subject) {
 }
 
 static bool is_told_as_sharing(const struct findings *findings, size_t count,
-                               const struct subject *subject) {
+                               const struct pattern_subject *subject) {
     for (size_t i = 0; subject->cause->pattern == PATTERN_INTERLEAVED && i < count; i++)
         if (findings->all.items[i].object == subject->worst->object)
             return true;
@@ -287,10 +288,10 @@ static bool is_told_as_sharing(const struct findings *findings, size_t count,
 
 void findings_add_patterns(struct findings *findings, const struct profile *profile) {
     size_t of_sharing = findings->all.count;
-    struct causes causes;
+    struct miss_causes causes;
     causes_build(&causes, profile);
     vector_each (cause, &causes.all) {
-        struct subject subject = subject_of(&causes, cause);
+        struct pattern_subject subject = subject_of(&causes, cause);
         if ((!subject.wasteful && subject.conflicting == CACHE_LEVELS && !subject.outruns_tlb) ||
             is_told_as_sharing(findings, of_sharing, &subject))
             continue;

@@ -14,7 +14,7 @@ enum {
 typedef VECTOR(struct profile_shared_offset) offset_list;
 
 // Lines with the same verdict on the same object make one finding.
-struct group {
+struct sharing_group {
     uint32_t object;
     bool falsely;
     const offset_list *example; // the offsets of its most contended line, the busiest first
@@ -32,7 +32,8 @@ static uint64_t times_of(const struct profile_shared_offset *offset) {
     return offset->stores > offset->loads / 2 ? offset->stores : offset->loads;
 }
 
-static void write_offset(FILE *out, const struct profile *profile, const struct group *group,
+static void write_offset(FILE *out, const struct profile *profile,
+                         const struct sharing_group *group,
                          const struct profile_shared_offset *offset) {
     const struct profile_object *object = &profile->objects.items[offset->object];
     fprintf(out, "thread %u %s", thread_of(profile, offset),
@@ -51,7 +52,8 @@ static void write_offset(FILE *out, const struct profile *profile, const struct 
 }
 
 // Each thread's busiest offset comes before any thread's second.
-static void write_offsets(FILE *out, const struct profile *profile, const struct group *group) {
+static void write_offsets(FILE *out, const struct profile *profile,
+                          const struct sharing_group *group) {
     const offset_list *offsets = group->example;
     struct map named = {0}; // by sharer, its first offset plus one
     size_t count = 0;
@@ -92,7 +94,8 @@ static bool has_several_writers(const offset_list *offsets) {
     return false;
 }
 
-static const char *cure_of_true_sharing(const struct profile *profile, const struct group *group) {
+static const char *cure_of_true_sharing(const struct profile *profile,
+                                        const struct sharing_group *group) {
     vector_each (offset, group->example)
         if (offset->true_stores >= group->example_stores / 100 && is_in_lock(profile, offset))
             return "take the lock less often, or divide the data between several locks";
@@ -101,7 +104,8 @@ static const char *cure_of_true_sharing(const struct profile *profile, const str
     return "publish the writes in batches, and let each reader keep a copy between them";
 }
 
-static void write_advice(FILE *out, const struct profile *profile, const struct group *group) {
+static void write_advice(FILE *out, const struct profile *profile,
+                         const struct sharing_group *group) {
     uint64_t all = group->false_stores + group->true_stores;
     uint32_t line = profile->machine.caches[LEVEL_L1D].line;
     if (group->true_stores < all / MINOR_PART)
@@ -115,7 +119,8 @@ static void write_advice(FILE *out, const struct profile *profile, const struct 
                 line, cure_of_true_sharing(profile, group));
 }
 
-static void write_group(FILE *out, const struct profile *profile, const struct group *group) {
+static void write_group(FILE *out, const struct profile *profile,
+                        const struct sharing_group *group) {
     uint64_t all = group->false_stores + group->true_stores;
     fprintf(out, "threads use %s bytes of one line in ", group->falsely ? "different" : "the same");
     write_object(out, profile, &profile->objects.items[group->object]);
@@ -172,7 +177,7 @@ static offset_list *offsets_by_line(const struct profile *profile) {
     return lists;
 }
 
-static void add_line(struct group *group, const struct profile_shared_line *line,
+static void add_line(struct sharing_group *group, const struct profile_shared_line *line,
                      const offset_list *offsets) {
     uint64_t stores = 0;
     vector_each (offset, offsets) {
@@ -189,7 +194,7 @@ static void add_line(struct group *group, const struct profile_shared_line *line
 }
 
 static void report(struct findings *findings, const struct profile *profile,
-                   const struct group *group) {
+                   const struct sharing_group *group) {
     if (!is_worth_telling(profile, group->false_stores) &&
         group->true_stores < FEWEST_EVENTS + all_accesses(profile) / SMALLEST_TRUE_SHARE)
         return;
@@ -204,13 +209,13 @@ static void report(struct findings *findings, const struct profile *profile,
 
 void findings_add_sharing(struct findings *findings, const struct profile *profile) {
     offset_list *lists = offsets_by_line(profile);
-    struct group *groups = memory_new(2 * profile->objects.count, sizeof *groups);
+    struct sharing_group *groups = memory_new(2 * profile->objects.count, sizeof *groups);
     for (size_t i = 0; i < profile->shared_lines.count; i++) {
         if (!lists[i].count)
             continue;
         const struct profile_shared_line *line = &profile->shared_lines.items[i];
         uint32_t object = lists[i].items[0].object;
-        struct group *group = &groups[2 * (size_t)object + (line->falsely != 0)];
+        struct sharing_group *group = &groups[2 * (size_t)object + (line->falsely != 0)];
         group->object = object;
         group->falsely = line->falsely;
         add_line(group, line, &lists[i]);

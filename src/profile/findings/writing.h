@@ -1,7 +1,7 @@
 // What the kinds of finding share.
 #pragma once
 
-#include "profile/findings/findings.h"
+#include "profile/findings/finding.h"
 
 #include <stdio.h>
 

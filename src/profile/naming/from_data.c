@@ -215,7 +215,7 @@ static void add_spans(struct objects *objects) {
 
 static void add_placements(const struct builder *builder) {
     struct profile *profile = builder->profile;
-    struct found {
+    struct module_shift {
         uint64_t shift;
         bool seen, varies;
     } *modules = memory_new(profile->modules.count, sizeof *modules);
@@ -226,10 +226,10 @@ static void add_placements(const struct builder *builder) {
         struct stream_site place;
         sim_result_site(builder->result, row->site, &place, &(struct metrics){{0}});
         const struct profile_site *site = &profile->sites.items[builder->sites[row->site] - 1];
-        struct found *found = &modules[profile_function_of(profile, site)->module];
+        struct module_shift *found = &modules[profile_function_of(profile, site)->module];
         uint64_t shift = place.address - site->address;
-        *found =
-            (struct found){shift, true, found->varies || (found->seen && shift != found->shift)};
+        *found = (struct module_shift){shift, true,
+                                       found->varies || (found->seen && shift != found->shift)};
     }
     for (uint32_t module = 0; module < profile->modules.count; module++)
         if (modules[module].seen && !modules[module].varies)

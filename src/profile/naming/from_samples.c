@@ -3,20 +3,20 @@
 #include "profile/naming/namer.h"
 #include "profile/script/samples.h"
 
-struct builder {
+struct sample_builder {
     struct profile *profile;
     struct namer *namer;
     uint32_t *modules;               // the namer's, for each of the measurement's
     const struct script_site *sites; // in their place, for imported samples
 };
 
-static uint32_t site_of(const struct builder *builder, const struct sampled_frame *frame) {
+static uint32_t site_of(const struct sample_builder *builder, const struct sampled_frame *frame) {
     if (!builder->modules)
         return builder->sites[frame->offset].site;
     return namer_site(builder->namer, builder->modules[frame->module], frame->offset);
 }
 
-static void add_stack(const struct builder *builder, const struct sampled_stack *stack,
+static void add_stack(const struct sample_builder *builder, const struct sampled_stack *stack,
                       unsigned quantity, bool with_callers) {
     struct profile *profile = builder->profile;
     struct counts counts = {{0}};
@@ -47,7 +47,7 @@ static bool had_other_addresses(const struct profile *profile, const struct samp
     return other;
 }
 
-static void place_accesses(const struct builder *builder, const struct sampled_event *event,
+static void place_accesses(const struct sample_builder *builder, const struct sampled_event *event,
                            unsigned number) {
     struct profile *profile = builder->profile;
     struct placed_access *placed = memory_new(event->accesses.count, sizeof *placed);
@@ -108,7 +108,7 @@ static void add_to_uses(struct profile *profile, const struct sampled_event *eve
     free(placed_at);
 }
 
-static void add_event(const struct builder *builder, const struct sampled_event *event) {
+static void add_event(const struct sample_builder *builder, const struct sampled_event *event) {
     struct profile *profile = builder->profile;
     unsigned number = (unsigned)profile->sampled.count, quantity = QUANTITY_FIRST_SAMPLED + number;
     vector_push(&profile->sampled, string_format("samples.%s", event->name));
@@ -131,8 +131,9 @@ void profile_add_samples(struct profile *profile, const struct measurement *meas
                          const struct naming *naming) {
     if (measurement->sampled.count == 0)
         return;
-    struct builder builder = {profile, namer_new(profile, naming),
-                              memory_new(measurement->modules.count, sizeof(uint32_t)), NULL};
+    struct sample_builder builder = {profile, namer_new(profile, naming),
+                                     memory_new(measurement->modules.count, sizeof(uint32_t)),
+                                     NULL};
     for (size_t i = 0; i < measurement->modules.count; i++)
         builder.modules[i] = namer_code(builder.namer, measurement->modules.items[i]);
     for (size_t i = 0; i < measurement->sampled.count; i++)
@@ -144,7 +145,8 @@ void profile_add_samples(struct profile *profile, const struct measurement *meas
 
 void profile_add_script_samples(struct profile *profile, const struct measurement *measurement,
                                 const struct script_site *sites) {
-    struct builder builder = {profile, namer_new(profile, &(struct naming){0}), .sites = sites};
+    struct sample_builder builder = {profile, namer_new(profile, &(struct naming){0}),
+                                     .sites = sites};
     vector_each (event, &measurement->sampled)
         add_event(&builder, event);
     namer_delete(builder.namer);

@@ -20,15 +20,15 @@ static void index_symbols(struct local_file *file) {
     }
 }
 
-enum finding {
+enum symbol_match {
     NO_SUCH_SYMBOL,
     ELSEWHERE,
     FOUND,
 };
 
-static enum finding find_place(const struct local_file *file, const struct script_place *place,
-                               const char *name, uint64_t *address) {
-    enum finding finding = NO_SUCH_SYMBOL;
+static enum symbol_match find_place(const struct local_file *file, const struct script_place *place,
+                                    const char *name, uint64_t *address) {
+    enum symbol_match finding = NO_SUCH_SYMBOL;
     for (uint64_t link = map_get(&file->symbols, script_function_key(name)); link;
          link = file->next[link - 1]) {
         const struct symbol *symbol = &image_functions(file->image).items[link - 1];
@@ -55,7 +55,7 @@ static long find_places(const struct local_file *file, const struct perf_script 
         const struct script_place *place = &script->places.items[i];
         if (place->module != module || !place->symbol)
             continue;
-        enum finding finding =
+        enum symbol_match finding =
             find_place(file, place, script_name(script, place->symbol), &found[i].address);
         if (finding == ELSEWHERE && !place->is_caller)
             return -1;

@@ -1,12 +1,12 @@
 #include "profile/views/crossing.h"
 
-struct member {
+struct use_on_line {
     const struct profile_use *use;
     uint64_t line; // a file and a line, or else a function
 };
 
 static int by_line_and_object(const void *left, const void *right) {
-    const struct member *a = left, *b = right;
+    const struct use_on_line *a = left, *b = right;
     if (a->line != b->line)
         return a->line < b->line ? -1 : 1;
     if (a->use->object != b->use->object)
@@ -16,7 +16,7 @@ static int by_line_and_object(const void *left, const void *right) {
 
 // A line has several instructions when its loop is unrolled. The busiest speaks for them.
 static void find_pattern(struct crossing *crossing, const struct profile *profile,
-                         const struct member *members, size_t count) {
+                         const struct use_on_line *members, size_t count) {
     const struct profile_use *striding = members->use, *evicted = members->use;
     for (size_t i = 1; i < count; i++) {
         if (members[i].use->stride_misses > striding->stride_misses)
@@ -37,7 +37,7 @@ static void find_pattern(struct crossing *crossing, const struct profile *profil
 }
 
 static void follow_busiest(struct crossing *crossing, const struct profile *profile,
-                           const struct member *members, size_t count) {
+                           const struct use_on_line *members, size_t count) {
     uint64_t most = 0, most_in_tlb = 0;
     for (size_t i = 0; i < count; i++) {
         const struct profile_use *use = members[i].use;
@@ -55,7 +55,7 @@ static void follow_busiest(struct crossing *crossing, const struct profile *prof
 }
 
 static void add_crossing(struct crossings *crossings, const struct profile *profile,
-                         const struct member *members, size_t count, uint32_t line_number) {
+                         const struct use_on_line *members, size_t count, uint32_t line_number) {
     struct crossing crossing = {.site = &profile->sites.items[members->use->site],
                                 .object = &profile->objects.items[members->use->object],
                                 .line_number = line_number};
@@ -88,17 +88,17 @@ void crossings_build(struct crossings *crossings, const struct profile *profile)
     *crossings = (struct crossings){.level = machine_first_data_level(&profile->machine)};
     if (crossings->level == CACHE_LEVELS)
         return;
-    VECTOR(struct member) members = {0};
+    VECTOR(struct use_on_line) members = {0};
     vector_each (use, &profile->uses) {
         const struct profile_site *site = &profile->sites.items[use->site];
         uint64_t line = site->file ? (uint64_t)site->file << 32 | site->line : site->function;
         if (profile->objects.items[use->object].kind != DATA_CODE)
-            vector_push(&members, (struct member){use, line});
+            vector_push(&members, (struct use_on_line){use, line});
     }
     vector_sort(&members, by_line_and_object);
     uint32_t line_number = 0;
     for (size_t start = 0, end; start < members.count; start = end) {
-        const struct member *first = &members.items[start];
+        const struct use_on_line *first = &members.items[start];
         for (end = start + 1; end < members.count && members.items[end].line == first->line &&
                               members.items[end].use->object == first->use->object;)
             end++;

@@ -15,7 +15,7 @@ enum spelling {
     SPELL_WORD,
 };
 
-struct field {
+struct key_field {
     const char *name;
     size_t offset, width;
     enum spelling spelling;
@@ -31,7 +31,7 @@ static const char *const PLACEMENTS[] = {"virtual", "random", NULL};
 
 #define MEMBER(type, member) offsetof(struct type, member), sizeof((struct type *)0)->member
 
-static const struct field CACHE_FIELDS[] = {
+static const struct key_field CACHE_FIELDS[] = {
     {"size", MEMBER(machine_cache, size), SPELL_SIZE, NULL},
     {"ways", MEMBER(machine_cache, ways), SPELL_WAYS, NULL},
     {"line", MEMBER(machine_cache, line), SPELL_NUMBER, NULL},
@@ -41,25 +41,25 @@ static const struct field CACHE_FIELDS[] = {
     {"inclusion", MEMBER(machine_cache, inclusion), SPELL_WORD, INCLUSIONS},
     {"prefetch", MEMBER(machine_cache, prefetch), SPELL_WORD, PREFETCHERS},
 };
-static const struct field L1D_FIELDS[] = {
+static const struct key_field L1D_FIELDS[] = {
     {"unified", MEMBER(machine, unified), SPELL_WORD, NO_YES},
 };
-static const struct field TLB_FIELDS[] = {
+static const struct key_field TLB_FIELDS[] = {
     {"entries", MEMBER(machine_tlb, entries), SPELL_NUMBER, NULL},
     {"ways", MEMBER(machine_tlb, ways), SPELL_WAYS, NULL},
     {"policy", MEMBER(machine_tlb, policy), SPELL_WORD, POLICIES},
 };
-static const struct field MEMORY_FIELDS[] = {
+static const struct key_field MEMORY_FIELDS[] = {
     {"page", MEMBER(machine, page), SPELL_SIZE, NULL},
     {"placement", MEMBER(machine, random_placement), SPELL_WORD, PLACEMENTS},
     {"zero_page", MEMBER(machine, zero_page), SPELL_WORD, NO_YES},
     {"seed", MEMBER(machine, seed), SPELL_NUMBER, NULL},
 };
 
-static const struct section {
+static const struct key_section {
     const char *name;
     size_t offset;
-    const struct field *fields;
+    const struct key_field *fields;
     size_t field_count;
 } SECTIONS[] = {
     {"l1i", offsetof(struct machine, caches[LEVEL_L1I]), CACHE_FIELDS, COUNT_OF(CACHE_FIELDS)},
@@ -92,11 +92,11 @@ size_t machine_key_count(void) {
 }
 
 // The key's field, with its offset from the start of the machine.
-static struct field field_of(size_t key, const char **section_name) {
-    const struct section *section = SECTIONS;
+static struct key_field field_of(size_t key, const char **section_name) {
+    const struct key_section *section = SECTIONS;
     for (; key >= section->field_count; section++)
         key -= section->field_count;
-    struct field field = section->fields[key];
+    struct key_field field = section->fields[key];
     field.offset += section->offset;
     if (section_name)
         *section_name = section->name;
@@ -105,14 +105,14 @@ static struct field field_of(size_t key, const char **section_name) {
 
 struct numeral machine_key_name(size_t key) {
     const char *section;
-    struct field field = field_of(key, &section);
+    struct key_field field = field_of(key, &section);
     struct numeral name;
     stpcpy(stpcpy(stpcpy(name.text, section), "."), field.name);
     return name;
 }
 
 struct numeral machine_get(const struct machine *machine, size_t key) {
-    struct field field = field_of(key, NULL);
+    struct key_field field = field_of(key, NULL);
     const void *place = (const char *)machine + field.offset;
     uint64_t value = field.width == 1   ? *(const bool *)place
                      : field.width == 4 ? *(const uint32_t *)place
@@ -208,7 +208,7 @@ static bool parse_word(const char *const *words, const char *text, uint64_t *val
     return error_set(error, "must be %s, not '%.60s'", choices, text);
 }
 
-static bool parse_value(const struct field *field, const char *text, uint64_t *value,
+static bool parse_value(const struct key_field *field, const char *text, uint64_t *value,
                         struct error *error) {
     if (field->spelling == SPELL_WORD)
         return parse_word(field->words, text, value, error);
@@ -228,7 +228,7 @@ bool machine_set(struct machine *machine, const char *key, const char *value, st
     size_t index;
     if (!machine_key_find(key, &index, error))
         return false;
-    struct field field = field_of(index, NULL);
+    struct key_field field = field_of(index, NULL);
     uint64_t number;
     if (!parse_value(&field, value, &number, error))
         return error_prefix(error, "%s", machine_key_name(index).text);

@@ -149,7 +149,7 @@ static bool scalable(const struct decoding *d) {
 static const char newer[] = "an extension that is newer than the decoder";
 
 // The first match counts. What matches nothing makes no access.
-static const struct group {
+static const struct encoding_group {
     uint32_t mask, value;
     bool (*decode)(const struct decoding *d); // NULL if it is always refused
     const char *extension;                    // for a refusal
@@ -183,7 +183,7 @@ bool accesses_of(uint32_t word, const struct runtime_values *values, struct acce
                  struct error *error) {
     struct decoding decoding = {word, values, base_register(values, field(word, 9, 5)), accesses};
     accesses->count = 0;
-    for (const struct group *group = groups; group < groups + COUNT_OF(groups); group++) {
+    for (const struct encoding_group *group = groups; group < groups + COUNT_OF(groups); group++) {
         if ((word & group->mask) != group->value)
             continue;
         return (group->decode && group->decode(&decoding)) ||

@@ -1,7 +1,7 @@
 // The loads and stores of SVE and SVE2.
 #pragma once
 
-#include "trace/aarch64/accesses.h"
+#include "trace/aarch64/operands.h"
 
 // For a word that is_sve_memory. False for an encoding that it does not know.
 bool sve_accesses(uint32_t word, const struct runtime_values *values, struct accesses *accesses);

@@ -8,7 +8,7 @@
 
 #include "base/vector.h"
 #include "trace/file/bytes.h"
-#include "trace/file/trace_file.h"
+#include "trace/file/trace_format.h"
 
 #define NATIVE_MAGIC "\211CCTRACE"
 
@@ -88,7 +88,7 @@ struct native_unit {
 
 struct native_units {
     VECTOR(struct native_unit **)
-        pages; // by id; in pages, because a file may skip any number of ids
+    pages; // by id; in pages, because a file may skip any number of ids
     uint32_t shape_count;
     struct native_unit *previous; // or NULL
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trace/file/bytes.h"
-#include "trace/file/trace_file.h"
+#include "trace/file/trace_format.h"
 
 // Refuses a file that does not start as UTF-8 text does.
 bool text_check(const struct byte_reader *input, struct error *error);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "trace/file/bytes.h"
-#include "trace/file/trace_file.h"
+#include "trace/file/trace_format.h"
 
 #include <endian.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trace/file/bytes.h"
-#include "trace/file/trace_file.h"
+#include "trace/file/trace_format.h"
 
 enum {
     MAX_LINE = 1 << 16,

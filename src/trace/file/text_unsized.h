@@ -3,7 +3,7 @@
 #pragma once
 
 #include "trace/file/block_builder.h"
-#include "trace/file/trace_file.h"
+#include "trace/file/trace_format.h"
 
 // Whether the line is one of this format. Its accesses go to the builder, unless that is NULL.
 // `fault` is set only if more can be said of the line than that it is malformed.

@@ -2,7 +2,7 @@
 #include "counters/known.h"
 #include "counters/sampling/ring.h"
 #include "counters/sampling/spaces.h"
-#include "counters/sampling/unwind.h"
+#include "counters/sampling/unwind_registers.h"
 #include "symbols/symbols.h"
 
 #include <sys/wait.h>

@@ -1,5 +1,7 @@
 // perf and DWARF both number x0 to x30 and then sp. perf puts pc after them.
-#include "counters/sampling/unwind.h"
+#include "counters/sampling/unwind_registers.h"
+
+#include "base/memory.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // With no registers, a sample has no callers but those that frame pointers give.
-#include "counters/sampling/unwind.h"
+#include "counters/sampling/unwind_registers.h"
 
 uint64_t unwind_register_mask(void) {
     return 0;

@@ -1,4 +1,6 @@
-#include "counters/sampling/unwind.h"
+#include "counters/sampling/unwind_registers.h"
+
+#include "base/memory.h"
 
 #include <asm/perf_regs.h>
 

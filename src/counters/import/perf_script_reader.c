@@ -1,4 +1,4 @@
-#include "counters/import/perf_script.h"
+#include "counters/import/perf_script_reader.h"
 
 #include "counters/events/cpu.h"
 #include "counters/import/perf_script_samples.h"

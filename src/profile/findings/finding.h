@@ -1,0 +1,15 @@
+// One thing that --why found.
+#pragma once
+
+#include "profile/profile.h"
+
+struct finding {
+    const char *kind; // as in "Conflicts"
+    char *text;
+    uint64_t events;                     // the misses, splits or writes that it is about
+    const struct profile_object *object; // the main one, or NULL
+};
+
+struct findings {
+    VECTOR(struct finding) all; // one for each cause, the most events first
+};

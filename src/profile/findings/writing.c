@@ -1,0 +1,68 @@
+#include "profile/findings/writing.h"
+
+#include "symbols/symbols.h"
+
+#include <string.h>
+
+enum {
+    NAME_ROOM = 60,
+    SMALLEST_RATE = 2000, // one event in so many loads and stores
+    LOOP_LINES = 4,
+    LOOP_BYTES = 256,
+};
+
+void draft_begin(struct draft *draft) {
+    draft->out = open_memstream(&draft->text, &draft->size);
+    if (!draft->out)
+        memory_exhausted();
+}
+
+void draft_finish(struct draft *draft, struct findings *findings, struct finding finding) {
+    fclose(draft->out);
+    finding.text = draft->text;
+    vector_push(&findings->all, finding);
+}
+
+void write_object(FILE *out, const struct profile *profile, const struct profile_object *object) {
+    const char *name = profile_name(profile, object->name);
+    if (object->kind == DATA_VARIABLE)
+        fputs(name, out);
+    else if (object->kind == DATA_HEAP)
+        fprintf(out, "the heap block%s from %s", object->blocks > 1 ? "s" : "", name);
+    else if (object->kind == DATA_STACK)
+        fputs("the stack", out);
+    else if (object->kind == DATA_FILE)
+        fprintf(out, "the mapped file %s", name);
+    else
+        fputs(object->kind == DATA_CODE ? "code" : "unnamed memory", out);
+    if (object->statement)
+        fprintf(out, " (\"%s\")", profile_name(profile, object->statement));
+}
+
+void write_place(FILE *out, const struct profile *profile, const struct profile_site *site) {
+    char *line = profile_site_line(profile, site);
+    char *shorter = symbol_shorten(line, NAME_ROOM);
+    fputs(shorter, out);
+    free(shorter);
+    free(line);
+}
+
+uint64_t all_accesses(const struct profile *profile) {
+    return profile->totals.of[METRIC_LOADS] + profile->totals.of[METRIC_STORES];
+}
+
+bool is_worth_telling(const struct profile *profile, uint64_t events) {
+    return events >= FEWEST_EVENTS && events >= all_accesses(profile) / SMALLEST_RATE;
+}
+
+bool are_in_one_loop(const struct profile_site *a, const struct profile_site *b) {
+    bool near_lines =
+        a->file == b->file && a->line <= b->line + LOOP_LINES && b->line <= a->line + LOOP_LINES;
+    bool near_code = a->address <= b->address + LOOP_BYTES && b->address <= a->address + LOOP_BYTES;
+    return a->function == b->function && (near_lines || near_code);
+}
+
+bool is_in_c_library(const struct profile *profile, const struct profile_site *site) {
+    uint32_t module = profile_function_of(profile, site)->module;
+    return strncmp(basename(profile_module_path(profile, module)), "libc.so", 7) == 0;
+}
