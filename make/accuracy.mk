@@ -1,1 +1,1 @@
-$(BUILD)/objects/src/accuracy/trial.o: $(BUILD)/workloads/sampling
+$(BUILD)/objects/src/accuracy/sampled_run.o: $(BUILD)/workloads/sampling

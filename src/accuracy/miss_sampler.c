@@ -7,7 +7,7 @@
 
 enum {
     BATCH = 1 << 20,
-    USUAL_SAMPLES = 4096,
+    DEFAULT_SAMPLES = 4096,
 };
 
 // The first prime from each power of two on. A prime is in step with few loops.
@@ -26,9 +26,10 @@ void miss_sampler_begin(struct miss_sampler *sampler, uint64_t period, double ji
     *sampler = (struct miss_sampler){.jitter = jitter, .random = seed, .period = period};
     sampler->chosen.next = period ? random_below(sampler, period) : 0;
     for (size_t i = COUNT_OF(periods); i--;) {
-        struct rung *rung = vector_push(&sampler->ladder, (struct rung){.period = periods[i]});
+        struct period_setting *setting =
+            vector_push(&sampler->settings, (struct period_setting){.period = periods[i]});
         for (size_t phase = 0; phase < PHASES; phase++)
-            rung->phases[phase].next = random_below(sampler, rung->period);
+            setting->phases[phase].next = random_below(sampler, setting->period);
     }
 }
 
@@ -48,23 +49,23 @@ static void count_places(struct miss_sampler *sampler, const struct miss_counter
         ++*vector_reach(&sampler->samples, *place);
 }
 
-static void rung_free(struct rung *rung) {
+static void setting_free(struct period_setting *setting) {
     for (size_t phase = 0; phase < PHASES; phase++)
-        vector_free(&rung->phases[phase].places);
+        vector_free(&setting->phases[phase].places);
 }
 
 static void flush(struct miss_sampler *sampler) {
     size_t kept = 0;
-    vector_each (rung, &sampler->ladder) {
-        if (sampler->total / rung->period > MOST_SAMPLES) {
-            rung_free(rung);
+    vector_each (setting, &sampler->settings) {
+        if (sampler->total / setting->period > MOST_SAMPLES) {
+            setting_free(setting);
             continue;
         }
         for (size_t phase = 0; phase < PHASES; phase++)
-            sample_waiting(sampler, &rung->phases[phase], rung->period);
+            sample_waiting(sampler, &setting->phases[phase], setting->period);
         kept++;
     }
-    sampler->ladder.count = kept;
+    sampler->settings.count = kept;
     if (sampler->period) {
         sample_waiting(sampler, &sampler->chosen, sampler->period);
         count_places(sampler, &sampler->chosen);
@@ -82,26 +83,26 @@ void miss_sampler_add(struct miss_sampler *sampler, uint32_t place) {
 void miss_sampler_end(struct miss_sampler *sampler) {
     flush(sampler);
     size_t kept = 0;
-    vector_each (rung, &sampler->ladder) {
-        if (rung->period <= sampler->total)
-            sampler->ladder.items[kept++] = *rung;
+    vector_each (setting, &sampler->settings) {
+        if (setting->period <= sampler->total)
+            sampler->settings.items[kept++] = *setting;
         else
-            rung_free(rung);
+            setting_free(setting);
     }
-    sampler->ladder.count = kept;
-    vector_each (rung, &sampler->ladder) {
-        bool enough = sampler->total / rung->period >= USUAL_SAMPLES || rung->period == 1;
+    sampler->settings.count = kept;
+    vector_each (setting, &sampler->settings) {
+        bool enough = sampler->total / setting->period >= DEFAULT_SAMPLES || setting->period == 1;
         if (enough && !sampler->period) {
-            sampler->period = rung->period;
-            count_places(sampler, &rung->phases[0]);
+            sampler->period = setting->period;
+            count_places(sampler, &setting->phases[0]);
         }
     }
 }
 
 void miss_sampler_free(struct miss_sampler *sampler) {
-    vector_each (rung, &sampler->ladder)
-        rung_free(rung);
-    vector_free(&sampler->ladder);
+    vector_each (setting, &sampler->settings)
+        setting_free(setting);
+    vector_free(&sampler->settings);
     vector_free(&sampler->waiting);
     vector_free(&sampler->chosen.places);
     vector_free(&sampler->samples);

@@ -7,23 +7,24 @@
 #include <math.h>
 
 enum {
-    USUAL_RATE = 999,
+    DEFAULT_RATE = 999,
     ALIASING_RUNS = 5,
     EXCESSIVE_RATE = 200000, // twice what the kernel's timer can ever do
 };
 
 static const double near_enough = 0.04;
 
-static bool run(const struct trials *trials, const struct demonstration *shown, const char *mode,
-                double seconds, uint64_t rate, struct trial *trial, struct error *error) {
-    struct trial_request request = {.mode = mode, .seconds = seconds, .rate = rate};
-    return trial_run(trials, shown->pitfall->name, request, trial, error);
+static bool run(const struct sampling_workload *workload, const struct demonstration *shown,
+                const char *mode, double seconds, uint64_t rate, struct sampled_run *sampled,
+                struct error *error) {
+    struct sampled_run_request request = {.mode = mode, .seconds = seconds, .rate = rate};
+    return sampled_run_execute(workload, shown->pitfall->name, request, sampled, error);
 }
 
 // Every workload prints first the part whose share is asked for.
-static struct sighting sighting_of(const char *name, const struct trial *trial, double hits,
+static struct sighting sighting_of(const char *name, const struct sampled_run *sampled, double hits,
                                    double samples, size_t intervals) {
-    double truth = trial->parts[0].seconds / trial->sum.seconds;
+    double truth = sampled->parts[0].seconds / sampled->sum.seconds;
     return (struct sighting){known_share(name, truth, hits, samples, intervals), samples};
 }
 
@@ -32,13 +33,14 @@ static void add(struct demonstration *shown, struct sighting sighting) {
 }
 
 static void add_share_of_all(struct demonstration *shown, const char *name,
-                             const struct trial *trial) {
-    add(shown, sighting_of(name, trial, trial->parts[0].samples, trial->all_samples, 1));
+                             const struct sampled_run *sampled) {
+    add(shown, sighting_of(name, sampled, sampled->parts[0].samples, sampled->all_samples, 1));
 }
 
 static void add_share_by_inlining(struct demonstration *shown, const char *name,
-                                  const struct trial *trial) {
-    add(shown, sighting_of(name, trial, trial->parts[0].inline_samples, trial->sum.samples, 1));
+                                  const struct sampled_run *sampled) {
+    add(shown,
+        sighting_of(name, sampled, sampled->parts[0].inline_samples, sampled->sum.samples, 1));
 }
 
 static double gap_of(const struct sighting *sighting) {
@@ -47,15 +49,16 @@ static double gap_of(const struct sighting *sighting) {
 
 // Each run starts at another phase of the cycle, so their errors would cancel in a sum. The worst
 // is kept, with an interval that allows for having been chosen.
-static bool add_worst_periodic(const struct trials *trials, struct demonstration *shown,
-                               const char *name, uint64_t rate, struct error *error) {
+static bool add_worst_periodic(const struct sampling_workload *workload,
+                               struct demonstration *shown, const char *name, uint64_t rate,
+                               struct error *error) {
     struct sighting worst = {0};
     for (int i = 0; i < ALIASING_RUNS; i++) {
-        struct trial trial;
-        if (!run(trials, shown, "periodic", 0.2, rate, &trial, error))
+        struct sampled_run sampled;
+        if (!run(workload, shown, "periodic", 0.2, rate, &sampled, error))
             return false;
-        struct sighting next =
-            sighting_of(name, &trial, trial.parts[0].samples, trial.sum.samples, ALIASING_RUNS);
+        struct sighting next = sighting_of(name, &sampled, sampled.parts[0].samples,
+                                           sampled.sum.samples, ALIASING_RUNS);
         if (worst.samples == 0 || gap_of(&next) > gap_of(&worst))
             worst = next;
     }
@@ -63,41 +66,42 @@ static bool add_worst_periodic(const struct trials *trials, struct demonstration
     return true;
 }
 
-static bool show_aliasing(const struct trials *trials, struct demonstration *shown,
+static bool show_aliasing(const struct sampling_workload *workload, struct demonstration *shown,
                           struct error *error) {
-    return add_worst_periodic(trials, shown, "at 1,000 Hz, worst of 5 runs", 1000, error) &&
-           add_worst_periodic(trials, shown, "at 1,618 Hz, worst of 5 runs", 1618, error);
+    return add_worst_periodic(workload, shown, "at 1,000 Hz, worst of 5 runs", 1000, error) &&
+           add_worst_periodic(workload, shown, "at 1,618 Hz, worst of 5 runs", 1618, error);
 }
 
-static bool show_skid(const struct trials *trials, struct demonstration *shown,
+static bool show_skid(const struct sampling_workload *workload, struct demonstration *shown,
                       struct error *error) {
-    struct trial trial;
-    if (!run(trials, shown, "skid", 0.4, USUAL_RATE, &trial, error))
+    struct sampled_run sampled;
+    if (!run(workload, shown, "skid", 0.4, DEFAULT_RATE, &sampled, error))
         return false;
-    add_share_by_inlining(shown, "samples on the load", &trial);
+    add_share_by_inlining(shown, "samples on the load", &sampled);
     return true;
 }
 
-static bool show_off_cpu(const struct trials *trials, struct demonstration *shown,
+static bool show_off_cpu(const struct sampling_workload *workload, struct demonstration *shown,
                          struct error *error) {
-    struct trial trial;
-    if (!run(trials, shown, "sleeping", 0.8, USUAL_RATE, &trial, error))
+    struct sampled_run sampled;
+    if (!run(workload, shown, "sleeping", 0.8, DEFAULT_RATE, &sampled, error))
         return false;
-    add_share_of_all(shown, "samples in compute", &trial);
+    add_share_of_all(shown, "samples in compute", &sampled);
     return true;
 }
 
-static bool show_kernel(const struct trials *trials, struct demonstration *shown,
+static bool show_kernel(const struct sampling_workload *workload, struct demonstration *shown,
                         struct error *error) {
-    struct trial_request request = {.mode = "system-calls", .seconds = 0.6, .rate = USUAL_RATE};
-    struct trial trial;
-    if (!trial_run(trials, shown->pitfall->name, request, &trial, error))
+    struct sampled_run_request request = {
+        .mode = "system-calls", .seconds = 0.6, .rate = DEFAULT_RATE};
+    struct sampled_run sampled;
+    if (!sampled_run_execute(workload, shown->pitfall->name, request, &sampled, error))
         return false;
-    add_share_of_all(shown, "with cpu-clock:u", &trial);
+    add_share_of_all(shown, "with cpu-clock:u", &sampled);
     const char *both = "with cpu-clock:uk";
     request.with_kernel = true;
-    if (trial_run(trials, shown->pitfall->name, request, &trial, error)) {
-        add_share_of_all(shown, both, &trial);
+    if (sampled_run_execute(workload, shown->pitfall->name, request, &sampled, error)) {
+        add_share_of_all(shown, both, &sampled);
     } else if (!interrupt_count()) {
         add(shown, (struct sighting){known_share(both, NAN, 0, 0, 1), 0});
         snprintf(shown->remark, sizeof shown->remark, "Not tried with :uk: %s.", error->message);
@@ -105,31 +109,32 @@ static bool show_kernel(const struct trials *trials, struct demonstration *shown
     return !interrupt_count();
 }
 
-static bool show_inlining(const struct trials *trials, struct demonstration *shown,
+static bool show_inlining(const struct sampling_workload *workload, struct demonstration *shown,
                           struct error *error) {
-    struct trial trial;
-    if (!run(trials, shown, "inlining", 0.6, USUAL_RATE, &trial, error))
+    struct sampled_run sampled;
+    if (!run(workload, shown, "inlining", 0.6, DEFAULT_RATE, &sampled, error))
         return false;
-    add(shown, sighting_of("by symbol", &trial, trial.parts[0].samples, trial.sum.samples, 1));
-    add_share_by_inlining(shown, "by debug information", &trial);
+    add(shown,
+        sighting_of("by symbol", &sampled, sampled.parts[0].samples, sampled.sum.samples, 1));
+    add_share_by_inlining(shown, "by debug information", &sampled);
     return true;
 }
 
 // The timer is no random draw from the ticks that were asked for, so this share has no interval.
-static void add_delivered(struct demonstration *shown, const char *name, const struct trial *trial,
-                          double rate) {
-    double delivered = trial->sum.samples / rate / trial->sum.seconds;
-    add(shown, (struct sighting){{name, 1, {delivered, NAN, NAN}}, trial->sum.samples});
+static void add_delivered(struct demonstration *shown, const char *name,
+                          const struct sampled_run *sampled, double rate) {
+    double delivered = sampled->sum.samples / rate / sampled->sum.seconds;
+    add(shown, (struct sighting){{name, 1, {delivered, NAN, NAN}}, sampled->sum.samples});
 }
 
-static bool show_rate(const struct trials *trials, struct demonstration *shown,
+static bool show_rate(const struct sampling_workload *workload, struct demonstration *shown,
                       struct error *error) {
-    struct trial fast, slow;
-    if (!run(trials, shown, "steady", 0.2, EXCESSIVE_RATE, &fast, error) ||
-        !run(trials, shown, "steady", 0.4, USUAL_RATE, &slow, error))
+    struct sampled_run fast, slow;
+    if (!run(workload, shown, "steady", 0.2, EXCESSIVE_RATE, &fast, error) ||
+        !run(workload, shown, "steady", 0.4, DEFAULT_RATE, &slow, error))
         return false;
     add_delivered(shown, "asking for 200,000 Hz", &fast, EXCESSIVE_RATE);
-    add_delivered(shown, "asking for 999 Hz", &slow, USUAL_RATE);
+    add_delivered(shown, "asking for 999 Hz", &slow, DEFAULT_RATE);
     snprintf(shown->remark, sizeof shown->remark,
              "This kernel allows %s Hz, and delivered %s; it reported %s samples lost and "
              "throttled %s times.",
@@ -165,10 +170,10 @@ const struct pitfall pitfalls[PITFALLS] = {
      show_rate},
 };
 
-bool pitfall_show(const struct pitfall *pitfall, const struct trials *trials,
+bool pitfall_show(const struct pitfall *pitfall, const struct sampling_workload *workload,
                   struct demonstration *shown, struct error *error) {
     *shown = (struct demonstration){.pitfall = pitfall};
-    return pitfall->show(trials, shown, error);
+    return pitfall->show(workload, shown, error);
 }
 
 const char *sighting_verdict(const struct sighting *sighting) {

@@ -1,8 +1,8 @@
 // The ways in which sampling lies, each shown on the real kernel beside its true answer.
 #pragma once
 
+#include "accuracy/sampled_run.h"
 #include "accuracy/share.h"
-#include "accuracy/trial.h"
 
 // One way of looking at a workload. The share's name says which, as in "at 1,000 Hz".
 struct sighting {
@@ -25,7 +25,8 @@ struct pitfall {
     const char *name;
     const char *subject; // whose share of what is asked for
     const char *explanation;
-    bool (*show)(const struct trials *trials, struct demonstration *shown, struct error *error);
+    bool (*show)(const struct sampling_workload *workload, struct demonstration *shown,
+                 struct error *error);
 };
 
 enum {
@@ -34,7 +35,7 @@ enum {
 
 extern const struct pitfall pitfalls[PITFALLS];
 
-bool pitfall_show(const struct pitfall *pitfall, const struct trials *trials,
+bool pitfall_show(const struct pitfall *pitfall, const struct sampling_workload *workload,
                   struct demonstration *shown, struct error *error);
 
 // "misleads" if the truth is outside the interval and some points away, "right" if the sampled

@@ -106,8 +106,8 @@ static void judge_real_samples(struct program_study *study, uint64_t seed) {
     miss_sampler_end(&sampler);
     ranking_judge(&study->real, &sampler, &truth);
     study->real.period = study->sampled->period;
-    vector_each (rung, &study->real.ladder)
-        rung->period *= study->sampled->period;
+    vector_each (setting, &study->real.settings)
+        setting->period *= study->sampled->period;
     miss_sampler_free(&sampler);
     truth_free(&truth);
     vector_free(&samples);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    CONFIRMING_RUNGS = 2
+    CONFIRMING_SETTINGS = 2
 };
 
 struct judge {
@@ -71,12 +71,13 @@ static bool is_right(const struct judge *judge) {
     return true;
 }
 
-static struct rung_outcome judge_rung(struct judge *judge, const struct rung *rung) {
-    struct rung_outcome outcome = {.period = rung->period};
+static struct setting_outcome judge_setting(struct judge *judge,
+                                            const struct period_setting *setting) {
+    struct setting_outcome outcome = {.period = setting->period};
     double squares = 0, errors = 0, samples = 0;
     for (size_t phase = 0; phase < PHASES; phase++) {
         start_trial(judge);
-        vector_each (place, &rung->phases[phase].places)
+        vector_each (place, &setting->phases[phase].places)
             add_samples(judge, *place, 1);
         outcome.right += is_right(judge);
         samples += judge->all_samples;
@@ -112,15 +113,15 @@ static void judge_chosen(struct ranking *ranking, struct judge *judge,
     }
 }
 
-// A short period may be in step with a loop, so a failure far up the ladder does not count.
-static const struct rung_outcome *first_enough(const struct ranking *ranking) {
+// A short period may be in step with a loop, so a failure at a much shorter one does not count.
+static const struct setting_outcome *first_enough(const struct ranking *ranking) {
     size_t streak = 0;
-    vector_each (rung, &ranking->ladder) {
-        streak = rung->right >= ENOUGH_RIGHT ? streak + 1 : 0;
-        if (streak > CONFIRMING_RUNGS)
-            return rung - CONFIRMING_RUNGS;
+    vector_each (setting, &ranking->settings) {
+        streak = setting->right >= ENOUGH_RIGHT ? streak + 1 : 0;
+        if (streak > CONFIRMING_SETTINGS)
+            return setting - CONFIRMING_SETTINGS;
     }
-    return streak ? &ranking->ladder.items[ranking->ladder.count - streak] : NULL;
+    return streak ? &ranking->settings.items[ranking->settings.count - streak] : NULL;
 }
 
 void ranking_judge(struct ranking *ranking, const struct miss_sampler *sampler,
@@ -130,8 +131,8 @@ void ranking_judge(struct ranking *ranking, const struct miss_sampler *sampler,
     *ranking = (struct ranking){.period = sampler->period, .ranked = judge.ranked};
     if (judge.ranked) {
         judge_chosen(ranking, &judge, sampler);
-        vector_each (rung, &sampler->ladder)
-            vector_push(&ranking->ladder, judge_rung(&judge, rung));
+        vector_each (setting, &sampler->settings)
+            vector_push(&ranking->settings, judge_setting(&judge, setting));
         ranking->enough = first_enough(ranking);
     }
     free(judge.order);
@@ -140,7 +141,7 @@ void ranking_judge(struct ranking *ranking, const struct miss_sampler *sampler,
 
 void ranking_free(struct ranking *ranking) {
     vector_free(&ranking->shares);
-    vector_free(&ranking->ladder);
+    vector_free(&ranking->settings);
 }
 
 void truth_free(struct truth *truth) {

@@ -23,7 +23,7 @@ struct truth {
     VECTOR(uint32_t) function_of_place;
 };
 
-struct rung_outcome {
+struct setting_outcome {
     uint64_t period;
     struct error_point point; // over the ranked functions
     unsigned right;           // phases that ranked them correctly
@@ -31,13 +31,13 @@ struct rung_outcome {
 
 struct ranking {
     uint64_t period;
-    double samples;                     // at that period
-    VECTOR(struct known_share) shares;  // in the true order, then any that skid made as large
-    size_t ranked;                      // the first so many
-    bool right;                         // at that period
-    VECTOR(struct rung_outcome) ladder; // the fewest samples first
-    // The first rung that is right often enough, as the next two are. NULL if there is none.
-    const struct rung_outcome *enough;
+    double samples;                          // at that period
+    VECTOR(struct known_share) shares;       // in the true order, then any that skid made as large
+    size_t ranked;                           // the first so many
+    bool right;                              // at that period
+    VECTOR(struct setting_outcome) settings; // the fewest samples first
+    // The first setting that is right often enough, as the next two are. NULL if there is none.
+    const struct setting_outcome *enough;
 };
 
 // The sampler has ended. The names stay those of `truth`.

@@ -7,20 +7,20 @@
 #include <stdio.h>
 
 enum {
-    USUAL_RUNS = 16,
+    DEFAULT_RUNS = 16,
     FEWEST_RUNS = 4,
     PATIENCE_SECONDS = 22,
     FEWEST_SAMPLES_A_RUN = 20,
 };
 
-static const struct rates_request usual = {.rates = {99, 999, 9999, 49999}, .rate_count = 4};
+static const struct rates_request defaults = {.rates = {99, 999, 9999, 49999}, .rate_count = 4};
 static const double unsampled_seconds = 0.1;
 
-static void shares_of(const struct trial *trial, struct known_share *shares) {
-    for (size_t i = 0; i < trial->part_count; i++) {
-        const struct part *part = &trial->parts[i];
-        shares[i] = known_share(part->name, part->seconds / trial->sum.seconds, part->samples,
-                                trial->sum.samples, 1);
+static void shares_of(const struct sampled_run *sampled, struct known_share *shares) {
+    for (size_t i = 0; i < sampled->part_count; i++) {
+        const struct part *part = &sampled->parts[i];
+        shares[i] = known_share(part->name, part->seconds / sampled->sum.seconds, part->samples,
+                                sampled->sum.samples, 1);
     }
 }
 
@@ -29,9 +29,9 @@ static void add_error_point(struct rate_study *study, size_t length) {
     size_t runs = study->runs.count;
     double squares = 0, errors = 0;
     for (size_t first = 0; first < runs; first++) {
-        struct trial pool = {0};
+        struct sampled_run pool = {0};
         for (size_t i = first; i < first + length; i++)
-            trial_add(&pool, &study->runs.items[i % runs]);
+            sampled_run_add(&pool, &study->runs.items[i % runs]);
         for (size_t i = 0; pool.sum.samples > 0 && i < pool.part_count; i++, errors++)
             squares += pow(pool.parts[i].samples / pool.sum.samples -
                                pool.parts[i].seconds / pool.sum.seconds,
@@ -57,7 +57,7 @@ void rate_study_summarise(struct rate_study *study) {
             study->intervals++;
             study->covering += known_share_is_covered(&shares[i]);
         }
-        trial_add(&study->total, run);
+        sampled_run_add(&study->total, run);
     }
     shares_of(&study->total, study->shares);
     study->achieved = study->total.sum.samples / study->total.sum.seconds;
@@ -73,31 +73,32 @@ static double seconds_at(uint64_t rate, size_t rate_count) {
     return fmax(needed, fmin(0.5, 1 / (double)rate_count));
 }
 
-static double step_time(const struct trial *trial) {
-    return trial->sum.seconds / trial->steps;
+static double step_time(const struct sampled_run *sampled) {
+    return sampled->sum.seconds / sampled->steps;
 }
 
-// The rates take turns, so that a change in the machine's speed reaches all of them.
-static bool run_each_rate(const struct trials *trials, double seconds, struct rates *rates,
-                          struct trial *all_unsampled, struct error *error) {
+// The rates alternate, so that a change in the machine's speed reaches all of them.
+static bool run_each_rate(const struct sampling_workload *workload, double seconds,
+                          struct rates *rates, struct sampled_run *all_unsampled,
+                          struct error *error) {
     char stage[64];
     snprintf(stage, sizeof stage, "run %u of %u", rates->runs + 1, rates->wanted_runs);
-    struct trial unsampled, sampled[MOST_RATES];
-    struct trial_request request = {.mode = "shares", .seconds = unsampled_seconds};
-    if (!trial_run(trials, stage, request, &unsampled, error))
+    struct sampled_run unsampled, sampled[MOST_RATES];
+    struct sampled_run_request request = {.mode = "shares", .seconds = unsampled_seconds};
+    if (!sampled_run_execute(workload, stage, request, &unsampled, error))
         return false;
     size_t count = rates->count;
     for (size_t i = 0; i < count; i++) {
         request.rate = rates->studies[i].requested;
         request.seconds = seconds > 0 ? seconds : seconds_at(request.rate, count);
-        if (!trial_run(trials, stage, request, &sampled[i], error))
+        if (!sampled_run_execute(workload, stage, request, &sampled[i], error))
             return false;
     }
     for (size_t i = 0; i < count; i++) {
         vector_push(&rates->studies[i].runs, sampled[i]);
         vector_push(&rates->studies[i].slowdowns, step_time(&sampled[i]) / step_time(&unsampled));
     }
-    trial_add(all_unsampled, &unsampled);
+    sampled_run_add(all_unsampled, &unsampled);
     rates->runs++;
     return true;
 }
@@ -107,19 +108,19 @@ static bool has_time_for_more(const struct rates *rates, double start) {
     return rates->runs < FEWEST_RUNS || spent + spent / rates->runs < PATIENCE_SECONDS;
 }
 
-bool rates_measure(const struct trials *trials, const struct rates_request *request,
+bool rates_measure(const struct sampling_workload *workload, const struct rates_request *request,
                    struct rates *rates, struct error *error) {
-    const struct rates_request *listed = request->rate_count ? request : &usual;
+    const struct rates_request *listed = request->rate_count ? request : &defaults;
     *rates =
-        (struct rates){.count = listed->rate_count, .wanted_runs = request->runs ?: USUAL_RUNS};
+        (struct rates){.count = listed->rate_count, .wanted_runs = request->runs ?: DEFAULT_RUNS};
     for (size_t i = 0; i < rates->count; i++)
         rates->studies[i].requested = listed->rates[i];
-    struct trial unsampled = {0};
+    struct sampled_run unsampled = {0};
     bool done = true, unhurried = request->runs || request->seconds > 0;
     double start = clock_seconds();
     while (done && rates->runs < rates->wanted_runs &&
            (unhurried || has_time_for_more(rates, start)))
-        done = run_each_rate(trials, request->seconds, rates, &unsampled, error);
+        done = run_each_rate(workload, request->seconds, rates, &unsampled, error);
     if (!rates->runs)
         rates->count = 0;
     for (size_t i = 0; i < rates->count; i++)

@@ -1,14 +1,14 @@
 // Samples four functions of known shares at several rates, many times over.
 #pragma once
 
+#include "accuracy/sampled_run.h"
 #include "accuracy/share.h"
-#include "accuracy/trial.h"
 
 enum {
     MOST_RATES = 8
 };
 
-// All zeroes asks for the usual rates, and fits the runs into about 20 seconds.
+// All zeroes asks for the default rates, and fits the runs into about 20 seconds.
 struct rates_request {
     uint64_t rates[MOST_RATES];
     size_t rate_count;
@@ -18,11 +18,11 @@ struct rates_request {
 
 struct rate_study {
     uint64_t requested;
-    VECTOR(struct trial) runs;
+    VECTOR(struct sampled_run) runs;
     VECTOR(double) slowdowns; // CPU time for a step, over that of the nearest unsampled run
 
     // From rate_study_summarise
-    struct trial total;
+    struct sampled_run total;
     struct known_share shares[MOST_PARTS]; // of the total
     double achieved;                       // samples for each second of CPU time
     unsigned intervals, covering;          // one for each function in each run that has samples
@@ -38,7 +38,7 @@ struct rates {
 };
 
 // After a failure, `rates` has the runs that were finished. It must not be moved.
-bool rates_measure(const struct trials *trials, const struct rates_request *request,
+bool rates_measure(const struct sampling_workload *workload, const struct rates_request *request,
                    struct rates *rates, struct error *error);
 void rates_free(struct rates *rates);
 

@@ -150,42 +150,42 @@ static bool execute(struct measurer *measurer, struct native_run *run, struct er
     return done && check_region(run, error);
 }
 
-static void record_ride(struct passenger *passenger, const struct native_run *run) {
-    passenger->sampled = run->sampled;
-    passenger->failure = run->sampling_failure;
-    passenger->totals = run->sampler_totals;
-    passenger->user_seconds = run->user_seconds;
-    passenger->faults = run->faults;
+static void record_sampling(struct sampling_job *job, const struct native_run *run) {
+    job->sampled = run->sampled;
+    job->failure = run->sampling_failure;
+    job->totals = run->sampler_totals;
+    job->user_seconds = run->user_seconds;
+    job->faults = run->faults;
 }
 
 static bool run_group(struct measurer *measurer, const struct group *group,
-                      struct passenger *passenger, struct error *error) {
+                      struct sampling_job *job, struct error *error) {
     struct native_run run = {.counts = memory_new(group->events.count, sizeof *run.counts),
                              .count = group->events.count,
-                             .sampling = passenger ? passenger->sampling : NULL,
-                             .sink = passenger ? passenger->sink : NULL};
+                             .sampling = job ? job->sampling : NULL,
+                             .sink = job ? job->sink : NULL};
     for (size_t i = 0; i < run.count; i++)
         run.counts[i].event = group->events.items[i];
     bool done = execute(measurer, &run, error);
     // A first run that was cut short is all that there is. A repeat would only spoil the means.
     if (done && !(run.is_repeat && interrupt_count())) {
-        bool alone = passenger && !run.count && measurer->seconds.count;
+        bool alone = job && !run.count && measurer->seconds.count;
         record_run(measurer, &run, group->breakpoints || alone);
         measurer->measurement->region_left_unseen |= run.region_totals.left_unseen;
-        if (passenger)
-            record_ride(passenger, &run);
+        if (job)
+            record_sampling(job, &run);
     }
     free(run.counts);
     return done;
 }
 
 bool measurer_count(struct measurer *measurer, const struct events *events, unsigned repeats,
-                    struct passenger *passenger, struct error *error) {
+                    struct sampling_job *job, struct error *error) {
     struct groups groups = make_groups(measurer, events);
     bool done = true;
     for (size_t i = 0; done && !interrupt_count() && i < repeats * groups.list.count; i++)
-        done = run_group(measurer, &groups.list.items[i % groups.list.count],
-                         i == 0 ? passenger : NULL, error);
+        done = run_group(measurer, &groups.list.items[i % groups.list.count], i == 0 ? job : NULL,
+                         error);
     measurer->measurement->interrupted = interrupt_count();
     groups_free(&groups);
     return done;
@@ -196,13 +196,12 @@ bool measurer_count_and_sample(struct measurer *measurer, const struct events *e
                                struct error *error) {
     struct code_samples samples;
     code_samples_begin(&samples, sampling, measurer->measurement);
-    struct passenger passenger = {.sampling = sampling, .sink = &samples.sink};
-    bool done = measurer_count(measurer, events, repeats, &passenger, error);
-    code_samples_end(&samples, passenger.sampled ? &passenger.totals : NULL,
-                     passenger.user_seconds);
-    if (passenger.failure.message[0])
+    struct sampling_job job = {.sampling = sampling, .sink = &samples.sink};
+    bool done = measurer_count(measurer, events, repeats, &job, error);
+    code_samples_end(&samples, job.sampled ? &job.totals : NULL, job.user_seconds);
+    if (job.failure.message[0])
         measurement_refuse_samples(measurer->measurement, sampling->event.name,
-                                   sampling->event.evidence, passenger.failure.message);
+                                   sampling->event.evidence, job.failure.message);
     return done;
 }
 

@@ -7,7 +7,7 @@
 #include "counters/timing/miss_shares.h"
 
 // A sampler to go along with counting.
-struct passenger {
+struct sampling_job {
     const struct sampling *sampling;
     struct sample_sink *sink;
     bool sampled; // if not, and the measurement was not interrupted, `failure` says why
@@ -29,10 +29,10 @@ void measurer_delete(struct measurer *measurer);
 bool measure_check_event(const struct event *event, struct error *error);
 
 // Counts each event `repeats` more times. An event that the kernel refuses is recorded with the
-// reason, and is no failure. `passenger`, if not NULL, rides on the first run.
+// reason, and is no failure. `job`, if not NULL, samples the first run.
 bool measurer_count(struct measurer *measurer, const struct events *events, unsigned repeats,
-                    struct passenger *passenger, struct error *error);
-// The same, and the passenger's samples are recorded by their place in the code. If it is refused,
+                    struct sampling_job *job, struct error *error);
+// The same, and the job's samples are recorded by their place in the code. If it is refused,
 // that is recorded as an event that is not supported.
 bool measurer_count_and_sample(struct measurer *measurer, const struct events *events,
                                unsigned repeats, const struct sampling *sampling,

@@ -7,7 +7,7 @@
 struct experiment {
     const char *program; // the workload, as built
     bool measure;
-    struct measure_plan plan; // only its events; with none, the usual ones and timed loads
+    struct measure_plan plan; // only its events; with none, the default ones and timed loads
     void (*progress)(const char *stage, size_t done, size_t total); // or NULL
     // Left by experiment_run.
     bool failed;      // some case could not be simulated

@@ -39,7 +39,7 @@ struct sweep {
     struct subject subject;
     bool why;
     unsigned repeats;         // native runs of each job
-    struct measure_plan plan; // only its events; with none, the usual ones and timed loads
+    struct measure_plan plan; // only its events; with none, the default ones and timed loads
     void (*progress)(const char *stage, size_t done, size_t total, uint64_t instructions);
 
     // Set by sweep_plan, in memory that is shared with the processes that run the jobs. The first

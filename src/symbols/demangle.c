@@ -8,14 +8,15 @@
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
 char *symbol_demangle(const char *name) {
-    char *plain = string_copy(name);
-    char *version = strstr(plain, "@GLIBC");
+    char *unversioned = string_copy(name);
+    char *version = strstr(unversioned, "@GLIBC");
     if (version)
-        version[version > plain && version[-1] == '@' ? -1 : 0] = '\0';
-    char *demangled = strncmp(plain, "_Z", 2) == 0 ? __cxa_demangle(plain, NULL, NULL, NULL) : NULL;
+        version[version > unversioned && version[-1] == '@' ? -1 : 0] = '\0';
+    char *demangled =
+        strncmp(unversioned, "_Z", 2) == 0 ? __cxa_demangle(unversioned, NULL, NULL, NULL) : NULL;
     if (!demangled)
-        return plain;
-    free(plain);
+        return unversioned;
+    free(unversioned);
     return demangled;
 }
 

@@ -71,25 +71,25 @@ TEST(the_stream_has_every_miss_that_sim_counts) {
 }
 
 TEST(jitter_mends_a_period_that_is_in_step) {
-    json_t *rows = sampled("--in turns -c 100", "turns");
+    json_t *rows = sampled("--in alternate -c 100", "alternate");
     assert_near(share_of(rows, "even", "true_share"), 0.5, 0.001);
     double even = share_of(rows, "even", "sampled_share");
     assert_true(even < 0.01 || even > 0.99);
     assert_contains(last.err, "interval misses");
-    rows = sampled("--in turns -c 100 --jitter 10%", "turns");
+    rows = sampled("--in alternate -c 100 --jitter 10%", "alternate");
     assert_near(share_of(rows, "even", "sampled_share"), 0.5, 0.04);
 }
 
 // The caller's 100 instructions follow each miss, and then comes the other function.
 TEST(skid_moves_samples_to_later_instructions_and_loses_none) {
-    json_t *rows = sampled("--in turns -c 1 --skid 50", "turns");
-    assert_near(share_of(rows, "turns", "sampled_share"), 1, 0.001);
-    assert_near(share_of(rows, "turns", "true_share"), 0, 0.001);
+    json_t *rows = sampled("--in alternate -c 1 --skid 50", "alternate");
+    assert_near(share_of(rows, "alternate", "sampled_share"), 1, 0.001);
+    assert_near(share_of(rows, "alternate", "true_share"), 0, 0.001);
     assert_int_equal(number_in(json_array_get(rows, 0), "samples"),
                      total_in(scratch_path("sampled.json"), "l1d.misses"));
     assert_true(json_is_null(json_object_get(first_ranking(), "samples_needed")));
     assert_contains(unwrapped(last.err), "more samples will not help");
-    rows = sampled("--in turns -c 1 --skid 1", "turns");
+    rows = sampled("--in alternate -c 1 --skid 1", "alternate");
     assert_near(share_of(rows, "even", "sampled_share"), 0.5, 0.001);
 }
 

@@ -1,4 +1,4 @@
-// The arithmetic of accuracy, on streams and trials that are made up so that the answers are known.
+// The arithmetic of accuracy, on streams and runs that are made up so that the answers are known.
 #include "accuracy/lists.h"
 #include "accuracy/pitfalls.h"
 #include "accuracy/ranking.h"
@@ -49,10 +49,10 @@ TEST(a_period_takes_one_miss_in_so_many_however_long_the_stream) {
     assert_int_equal(stream.sampler.samples.items[0], 400000);
     assert_int_equal(stream.sampler.samples.items[1], 100000);
     assert_true(ranking->right);
-    assert_true(ranking->ladder.count > 0);
-    vector_each (rung, &ranking->ladder) {
-        assert_near(rung->point.samples, 3500000.0 / (double)rung->period, 1);
-        assert_true(rung->point.samples <= MOST_SAMPLES + 1);
+    assert_true(ranking->settings.count > 0);
+    vector_each (setting, &ranking->settings) {
+        assert_near(setting->point.samples, 3500000.0 / (double)setting->period, 1);
+        assert_true(setting->point.samples <= MOST_SAMPLES + 1);
     }
     release(&stream);
 }
@@ -76,7 +76,7 @@ TEST(a_period_in_step_with_a_loop_sees_one_side_until_it_has_jitter) {
 }
 
 // The difference of two shares of 60 and 40% has a mean of 0.2 and a variance of 0.96 / n, so it is
-// positive 95% of the time from n = 65 on. The rungs are a factor of two apart.
+// positive 95% of the time from n = 65 on. The settings are a factor of two apart.
 TEST(independent_misses_need_the_samples_that_theory_says) {
     struct stream stream;
     uint64_t seed = 7;
@@ -92,9 +92,9 @@ TEST(independent_misses_need_the_samples_that_theory_says) {
     double spread = known_shares_spread(ranking->shares.items, 2);
     assert_near(spread, sqrt(0.24), 0.001);
     size_t checked = 0;
-    vector_each (rung, &ranking->ladder)
-        if (rung->period > 1000 && rung->point.samples > 10) {
-            assert_near(rung->point.error * sqrt(rung->point.samples) / spread, 1, 0.3);
+    vector_each (setting, &ranking->settings)
+        if (setting->period > 1000 && setting->point.samples > 10) {
+            assert_near(setting->point.error * sqrt(setting->point.samples) / spread, 1, 0.3);
             checked++;
         }
     assert_in_range(checked, 6, 8); // the doublings from 1,000 to 150,000
@@ -124,9 +124,9 @@ TEST(no_number_of_samples_mends_a_bias) {
     assert_null(ranking->enough);
     assert_false(ranking->right);
     assert_int_equal(ranking->shares.count, 2); // the function that got the samples is shown too
-    assert_true(ranking->ladder.count > 0);
-    vector_each (rung, &ranking->ladder)
-        assert_near(rung->point.error, 1, 1e-12);
+    assert_true(ranking->settings.count > 0);
+    vector_each (setting, &ranking->settings)
+        assert_near(setting->point.error, 1, 1e-12);
     release(&stream);
 }
 
@@ -137,10 +137,10 @@ TEST(an_empty_stream_has_nothing_to_rank) {
     release(&stream);
 }
 
-static struct trial halves(double first, double second) {
-    return (struct trial){.parts = {{"a", 1, first}, {"b", 1, second}},
-                          .part_count = 2,
-                          .sum = {"", 2, first + second}};
+static struct sampled_run halves(double first, double second) {
+    return (struct sampled_run){.parts = {{"a", 1, first}, {"b", 1, second}},
+                                .part_count = 2,
+                                .sum = {"", 2, first + second}};
 }
 
 // Of 100 samples, 52 and 48 have intervals that hold a half, and 70 and 30 do not.

@@ -1,7 +1,7 @@
 // `accuracy` on the real kernel. Runs are measured in CPU time, so a busy machine gives them no
 // fewer samples, and every bound is many deviations wide. The tight one is in the benchmark.
 #include "accuracy/lists.h"
-#include "accuracy/trial.h"
+#include "accuracy/sampled_run.h"
 #include "counters/fake_pmu.h"
 #include "counters/kernel/perf.h"
 #include "counters/known.h"
@@ -43,10 +43,10 @@ TEST(four_functions_are_sampled_near_their_true_shares) {
         assert_contains(file_content(scratch_path("four.svg")), "999 Hz");
 }
 
-TEST(there_are_four_usual_rates) {
-    static const double usual[] = {99, 999, 9999, 49999};
+TEST(there_are_four_default_rates) {
+    static const double defaults[] = {99, 999, 9999, 49999};
     need_perf();
-    const char *path = scratch_path("usual.json");
+    const char *path = scratch_path("defaults.json");
     struct run run =
         cachecheck("accuracy", "-q", "--only=functions", "-r1", "--seconds=0.05", "-o", path);
     assert_status(run, 0);
@@ -54,7 +54,7 @@ TEST(there_are_four_usual_rates) {
     assert_int_equal(json_array_size(saved_list(path, "accuracy")), 16);
     for (size_t i = 0; i < 4; i++)
         assert_true(number_in(json_array_get(saved_list(path, "rates"), i), "requested_rate") ==
-                    usual[i]);
+                    defaults[i]);
 }
 
 TEST(a_rate_that_gives_no_samples_gives_no_shares) {
@@ -179,10 +179,10 @@ TEST(an_interrupt_leaves_no_workload_behind) {
 }
 
 TEST(a_kernel_that_refuses_sampling_is_an_error) {
-    struct trials trials = {0};
+    struct sampling_workload workload = {0};
     struct error error;
     fake_pmu_install(&(struct fake_pmu){.refusal = EACCES});
-    assert_false(trials_open(&trials, &error));
+    assert_false(sampling_workload_open(&workload, &error));
     assert_contains(error.message, "perf_event_paranoid");
 }
 

@@ -302,6 +302,6 @@ TEST(a_real_pmu_counts_the_instructions_of_a_loop) {
     count_in(NULL, "instructions", 1, "calls", "10000000");
     if (event(0)->status != STATUS_COUNTED)
         skip_because("the PMU's counters are taken");
-    // A turn is a call, a store and a return at least, and under a dozen instructions.
+    // An iteration is a call, a store and a return at least, and under a dozen instructions.
     assert_in_range(event(0)->count.value, 3 * 10000000, 12 * 10000000);
 }

@@ -47,7 +47,7 @@ struct case_verdicts pmu_judge(const struct lesson_case *each) {
                                                timed_levels[level].tolerance * loads)};
 }
 
-// The usual events, and those that the lessons on TLBs and splits need.
+// The default events, and those that the lessons on TLBs and splits need.
 static struct events choose_events(void) {
     struct events events = {0};
     struct error ignored;

@@ -34,10 +34,10 @@ bool rates_deliver_plot(const struct rates *rates, const struct figure_options *
     return deliver(&errors, options, stdout);
 }
 
-static struct error_series *add_ladder(struct error_plot *errors, const struct ranking *ranking) {
+static struct error_series *add_settings(struct error_plot *errors, const struct ranking *ranking) {
     struct error_series *series = vector_push(&errors->series, (struct error_series){0});
-    vector_each (rung, &ranking->ladder)
-        vector_push(&series->points, rung->point);
+    vector_each (setting, &ranking->settings)
+        vector_push(&series->points, setting->point);
     return series;
 }
 
@@ -53,11 +53,11 @@ bool program_study_deliver_plot(const struct program_request *request,
                                     known_shares_spread(simulated->shares.items, simulated->ranked),
                                 .mark = simulated->enough ? simulated->enough->point.samples : 0,
                                 .meaning = "enough simulated samples for the ranking"};
-    struct error_series *series = add_ladder(&errors, simulated);
+    struct error_series *series = add_settings(&errors, simulated);
     snprintf(series->name, sizeof series->name, "simulated: jitter %g%%, skid %u",
              100 * request->jitter, request->stream.skid);
     if (study->sampled) {
-        series = add_ladder(&errors, &study->real);
+        series = add_settings(&errors, &study->real);
         snprintf(series->name, sizeof series->name, "real: %.50s", study->sampled->name);
     }
     return deliver(&errors, options, stderr);

@@ -51,7 +51,7 @@ static json_t *point_as_json(const struct error_point *point) {
 }
 
 static json_t *rate_as_json(const struct rate_study *study) {
-    const struct trial *total = &study->total;
+    const struct sampled_run *total = &study->total;
     json_t *curve = json_array();
     vector_each (point, &study->curve)
         json_array_append_new(curve, point_as_json(point));
@@ -94,10 +94,10 @@ static json_t *add_ranking(json_t *result, const struct ranking *ranking, const 
     add_shares(result, ranking->shares.items, ranking->shares.count,
                (struct sample_source){evidence, 0, ranking->period, achieved, ranking->samples});
     json_t *curve = json_array();
-    vector_each (rung, &ranking->ladder) {
-        json_t *point = point_as_json(&rung->point);
-        json_object_set_new(point, "period", count((double)rung->period));
-        json_object_set_new(point, "right", json_integer(rung->right));
+    vector_each (setting, &ranking->settings) {
+        json_t *point = point_as_json(&setting->point);
+        json_object_set_new(point, "period", count((double)setting->period));
+        json_object_set_new(point, "right", json_integer(setting->right));
         json_array_append_new(curve, point);
     }
     json_t *entry =

@@ -171,19 +171,20 @@ static void print_ranked_shares(FILE *out, const struct ranking *ranking) {
         fputs("* The interval misses the simulated share.\n", out);
 }
 
-static void print_ladder(FILE *out, const struct ranking *ranking) {
+static void print_settings(FILE *out, const struct ranking *ranking) {
     static const char *const titles[] = {"period", "samples", "typical error", "ranked correctly"};
     struct table table = {0};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         table_column(&table, titles[i], COLUMN_NUMBER);
-    vector_each (rung, &ranking->ladder) {
-        bool hopeless = !rung->right && rung->point.samples < 8;
-        if (hopeless || (ranking->enough && rung > ranking->enough + 2 && rung->right == PHASES))
+    vector_each (setting, &ranking->settings) {
+        bool hopeless = !setting->right && setting->point.samples < 8;
+        if (hopeless ||
+            (ranking->enough && setting > ranking->enough + 2 && setting->right == PHASES))
             continue;
-        table_count(&table, rung->period);
-        table_text(&table, whole(rung->point.samples).text);
-        add_hundredths(&table, "%.2f", rung->point.error);
-        table_format(&table, "%u of %d", rung->right, PHASES);
+        table_count(&table, setting->period);
+        table_text(&table, whole(setting->point.samples).text);
+        add_hundredths(&table, "%.2f", setting->point.error);
+        table_format(&table, "%u of %d", setting->right, PHASES);
     }
     table_print(&table, out);
 }
@@ -192,13 +193,13 @@ static void print_answer(FILE *out, const struct ranking *ranking, const char *k
     char aim[64] = "find the function that misses most";
     if (ranking->ranked > 1)
         snprintf(aim, sizeof aim, "rank the top %zu functions correctly", ranking->ranked);
-    const struct rung_outcome *enough = ranking->enough;
+    const struct setting_outcome *enough = ranking->enough;
     if (enough) {
         paragraph(out, "", "About %s %s sample%s, one in %s misses, %s in %u of %d trials.",
                   whole(enough->point.samples).text, kind, enough->point.samples < 1.5 ? "" : "s",
                   text_count(enough->period).text, aim, enough->right, PHASES);
-    } else if (ranking->ladder.count) {
-        const struct rung_outcome *last = &ranking->ladder.items[ranking->ladder.count - 1];
+    } else if (ranking->settings.count) {
+        const struct setting_outcome *last = &ranking->settings.items[ranking->settings.count - 1];
         paragraph(out, "", "Even %s %s samples %s in %u of %d trials. %s",
                   whole(last->point.samples).text, kind, aim, last->right, PHASES,
                   any_uncovered(ranking->shares.items, ranking->ranked)
@@ -213,7 +214,7 @@ static void print_ranking(FILE *out, const struct ranking *ranking, const char *
     paragraph(out, "", "These %s samples give the %s order.", whole(ranking->samples).text,
               ranking->right ? "right" : "wrong");
     putc('\n', out);
-    print_ladder(out, ranking);
+    print_settings(out, ranking);
     putc('\n', out);
     print_answer(out, ranking, kind);
 }

@@ -138,7 +138,7 @@ static void show_progress(const char *stage) {
 }
 
 struct session {
-    struct trials trials;
+    struct sampling_workload workload;
     struct figure_options figures;
     bool quiet;
     json_t *result;
@@ -148,7 +148,7 @@ struct session {
 
 static bool study_functions(struct session *session, const struct rates_request *request) {
     struct rates rates;
-    bool done = rates_measure(&session->trials, request, &rates, &session->error);
+    bool done = rates_measure(&session->workload, request, &rates, &session->error);
     progress_clear();
     if (rates.runs) {
         rates_save(&rates, session->result);
@@ -163,7 +163,7 @@ static bool study_functions(struct session *session, const struct rates_request 
 
 static bool study_pitfall(struct session *session, const struct pitfall *pitfall) {
     struct demonstration shown;
-    bool done = pitfall_show(pitfall, &session->trials, &shown, &session->error);
+    bool done = pitfall_show(pitfall, &session->workload, &shown, &session->error);
     progress_clear();
     if (!done)
         return false;
@@ -181,18 +181,18 @@ static int study_known_answers(const struct known_options *options,
     bool with_functions = parts >> PART_FUNCTIONS & 1;
     if (!with_functions && (figures->plot || figures->plot_on_terminal || figures->csv))
         refuse("--plot and --csv are of the four functions; add 'functions' to --only");
-    struct session session = {.trials.progress = output->quiet ? NULL : show_progress,
+    struct session session = {.workload.progress = output->quiet ? NULL : show_progress,
                               .figures = *figures,
                               .quiet = output->quiet};
     session.figures.plot_on_terminal |= !output->quiet;
-    if (!trials_open(&session.trials, &session.error))
+    if (!sampling_workload_open(&session.workload, &session.error))
         return fail(&session.error);
     session.result = accuracy_result(NULL, (struct ending){0}, true);
     bool done = !with_functions || study_functions(&session, &options->rates);
     for (size_t i = 0; done && i < PITFALLS; i++)
         done = !(parts >> i & 1) || study_pitfall(&session, &pitfalls[i]);
     int signal = interrupt_count() ? interrupt_signal() : 0;
-    trials_close(&session.trials);
+    sampling_workload_close(&session.workload);
 
     json_object_set_new(session.result, "complete", json_boolean(done));
     if (done || json_object_get(session.result, "rates") ||

@@ -87,8 +87,8 @@ static void check_pair(const struct saved *old, const struct saved *new,
 
 static void print_by(const struct profile *old, const struct profile *new, enum view_key key,
                      unsigned quantity, const struct diff_options *options) {
-    size_t usual = options->csv ? SIZE_MAX : DEFAULT_ROWS;
-    size_t rows = options->view.has_top ? options->view.top : usual;
+    size_t default_rows = options->csv ? SIZE_MAX : DEFAULT_ROWS;
+    size_t rows = options->view.has_top ? options->view.top : default_rows;
     struct diff diff;
     diff_build(&diff, old, new, key, quantity);
     if (options->csv)

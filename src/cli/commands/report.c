@@ -82,8 +82,8 @@ static void settle_format(struct report *report) {
         report->view.has_key = true; // so that a result with nothing to export is refused
 }
 
-static size_t rows_or(const struct report *report, size_t usual) {
-    return report->view.has_top ? report->view.top : usual;
+static size_t rows_or(const struct report *report, size_t default_rows) {
+    return report->view.has_top ? report->view.top : default_rows;
 }
 
 static void write_table(FILE *out, const struct report *report, unsigned quantity) {
@@ -98,7 +98,7 @@ static void write_table(FILE *out, const struct report *report, unsigned quantit
         if (view.key == VIEW_FUNCTION && profile_has_calls(profile, quantity))
             print_inclusive(out, profile, quantity, rows_or(report, TABLE_ROWS));
         if (view.key == VIEW_DATA)
-            print_crossings(out, profile, rows_or(report, TABLE_ROWS));
+            print_access_points(out, profile, rows_or(report, TABLE_ROWS));
     }
     view_free(&view);
 }

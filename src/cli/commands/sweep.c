@@ -14,7 +14,7 @@ enum {
     KEY_METRIC,
     KEY_CURVE,
     KEY_MEASURE,
-    USUAL_REPEATS = 5,
+    DEFAULT_REPEATS = 5,
     MOST_REPEATS = 1000,
     TITLE_COLUMNS = 64,
 };
@@ -52,7 +52,7 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
         options->curve = true;
         return 0;
     case KEY_MEASURE:
-        options->sweep.repeats = options->sweep.repeats ?: USUAL_REPEATS;
+        options->sweep.repeats = options->sweep.repeats ?: DEFAULT_REPEATS;
         return 0;
     case 'r':
         options->sweep.repeats = (unsigned)parse_count("-r", argument, MOST_REPEATS);
@@ -226,7 +226,7 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
         {&figure_argp, &figures}, {&machine_argp, &options}, {&tracing_argp, &options},
         {&why_argp, &options}, {&replay_argp, &options}, {&output_argp, &output});
     if (own.sweep.plan.events.list.count && !own.sweep.repeats)
-        own.sweep.repeats = USUAL_REPEATS;
+        own.sweep.repeats = DEFAULT_REPEATS;
     check_options(&own, &options);
     notice_unshown_events(&own.sweep.plan);
     refuse_replacing_trace(options.trace, &figures, output.path);

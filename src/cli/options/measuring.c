@@ -87,7 +87,8 @@ static const struct argp_option measuring_options[] = {
 const struct argp measuring_argp = {.options = measuring_options, .parser = parse_measuring};
 
 static const struct argp_option event_options[] = {
-    {"event", 'e', "EVENT,...", 0, "What to measure, if not timed-loads and the usual counters", 0},
+    {"event", 'e', "EVENT,...", 0, "What to measure, if not timed-loads and the default counters",
+     0},
     {0},
 };
 const struct argp event_argp = {.options = event_options, .parser = parse_measuring};

@@ -9,16 +9,16 @@ static const char later[] = "going on, since a later dlopen or a child process m
 
 static void warn_of_unknown(const char *region, const char *program,
                             const struct function_search *search) {
-    char *hint = string_copy(search->stripped ? ", and the program is stripped" : "");
+    char *suggestion = string_copy(search->stripped ? ", and the program is stripped" : "");
     for (size_t i = 0; i < search->nearest.count; i++) {
-        char *before = hint;
-        hint =
+        char *before = suggestion;
+        suggestion =
             string_format("%s%s'%s'", before, i ? ", " : "; nearest: ", search->nearest.items[i]);
         free(before);
     }
-    notice("--in: '%s' and its libraries have no function '%s'%s; %s", program, region, hint,
+    notice("--in: '%s' and its libraries have no function '%s'%s; %s", program, region, suggestion,
            later);
-    free(hint);
+    free(suggestion);
 }
 
 void warn_of_region(const char *region, char *const *argv) {

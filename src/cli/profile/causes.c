@@ -3,7 +3,7 @@
 #include "cli/terminal/message.h"
 #include "cli/terminal/table.h"
 #include "profile/findings/findings.h"
-#include "profile/views/crossing.h"
+#include "profile/views/access_point.h"
 
 void print_findings(FILE *out, const struct profile *profile) {
     if (!profile->why)
@@ -16,34 +16,33 @@ void print_findings(FILE *out, const struct profile *profile) {
     findings_free(&findings);
 }
 
-static void add_crossing(struct table *table, const struct profile *profile,
-                         const struct crossings *crossings, const struct crossing *crossing) {
-    struct crossing_text text = crossing_text(profile, crossings, crossing);
-    table_count(table, crossing->misses);
+static void add_access_point(struct table *table, const struct profile *profile,
+                             const struct access_points *points, const struct access_point *point) {
+    struct access_point_text text = access_point_text(profile, points, point);
+    table_count(table, point->misses);
     table_text(table, text.class.text);
     table_text(table, text.stride.text);
     table_text(table, text.used.text);
     table_text(table, text.object);
-    table_note(table, "at %s%s%s", text.line, crossing->evictor ? ", mostly evicted by " : "",
-               crossing->evictor ? text.evictor : "");
+    table_note(table, "at %s%s%s", text.line, point->evictor ? ", mostly evicted by " : "",
+               point->evictor ? text.evictor : "");
     free(text.line);
 }
 
-void print_crossings(FILE *out, const struct profile *profile, size_t row_limit) {
-    struct crossings crossings;
-    crossings_build(&crossings, profile);
-    if (crossings.all.count) {
+void print_access_points(FILE *out, const struct profile *profile, size_t row_limit) {
+    struct access_points points;
+    access_points_build(&points, profile);
+    if (points.all.count) {
         struct table table = {0};
-        table_column(&table, metric_name(METRIC_CACHE(crossings.level, CACHE_MISSES)),
-                     COLUMN_NUMBER);
+        table_column(&table, metric_name(METRIC_CACHE(points.level, CACHE_MISSES)), COLUMN_NUMBER);
         table_column(&table, "mostly", COLUMN_WORD);
         table_column(&table, "stride", COLUMN_NUMBER);
         table_column(&table, "used", COLUMN_NUMBER);
         table_column(&table, "data, by the line that uses it", COLUMN_NAME);
-        for (size_t i = 0; i < crossings_hot(&crossings, row_limit); i++)
-            add_crossing(&table, profile, &crossings, &crossings.all.items[i]);
+        for (size_t i = 0; i < access_points_hot(&points, row_limit); i++)
+            add_access_point(&table, profile, &points, &points.all.items[i]);
         putc('\n', out);
         table_print(&table, out);
     }
-    crossings_free(&crossings);
+    access_points_free(&points);
 }

@@ -6,7 +6,7 @@
 #include "symbols/symbols.h"
 
 enum {
-    USUAL_NAME_ROOM = 32
+    DEFAULT_NAME_ROOM = 32
 };
 
 static struct numeral relative_change(uint64_t old, uint64_t new) {
@@ -64,7 +64,7 @@ void print_diff_rows(FILE *out, const struct diff *diff, const char *key, const 
     for (size_t i = 0; i < diff->rows.count; i++) {
         const struct diff_row *row = &diff->rows.items[i];
         if (shown < row_limit && row->old != row->new) {
-            char *name = symbol_shorten(row->name, USUAL_NAME_ROOM);
+            char *name = symbol_shorten(row->name, DEFAULT_NAME_ROOM);
             add_change(&table, name, row->old, row->new);
             free(name);
             shown++;

@@ -6,7 +6,7 @@
 #include "profile/views/call_tree.h"
 
 enum {
-    USUAL_NAME_ROOM = 40
+    DEFAULT_NAME_ROOM = 40
 };
 
 struct ranked {
@@ -49,7 +49,7 @@ void print_inclusive(FILE *out, const struct profile *profile, unsigned quantity
         table_percent(&table, ranks[i].inclusive, profile->totals.of[quantity]);
         table_count(&table, ranks[i].inclusive);
         table_count(&table, ranks[i].self);
-        char *name = function_names_get(&names, ranks[i].function, USUAL_NAME_ROOM);
+        char *name = function_names_get(&names, ranks[i].function, DEFAULT_NAME_ROOM);
         table_text(&table, name);
         free(name);
     }

@@ -151,5 +151,5 @@ void print_hot_spots(FILE *out, const struct profile *profile) {
         print_inclusive(out, profile, profile_main_quantity(profile), 2 * HOT_ROWS);
     print_hottest(out, profile, VIEW_LINE);
     print_hottest(out, profile, VIEW_DATA);
-    print_crossings(out, profile, HOT_ROWS);
+    print_access_points(out, profile, HOT_ROWS);
 }

@@ -29,16 +29,16 @@ static bool measure(struct exact_checks *checks, unsigned repeats, struct fault_
             vector_push(&events.list, target_event(target));
     fault_log_begin(log);
     struct sampling sampling = fault_sampling();
-    struct passenger passenger = {.sampling = &sampling, .sink = &log->sink};
+    struct sampling_job job = {.sampling = &sampling, .sink = &log->sink};
     bool wants_faults = checks->simulation->profile->has_page_faults;
     bool done =
         (!events.list.count && !wants_faults) ||
-        measurer_count(checks->measurer, &events, repeats, wants_faults ? &passenger : NULL, error);
+        measurer_count(checks->measurer, &events, repeats, wants_faults ? &job : NULL, error);
     vector_free(&events.list);
 
-    *logged = passenger.sampled;
-    log->lost = passenger.totals.lost;
-    long long in_kernel = passenger.faults - (long long)passenger.totals.events;
+    *logged = job.sampled;
+    log->lost = job.totals.lost;
+    long long in_kernel = job.faults - (long long)job.totals.events;
     log->in_kernel = in_kernel > 0 ? (uint64_t)in_kernel : 0;
     vector_each (target, &checks->targets.list) {
         const struct measured_event *event = count_of(checks, target);

@@ -166,9 +166,9 @@ static char *name_word(const struct sim_result *result, const struct sim_watch *
             uint64_t offset = watch->address - loaded.bias - variables.items[i].address;
             if (offset >= variables.items[i].size)
                 continue;
-            char *plain = symbol_demangle(variables.items[i].name);
-            name = string_format("%s+%" PRIu64, plain, offset);
-            free(plain);
+            char *demangled = symbol_demangle(variables.items[i].name);
+            name = string_format("%s+%" PRIu64, demangled, offset);
+            free(demangled);
         }
         image_close(loaded.image);
     }

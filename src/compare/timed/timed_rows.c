@@ -36,11 +36,11 @@ static double share_with(const struct sides *sides, const struct load_places *pl
     if (places->effects >> effect & 1)
         return share_of(place, place->with_effect[effect][level]);
     enum metric metric = timed_levels[level].metric;
-    double plain = (double)sides->profile->totals.of[metric];
-    if (place->kind != PLACE_TOTAL || !(sides->what_if->tried >> effect & 1) || !(plain > 0))
+    double baseline = (double)sides->profile->totals.of[metric];
+    if (place->kind != PLACE_TOTAL || !(sides->what_if->tried >> effect & 1) || !(baseline > 0))
         return NAN;
     return share_of(place, place->simulated.misses[level] *
-                               (double)sides->what_if->totals[effect].count[metric] / plain);
+                               (double)sides->what_if->totals[effect].count[metric] / baseline);
 }
 
 static void explain_absence(const struct load_places *places, const struct load_place *place,

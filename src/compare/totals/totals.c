@@ -13,8 +13,9 @@
 static const double fault_tolerance = 0.05;
 static const double most_events_a_second = 1e10;
 
-// Events take turns only while the program runs, so a clock of CPU time comes before the elapsed
-// time. Imported counts may have neither, but no run is shorter than its largest count allows.
+// Events are multiplexed only while the program runs, so a clock of CPU time comes before the
+// elapsed time. Imported counts may have neither, but no run is shorter than its largest count
+// allows.
 static double seconds_at_least(const struct measurement *measurement) {
     double seconds = 1e-6;
     bool has_clock = false;

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-// What real hardware does and the plain model does not.
+// What real hardware does and the basic model does not.
 enum effect {
     EFFECT_PREFETCH,
     EFFECT_REPLACEMENT,

@@ -233,10 +233,10 @@ static void take_places(const char *from, struct script_heading *heading) {
     if (!code.start && module && !has_payload && is_hex(word_at(rest)))
         code = word_at(rest);
     // A number in a payload is no address.
-    bool is_plain = module ||
-                    (code.start == first.start && (is_padded_address(code) || !has_payload)) ||
-                    (!has_payload && (source.start || is_number(first) || is_padded_address(code)));
-    if (code.start && is_plain)
+    bool is_unambiguous =
+        module || (code.start == first.start && (is_padded_address(code) || !has_payload)) ||
+        (!has_payload && (source.start || is_number(first) || is_padded_address(code)));
+    if (code.start && is_unambiguous)
         heading->code = locate(code, end_of_symbol(code, end));
     if (has_payload || !is_number(first) || first.start == source.start)
         return;

@@ -255,13 +255,13 @@ static bool is_untabbed_frame(const struct reader *reader, const char *line,
     if (heading->has_time || heading->record || reader->state == BETWEEN_SAMPLES ||
         reader->state == AFTER_RECORD)
         return false;
-    bool is_plain =
+    bool is_unambiguous =
         has_path(frame) || frame->has_offset || frame->is_inlined || strstr(line, "[unknown]");
     if (reader->has_times)
-        return is_plain || (*line == ' ' && reader->state != AFTER_SAMPLE);
+        return is_unambiguous || (*line == ' ' && reader->state != AFTER_SAMPLE);
     if (heading->event.length)
-        return is_plain && reader->state != AFTER_SAMPLE && !heading->code.exists;
-    return reader->state != AFTER_SAMPLE && (is_plain || *line == ' ');
+        return is_unambiguous && reader->state != AFTER_SAMPLE && !heading->code.exists;
+    return reader->state != AFTER_SAMPLE && (is_unambiguous || *line == ' ');
 }
 
 static bool refuse_line(struct reader *reader, struct error *error) {

@@ -132,7 +132,7 @@ void script_samples_map(struct script_samples *samples, uint32_t process, struct
     uint64_t module = script_samples_name(samples, path);
     vector_push(&samples->mappings, mapping);
     map_set(&samples->mapping_index, module << 32 | process, samples->mappings.count);
-    // A thread's line may lack its process, which is plain if only one has the file.
+    // A thread's line may lack its process, which is clear if only one has the file.
     map_set(&samples->mapping_index, module << 32,
             map_get(&samples->mapping_index, module << 32) ? ambiguous : samples->mappings.count);
 }

@@ -45,19 +45,19 @@ static char *decode(const char *text, size_t size) {
     if (text[0] != '\xff' && text[0] != '\xfe')
         return NULL;
     size_t room = 2 * size;
-    char *plain = memory_new(room + 1, 1), *in = (char *)text, *out = plain;
+    char *decoded = memory_new(room + 1, 1), *in = (char *)text, *out = decoded;
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    bool done = iconv(converter, &in, &size, &out, &room) == 0 && plain + strlen(plain) == out;
+    bool done = iconv(converter, &in, &size, &out, &room) == 0 && decoded + strlen(decoded) == out;
     iconv_close(converter);
     if (done)
-        return plain;
-    free(plain);
+        return decoded;
+    free(decoded);
     return NULL;
 }
 
 // Gives the various spaces and apostrophes between digit groups one spelling each, and drops
 // byte-order marks and a terminal's colours.
-static void make_plain(char *text) {
+static void normalise(char *text) {
     static const char *const spellings[][2] = {
         {"\xef\xbb\xbf", ""},  {"\xe2\x80\xaf", " "}, {"\xe2\x80\x89", " "}, {"\xc2\xa0", " "},
         {"\xe2\x80\x99", "'"}, {"\r\n", "\n"},        {"\r", "\n"},
@@ -329,12 +329,12 @@ bool perf_stat_parse(const char *text, size_t size, const char *name,
     *measurement = (struct measurement){.seconds = {NAN, NAN, NAN}};
     *command = NULL;
     struct importer importer = {.measurement = measurement, .command = command};
-    char *plain = decode(text, size);
-    if (!plain)
+    char *decoded = decode(text, size);
+    if (!decoded)
         return error_set(error, "%s: this is binary data; save the output of 'perf stat' as text",
                          name);
-    make_plain(plain);
-    bool done = read_lines(&importer, plain, name, error);
+    normalise(decoded);
+    bool done = read_lines(&importer, decoded, name, error);
     for (size_t i = 0; i < importer.tallies.count; i++) {
         perf_stat_tally_conclude(&importer.tallies.items[i], importer.runs,
                                  &measurement->events.items[i]);
@@ -344,7 +344,7 @@ bool perf_stat_parse(const char *text, size_t size, const char *name,
     conclude_seconds(&importer);
     if (importer.counts_whole_cpus && !*command) // what the heading would say, which -x and -j lack
         *command = string_copy("system wide");
-    done = done && (measurement->events.count || refuse_no_counts(&importer, plain, name, error));
-    free(plain);
+    done = done && (measurement->events.count || refuse_no_counts(&importer, decoded, name, error));
+    free(decoded);
     return done;
 }

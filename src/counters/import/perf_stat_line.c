@@ -113,11 +113,11 @@ static struct fields cut_fields(char *text, char separator) {
     while (text && fields.count < COUNT_OF(fields.items)) {
         text += strspn(text, " ");
         char *start = text + (*text == '"'), *end = start;
-        const char *slash = strchr(start, '/'), *plain_end = strchrnul(start, separator);
+        const char *slash = strchr(start, '/'), *field_end = strchrnul(start, separator);
         if (*text == '"' && *(end = strchrnul(start, '"')))
             *end++ = '\0';
-        else if (slash && slash < plain_end && strchr(slash + 1, '/') &&
-                 strchrnul(slash, '=') < plain_end)
+        else if (slash && slash < field_end && strchr(slash + 1, '/') &&
+                 strchrnul(slash, '=') < field_end)
             end = strchr(slash + 1, '/');
         text = strchr(end, separator);
         if (text)

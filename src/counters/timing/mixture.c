@@ -100,14 +100,14 @@ static bool stands_apart(const struct mixture *mixture, const delay_list *delays
 }
 
 // Over the delays that make the class's typical time.
-static void find_usual_hit(struct mixture *mixture) {
+static void find_typical_hit(struct mixture *mixture) {
     const delay_list *delays = &mixture->classes[1].all.delays;
     struct moments hits = {0};
     double most = 2 * (mixture->classes[1].typical + mixture->step);
     vector_each (delay, delays)
         if (delay->first <= most)
             moments_add(&hits, delay->hit);
-    mixture->usual_hit = mean(hits);
+    mixture->typical_hit = mean(hits);
 }
 
 static void add_level(struct mixture *mixture, const struct calibration *calibrations, size_t count,
@@ -125,7 +125,7 @@ static void add_level(struct mixture *mixture, const struct calibration *calibra
         class->typical = typical_delay(&delays, mixture->step);
         class->all.delays = delays;
         if (mixture->boundaries == 1)
-            find_usual_hit(mixture);
+            find_typical_hit(mixture);
         for (size_t i = 0; i < count; i++)
             vector_push(&class->each, (struct known){.delays = pool(&calibrations[i], 1, hierarchy,
                                                                     source, window)});

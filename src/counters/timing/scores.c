@@ -4,10 +4,10 @@ enum {
     FAR_STEPS = 4 // beyond which the steps of a coarse clock no longer matter
 };
 
-static const double usual_spread = 0.1; // of a level's time, which a coarse clock does not show
+static const double typical_spread = 0.1; // of a level's time, which a coarse clock does not show
 
 double mixture_slowness(const struct mixture *mixture, struct delay delay) {
-    return delay.hit > 0 && mixture->usual_hit > 0 ? delay.hit / mixture->usual_hit : 1;
+    return delay.hit > 0 && mixture->typical_hit > 0 ? delay.hit / mixture->typical_hit : 1;
 }
 
 bool mixture_is_near(const struct mixture *mixture, double delay) {
@@ -36,7 +36,7 @@ struct scores mixture_expected(const struct mixture *mixture, unsigned class, st
     struct scores scores = scores_of(mixture, delay.noise);
     add_scaled(&scores, scores_in_steps(mixture, delay.hit, 0), -1);
     for (int side = -1; side <= 1; side += 2)
-        add_scaled(&scores, scores_in_steps(mixture, delay.hit, added * (1 + side * usual_spread)),
-                   0.5);
+        add_scaled(&scores,
+                   scores_in_steps(mixture, delay.hit, added * (1 + side * typical_spread)), 0.5);
     return scores;
 }

@@ -37,7 +37,7 @@ struct class {
 struct mixture {
     unsigned levels, boundaries, step;
     double ticks_per_ns;
-    double usual_hit; // at which class 1 takes its typical time
+    double typical_hit; // at which class 1 takes its typical time
     unsigned class_of[MOST_LEVELS];
     struct ramp ramps[MOST_BOUNDARIES];
     struct class classes[MOST_LEVELS];

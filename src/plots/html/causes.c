@@ -1,7 +1,7 @@
 // What --why found: the findings, objects crossed with lines, and misses by set.
 #include "plots/html/parts.h"
 #include "profile/findings/findings.h"
-#include "profile/views/crossing.h"
+#include "profile/views/access_point.h"
 
 enum {
     MOST_CELLS = 512,
@@ -29,11 +29,12 @@ void html_findings(FILE *out, const struct page *page) {
     findings_free(&findings);
 }
 
-static void write_crossing(FILE *out, const struct profile *profile,
-                           const struct crossings *crossings, const struct crossing *crossing) {
-    struct crossing_text text = crossing_text(profile, crossings, crossing);
+static void write_access_point(FILE *out, const struct profile *profile,
+                               const struct access_points *points,
+                               const struct access_point *point) {
+    struct access_point_text text = access_point_text(profile, points, point);
     fputs("<tr>", out);
-    html_count_cell(out, crossing->misses);
+    html_count_cell(out, point->misses);
     html_element(out, "td class=word", "%s", text.class.text);
     html_element(out, "td", "%s", text.stride.text);
     html_element(out, "td", "%s", text.used.text);
@@ -44,20 +45,20 @@ static void write_crossing(FILE *out, const struct profile *profile,
     free(text.line);
 }
 
-void html_crossings(FILE *out, const struct page *page) {
-    struct crossings crossings;
-    crossings_build(&crossings, page->profile);
-    if (crossings.all.count) {
+void html_access_points(FILE *out, const struct page *page) {
+    struct access_points points;
+    access_points_build(&points, page->profile);
+    if (points.all.count) {
         fprintf(out,
                 "<h2>Data by line</h2>\n<table>\n<tr><th>%s</th><th class=word>mostly</th>"
                 "<th>stride</th><th>line used</th><th class=word>data</th><th class=word>line</th>"
                 "<th class=word>evicted by</th></tr>\n",
-                metric_name(METRIC_CACHE(crossings.level, CACHE_MISSES)));
-        for (size_t i = 0; i < crossings_hot(&crossings, page->rows); i++)
-            write_crossing(out, page->profile, &crossings, &crossings.all.items[i]);
+                metric_name(METRIC_CACHE(points.level, CACHE_MISSES)));
+        for (size_t i = 0; i < access_points_hot(&points, page->rows); i++)
+            write_access_point(out, page->profile, &points, &points.all.items[i]);
         fputs("</table>\n", out);
     }
-    crossings_free(&crossings);
+    access_points_free(&points);
 }
 
 // Where there are too many sets, a cell shows the worst of several, so that a hot one stays seen.

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 void html_findings(FILE *out, const struct page *page);
-void html_crossings(FILE *out, const struct page *page);
+void html_access_points(FILE *out, const struct page *page);
 void html_heat_maps(FILE *out, const struct page *page);
 void html_levels(FILE *out, const struct page *page);
 void html_verdicts(FILE *out, const struct page *page);

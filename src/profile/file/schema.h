@@ -23,7 +23,7 @@ enum table_id {
     TABLE_SPANS,
     TABLE_PLACEMENTS,
     TABLE_COUNT,
-    TABLE_FIRST_PLAIN = TABLE_MODULES, // from here on, a row is a struct of numbers
+    TABLE_FIRST_NUMERIC = TABLE_MODULES, // from here on, a row is a struct of numbers
 };
 
 enum {

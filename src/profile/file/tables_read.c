@@ -179,7 +179,7 @@ bool tables_from_json(const json_t *json, struct profile *profile, struct error 
     if (!read_names(json_object_get(json, "names"), profile, error) ||
         !read_tallies(json_object_get(json, "tallies"), profile, error))
         return false;
-    for (enum table_id table = TABLE_FIRST_PLAIN; table < TABLE_COUNT; table++)
+    for (enum table_id table = TABLE_FIRST_NUMERIC; table < TABLE_COUNT; table++)
         if (!read_table(json_object_get(json, schema[table].name), table, profile, error))
             return false;
     add_up_samples(profile);

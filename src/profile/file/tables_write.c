@@ -100,7 +100,7 @@ json_t *tables_to_json(const struct profile *profile) {
     for (size_t i = 1; i < profile->names.count; i++)
         json_array_append_new(names, result_string(profile->names.items[i]));
     json_t *json = json_pack("{so so}", "names", names, "tallies", tallies_to_json(profile));
-    for (enum table_id table = TABLE_FIRST_PLAIN; table < TABLE_COUNT; table++)
+    for (enum table_id table = TABLE_FIRST_NUMERIC; table < TABLE_COUNT; table++)
         if (schema_row_count(profile, table) > schema[table].fixed_rows)
             json_object_set_new(json, schema[table].name, table_to_json(profile, table));
     return json;

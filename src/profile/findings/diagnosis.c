@@ -4,20 +4,19 @@
 #include "profile/findings/writing.h"
 
 enum {
-    SMALLEST_PART = 500,  // of a level's misses, for a crossing to be looked at
+    SMALLEST_PART = 500,  // of a level's misses, for an access point to be looked at
     BLOCK_ALIGNMENT = 16, // of malloc
     SMALLEST_BLOCK = 32,  // with its header
 };
 
-static uint64_t count_of(const struct miss_causes *causes, const struct crossing *crossing,
+static uint64_t count_of(const struct miss_causes *causes, const struct access_point *point,
                          enum cache_level level, enum cache_metric which) {
-    return crossing_count(&causes->crossings, crossing, METRIC_CACHE(level, which));
+    return access_point_count(&causes->points, point, METRIC_CACHE(level, which));
 }
 
-static bool is_mostly(const struct miss_causes *causes, const struct crossing *crossing,
+static bool is_mostly(const struct miss_causes *causes, const struct access_point *point,
                       enum cache_level level, enum cache_metric class) {
-    return count_of(causes, crossing, level, class) >
-           count_of(causes, crossing, level, CACHE_MISSES) / 2;
+    return count_of(causes, point, level, class) > count_of(causes, point, level, CACHE_MISSES) / 2;
 }
 
 uint64_t sets_reached(const struct machine *machine, enum cache_level level, uint64_t stride) {
@@ -33,59 +32,57 @@ uint64_t sets_reached(const struct machine *machine, enum cache_level level, uin
 // random, a share p of it is absent and 1 - p would fit, so at most a quarter of the accesses are
 // such misses.
 static uint64_t explained_conflicts(const struct miss_causes *causes,
-                                    const struct crossing *crossing, enum cache_level level) {
+                                    const struct access_point *point, enum cache_level level) {
     const struct machine *machine = &causes->profile->machine;
-    if (!is_mostly(causes, crossing, level, CACHE_CONFLICT))
+    if (!is_mostly(causes, point, level, CACHE_CONFLICT))
         return 0;
-    uint64_t conflicts = count_of(causes, crossing, level, CACHE_CONFLICT);
-    if (sets_reached(machine, level, crossing->stride) <
-        machine_cache_sets(&machine->caches[level]))
+    uint64_t conflicts = count_of(causes, point, level, CACHE_CONFLICT);
+    if (sets_reached(machine, level, point->stride) < machine_cache_sets(&machine->caches[level]))
         return conflicts;
-    if (level != causes->crossings.level)
-        return !crossing->stride &&
-                       conflicts > count_of(causes, crossing, level, CACHE_ACCESSES) / 3
+    if (level != causes->points.level)
+        return !point->stride && conflicts > count_of(causes, point, level, CACHE_ACCESSES) / 3
                    ? conflicts
                    : 0;
-    bool in_order = crossing->stride && crossing->stride <= machine->caches[level].line &&
-                    crossing->refetch == REFETCH_OTHER_BYTES;
-    return in_order || crossing->site_conflicts > crossing->site_accesses / 3 ? conflicts : 0;
+    bool in_order = point->stride && point->stride <= machine->caches[level].line &&
+                    point->refetch == REFETCH_OTHER_BYTES;
+    return in_order || point->site_conflicts > point->site_accesses / 3 ? conflicts : 0;
 }
 
 // A walk in order misses the TLB once a page. This asks for four times that.
 static uint64_t excess_tlb_misses(const struct miss_causes *causes,
-                                  const struct crossing *crossing) {
+                                  const struct access_point *point) {
     const struct machine *machine = &causes->profile->machine;
-    uint64_t misses = crossing_count(&causes->crossings, crossing, DTLB_MISSES);
-    uint64_t lines_in_page = machine->page / machine->caches[causes->crossings.level].line;
-    return misses * lines_in_page > 4 * crossing->misses ? misses : 0;
+    uint64_t misses = access_point_count(&causes->points, point, DTLB_MISSES);
+    uint64_t lines_in_page = machine->page / machine->caches[causes->points.level].line;
+    return misses * lines_in_page > 4 * point->misses ? misses : 0;
 }
 
-bool stride_fits_rows(const struct crossing *crossing) {
-    uint64_t size = crossing->object->size;
-    return crossing->stride >= size || size % crossing->stride == 0;
+bool stride_fits_rows(const struct access_point *point) {
+    uint64_t size = point->object->size;
+    return point->stride >= size || size % point->stride == 0;
 }
 
-static bool may_step_between_blocks(const struct crossing *crossing) {
-    return crossing->object->blocks > 1 && crossing->stride % BLOCK_ALIGNMENT == 0;
+static bool may_step_between_blocks(const struct access_point *point) {
+    return point->object->blocks > 1 && point->stride % BLOCK_ALIGNMENT == 0;
 }
 
 // The nodes of a list or a hash table have a stride only because the allocator put them in a row.
-static bool walks_nodes(const struct machine_cache *cache, const struct crossing *crossing) {
-    return crossing->object->blocks >= MANY_BLOCKS && may_step_between_blocks(crossing) &&
-           crossing->stride >= SMALLEST_BLOCK && crossing->stride <= cache->line &&
-           crossing->refetch != REFETCH_OTHER_THREAD;
+static bool walks_nodes(const struct machine_cache *cache, const struct access_point *point) {
+    return point->object->blocks >= MANY_BLOCKS && may_step_between_blocks(point) &&
+           point->stride >= SMALLEST_BLOCK && point->stride <= cache->line &&
+           point->refetch != REFETCH_OTHER_THREAD;
 }
 
 // Evenly spaced keys give a hash table a stride, and bring the walk back to each line. But a pass
 // over its buckets is too short to evict itself as a column does.
-static bool walks_buckets(const struct machine_cache *cache, const struct crossing *crossing) {
-    return crossing->refetch == REFETCH_OTHER_BYTES && !stride_fits_rows(crossing) &&
-           !may_step_between_blocks(crossing) &&
-           crossing->object->size / crossing->stride < cache->size / cache->line / 4;
+static bool walks_buckets(const struct machine_cache *cache, const struct access_point *point) {
+    return point->refetch == REFETCH_OTHER_BYTES && !stride_fits_rows(point) &&
+           !may_step_between_blocks(point) &&
+           point->object->size / point->stride < cache->size / cache->line / 4;
 }
 
-static enum pattern strided_pattern(const struct crossing *crossing) {
-    switch (crossing->refetch) {
+static enum pattern strided_pattern(const struct access_point *point) {
+    switch (point->refetch) {
     case REFETCH_OTHER_BYTES:
         return PATTERN_COLUMNS;
     case REFETCH_OTHER_THREAD:
@@ -97,56 +94,57 @@ static enum pattern strided_pattern(const struct crossing *crossing) {
     }
 }
 
-static enum pattern pattern_of(const struct miss_causes *causes, const struct crossing *crossing,
+static enum pattern pattern_of(const struct miss_causes *causes, const struct access_point *point,
                                const struct miss_cause *alone) {
     const struct machine *machine = &causes->profile->machine;
-    enum cache_level first = causes->crossings.level;
+    enum cache_level first = causes->points.level;
     bool conflicts = false, by_stride = false;
     for (enum cache_level level = first; level < CACHE_LEVELS; level++)
         if (alone->conflicts[level]) {
             conflicts = true;
-            by_stride |= sets_reached(machine, level, crossing->stride) <
+            by_stride |= sets_reached(machine, level, point->stride) <
                          machine_cache_sets(&machine->caches[level]);
         }
     if (conflicts && !by_stride)
         return PATTERN_ALIGNED;
-    bool wasteful = wastes_lines(crossing->used_bytes, crossing->fetched_bytes) &&
-                    !is_mostly(causes, crossing, first, CACHE_COHERENCE);
-    if (!conflicts && (!wasteful || crossing->misses < alone->tlb_misses / 4))
+    bool wasteful = wastes_lines(point->used_bytes, point->fetched_bytes) &&
+                    !is_mostly(causes, point, first, CACHE_COHERENCE);
+    if (!conflicts && (!wasteful || point->misses < alone->tlb_misses / 4))
         return alone->tlb_misses ? PATTERN_PAGES : PATTERN_NONE;
     const struct machine_cache *cache = &machine->caches[first];
-    if (!crossing->stride ||
-        (!conflicts && (walks_nodes(cache, crossing) || walks_buckets(cache, crossing))))
+    if (!point->stride ||
+        (!conflicts && (walks_nodes(cache, point) || walks_buckets(cache, point))))
         return PATTERN_SCATTERED;
-    return strided_pattern(crossing);
+    return strided_pattern(point);
 }
 
 static bool is_part(const struct miss_causes *causes, uint64_t count, enum metric metric) {
     return count > causes->profile->totals.of[metric] / SMALLEST_PART;
 }
 
-// The cause that a crossing would be alone, without its list.
+// The cause that an access point would be alone, without its list.
 static struct miss_cause diagnose(const struct miss_causes *causes,
-                                  const struct crossing *crossing) {
-    struct miss_cause alone = {.misses = crossing->misses,
-                               .fetched_bytes = crossing->fetched_bytes,
-                               .used_bytes = crossing->used_bytes,
-                               .tlb_misses = excess_tlb_misses(causes, crossing)};
-    enum cache_level level = causes->crossings.level;
+                                  const struct access_point *point) {
+    struct miss_cause alone = {.misses = point->misses,
+                               .fetched_bytes = point->fetched_bytes,
+                               .used_bytes = point->used_bytes,
+                               .tlb_misses = excess_tlb_misses(causes, point)};
+    enum cache_level level = causes->points.level;
     bool matters = is_part(causes, alone.misses, METRIC_CACHE(level, CACHE_MISSES)) ||
                    is_part(causes, alone.tlb_misses, DTLB_MISSES);
     for (; level != CACHE_LEVELS; level = machine_level_below(&causes->profile->machine, level)) {
-        alone.conflicts[level] = explained_conflicts(causes, crossing, level);
+        alone.conflicts[level] = explained_conflicts(causes, point, level);
         matters |= is_part(causes, alone.conflicts[level], METRIC_CACHE(level, CACHE_MISSES));
     }
     bool library_data =
-        crossing->object->kind == DATA_UNKNOWN && is_in_c_library(causes->profile, crossing->site);
-    if (matters && !library_data && !profile_site_is_in_loader(causes->profile, crossing->site))
-        alone.pattern = pattern_of(causes, crossing, &alone);
+        point->object->kind == DATA_UNKNOWN && is_in_c_library(causes->profile, point->site);
+    if (matters && !library_data && !profile_site_is_in_loader(causes->profile, point->site))
+        alone.pattern = pattern_of(causes, point, &alone);
     return alone;
 }
 
-static bool has_one_cure(enum pattern pattern, const struct crossing *a, const struct crossing *b) {
+static bool has_one_cure(enum pattern pattern, const struct access_point *a,
+                         const struct access_point *b) {
     bool same_object = a->object == b->object, same_line = a->line_number == b->line_number;
     if (pattern == PATTERN_ALIGNED)
         return same_object || are_in_one_loop(a->site, b->site) || a->evictor == b->object ||
@@ -160,42 +158,40 @@ static bool has_one_cure(enum pattern pattern, const struct crossing *a, const s
            (a->stride && pattern != PATTERN_RECORDS && are_in_one_loop(a->site, b->site));
 }
 
-// A crossing with a vaguer pattern may belong to a cause with a clearer one.
+// An access point with a vaguer pattern may belong to a cause with a clearer one.
 static int vagueness(enum pattern pattern) {
     return pattern == PATTERN_PAGES ? 2 : pattern == PATTERN_SCATTERED;
 }
 
 static bool belongs(const struct miss_cause *cause, enum pattern pattern,
-                    const struct crossing *crossing) {
-    vector_each (member, &cause->crossings) {
-        if (cause->pattern == pattern && has_one_cure(pattern, *member, crossing))
+                    const struct access_point *point) {
+    vector_each (member, &cause->points) {
+        if (cause->pattern == pattern && has_one_cure(pattern, *member, point))
             return true;
         // As when a loop reads a second field of only some records.
-        if ((*member)->misses >= crossing->misses / 4 &&
-            vagueness(pattern) > vagueness(cause->pattern) &&
-            (*member)->object == crossing->object &&
-            ((*member)->stride == crossing->stride ||
-             are_in_one_loop((*member)->site, crossing->site)))
+        if ((*member)->misses >= point->misses / 4 &&
+            vagueness(pattern) > vagueness(cause->pattern) && (*member)->object == point->object &&
+            ((*member)->stride == point->stride || are_in_one_loop((*member)->site, point->site)))
             return true;
     }
     return false;
 }
 
 static struct miss_cause *cause_for(struct miss_causes *causes, enum pattern pattern,
-                                    const struct crossing *crossing) {
+                                    const struct access_point *point) {
     vector_each (cause, &causes->all)
-        if (belongs(cause, pattern, crossing))
+        if (belongs(cause, pattern, point))
             return cause;
     return vector_push(&causes->all, (struct miss_cause){.pattern = pattern});
 }
 
-static void add(struct miss_causes *causes, const struct crossing *crossing,
+static void add(struct miss_causes *causes, const struct access_point *point,
                 const struct miss_cause *alone) {
-    struct miss_cause *cause = cause_for(causes, alone->pattern, crossing);
+    struct miss_cause *cause = cause_for(causes, alone->pattern, point);
     cause->tlb_misses += alone->tlb_misses;
     if (alone->pattern == PATTERN_PAGES && cause->pattern != PATTERN_PAGES)
         return;
-    vector_push(&cause->crossings, crossing);
+    vector_push(&cause->points, point);
     cause->misses += alone->misses;
     cause->fetched_bytes += alone->fetched_bytes;
     cause->used_bytes += alone->used_bytes;
@@ -204,7 +200,7 @@ static void add(struct miss_causes *causes, const struct crossing *crossing,
 }
 
 struct suspect {
-    const struct crossing *crossing;
+    const struct access_point *point;
     struct miss_cause alone;
 };
 
@@ -214,27 +210,27 @@ static int clearest_first(const void *left, const void *right) {
         return vagueness(a->alone.pattern) - vagueness(b->alone.pattern);
     if (a->alone.pattern == PATTERN_PAGES && a->alone.tlb_misses != b->alone.tlb_misses)
         return a->alone.tlb_misses > b->alone.tlb_misses ? -1 : 1;
-    return (a->crossing > b->crossing) - (a->crossing < b->crossing);
+    return (a->point > b->point) - (a->point < b->point);
 }
 
 void causes_build(struct miss_causes *causes, const struct profile *profile) {
     *causes = (struct miss_causes){.profile = profile};
-    crossings_build(&causes->crossings, profile);
+    access_points_build(&causes->points, profile);
     VECTOR(struct suspect) suspects = {0};
-    vector_each (crossing, &causes->crossings.all) {
-        struct suspect suspect = {crossing, diagnose(causes, crossing)};
+    vector_each (point, &causes->points.all) {
+        struct suspect suspect = {point, diagnose(causes, point)};
         if (suspect.alone.pattern != PATTERN_NONE)
             vector_push(&suspects, suspect);
     }
     vector_sort(&suspects, clearest_first);
     vector_each (suspect, &suspects)
-        add(causes, suspect->crossing, &suspect->alone);
+        add(causes, suspect->point, &suspect->alone);
     vector_free(&suspects);
 }
 
 void causes_free(struct miss_causes *causes) {
     vector_each (cause, &causes->all)
-        vector_free(&cause->crossings);
+        vector_free(&cause->points);
     vector_free(&causes->all);
-    crossings_free(&causes->crossings);
+    access_points_free(&causes->points);
 }

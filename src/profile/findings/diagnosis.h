@@ -1,7 +1,7 @@
-// Why lines miss on objects. A *cause* gathers the crossings that one change would cure.
+// Why lines miss on objects. A *cause* gathers the access points that one change would cure.
 #pragma once
 
-#include "profile/views/crossing.h"
+#include "profile/views/access_point.h"
 
 #define DTLB_MISSES METRIC_TLB(LEVEL_DTLB, TLB_MISSES)
 
@@ -22,16 +22,16 @@ enum pattern {
 
 struct miss_cause {
     enum pattern pattern;
-    VECTOR(const struct crossing *) crossings; // the first speaks for all
-    uint64_t misses;                           // in the first data cache
+    VECTOR(const struct access_point *) points; // the first speaks for all
+    uint64_t misses;                            // in the first data cache
     uint64_t fetched_bytes, used_bytes;
     uint64_t conflicts[CACHE_LEVELS]; // those that the layout explains
-    uint64_t tlb_misses;              // of the crossings that have too many
+    uint64_t tlb_misses;              // of the access points that have too many
 };
 
 struct miss_causes {
     const struct profile *profile;
-    struct crossings crossings;
+    struct access_points points;
     VECTOR(struct miss_cause) all;
 };
 
@@ -42,7 +42,7 @@ void causes_free(struct miss_causes *causes);
 uint64_t sets_reached(const struct machine *machine, enum cache_level level, uint64_t stride);
 
 // Whether the stride could be the length of the object's rows, or the distance between its blocks.
-bool stride_fits_rows(const struct crossing *crossing);
+bool stride_fits_rows(const struct access_point *point);
 
 static inline bool wastes_lines(uint64_t used_bytes, uint64_t fetched_bytes) {
     return fetched_bytes && used_bytes <= fetched_bytes / 2;

@@ -13,7 +13,7 @@ enum {
 struct pattern_subject {
     const struct profile *profile;
     const struct miss_cause *cause;
-    const struct crossing *worst;
+    const struct access_point *worst;
     enum cache_level first;
     enum cache_level conflicting; // the highest level where its conflicts matter, or CACHE_LEVELS
     bool wasteful, outruns_tlb;   // often enough to matter
@@ -26,14 +26,14 @@ static bool matters(const struct profile *profile, uint64_t count, enum metric m
 static struct pattern_subject subject_of(const struct miss_causes *causes,
                                          const struct miss_cause *cause) {
     const struct profile *profile = causes->profile;
-    enum cache_level first = causes->crossings.level, level = first;
+    enum cache_level first = causes->points.level, level = first;
     while (level != CACHE_LEVELS &&
            !matters(profile, cause->conflicts[level], METRIC_CACHE(level, CACHE_MISSES)))
         level = machine_level_below(&profile->machine, level);
     return (struct pattern_subject){
         profile,
         cause,
-        cause->crossings.items[0],
+        cause->points.items[0],
         first,
         level,
         .wasteful = cause->pattern != PATTERN_PAGES && cause->pattern != PATTERN_ALIGNED &&
@@ -45,12 +45,12 @@ static struct pattern_subject subject_of(const struct miss_causes *causes,
 
 // Lists the cause's lines, or its objects, and returns how many there are.
 static size_t write_list(FILE *out, const struct pattern_subject *subject, bool of_objects) {
-    VECTOR(const struct crossing *) distinct = {0};
+    VECTOR(const struct access_point *) distinct = {0};
     struct map seen = {0};
-    vector_each (crossing, &subject->cause->crossings) {
-        uint64_t key = of_objects ? (uintptr_t)(*crossing)->object : (*crossing)->line_number;
+    vector_each (point, &subject->cause->points) {
+        uint64_t key = of_objects ? (uintptr_t)(*point)->object : (*point)->line_number;
         if (!map_get(&seen, key))
-            vector_push(&distinct, *crossing);
+            vector_push(&distinct, *point);
         map_set(&seen, key, 1);
     }
     size_t count = distinct.count, named = count <= MOST_NAMED ? count : MOST_NAMED - 1;
@@ -105,7 +105,7 @@ static void explain_conflicts(FILE *out, const struct pattern_subject *subject, 
     const struct machine *machine = &subject->profile->machine;
     enum cache_level level = subject->conflicting;
     const struct machine_cache *cache = &machine->caches[level];
-    const struct crossing *worst = subject->worst;
+    const struct access_point *worst = subject->worst;
     uint64_t sets = machine_cache_sets(cache),
              reached = sets_reached(machine, level, worst->stride);
     const struct profile_object *evictor = level == subject->first ? worst->evictor : NULL;
@@ -162,8 +162,8 @@ static const char *advice_on_scatter(const struct pattern_subject *subject) {
 }
 
 static bool is_one_object(const struct miss_cause *cause) {
-    vector_each (crossing, &cause->crossings)
-        if ((*crossing)->object != cause->crossings.items[0]->object)
+    vector_each (point, &cause->points)
+        if ((*point)->object != cause->points.items[0]->object)
             return false;
     return true;
 }

@@ -4,10 +4,10 @@
 
 // It leaves out what is in round and square brackets, qualifiers, the return type and spaces.
 uint64_t script_function_key(const char *name) {
-    char *plain = symbol_demangle(name), *out = plain;
-    bool is_cpp = strpbrk(plain, "(<") != NULL, in_operator = false;
+    char *demangled = symbol_demangle(name), *out = demangled;
+    bool is_cpp = strpbrk(demangled, "(<") != NULL, in_operator = false;
     int brackets = 0, angles = 0;
-    for (const char *at = plain; *at; at++) {
+    for (const char *at = demangled; *at; at++) {
         if (*at == '(' || *at == '[') {
             brackets++;
         } else if (brackets) {
@@ -19,10 +19,10 @@ uint64_t script_function_key(const char *name) {
             angles += in_operator ? 0 : (*at == '<') - (*at == '>');
             *out++ = *at;
         } else if (is_cpp && !angles && !in_operator && at[1] != '[') {
-            out = plain;
+            out = demangled;
         }
     }
-    uint64_t key = hash_bytes(plain, (size_t)(out - plain));
-    free(plain);
+    uint64_t key = hash_bytes(demangled, (size_t)(out - demangled));
+    free(demangled);
     return key;
 }

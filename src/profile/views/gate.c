@@ -9,23 +9,24 @@ static const uint64_t million = 1000000;
 
 // Spaces are dropped, and a decimal comma becomes a point.
 static char *normalise(const char *text) {
-    char *plain = string_copy(text), *end = plain;
+    char *normalised = string_copy(text), *end = normalised;
     for (; *text; text++)
         if (!isspace((unsigned char)*text))
             *end++ = (char)(*text == ',' ? '.' : *text);
     *end = '\0';
-    return plain;
+    return normalised;
 }
 
-static bool parse_plain(char *plain, const char *text, struct gate *gate, struct error *error) {
-    char *limit = strchr(plain, '>');
+static bool parse_normalised(char *normalised, const char *text, struct gate *gate,
+                             struct error *error) {
+    char *limit = strchr(normalised, '>');
     if (!limit)
         return error_set(error,
                          "the gate '%s' has no limit; write it in quotes, as in "
                          "--fail 'l1d.misses>2%%'",
                          text);
     *limit++ = '\0';
-    if (!metric_find(plain, &gate->metric))
+    if (!metric_find(normalised, &gate->metric))
         return error_set(error,
                          "the gate '%s' names no metric; metrics look like instructions, "
                          "l1d.misses or dtlb.misses",
@@ -36,15 +37,15 @@ static bool parse_plain(char *plain, const char *text, struct gate *gate, struct
         return error_set(error,
                          "the gate '%s' needs one limit in percent, as in '%s>2%%'; "
                          "repeat --fail for more gates",
-                         text, plain);
+                         text, normalised);
     gate->millionths = (uint64_t)llround(percent * (double)million);
     return true;
 }
 
 bool gate_parse(const char *text, struct gate *gate, struct error *error) {
-    char *plain = normalise(text);
-    bool parsed = parse_plain(plain, text, gate, error);
-    free(plain);
+    char *normalised = normalise(text);
+    bool parsed = parse_normalised(normalised, text, gate, error);
+    free(normalised);
     return parsed;
 }
 

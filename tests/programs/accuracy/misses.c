@@ -27,8 +27,9 @@ APART void pages(place at) {
     __asm__ volatile("");
 }
 
-// 200,000 misses in each of two functions, by turns, with 100 instructions of its own after each.
-APART void turns(place at) {
+// 200,000 misses in each of two functions, alternately, with 100 instructions of its own after
+// each.
+APART void alternate(place at) {
     for (int i = 0; i < 200000; i++) {
         at = even(at, 1);
         __asm__ volatile(".rept 100\nnop\n.endr");
@@ -40,6 +41,6 @@ APART void turns(place at) {
 int main(int argc, char **argv) {
     char *memory = mmap(NULL, 1 << 26, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(memory, 1 << 26, MADV_NOHUGEPAGE);
-    (strcmp(argv[1], "pages") == 0 ? pages : turns)(memory);
+    (strcmp(argv[1], "pages") == 0 ? pages : alternate)(memory);
     return argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
 }

@@ -1,5 +1,5 @@
 // build: gcc -nostdlib -static
-// Long enough for the kernel to take turns with its counters, and never traced.
+// Long enough for the kernel to multiplex its counters, and never traced.
 // derivation: I = 1 + 2 * 0x10000000 + 3 = 536870916
         .globl  _start
 _start: mov     x1, #0x10000000

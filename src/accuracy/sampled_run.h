@@ -19,7 +19,7 @@ struct part {
     double inline_samples; // by the innermost function, whether it was inlined or not
 };
 
-struct trial {
+struct sampled_run {
     struct part parts[MOST_PARTS];
     size_t part_count;
     struct part sum;
@@ -28,7 +28,7 @@ struct trial {
     uint64_t lost, throttled;
 };
 
-struct trial_request {
+struct sampled_run_request {
     const char *mode;
     double seconds;
     uint64_t rate;    // 0 runs it without a sampler
@@ -36,17 +36,18 @@ struct trial_request {
 };
 
 // The unpacked workload. Ctrl-C is caught while it is open: see counters/kernel/interrupt.h.
-struct trials {
+struct sampling_workload {
     char *program;
     void (*progress)(const char *stage); // before each run, if not NULL
 };
 
 // Fails if this process may not sample.
-bool trials_open(struct trials *trials, struct error *error);
-void trials_close(struct trials *trials);
+bool sampling_workload_open(struct sampling_workload *workload, struct error *error);
+void sampling_workload_close(struct sampling_workload *workload);
 
 // It also fails after Ctrl-C. `stage` is for the progress.
-bool trial_run(const struct trials *trials, const char *stage, struct trial_request request,
-               struct trial *trial, struct error *error);
-// Adds one trial to another, which may be all zeroes.
-void trial_add(struct trial *sum, const struct trial *more);
+bool sampled_run_execute(const struct sampling_workload *workload, const char *stage,
+                         struct sampled_run_request request, struct sampled_run *sampled,
+                         struct error *error);
+// Adds one run to another, which may be all zeroes.
+void sampled_run_add(struct sampled_run *sum, const struct sampled_run *more);

@@ -1,0 +1,165 @@
+#include "profile/views/access_point.h"
+
+struct use_on_line {
+    const struct profile_use *use;
+    uint64_t line; // a file and a line, or else a function
+};
+
+static int by_line_and_object(const void *left, const void *right) {
+    const struct use_on_line *a = left, *b = right;
+    if (a->line != b->line)
+        return a->line < b->line ? -1 : 1;
+    if (a->use->object != b->use->object)
+        return a->use->object < b->use->object ? -1 : 1;
+    return a->use < b->use ? -1 : 1;
+}
+
+// A line has several instructions when its loop is unrolled. The busiest speaks for them.
+static void find_pattern(struct access_point *point, const struct profile *profile,
+                         const struct use_on_line *members, size_t count) {
+    const struct profile_use *striding = members->use, *evicted = members->use;
+    for (size_t i = 1; i < count; i++) {
+        if (members[i].use->stride_misses > striding->stride_misses)
+            striding = members[i].use;
+        if (members[i].use->evictor_count > evicted->evictor_count)
+            evicted = members[i].use;
+    }
+    uint64_t agreeing = 0;
+    for (size_t i = 0; i < count; i++)
+        if (members[i].use->stride == striding->stride)
+            agreeing += members[i].use->stride_misses;
+    if (agreeing > 1 && 2 * agreeing >= point->misses) {
+        point->stride = striding->stride;
+        point->backwards = striding->backwards;
+    }
+    if (evicted->evictor_count)
+        point->evictor = &profile->objects.items[evicted->evictor];
+}
+
+static void follow_busiest(struct access_point *point, const struct profile *profile,
+                           const struct use_on_line *members, size_t count) {
+    uint64_t most = 0, most_in_tlb = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_use *use = members[i].use;
+        uint64_t in_tlb =
+            tally_get(&profile->tallies, use->tally, METRIC_TLB(LEVEL_DTLB, TLB_MISSES));
+        if (use->fetched_bytes > most && use->refetch < REFETCH_KINDS) {
+            most = use->fetched_bytes;
+            point->refetch = use->refetch;
+        }
+        if (in_tlb > most_in_tlb) {
+            most_in_tlb = in_tlb;
+            point->huge_pages = use->huge_pages;
+        }
+    }
+}
+
+static void add_access_point(struct access_points *points, const struct profile *profile,
+                             const struct use_on_line *members, size_t count,
+                             uint32_t line_number) {
+    struct access_point point = {.site = &profile->sites.items[members->use->site],
+                                 .object = &profile->objects.items[members->use->object],
+                                 .line_number = line_number};
+    struct counts counts = {{0}};
+    for (size_t i = 0; i < count; i++) {
+        tally_add_to(&profile->tallies, members[i].use->tally, &counts);
+        uint32_t tally = profile->sites.items[members[i].use->site].tally;
+        point.site_accesses +=
+            tally_get(&profile->tallies, tally, METRIC_CACHE(points->level, CACHE_ACCESSES));
+        point.site_conflicts +=
+            tally_get(&profile->tallies, tally, METRIC_CACHE(points->level, CACHE_CONFLICT));
+        point.fetched_bytes += members[i].use->fetched_bytes;
+        point.used_bytes += members[i].use->used_bytes;
+    }
+    point.tally = tally_append(&points->tallies, &counts);
+    point.misses = counts.of[METRIC_CACHE(points->level, CACHE_MISSES)];
+    find_pattern(&point, profile, members, count);
+    follow_busiest(&point, profile, members, count);
+    vector_push(&points->all, point);
+}
+
+static int most_misses_first(const void *left, const void *right) {
+    const struct access_point *a = left, *b = right;
+    if (a->misses != b->misses)
+        return a->misses > b->misses ? -1 : 1;
+    return a->tally < b->tally ? -1 : 1;
+}
+
+void access_points_build(struct access_points *points, const struct profile *profile) {
+    *points = (struct access_points){.level = machine_first_data_level(&profile->machine)};
+    if (points->level == CACHE_LEVELS)
+        return;
+    VECTOR(struct use_on_line) members = {0};
+    vector_each (use, &profile->uses) {
+        const struct profile_site *site = &profile->sites.items[use->site];
+        uint64_t line = site->file ? (uint64_t)site->file << 32 | site->line : site->function;
+        if (profile->objects.items[use->object].kind != DATA_CODE)
+            vector_push(&members, (struct use_on_line){use, line});
+    }
+    vector_sort(&members, by_line_and_object);
+    uint32_t line_number = 0;
+    for (size_t start = 0, end; start < members.count; start = end) {
+        const struct use_on_line *first = &members.items[start];
+        for (end = start + 1; end < members.count && members.items[end].line == first->line &&
+                              members.items[end].use->object == first->use->object;)
+            end++;
+        line_number += start > 0 && first[-1].line != first->line;
+        add_access_point(points, profile, first, end - start, line_number);
+    }
+    vector_free(&members);
+    vector_sort(&points->all, most_misses_first);
+}
+
+void access_points_free(struct access_points *points) {
+    vector_free(&points->all);
+    tally_store_free(&points->tallies);
+}
+
+size_t access_points_hot(const struct access_points *points, size_t limit) {
+    const struct access_point *all = points->all.items;
+    size_t count = 0;
+    while (count < limit && count < points->all.count &&
+           all[count].misses > (limit == SIZE_MAX ? 0 : all[0].misses / 1000))
+        count++;
+    return count;
+}
+
+uint64_t access_point_count(const struct access_points *points, const struct access_point *point,
+                            enum metric metric) {
+    return tally_get(&points->tallies, point->tally, metric);
+}
+
+static struct numeral main_class(const struct access_points *points,
+                                 const struct access_point *point) {
+    struct numeral text = {"-"};
+    uint64_t most = 0;
+    for (unsigned class = 0; point->misses && class < MISS_CLASSES; class ++) {
+        uint64_t count =
+            access_point_count(points, point, METRIC_CACHE(points->level, CACHE_COLD + class));
+        if (count > most) {
+            most = count;
+            snprintf(text.text, sizeof text.text, "%s %.0f%%", miss_class_names[class],
+                     100 * (double)count / (double)point->misses);
+        }
+    }
+    return text;
+}
+
+struct access_point_text access_point_text(const struct profile *profile,
+                                           const struct access_points *points,
+                                           const struct access_point *point) {
+    struct access_point_text text = {
+        .class = main_class(points, point),
+        .stride = {"-"},
+        .used = text_percent(point->used_bytes, point->fetched_bytes),
+        .object = profile_name(profile, point->object->name),
+        .evictor = point->evictor ? profile_name(profile, point->evictor->name) : "-",
+        .line = profile_site_line(profile, point->site),
+    };
+    if (point->evictor == point->object)
+        text.evictor = "itself";
+    if (point->stride)
+        snprintf(text.stride.text, sizeof text.stride.text, "%s%.30s", point->backwards ? "-" : "",
+                 text_count(point->stride).text);
+    return text;
+}
