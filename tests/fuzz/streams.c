@@ -5,6 +5,7 @@
 #include "sim/random_stream.h"
 #include "trace/file/chunks.h"
 #include "trace/file/native.h"
+#include "trace/file/trace_file.h"
 
 #include <string.h>
 
