@@ -2,7 +2,7 @@
 # "make test-arm ONLY=sim/" runs the tests whose path holds that text instead.
 GUEST := $(BUILD)/guest
 GUEST_PACKAGES := libc6-dev libdw-dev libelf-dev libjansson-dev libcapstone-dev libpfm4-dev \
-                  libinih-dev libarchive-dev libcmocka-dev libstdc++6 busybox-static \
+                  libinih-dev libarchive-dev libdeflate-dev libcmocka-dev libstdc++6 busybox-static \
                   libc-bin dash coreutils diffutils grep sed gzip
 CROSS := aarch64-linux-gnu-
 CROSS_MAKE = $(SUBMAKE) BUILD=$(BUILD)/aarch64 CROSS_COMPILE=$(CROSS) CC=$(CROSS)gcc AR=$(CROSS)ar \

@@ -91,7 +91,7 @@ static void name_places(const struct miss_stream *stream, const struct simulatio
         uint32_t site = namer_site(namer, namer_code(namer, path), place->offset);
         vector_push(&truth->function_of_place, simulation->profile->sites.items[site].function);
     }
-    namer_delete(namer);
+    namer_finish(namer);
 }
 
 bool miss_stream_play(const struct simulation_request *request, struct miss_stream_options options,

@@ -182,7 +182,7 @@ static void judge_saved(struct saved_comparison *saved) {
     compare_totals(&sides, &saved->comparison);
     if (saved->measurement.sampled.count && !saved->profile->sampled.count) {
         profile_add_samples(saved->profile, &saved->measurement, &(struct naming){0});
-        result_set_profile(saved->result, saved->profile);
+        saved->profile_changed = true;
         compare_samples(&sides, &saved->comparison);
     }
     rejudge_breakpoints(saved);
@@ -199,7 +199,7 @@ static void judge_script(struct saved_comparison *saved, struct perf_script *scr
                     "with --cpu",
                     saved->cpu->name);
     compare_script(saved->profile, script, saved->cpu, &saved->comparison, &saved->notes);
-    result_set_profile(saved->result, saved->profile);
+    saved->profile_changed = true;
     saved->measurement = script->measurement;
     script->measurement = (struct measurement){0};
 }

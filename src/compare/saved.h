@@ -9,6 +9,7 @@
 struct saved_comparison {
     json_t *result; // the simulation's, with the measurement and the comparison in it
     struct profile *profile;
+    bool profile_changed; // so that the one in `result` is out of date
     struct what_if what_if;
     struct measurement measurement;
     struct comparison comparison;

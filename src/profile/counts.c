@@ -20,11 +20,13 @@ static size_t end_of(const struct tally_store *tallies, uint32_t tally) {
     return tally ? tallies->ends.items[tally] : 0;
 }
 
-static size_t pack(const struct counts *counts, uint64_t entries[QUANTITY_COUNT]) {
+// Without a branch, since few can be predicted.
+static size_t pack(const uint64_t *values, unsigned quantities, uint64_t *entries) {
     size_t count = 0;
-    for (unsigned quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-        if (counts->of[quantity])
-            entries[count++] = counts->of[quantity] << 8 | quantity;
+    for (unsigned quantity = 0; quantity < quantities; quantity++) {
+        entries[count] = values[quantity] << 8 | quantity;
+        count += values[quantity] != 0;
+    }
     return count;
 }
 
@@ -38,12 +40,11 @@ static uint32_t append(struct tally_store *tallies, const uint64_t *entries, siz
 
 uint32_t tally_append(struct tally_store *tallies, const struct counts *counts) {
     uint64_t entries[QUANTITY_COUNT];
-    return append(tallies, entries, pack(counts, entries));
+    return append(tallies, entries, pack(counts->of, QUANTITY_COUNT, entries));
 }
 
-uint32_t tally_intern(struct tally_store *tallies, const struct counts *counts) {
-    uint64_t entries[QUANTITY_COUNT], hash = 0;
-    size_t count = pack(counts, entries);
+static uint32_t intern(struct tally_store *tallies, const uint64_t *entries, size_t count) {
+    uint64_t hash = 0;
     if (count == 0)
         return 0;
     for (size_t i = 0; i < count; i++)
@@ -56,6 +57,21 @@ uint32_t tally_intern(struct tally_store *tallies, const struct counts *counts) 
     tally = append(tallies, entries, count);
     map_set(&tallies->by_hash, hash, tally);
     return tally;
+}
+
+uint32_t tally_intern(struct tally_store *tallies, const struct counts *counts) {
+    uint64_t entries[QUANTITY_COUNT];
+    return intern(tallies, entries, pack(counts->of, QUANTITY_COUNT, entries));
+}
+
+uint32_t tally_intern_metrics(struct tally_store *tallies, const struct metrics *metrics) {
+    uint64_t entries[METRIC_COUNT];
+    return intern(tallies, entries, pack(metrics->count, METRIC_COUNT, entries));
+}
+
+uint32_t tally_copy(struct tally_store *tallies, const struct tally_store *other, uint32_t tally) {
+    size_t start = start_of(other, tally);
+    return tally ? intern(tallies, other->entries.items + start, end_of(other, tally) - start) : 0;
 }
 
 uint64_t tally_get(const struct tally_store *tallies, uint32_t tally, unsigned quantity) {

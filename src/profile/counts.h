@@ -36,6 +36,9 @@ struct counts counts_from_metrics(const struct metrics *metrics);
 
 // The number of the tally with these counts, which is added if it is new.
 uint32_t tally_intern(struct tally_store *tallies, const struct counts *counts);
+uint32_t tally_intern_metrics(struct tally_store *tallies, const struct metrics *metrics);
+// The same, for a tally of another store.
+uint32_t tally_copy(struct tally_store *tallies, const struct tally_store *other, uint32_t tally);
 // Adds a tally without looking for an equal one.
 uint32_t tally_append(struct tally_store *tallies, const struct counts *counts);
 uint64_t tally_get(const struct tally_store *tallies, uint32_t tally, unsigned quantity);

@@ -10,6 +10,12 @@ struct source_line {
     unsigned line;
 };
 
+struct line_query {
+    uint64_t address;
+    bool of_author; // as for lines_of_author_at
+    struct source_line answer;
+};
+
 struct lines;
 
 // NULL if there is no debug data. A debug file that a system package installed is used only with
@@ -20,6 +26,9 @@ void lines_close(struct lines *lines);
 struct source_line lines_at(struct lines *lines, uint64_t address);
 // The same, but where the code was inlined from a system header, the line that called it.
 struct source_line lines_of_author_at(struct lines *lines, uint64_t address);
+// Answers many queries, on all CPUs and in little memory. It is quickest if they are in the order
+// of their addresses. Those outside the debug data are left as they are.
+void lines_answer(struct lines *lines, struct line_query *queries, size_t count);
 // Whether a function, named as for symbol_matches, was inlined into another: in the unit that holds
 // `*address`, or with NULL in any.
 bool lines_show_inlined(struct lines *lines, const char *wanted, const uint64_t *address);

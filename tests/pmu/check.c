@@ -137,7 +137,7 @@ static bool save(const struct check *check, const char *path, struct error *erro
                              "name", cpu_host()->name, "model_name", cpu_fact("model name"),
                              "family", cpu_fact("cpu family"), "model", cpu_fact("model"),
                              "machine", machine_to_json(&check->machine), "cases", check->cases);
-    bool saved = result_save(file, path, error);
+    bool saved = result_save(file, NULL, path, error);
     json_decref(file);
     if (saved)
         fprintf(check->out, "Wrote %s\n", path);

@@ -128,9 +128,10 @@ static json_t *accuracy_result(char *const *command, struct ending ending, bool 
 }
 
 // Releases the result.
-static bool deliver_files(json_t *result, const struct figure_options *figures, const char *path) {
+static bool deliver_files(json_t *result, const struct profile *profile,
+                          const struct figure_options *figures, const char *path) {
     bool written = deliver_csv(figures, accuracy_write_csv, result);
-    return deliver_result(result, path) && written;
+    return deliver_result(result, profile, path) && written;
 }
 
 static void show_progress(const char *stage) {
@@ -197,7 +198,7 @@ static int study_known_answers(const struct known_options *options,
     json_object_set_new(session.result, "complete", json_boolean(done));
     if (done || json_object_get(session.result, "rates") ||
         json_object_get(session.result, "pitfalls"))
-        session.undelivered |= !deliver_files(session.result, figures, output->path);
+        session.undelivered |= !deliver_files(session.result, NULL, figures, output->path);
     else
         json_decref(session.result);
     if (signal)
@@ -230,10 +231,8 @@ static int study_program(struct program_request *request, const struct figure_op
                                                : outcome->ending.status;
     json_t *result = accuracy_result(subject_command(subject), outcome->ending, outcome->complete);
     program_study_save(request, &study, result);
-    if (output->path)
-        result_set_profile(result, study.simulation.profile);
     char *command = result_command(result);
-    bool delivered = deliver_files(result, figures, output->path);
+    bool delivered = deliver_files(result, study.simulation.profile, figures, output->path);
     subject_finish(subject, outcome);
     if (!output->quiet) {
         print_heading(stderr, study.simulation.profile, command);

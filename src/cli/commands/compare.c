@@ -89,7 +89,8 @@ static int run_compare(const struct command *command, int argc, char **argv) {
     struct saved_comparison saved;
     struct error error;
     if (!compare_saved(paths[0], paths[1], options.cpu, &saved, &error) ||
-        (output.path && !result_save(saved.result, output.path, &error))) {
+        (output.path && !result_save(saved.result, saved.profile_changed ? saved.profile : NULL,
+                                     output.path, &error))) {
         saved_comparison_free(&saved);
         return fail(&error);
     }

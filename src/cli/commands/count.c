@@ -163,8 +163,7 @@ static bool deliver(const struct count_options *options, char **program,
         !measurement->attached && !measurement->interrupted && !measurement->ending.signal;
     json_t *result = result_new(program, measurement->ending, complete);
     json_object_set_new(result, "measured", measurement_to_json(measurement));
-    result_set_profile(result, profile);
-    bool saved = !path || result_save(result, path, error);
+    bool saved = !path || result_save(result, profile, path, error);
     if (!options->output.quiet) {
         print_subject(result, options, measurement);
         print_measurement(stderr, measurement);

@@ -122,7 +122,7 @@ static int run_lesson(const struct command *command, int argc, char **argv) {
 
     json_t *result = result_new(NULL, (struct ending){0}, !own.experiment.interrupted);
     json_object_set_new(result, "lesson", lesson_as_json(&report));
-    bool whole = deliver_result(result, output.path) && !own.experiment.failed;
+    bool whole = deliver_result(result, NULL, output.path) && !own.experiment.failed;
     whole &= present(&report, &figures, output.quiet);
     whole &= deliver_csv(&figures, lesson_write_csv, &report);
     vector_each (each, &report.plan.cases)

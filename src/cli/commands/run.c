@@ -17,8 +17,7 @@ static bool save(json_t *result, const struct cross_check *check, const char *pa
     json_object_set_new(result, "measured", measurement_to_json(&check->measurement));
     json_object_set_new(result, "comparison", comparison_to_json(&check->comparison));
     what_if_save(&check->what_if, result);
-    result_set_profile(result, check->simulation.profile);
-    return result_save(result, path, error);
+    return result_save(result, check->simulation.profile, path, error);
 }
 
 static void print_executions(const struct cross_check *check) {

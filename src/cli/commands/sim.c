@@ -8,8 +8,7 @@
 static bool save(json_t *result, const struct profile *profile, const struct what_if *what_if,
                  const char *path, struct error *error) {
     what_if_save(what_if, result);
-    result_set_profile(result, profile);
-    return result_save(result, path, error);
+    return result_save(result, profile, path, error);
 }
 
 static void print_report(const json_t *result, const struct profile *profile,

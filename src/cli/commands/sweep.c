@@ -200,7 +200,7 @@ static int deliver(struct sweep_options *own, const struct figure_options *figur
         json_t *result = result_new(subject_command(&sweep->subject), outcome.ending,
                                     outcome.complete && !status);
         json_object_set_new(result, "sweep", sweep_as_json(sweep));
-        delivered = deliver_result(result, output->path);
+        delivered = deliver_result(result, NULL, output->path);
         if (!output->quiet) {
             paragraph(stderr, "", "%s, simulated on %s", own->report.title, sweep->machine.name);
             sweep_print_table(stderr, &own->report);

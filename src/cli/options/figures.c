@@ -100,9 +100,9 @@ bool deliver_csv(const struct figure_options *options, void (*write)(FILE *out, 
     return reported(output_close(&output, &error), &error);
 }
 
-bool deliver_result(json_t *result, const char *path) {
+bool deliver_result(json_t *result, const struct profile *profile, const char *path) {
     struct error error;
-    bool saved = !path || result_save(result, path, &error);
+    bool saved = !path || result_save(result, profile, path, &error);
     json_decref(result);
     return reported(saved, &error);
 }

@@ -3,6 +3,7 @@
 
 #include "cli/options/command.h"
 #include "plots/chart.h"
+#include "profile/profile.h"
 
 #include <jansson.h>
 
@@ -26,7 +27,7 @@ bool deliver_plot(struct plot *plot, const struct figure_options *options, FILE 
 bool deliver_csv(const struct figure_options *options, void (*write)(FILE *out, const void *source),
                  const void *source);
 // Saves a result if there is a path, with the same reporting, and releases it.
-bool deliver_result(json_t *result, const char *path);
+bool deliver_result(json_t *result, const struct profile *profile, const char *path);
 
 // Three CSV fields with a comma before each: value, low and high. They are empty if unknown.
 void write_estimate_csv(FILE *out, struct estimate estimate);

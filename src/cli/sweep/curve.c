@@ -122,7 +122,7 @@ int run_curve(struct subject *subject, const struct machine *machine, const char
     int status = subject->reader ? 0 : outcome.ending.status;
     json_t *result = result_new(subject_command(subject), outcome.ending, outcome.complete);
     json_object_set_new(result, "curve", curve_as_json(&curve));
-    bool delivered = deliver_result(result, output->path);
+    bool delivered = deliver_result(result, NULL, output->path);
     subject_finish(subject, &outcome);
     if (!output->quiet)
         print_curve(&curve, title);

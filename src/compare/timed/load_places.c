@@ -109,7 +109,7 @@ void load_places_add_effect(struct load_places *places, enum effect effect,
         for (enum timed_level level = 0; index < known && level < TIMED_LEVELS; level++)
             counts[index].misses[level] += more.misses[level];
     }
-    namer_delete(namer);
+    namer_finish(namer);
     vector_each (place, &places->list)
         vector_each (member, &place->members)
             for (enum timed_level level = 0; level < TIMED_LEVELS; level++)

@@ -42,7 +42,7 @@ static void find_sites(struct survey *survey, struct profile *profile, const str
         survey->site_of[i] = namer_site(
             namer, namer_module(namer, measurement->modules.items[site->module]), site->offset);
     }
-    namer_delete(namer);
+    namer_finish(namer);
     survey->counts = memory_new(profile->sites.count, sizeof *survey->counts);
     for (size_t i = 0; i < profile->sites.count; i++)
         survey->counts[i] = tally_load_counts(profile, profile->sites.items[i].tally);

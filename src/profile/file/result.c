@@ -68,21 +68,26 @@ static json_t *simulation_to_json(const struct profile *profile) {
                      machine_to_json(&profile->machine));
 }
 
-void result_set_profile(json_t *result, const struct profile *profile) {
-    if (profile->simulated)
-        json_object_set_new(result, "simulated", simulation_to_json(profile));
-    json_object_set_new(result, "profile", tables_to_json(profile));
-}
-
 // In ASCII, so that no control character in a name reaches a terminal that shows the file.
-bool result_save(const json_t *result, const char *path, struct error *error) {
+bool result_save(json_t *result, const struct profile *profile, const char *path,
+                 struct error *error) {
+    if (profile && profile->simulated)
+        json_object_set_new(result, "simulated", simulation_to_json(profile));
+    if (profile)
+        json_object_del(result, "profile");
     struct output output;
     if (!output_open(&output, path, error))
         return false;
-    if (json_dumpf(result, output.file, JSON_INDENT(1) | JSON_ENSURE_ASCII) != 0 &&
-        !ferror(output.file))
+    char *text = json_dumps(result, JSON_INDENT(1) | JSON_ENSURE_ASCII);
+    if (!text)
         memory_exhausted();
-    putc('\n', output.file);
+    fwrite(text, 1, strlen(text) - strlen("\n}"), output.file);
+    free(text);
+    if (profile) {
+        fputs(",\n \"profile\": ", output.file);
+        tables_write(output.file, profile);
+    }
+    fputs("\n}\n", output.file);
     return output_close(&output, error);
 }
 

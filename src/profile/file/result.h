@@ -13,9 +13,10 @@ enum {
 
 // `command` ends with NULL. Release the document with json_decref.
 json_t *result_new(char *const *command, struct ending ending, bool complete);
-// Sets "simulated", if the profile has a simulation, and "profile".
-void result_set_profile(json_t *result, const struct profile *profile);
-bool result_save(const json_t *result, const char *path, struct error *error);
+// A `profile` that is not NULL gives the file its "profile", and "simulated" if it has a
+// simulation.
+bool result_save(json_t *result, const struct profile *profile, const char *path,
+                 struct error *error);
 
 // Checks that the file is a result of a version that this release reads. "-" is standard input.
 json_t *result_load(const char *path, struct error *error);

@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
-json_t *tables_to_json(const struct profile *profile);
+// As a JSON object.
+void tables_write(FILE *file, const struct profile *profile);
 // Fills a new profile's tables, and checks every index in them. `json` may be NULL.
 bool tables_from_json(const json_t *json, struct profile *profile, struct error *error);

@@ -1,3 +1,4 @@
+// Writes rows as they are made, in the layout that jansson gives the rest of the file.
 #include "profile/file/result.h"
 #include "profile/file/schema.h"
 #include "profile/file/tables.h"
@@ -6,6 +7,62 @@ enum {
     NUMBER_ROOM = 24,
     ROWS_IN_STRING = 32,
 };
+
+// The array that is being written.
+struct array {
+    FILE *file;
+    int depth; // of its key
+    bool has_items;
+};
+
+static struct array open_array(FILE *file, int depth, const char *key) {
+    fprintf(file, "%*s\"%s\": [", depth, "", key);
+    return (struct array){file, depth, false};
+}
+
+static void start_item(struct array *array) {
+    fprintf(array->file, "%s\n%*s", array->has_items ? "," : "", array->depth + 1, "");
+    array->has_items = true;
+}
+
+static void close_array(const struct array *array) {
+    if (array->has_items)
+        fprintf(array->file, "\n%*s", array->depth, "");
+    putc(']', array->file);
+}
+
+static void write_name(struct array *array, const char *name) {
+    start_item(array);
+    json_t *string = result_string(name);
+    if (json_dumpf(string, array->file, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) != 0 &&
+        !ferror(array->file))
+        memory_exhausted();
+    json_decref(string);
+}
+
+// The text needs no escapes. Its last character, if it has any, is a separator and is left out.
+static void write_row(struct array *rows, const char *text, const char *end) {
+    start_item(rows);
+    putc('"', rows->file);
+    fwrite(text, 1, end > text ? (size_t)(end - text) - 1 : 0, rows->file);
+    putc('"', rows->file);
+}
+
+static struct array open_columns(FILE *file, const char *table) {
+    fprintf(file, ",\n  \"%s\": {\n", table);
+    return open_array(file, 3, "columns");
+}
+
+static struct array open_rows(const struct array *columns) {
+    close_array(columns);
+    fputs(",\n", columns->file);
+    return open_array(columns->file, 3, "rows");
+}
+
+static void close_table(const struct array *rows) {
+    close_array(rows);
+    fputs("\n  }", rows->file);
+}
 
 // printf would take most of the time of saving a large program's result.
 static inline char *put_number(char *at, uint64_t value, unsigned base, char after) {
@@ -22,11 +79,6 @@ static inline char *put_number(char *at, uint64_t value, unsigned base, char aft
         *at++ = digits[--count];
     *at++ = after;
     return at;
-}
-
-static void append_row(json_t *rows, const char *text, const char *end) {
-    json_array_append_new(rows,
-                          json_stringn_nocheck(text, end > text ? (size_t)(end - text) - 1 : 0));
 }
 
 static size_t fields_to_write(const struct schema_field *fields, const void *row,
@@ -57,31 +109,36 @@ static char *put_row(char *at, const struct schema_field *fields, const void *ro
     return at;
 }
 
-static json_t *table_to_json(const struct profile *profile, enum table_id table) {
+static void write_table(FILE *file, const struct profile *profile, enum table_id table) {
     const struct schema_field *fields = schema[table].fields;
-    json_t *columns = json_array(), *rows = json_array();
+    struct array columns = open_columns(file, schema[table].name);
     for (const struct schema_field *field = fields; field->name; field++)
-        json_array_append_new(columns, json_string(field->name));
+        write_name(&columns, field->name);
+    struct array rows = open_rows(&columns);
     size_t count = schema_row_count(profile, table);
     for (size_t first = schema[table].fixed_rows; first < count; first += ROWS_IN_STRING) {
         char text[ROWS_IN_STRING * SCHEMA_MAX_FIELDS * NUMBER_ROOM], *end = text;
-        for (size_t i = first; i < count && i < first + ROWS_IN_STRING; i++)
-            end = put_row(end, fields, schema_row(profile, table, i),
-                          i > first ? schema_row(profile, table, i - 1) : NULL);
-        append_row(rows, text, end);
+        const void *above = NULL;
+        for (size_t i = first; i < count && i < first + ROWS_IN_STRING; i++) {
+            const void *row = schema_row(profile, table, i);
+            end = put_row(end, fields, row, above);
+            above = row;
+        }
+        write_row(&rows, text, end);
     }
-    return json_pack("{so so}", "columns", columns, "rows", rows);
+    close_table(&rows);
 }
 
-static json_t *tallies_to_json(const struct profile *profile) {
-    json_t *columns = json_array(), *rows = json_array();
+static void write_tallies(FILE *file, const struct profile *profile) {
+    struct array columns = open_columns(file, "tallies");
     unsigned quantities[QUANTITY_COUNT], count = 0;
     for (unsigned quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         if (profile->has[quantity]) {
             quantities[count++] = quantity;
-            json_array_append_new(columns, result_string(profile_quantity_name(profile, quantity)));
+            write_name(&columns, profile_quantity_name(profile, quantity));
         }
     }
+    struct array rows = open_rows(&columns);
     for (uint32_t tally = 1; tally < tally_store_count(&profile->tallies); tally++) {
         struct counts counts = {{0}};
         tally_add_to(&profile->tallies, tally, &counts);
@@ -90,18 +147,20 @@ static json_t *tallies_to_json(const struct profile *profile) {
             if (counts.of[quantities[column]])
                 end = put_number(put_number(end, column, 10, ':'), counts.of[quantities[column]],
                                  10, ' ');
-        append_row(rows, text, end);
+        write_row(&rows, text, end);
     }
-    return json_pack("{so so}", "columns", columns, "rows", rows);
+    close_table(&rows);
 }
 
-json_t *tables_to_json(const struct profile *profile) {
-    json_t *names = json_array();
+void tables_write(FILE *file, const struct profile *profile) {
+    fputs("{\n", file);
+    struct array names = open_array(file, 2, "names");
     for (size_t i = 1; i < profile->names.count; i++)
-        json_array_append_new(names, result_string(profile->names.items[i]));
-    json_t *json = json_pack("{so so}", "names", names, "tallies", tallies_to_json(profile));
+        write_name(&names, profile->names.items[i]);
+    close_array(&names);
+    write_tallies(file, profile);
     for (enum table_id table = TABLE_FIRST_NUMERIC; table < TABLE_COUNT; table++)
         if (schema_row_count(profile, table) > schema[table].fixed_rows)
-            json_object_set_new(json, schema[table].name, table_to_json(profile, table));
-    return json;
+            write_table(file, profile, table);
+    fputs("\n }", file);
 }

@@ -16,5 +16,6 @@ uint32_t builder_site(const struct builder *builder, uint32_t site);
 uint32_t builder_call_site(const struct builder *builder, const struct stream_site *call);
 uint32_t builder_tally(const struct builder *builder, uint32_t counts);
 
-// Objects, their uses, misses by set and shared lines.
-void builder_add_data(const struct builder *builder);
+// Objects, their uses, misses by set and shared lines. Gives the last address of each use, for
+// unrolling_undo; the caller frees them.
+uint64_t *builder_add_data(const struct builder *builder);

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "profile/naming/builder.h"
 #include "profile/naming/source.h"
-#include "profile/naming/unrolling.h"
 #include "symbols/symbols.h"
 
 #include <inttypes.h>
@@ -238,14 +237,12 @@ static void add_placements(const struct builder *builder) {
     free(modules);
 }
 
-void builder_add_data(const struct builder *builder) {
+uint64_t *builder_add_data(const struct builder *builder) {
     const struct sim_result *result = builder->result;
     struct objects objects = {.builder = builder,
                               .indices = memory_new(result->objects.count, sizeof(uint32_t))};
     vector_each (row, &result->data_rows)
         add_use(&objects, row);
-    unrolling_undo(builder->profile, objects.last_addresses.items);
-    vector_free(&objects.last_addresses);
     vector_each (line, &result->shared_lines)
         add_shared_line(&objects, line);
     add_sets(builder->profile, result);
@@ -256,4 +253,5 @@ void builder_add_data(const struct builder *builder) {
     vector_free(&objects.sources);
     map_free(&objects.by_name);
     free(objects.indices);
+    return objects.last_addresses.items;
 }

@@ -140,7 +140,7 @@ void profile_add_samples(struct profile *profile, const struct measurement *meas
         if (profile->sampled.count < MAX_SAMPLED_EVENTS)
             add_event(&builder, &measurement->sampled.items[i]);
     free(builder.modules);
-    namer_delete(builder.namer);
+    namer_finish(builder.namer);
 }
 
 void profile_add_script_samples(struct profile *profile, const struct measurement *measurement,
@@ -149,5 +149,5 @@ void profile_add_script_samples(struct profile *profile, const struct measuremen
                                      .sites = sites};
     vector_each (event, &measurement->sampled)
         add_event(&builder, event);
-    namer_delete(builder.namer);
+    namer_finish(builder.namer);
 }

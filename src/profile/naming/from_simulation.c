@@ -1,13 +1,18 @@
 // Builds a profile from what the model counted.
 #include "profile/naming/builder.h"
+#include "profile/naming/unrolling.h"
 
 #include <string.h>
 
 // A site of the model, before it has a name.
 struct raw_site {
     uint64_t offset;
-    uint32_t module, index;
+    uint32_t index;
     uint32_t tally; // in a store of their own
+};
+
+struct raw_module {
+    VECTOR(struct raw_site) sites;
 };
 
 static const char *path_of(const struct builder *builder, uint32_t module) {
@@ -35,22 +40,34 @@ uint32_t builder_call_site(const struct builder *builder, const struct stream_si
     return namer_site_around(builder->namer, code_of(builder, call->module), call->offset);
 }
 
-static uint32_t intern_metrics(struct profile *profile, const struct metrics *metrics) {
-    struct counts counts = counts_from_metrics(metrics);
-    return tally_intern(&profile->tallies, &counts);
-}
-
 uint32_t builder_tally(const struct builder *builder, uint32_t counts) {
     struct metrics metrics;
     sim_result_counts(builder->result, counts, &metrics);
-    return intern_metrics(builder->profile, &metrics);
+    return tally_intern_metrics(&builder->profile->tallies, &metrics);
 }
 
-static int by_place(const void *left, const void *right) {
-    const struct raw_site *a = left, *b = right;
-    if (a->module != b->module)
-        return a->module < b->module ? -1 : 1;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+// A radix sort, a byte at a time. qsort takes five times as long.
+static void sort_by_offset(struct raw_module *module) {
+    size_t count = module->sites.count;
+    struct raw_site *from = module->sites.items, *to = memory_resize(NULL, count, sizeof *to);
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++)
+        varying |= from[i].offset ^ from[0].offset;
+    for (unsigned shift = 0; shift < 64 && varying >> shift; shift += 8) {
+        size_t next[256 + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            next[(uint8_t)(from[i].offset >> shift) + 1]++;
+        for (unsigned digit = 1; digit < 256; digit++)
+            next[digit] += next[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[next[(uint8_t)(from[i].offset >> shift)]++] = from[i];
+        struct raw_site *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    free(to);
+    module->sites.items = from;
+    module->sites.capacity = count;
 }
 
 // A file that several processes load is several modules in the model, and one here.
@@ -63,74 +80,76 @@ static void charge(struct profile *profile, uint32_t *tally, uint32_t more) {
     *tally = more;
 }
 
+// `tallies` has the profile's number for each of `unordered` that has been needed.
+static void add_module_sites(const struct builder *builder, uint32_t module, struct raw_module *raw,
+                             const struct tally_store *unordered, uint32_t *tallies) {
+    struct profile *profile = builder->profile;
+    uint32_t code = code_of(builder, module);
+    sort_by_offset(raw);
+    vector_each (site, &raw->sites) {
+        uint32_t index = namer_site(builder->namer, code, site->offset);
+        if (!tallies[site->tally])
+            tallies[site->tally] = tally_copy(&profile->tallies, unordered, site->tally);
+        charge(profile, &profile->sites.items[index].tally, tallies[site->tally]);
+        builder->sites[site->index] = index + 1;
+    }
+    vector_free(&raw->sites);
+}
+
 // In the order of their addresses, so that each function is looked up once, and so that the result
 // does not depend on the order in which the model met them.
 static void add_sites(const struct builder *builder) {
-    struct profile *profile = builder->profile;
-    VECTOR(struct raw_site) raw = {0};
+    VECTOR(struct raw_module) modules = {0};
     struct tally_store unordered = {0};
     for (uint32_t i = 0; i < builder->result->site_count; i++) {
         struct stream_site place;
         struct metrics metrics;
         sim_result_site(builder->result, i, &place, &metrics);
-        struct counts counts = counts_from_metrics(&metrics);
-        uint32_t tally = tally_intern(&unordered, &counts);
-        if (tally)
-            vector_push(&raw, (struct raw_site){place.offset, place.module, i, tally});
-    }
-    vector_sort(&raw, by_place);
-    uint32_t *tallies = memory_new(tally_store_count(&unordered), sizeof *tallies);
-    uint32_t module = 0;
-    vector_each (site, &raw) {
-        if (site == raw.items || site[-1].module != site->module)
-            module = code_of(builder, site->module);
-        uint32_t index = namer_site(builder->namer, module, site->offset);
-        if (!tallies[site->tally]) {
-            struct counts counts = {{0}};
-            tally_add_to(&unordered, site->tally, &counts);
-            tallies[site->tally] = tally_intern(&profile->tallies, &counts);
+        uint32_t tally = tally_intern_metrics(&unordered, &metrics);
+        if (tally) {
+            struct raw_module *module = vector_reach(&modules, place.module);
+            vector_push(&module->sites, (struct raw_site){place.offset, i, tally});
         }
-        charge(profile, &profile->sites.items[index].tally, tallies[site->tally]);
-        builder->sites[site->index] = index + 1;
     }
+    uint32_t *tallies = memory_new(tally_store_count(&unordered), sizeof *tallies);
+    for (uint32_t module = 0; module < modules.count; module++)
+        if (modules.items[module].sites.count)
+            add_module_sites(builder, module, &modules.items[module], &unordered, tallies);
     free(tallies);
     tally_store_free(&unordered);
-    vector_free(&raw);
+    vector_free(&modules);
 }
 
 // The counts of one function on one call stack.
 struct leaf {
-    uint32_t parent, function, site, counts;
+    uint32_t parent, site, counts;
 };
 
 static int by_stack(const void *left, const void *right) {
     const struct leaf *a = left, *b = right;
     if (a->parent != b->parent)
         return a->parent < b->parent ? -1 : 1;
-    if (a->function != b->function)
-        return a->function < b->function ? -1 : 1;
     return (a->site > b->site) - (a->site < b->site);
 }
 
-// A function's counts on one stack stand together, at its first site.
 static void add_leaves(const struct builder *builder, const struct leaf *leaves, size_t count) {
     struct profile *profile = builder->profile;
     for (size_t end = 0; end < count;) {
         const struct leaf *first = &leaves[end];
         struct metrics sum = {{0}}, more;
-        for (; end < count && leaves[end].parent == first->parent &&
-               leaves[end].function == first->function;
-             end++) {
+        for (; end < count && by_stack(&leaves[end], first) == 0; end++) {
             sim_result_counts(builder->result, leaves[end].counts, &more);
             metrics_add(&sum, &more);
         }
         uint32_t frame = namer_frame(builder->namer, first->parent, first->site);
-        profile->frames.items[frame].tally = intern_metrics(profile, &sum);
+        profile->frames.items[frame].tally = tally_intern_metrics(&profile->tallies, &sum);
     }
 }
 
+// A function's counts on one stack stand together, at its first site.
 static void add_stacks(const struct builder *builder) {
     const struct sim_result *result = builder->result;
+    const struct profile *profile = builder->profile;
     uint32_t *frames = memory_new(result->frames.count, sizeof *frames);
     for (size_t i = 1; i < result->frames.count; i++) {
         const struct sim_frame *frame = &result->frames.items[i];
@@ -138,15 +157,19 @@ static void add_stacks(const struct builder *builder) {
                                 builder_call_site(builder, &frame->call));
     }
     VECTOR(struct leaf) leaves = {0};
-    vector_each (row, &result->stack_rows) {
-        uint32_t site = builder_site(builder, row->site);
-        uint32_t function = builder->profile->sites.items[site].function;
-        vector_push(&leaves, (struct leaf){frames[row->frame], function, site, row->counts});
-    }
+    vector_each (row, &result->stack_rows)
+        vector_push(&leaves, (struct leaf){frames[row->frame], builder_site(builder, row->site),
+                                           row->counts});
+    free(frames);
+    uint32_t *first_sites = memory_new(profile->functions.count, sizeof *first_sites);
+    for (uint32_t site = (uint32_t)profile->sites.count; leaves.count && site-- > 0;)
+        first_sites[profile->sites.items[site].function] = site;
+    vector_each (leaf, &leaves)
+        leaf->site = first_sites[profile->sites.items[leaf->site].function];
+    free(first_sites);
     vector_sort(&leaves, by_stack);
     add_leaves(builder, leaves.items, leaves.count);
     vector_free(&leaves);
-    free(frames);
 }
 
 static void add_totals(struct profile *profile, const struct sim_result *result) {
@@ -161,7 +184,7 @@ static void add_totals(struct profile *profile, const struct sim_result *result)
     for (unsigned metric = 0; metric < METRIC_COUNT; metric++)
         profile->has[metric] = metric_exists(metric, &result->machine, result->why);
     vector_each (thread, &result->threads) {
-        uint32_t tally = intern_metrics(profile, &thread->totals);
+        uint32_t tally = tally_intern_metrics(&profile->tallies, &thread->totals);
         vector_push(&profile->threads, (struct profile_thread){thread->process, tally, 0});
     }
 }
@@ -173,7 +196,9 @@ void profile_add_simulation(struct profile *profile, const struct sim_result *re
     add_totals(profile, result);
     add_sites(&builder);
     add_stacks(&builder);
-    builder_add_data(&builder);
+    uint64_t *last_addresses = builder_add_data(&builder);
     free(builder.sites);
-    namer_delete(builder.namer);
+    namer_finish(builder.namer);
+    unrolling_undo(profile, last_addresses);
+    free(last_addresses);
 }

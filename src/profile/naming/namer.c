@@ -17,6 +17,10 @@ enum {
 // Marks a number from namer_code as an index into `lineages`.
 static const uint32_t generated_bit = 1u << 31;
 
+struct site_range {
+    uint32_t first, end;
+};
+
 // All maps here hold an index plus one.
 struct open_module {
     struct image *image; // NULL if there is no such file
@@ -24,7 +28,8 @@ struct open_module {
     bool image_sought, lines_sought;
     // A large program's sites come in one ascending run, which needs no index.
     uint32_t run_start, run_length;
-    struct map other_sites, functions; // by address
+    struct map other_sites, functions;   // by address
+    VECTOR(struct site_range) new_sites; // which have no lines yet
     struct {
         uint64_t from, end;
         uint32_t index;
@@ -36,7 +41,9 @@ struct namer {
     struct naming naming;
     VECTOR(struct open_module) modules;
     struct map files;  // by name
-    struct map frames; // by parent and site
+    struct map frames; // by parent and site; the index itself, as the root is not here
+    size_t indexed_frames;
+    uint32_t first_new_function;
     // The generated code of all processes is one module. A function there is known by its start and
     // its name, and a site by its address and its function.
     struct perf_maps perf_maps;
@@ -87,6 +94,8 @@ struct namer *namer_new(struct profile *profile, const struct naming *naming) {
     struct namer *namer = memory_new(1, sizeof *namer);
     namer->profile = profile;
     namer->naming = *naming;
+    namer->indexed_frames = 1;
+    namer->first_new_function = (uint32_t)profile->functions.count;
     vector_reach(&namer->modules, profile->modules.count);
     for (size_t i = 1; i < profile->files.count; i++)
         map_set(&namer->files, profile->files.items[i].path, i + 1);
@@ -106,29 +115,7 @@ struct namer *namer_new(struct profile *profile, const struct naming *naming) {
         else
             list_site(namer, module, i);
     }
-    for (size_t i = 1; i < profile->frames.count; i++) {
-        const struct profile_frame *frame = &profile->frames.items[i];
-        map_set(&namer->frames, frame_key(frame->parent, frame->site), i + 1);
-    }
     return namer;
-}
-
-void namer_delete(struct namer *namer) {
-    vector_each (module, &namer->modules) {
-        lines_close(module->lines);
-        image_close(module->image);
-        map_free(&module->other_sites);
-        map_free(&module->functions);
-    }
-    vector_free(&namer->modules);
-    map_free(&namer->files);
-    map_free(&namer->frames);
-    perf_maps_free(&namer->perf_maps);
-    vector_free(&namer->lineages);
-    map_free(&namer->lineage_of_path);
-    map_free(&namer->generated_functions);
-    map_free(&namer->generated_sites);
-    free(namer);
 }
 
 uint32_t namer_module(struct namer *namer, const char *path) {
@@ -209,10 +196,8 @@ static struct function find_function(struct namer *namer, uint32_t module, uint6
 
 static void add_function(struct namer *namer, uint32_t module, const struct function *found) {
     struct profile *profile = namer->profile;
-    struct lines *lines = lines_of(namer, module);
-    uint32_t file = lines ? file_index(namer, lines_of_author_at(lines, found->start).file) : 0;
     vector_push(&profile->functions, (struct profile_function){profile_intern(profile, found->name),
-                                                               module, file, found->start});
+                                                               module, 0, found->start});
     map_set(&namer->modules.items[module].functions, found->start, profile->functions.count);
 }
 
@@ -272,16 +257,14 @@ uint32_t namer_site(struct namer *namer, uint32_t module, uint64_t offset) {
     if (known)
         return known - 1;
     site.function = function_index(namer, module, site.address);
-    struct lines *lines = lines_of(namer, module);
-    if (lines) {
-        struct source_line place = lines_at(lines, site.address);
-        site.inlined = profile_intern(profile, place.inlined);
-        site.file = file_index(namer, place.file);
-        site.line = place.line;
-    }
+    uint32_t index = (uint32_t)profile->sites.count;
     vector_push(&profile->sites, site);
-    list_site(namer, module, (uint32_t)profile->sites.count - 1);
-    return (uint32_t)profile->sites.count - 1;
+    list_site(namer, module, index);
+    __auto_type ranges = &namer->modules.items[module].new_sites;
+    if (!ranges->count || ranges->items[ranges->count - 1].end != index)
+        vector_push(ranges, (struct site_range){index, index});
+    ranges->items[ranges->count - 1].end++;
+    return index;
 }
 
 uint32_t namer_site_around(struct namer *namer, uint32_t module, uint64_t offset) {
@@ -299,11 +282,16 @@ uint32_t namer_site_around(struct namer *namer, uint32_t module, uint64_t offset
 }
 
 uint32_t namer_frame(struct namer *namer, uint32_t parent, uint32_t site) {
-    if (!map_get(&namer->frames, frame_key(parent, site))) {
-        vector_push(&namer->profile->frames, (struct profile_frame){parent, site, 0});
-        map_set(&namer->frames, frame_key(parent, site), namer->profile->frames.count);
+    __auto_type frames = &namer->profile->frames;
+    for (; namer->indexed_frames < frames->count; namer->indexed_frames++) {
+        const struct profile_frame *frame = &frames->items[namer->indexed_frames];
+        map_set(&namer->frames, frame_key(frame->parent, frame->site), namer->indexed_frames);
     }
-    return (uint32_t)map_get(&namer->frames, frame_key(parent, site)) - 1;
+    uint32_t known = (uint32_t)map_get(&namer->frames, frame_key(parent, site));
+    if (known)
+        return known;
+    vector_push(frames, (struct profile_frame){parent, site, 0});
+    return (uint32_t)frames->count - 1;
 }
 
 struct profile_site namer_author_site(struct namer *namer, uint32_t index) {
@@ -315,4 +303,83 @@ struct profile_site namer_author_site(struct namer *namer, uint32_t index) {
         site.line = place.line;
     }
     return site;
+}
+
+// A query for each new site, and before it one for its function, if that is new and has had none.
+static struct line_query *list_queries(const struct namer *namer, const struct open_module *module,
+                                       size_t *count) {
+    const struct profile *profile = namer->profile;
+    VECTOR(struct line_query) queries = {0};
+    uint32_t next_function = namer->first_new_function;
+    vector_each (range, &module->new_sites) {
+        for (uint32_t i = range->first; i < range->end; i++) {
+            const struct profile_site *site = &profile->sites.items[i];
+            if (site->function >= next_function) {
+                next_function = site->function + 1;
+                vector_push(&queries,
+                            (struct line_query){profile_function_of(profile, site)->address,
+                                                .of_author = true});
+            }
+            vector_push(&queries, (struct line_query){.address = site->address});
+        }
+    }
+    *count = queries.count;
+    return queries.items;
+}
+
+// Answers share their strings, so `seen` spares hashing each again.
+static uint32_t index_once(struct namer *namer, struct map *seen, const char *text,
+                           uint32_t (*index_of)(struct namer *, const char *)) {
+    if (!text)
+        return 0;
+    uint64_t number = map_get(seen, (uintptr_t)text);
+    if (!number)
+        map_set(seen, (uintptr_t)text, number = index_of(namer, text) + 1);
+    return (uint32_t)number - 1;
+}
+
+static uint32_t name_index(struct namer *namer, const char *name) {
+    return profile_intern(namer->profile, name);
+}
+
+static void add_lines(struct namer *namer, const struct open_module *module) {
+    size_t count;
+    struct line_query *queries = list_queries(namer, module, &count), *query = queries;
+    lines_answer(module->lines, queries, count);
+    struct map seen = {0};
+    vector_each (range, &module->new_sites) {
+        for (uint32_t i = range->first; i < range->end; i++, query++) {
+            struct profile_site *site = &namer->profile->sites.items[i];
+            if (query->of_author)
+                namer->profile->functions.items[site->function].file =
+                    index_once(namer, &seen, query++->answer.file, file_index);
+            site->inlined = index_once(namer, &seen, query->answer.inlined, name_index);
+            site->file = index_once(namer, &seen, query->answer.file, file_index);
+            site->line = query->answer.line;
+        }
+    }
+    map_free(&seen);
+    free(queries);
+}
+
+// One module's debug data is in memory at a time.
+void namer_finish(struct namer *namer) {
+    map_free(&namer->frames);
+    vector_each (module, &namer->modules) {
+        map_free(&module->other_sites);
+        map_free(&module->functions);
+        if (module->new_sites.count && lines_of(namer, (uint32_t)(module - namer->modules.items)))
+            add_lines(namer, module);
+        lines_close(module->lines);
+        image_close(module->image);
+        vector_free(&module->new_sites);
+    }
+    vector_free(&namer->modules);
+    map_free(&namer->files);
+    perf_maps_free(&namer->perf_maps);
+    vector_free(&namer->lineages);
+    map_free(&namer->lineage_of_path);
+    map_free(&namer->generated_functions);
+    map_free(&namer->generated_sites);
+    free(namer);
 }

@@ -7,7 +7,9 @@ struct namer;
 
 // The profile may have sites already. They are found again, not repeated.
 struct namer *namer_new(struct profile *profile, const struct naming *naming);
-void namer_delete(struct namer *namer);
+// Looks up the source lines of the new sites and functions, which have none until then, and frees
+// the namer.
+void namer_finish(struct namer *namer);
 
 // The `module` that namer_site and namer_site_around take. It also tells apart the generated code
 // of different processes. `path` may be NULL, and must last as long as the namer.

@@ -61,8 +61,7 @@ static const char *simulation(void) {
     add_function(profile, "scan", SCAN);
     add_load(profile, 0x10, 20, 200000);
     json_t *result = result_new(NULL, (struct ending){0}, true);
-    result_set_profile(result, profile);
-    assert_true(result_save(result, scratch_path("simulated.json"), &(struct error){0}));
+    assert_true(result_save(result, profile, scratch_path("simulated.json"), &(struct error){0}));
     json_decref(result);
     profile_delete(profile);
     return scratch_path("simulated.json");

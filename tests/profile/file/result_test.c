@@ -35,8 +35,7 @@ TEST(a_profile_survives_being_saved_again) {
     struct profile *profile = result_profile(first, SAMPLE, &error);
     assert_succeeds(profile, &error);
     json_t *second = result_new((char *[]){"./sum", NULL}, (struct ending){0}, true);
-    result_set_profile(second, profile);
-    assert_succeeds(result_save(second, scratch_path("again.json"), &error), &error);
+    assert_succeeds(result_save(second, profile, scratch_path("again.json"), &error), &error);
     assert_reads_as_the_sample(scratch_path("again.json"));
     profile_delete(profile);
     json_decref(first);
@@ -106,9 +105,8 @@ TEST(samples_alone_make_a_profile) {
     struct profile *profile = profile_new();
     profile_add_samples(profile, &measurement, &(struct naming){0});
     json_t *result = result_new(NULL, (struct ending){0}, true);
-    result_set_profile(result, profile);
     const char *path = scratch_path("samples.json");
-    assert_succeeds(result_save(result, path, &error), &error);
+    assert_succeeds(result_save(result, profile, path, &error), &error);
     assert_null(json_object_get(result, "simulated"));
     assert_string_equal(report_of("--format=folded", path),
                         "app+0x2000 2\napp+0x2000;app+0x1000 7\n");
