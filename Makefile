@@ -16,7 +16,7 @@ JOBS ?= $(shell nproc)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 TEST_FLAGS = -Itests -DBUILD_DIR='"$(abspath $(BUILD))"' -DARCH='"$(ARCH)"' -DSOURCE_DIR='"$(CURDIR)"'
-LIBRARIES := -Wl,--as-needed -ldw -lelf -ldeflate -lcapstone -lpfm -ljansson -linih -larchive -lm -pthread
+LIBRARIES := -Wl,--as-needed -ldw -lelf -ldeflate -ljansson -linih -ldl -lm -pthread
 SUBMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
 
 # A folder named after an architecture is built only there. Outside x86-64, other/NAME.c stands in

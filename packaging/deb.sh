@@ -14,7 +14,10 @@ gzip -9n root/usr/share/man/man1/cachecheck.1
 # dpkg-shlibdeps insists on this file, and needs nothing from it.
 mkdir debian root/DEBIAN
 touch debian/control
-libraries=$(dpkg-shlibdeps -O root/usr/bin/cachecheck)
+# It cannot see the libraries that cachecheck loads on demand, so another program names them.
+echo 'int main(void) { return 0; }' |
+    cc -o debian/loader -x c - -Wl,--no-as-needed -larchive -lcapstone -lpfm -l:libstdc++.so.6
+libraries=$(dpkg-shlibdeps -O root/usr/bin/cachecheck debian/loader)
 
 cat >root/DEBIAN/control <<END
 Package: cachecheck

@@ -1,4 +1,5 @@
 // Finds the command that the first argument names, and runs it.
+#include "base/library.h"
 #include "base/limit.h"
 #include "base/memory.h"
 #include "base/version.h"
@@ -83,6 +84,11 @@ static void run_out_of_memory(void) {
     _exit(EXIT_OWN_ERROR);
 }
 
+static void lack_library(const char *reason) {
+    notice("cannot load a library that this command needs: %s", reason);
+    _exit(EXIT_OWN_ERROR);
+}
+
 // jansson would otherwise leave out of a result what it has no room for.
 static void *allocate_json(size_t size) {
     return memory_resize(NULL, size, 1);
@@ -118,6 +124,7 @@ static void check_success(int status, void *unused __attribute__((unused))) {
 
 int main(int argc, char **argv) {
     memory_on_exhaustion(run_out_of_memory);
+    library_on_failure(lack_library);
     json_set_alloc_funcs(allocate_json, free);
     signals_install();
     survive(SIGPIPE);

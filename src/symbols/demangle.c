@@ -1,19 +1,24 @@
 // C++ names, as the compiler spells them and as people do.
 #include "symbols/symbols.h"
 
+#include "base/library.h"
 #include "base/memory.h"
 
 #include <string.h>
 
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
+static char *demangle(const char *name) {
+    static struct library runtime = {.name = "libstdc++.so.6"};
+    return LIBRARY_FUNCTION(&runtime, __cxa_demangle)(name, NULL, NULL, NULL);
+}
+
 char *symbol_demangle(const char *name) {
     char *unversioned = string_copy(name);
     char *version = strstr(unversioned, "@GLIBC");
     if (version)
         version[version > unversioned && version[-1] == '@' ? -1 : 0] = '\0';
-    char *demangled =
-        strncmp(unversioned, "_Z", 2) == 0 ? __cxa_demangle(unversioned, NULL, NULL, NULL) : NULL;
+    char *demangled = strncmp(unversioned, "_Z", 2) == 0 ? demangle(unversioned) : NULL;
     if (!demangled)
         return unversioned;
     free(unversioned);

@@ -44,7 +44,9 @@ TEST(the_package_names_its_libraries) {
     checked_output(run_shell(MAKE " install DESTDIR='%1$s/root' PREFIX=/usr && '" SOURCE_DIR
                                   "/packaging/deb.sh' '%1$s' '%1$s'",
                              work));
-    assert_contains(checked_output(run_shell("dpkg-deb -f '%s'/*.deb Depends", work)), "libdw1");
+    const char *depends = checked_output(run_shell("dpkg-deb -f '%s'/*.deb Depends", work));
+    assert_contains(depends, "libdw1");
+    assert_contains(depends, "libarchive13"); // which is loaded on demand
     assert_contains(checked_output(run_shell("dpkg-deb -c '%s'/*.deb", work)),
                     " ./usr/share/man/man1/cachecheck.1.gz\n");
 }

@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "support/tool.h"
 #include "symbols/disassemble.h"
 #include "symbols/lines.h"
@@ -60,6 +61,55 @@ TEST(every_form_of_debug_data_names_lines) {
     assert_lines_are_named("cc -O1 -g -o p p.c && "
                            "objcopy --only-keep-debug --compress-debug-sections p p.debug && "
                            "strip p && objcopy --add-gnu-debuglink=p.debug p");
+}
+
+static void assert_same_text(const char *a, const char *b) {
+    assert_string_equal(a ? a : "(none)", b ? b : "(none)");
+}
+
+// This program has enough units for several batches.
+TEST(many_queries_to_compressed_data_get_the_answers_of_single_ones) {
+    struct image *image = image_open(CACHECHECK, &error);
+    assert_succeeds(image, &error);
+    struct lines *single = lines_open(image, false);
+    if (!single)
+        skip_because("this build has no debug data");
+    struct image *copy = build("objcopy --compress-debug-sections=zlib '" CACHECHECK "' z", "z");
+    struct lines *batched = lines_open(copy, false);
+    assert_non_null(batched);
+    struct symbol_list functions = image_functions(image);
+    struct line_query *queries = memory_new(functions.count, sizeof *queries);
+    for (size_t i = 0; i < functions.count; i++)
+        queries[i] = (struct line_query){functions.items[i].address + functions.items[i].size / 2,
+                                         .of_author = i % 2};
+    lines_answer(batched, queries, functions.count);
+    size_t named = 0;
+    for (size_t i = 0; i < functions.count; i++) {
+        struct source_line expected =
+            (i % 2 ? lines_of_author_at : lines_at)(single, queries[i].address);
+        assert_same_text(queries[i].answer.file, expected.file);
+        assert_same_text(queries[i].answer.inlined, expected.inlined);
+        assert_int_equal(queries[i].answer.line, expected.line);
+        named += expected.line != 0;
+    }
+    assert_true(named > 1000);
+    free(queries);
+    lines_close(batched);
+    lines_close(single);
+    image_close(copy);
+    image_close(image);
+}
+
+TEST(damaged_compressed_data_gives_no_lines) {
+    struct image *image = build("cc -O1 -g -gz -o p p.c && "
+                                "at=$(objdump -h p | awk '$2 == \".debug_info\" { print $6 }') && "
+                                "printf damaged | dd of=p bs=1 seek=$((0x$at + 40)) conv=notrunc",
+                                "p");
+    struct lines *lines = lines_open(image, false);
+    uint64_t address = find(image_functions(image), "second").address;
+    assert_true(!lines || !lines_at(lines, address).file);
+    lines_close(lines);
+    image_close(image);
 }
 
 TEST(clang_names_lines) {

@@ -1,6 +1,7 @@
 #include "trace/file/bytes.h"
 
 #include "base/clock.h"
+#include "base/library.h"
 #include "base/memory.h"
 
 #include <archive.h>
@@ -10,9 +11,12 @@
 #include <string.h>
 #include <unistd.h>
 
+static struct library libarchive = {.name = "libarchive.so.13"};
+#define ARCHIVE(function) LIBRARY_FUNCTION(&libarchive, function)
+
 static const char *reason(struct archive *archive) {
-    if (archive_errno(archive) > 0 && archive_errno(archive) != EILSEQ)
-        return strerror(archive_errno(archive));
+    if (ARCHIVE(archive_errno)(archive) > 0 && ARCHIVE(archive_errno)(archive) != EILSEQ)
+        return strerror(ARCHIVE(archive_errno)(archive));
     return "its compressed data is cut short or damaged";
 }
 
@@ -23,7 +27,7 @@ static bool read_failure(struct byte_reader *input, struct error *error) {
 bool byte_reader_open(struct byte_reader *input, const char *path, struct error *error) {
     bool piped = strcmp(path, "-") == 0;
     *input = (struct byte_reader){
-        .archive = archive_read_new(),
+        .archive = ARCHIVE(archive_read_new)(),
         .file = -1,
         .name = string_copy(piped ? "standard input" : path),
         .buffer = memory_new(INPUT_CAPACITY + INPUT_SLACK, 1),
@@ -37,23 +41,23 @@ bool byte_reader_open(struct byte_reader *input, const char *path, struct error 
     if (input->file < 0)
         return error_set_errno(error, "cannot read %s",
                                *path ? input->name : "a file with no name");
-    archive_read_support_filter_gzip(input->archive);
-    archive_read_support_filter_bzip2(input->archive);
-    archive_read_support_filter_compress(input->archive);
-    archive_read_support_filter_xz(input->archive);
-    archive_read_support_filter_zstd(input->archive);
-    archive_read_support_format_raw(input->archive);
-    archive_read_support_format_empty(input->archive);
-    if (archive_read_open_fd(input->archive, input->file, INPUT_CAPACITY) < 0)
+    ARCHIVE(archive_read_support_filter_gzip)(input->archive);
+    ARCHIVE(archive_read_support_filter_bzip2)(input->archive);
+    ARCHIVE(archive_read_support_filter_compress)(input->archive);
+    ARCHIVE(archive_read_support_filter_xz)(input->archive);
+    ARCHIVE(archive_read_support_filter_zstd)(input->archive);
+    ARCHIVE(archive_read_support_format_raw)(input->archive);
+    ARCHIVE(archive_read_support_format_empty)(input->archive);
+    if (ARCHIVE(archive_read_open_fd)(input->archive, input->file, INPUT_CAPACITY) < 0)
         return read_failure(input, error);
     struct archive_entry *entry;
-    int status = archive_read_next_header(input->archive, &entry);
+    int status = ARCHIVE(archive_read_next_header)(input->archive, &entry);
     input->ended = status == ARCHIVE_EOF;
     return status < 0 ? read_failure(input, error) : byte_reader_fill(input, error);
 }
 
 void byte_reader_close(struct byte_reader *input) {
-    archive_read_free(input->archive);
+    ARCHIVE(archive_read_free)(input->archive);
     if (input->file >= 0)
         close(input->file);
     free(input->name);
@@ -68,7 +72,8 @@ bool byte_reader_fill(struct byte_reader *input, struct error *error) {
     size_t held = (size_t)(input->end - input->next);
     input->next = memmove(input->buffer, input->next, held);
     while (held < INPUT_CAPACITY && !input->ended) {
-        ssize_t got = archive_read_data(input->archive, input->next + held, INPUT_CAPACITY - held);
+        ssize_t got =
+            ARCHIVE(archive_read_data)(input->archive, input->next + held, INPUT_CAPACITY - held);
         if (got < 0)
             return read_failure(input, error);
         input->ended = got == 0;
@@ -96,8 +101,9 @@ static bool check_write(struct byte_writer *output, bool done) {
     if (!done && !output->failed) {
         output->failed = true;
         error_format(&output->failure, "cannot write %s: %s", output->name,
-                     archive_errno(output->archive) > 0 ? strerror(archive_errno(output->archive))
-                                                        : "the compressor failed");
+                     ARCHIVE(archive_errno)(output->archive) > 0
+                         ? strerror(ARCHIVE(archive_errno)(output->archive))
+                         : "the compressor failed");
     }
     return !output->failed;
 }
@@ -112,17 +118,19 @@ static int compression_for(const char *name) {
 
 bool byte_writer_open(struct byte_writer *output, FILE *file, const char *name,
                       struct error *error) {
-    *output = (struct byte_writer){.archive = archive_write_new(), .name = string_copy(name)};
-    struct archive_entry *entry = archive_entry_new();
+    *output =
+        (struct byte_writer){.archive = ARCHIVE(archive_write_new)(), .name = string_copy(name)};
+    struct archive_entry *entry = ARCHIVE(archive_entry_new)();
     if (!output->archive || !entry)
         memory_exhausted();
-    archive_entry_set_filetype(entry, AE_IFREG);
-    bool opened = archive_write_add_filter(output->archive, compression_for(name)) == ARCHIVE_OK &&
-                  archive_write_set_format_raw(output->archive) == ARCHIVE_OK &&
-                  archive_write_set_bytes_per_block(output->archive, 0) == ARCHIVE_OK &&
-                  archive_write_open_FILE(output->archive, file) == ARCHIVE_OK &&
-                  archive_write_header(output->archive, entry) == ARCHIVE_OK;
-    archive_entry_free(entry);
+    ARCHIVE(archive_entry_set_filetype)(entry, AE_IFREG);
+    bool opened =
+        ARCHIVE(archive_write_add_filter)(output->archive, compression_for(name)) == ARCHIVE_OK &&
+        ARCHIVE(archive_write_set_format_raw)(output->archive) == ARCHIVE_OK &&
+        ARCHIVE(archive_write_set_bytes_per_block)(output->archive, 0) == ARCHIVE_OK &&
+        ARCHIVE(archive_write_open_FILE)(output->archive, file) == ARCHIVE_OK &&
+        ARCHIVE(archive_write_header)(output->archive, entry) == ARCHIVE_OK;
+    ARCHIVE(archive_entry_free)(entry);
     if (!check_write(output, opened))
         *error = output->failure;
     return opened;
@@ -130,16 +138,17 @@ bool byte_writer_open(struct byte_writer *output, FILE *file, const char *name,
 
 void byte_writer_write(struct byte_writer *output, const void *bytes, size_t size) {
     if (size && !output->failed)
-        check_write(output, archive_write_data(output->archive, bytes, size) == (ssize_t)size);
+        check_write(output,
+                    ARCHIVE(archive_write_data)(output->archive, bytes, size) == (ssize_t)size);
 }
 
 bool byte_writer_finish(struct byte_writer *output, struct error *error) {
-    if (!check_write(output, archive_write_close(output->archive) == ARCHIVE_OK))
+    if (!check_write(output, ARCHIVE(archive_write_close)(output->archive) == ARCHIVE_OK))
         *error = output->failure;
     return !output->failed;
 }
 
 void byte_writer_close(struct byte_writer *output) {
-    archive_write_free(output->archive);
+    ARCHIVE(archive_write_free)(output->archive);
     free(output->name);
 }
