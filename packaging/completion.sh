@@ -27,7 +27,7 @@ _cachecheck_values() {
         ;;
     *:--set | *:--vary)
         echo l{1i,1d,2,3}.{size,ways,line,policy,write,allocate,inclusion,prefetch}= l1d.unified= \
-            {i,d,s}tlb.{entries,ways,policy}= memory.{page,placement,zero_page,seed}=
+            {i,d,s}tlb.{entries,ways,policy}= memory.{page,placement,zero_page,seed}= threads.quantum=
         ;;
     *) return 1 ;;
     esac

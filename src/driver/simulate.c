@@ -106,6 +106,7 @@ static bool play(struct simulators *models, struct trace_outcome *outcome, struc
     struct subject subject = request->subject;
     subject.trace.calls |= request->options.call_stacks;
     subject.trace.objects |= request->options.why;
+    subject.trace.quantum = request->machine.quantum;
     if (request->progress) {
         subject.trace.tick = report_progress;
         subject.trace.context = models;

@@ -17,6 +17,11 @@ bool subject_play(const struct subject *subject, struct stream_sink *sink,
 // The program and its arguments, ended by NULL. A text trace has none.
 char *const *subject_command(const struct subject *subject);
 
+// Whether `trace.quantum` decides the order of its threads.
+static inline bool subject_has_quantum(const struct subject *subject) {
+    return !subject->reader && subject->trace.engine == ENGINE_TRANSLATE;
+}
+
 struct simulation_request {
     struct subject subject; // simulate() asks it for the calls and objects that `options` need
     struct machine machine;

@@ -32,6 +32,7 @@ static bool identify_key(struct axis *axis, char *const *argv, struct error *err
         free(axis->key);
         axis->key = string_copy(machine_key_name(key).text);
         const char *name = strchr(axis->key, '.') + 1;
+        axis->sets_quantum = strcmp(name, "quantum") == 0;
         axis->in_bytes =
             strcmp(name, "size") == 0 || strcmp(name, "line") == 0 || strcmp(name, "page") == 0;
     } else if (!axis->sets_arguments && !strchr(axis->key, '.')) {

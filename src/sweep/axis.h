@@ -17,6 +17,7 @@ struct axis_value {
 struct axis {
     char *key;
     bool sets_machine, sets_arguments;
+    bool sets_quantum; // the one key that changes the stream, and so needs a run for each value
     bool in_bytes;
     VECTOR(struct axis_value) values;
 };

@@ -58,8 +58,10 @@ static bool play(struct sweep_pass *pass, struct sweep_job *job, int input, unsi
                  struct error *error) {
     struct subject subject = pass->sweep->subject;
     const int stdio[] = {input, STDOUT_FILENO, STDERR_FILENO};
-    char **argv = make_argv(pass->sweep, pass->models.all.items[0].points.items[0]);
+    const struct sweep_point *point = pass->models.all.items[0].points.items[0];
+    char **argv = make_argv(pass->sweep, point);
     subject.launch = (struct launch){.argv = argv, .stdio = stdio};
+    subject.trace.quantum = point->machine.quantum;
     subject.trace.objects = false; // only totals are kept
     subject.trace.tick = pass->sweep->progress ? report_progress : NULL;
     subject.trace.context = pass;

@@ -42,6 +42,10 @@ static void *shared_memory(size_t size) {
     return memory;
 }
 
+static bool needs_own_runs(const struct axis *axis) {
+    return axis->sets_arguments || axis->sets_quantum;
+}
+
 // A value that its key cannot take is a mistake in the command, and so a failure.
 static bool place_point(struct sweep *sweep, size_t index, struct error *error) {
     struct sweep_point *point = &sweep->points[index];
@@ -51,7 +55,7 @@ static bool place_point(struct sweep *sweep, size_t index, struct error *error) 
         size_t place = index % axis->values.count;
         index /= axis->values.count;
         point->values[i] = &axis->values.items[place];
-        if (axis->sets_arguments) {
+        if (needs_own_runs(axis)) {
             point->job += place * jobs;
             jobs *= axis->values.count;
         }
@@ -95,7 +99,10 @@ bool sweep_plan(struct sweep *sweep, struct error *error) {
     size_t points = 1, jobs = 1;
     for (size_t i = 0; i < sweep->axis_count; i++) {
         points *= sweep->axes[i].values.count;
-        jobs *= sweep->axes[i].sets_arguments ? sweep->axes[i].values.count : 1;
+        if (sweep->axes[i].sets_quantum && !subject_has_quantum(&sweep->subject))
+            return error_set(error, "threads.quantum cannot be varied for a trace or under the "
+                                    "step engine; run the program under --engine translate");
+        jobs *= needs_own_runs(&sweep->axes[i]) ? sweep->axes[i].values.count : 1;
     }
     if (points > SWEEP_MAX_POINTS)
         return error_set(error, "%zu points are over the limit of %d; use fewer values", points,

@@ -9,22 +9,32 @@
 
 enum {
     KEY_FORMAT = 256,
+    KEY_QUANTUM,
+};
+
+struct recording_options {
+    enum trace_format format;
+    struct machine machine; // only for its quantum
 };
 
 static error_t parse(int key, char *argument, struct argp_state *state) {
+    struct recording_options *own = state->input;
     struct error error;
-    if (key != KEY_FORMAT)
+    if (key != KEY_FORMAT && key != KEY_QUANTUM)
         return ARGP_ERR_UNKNOWN;
-    if (!trace_format_parse(argument, state->input, &error))
+    if (key == KEY_FORMAT ? !trace_format_parse(argument, &own->format, &error)
+                          : !machine_set(&own->machine, "threads.quantum", argument, &error))
         exit(fail(&error));
     return 0;
 }
 
-static const struct argp_option format_options[] = {
+static const struct argp_option recording_option_list[] = {
     {"format", KEY_FORMAT, "NAME", 0, "native (the default), lackey, din or xdin", 0},
+    {"quantum", KEY_QUANTUM, "N", 0,
+     "Interleave threads in turns of N instructions, as threads.quantum does", 0},
     {0},
 };
-static const struct argp format_argp = {.options = format_options, .parser = parse};
+static const struct argp recording_argp = {.options = recording_option_list, .parser = parse};
 
 static void show_progress(void *file) {
     off_t size = ftello(file);
@@ -60,15 +70,18 @@ static bool record(struct subject *subject, enum trace_format format, struct out
 static int run_trace(const struct command *command, int argc, char **argv) {
     struct simulation_options options = {0};
     struct output_options to = {0};
-    enum trace_format format = TRACE_FORMAT_NATIVE;
+    struct recording_options own = {.format = TRACE_FORMAT_NATIVE};
     char **program =
-        command_parse(command, argc, argv, {&format_argp, &format}, {&tracing_argp, &options},
+        command_parse(command, argc, argv, {&recording_argp, &own}, {&tracing_argp, &options},
                       {&why_argp, &options}, {&calls_argp, &options}, {&replay_argp, &options},
                       {&output_argp, &to});
     if (!to.path)
         refuse("say where the trace goes, with -o FILE");
     refuse_replacing(options.trace, "trace", to.path);
     struct subject subject = subject_from_options(command, &options, program);
+    subject.trace.quantum = own.machine.quantum;
+    if (subject.trace.quantum && !subject_has_quantum(&subject))
+        refuse("--quantum needs a program, and the translate engine");
     warn_of_stepping(&options, to.quiet);
     static const int beside_trace[] = {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO};
     if (strcmp(to.path, "-") == 0)
@@ -81,7 +94,7 @@ static int run_trace(const struct command *command, int argc, char **argv) {
         exit(fail(&error));
     subject.trace.tick = to.quiet ? NULL : show_progress;
     subject.trace.context = output.file;
-    if (!record(&subject, format, &output, &outcome, &error)) {
+    if (!record(&subject, own.format, &output, &outcome, &error)) {
         output_abandon(&output);
         exit(fail(&error));
     }

@@ -87,6 +87,11 @@ struct simulation_request request_from_options(const struct command *command,
         .progress = output->quiet ? NULL : progress_instructions,
     };
     request.machine = machine_from_options(options, output->quiet);
+    if (!output->quiet && request.machine.quantum != MACHINE_DEFAULT_QUANTUM &&
+        !subject_has_quantum(&request.subject))
+        notice("threads.quantum has no effect %s",
+               options->trace ? "on a trace, which keeps the order that it was recorded in"
+                              : "under the step engine");
     warn_of_stepping(options, output->quiet);
     return request;
 }

@@ -18,6 +18,7 @@ struct machine machine_generic(void) {
                  {.entries = 64, .ways = 4},
                  {.entries = 1536, .ways = 12}},
         .page = 4096,
+        .quantum = MACHINE_DEFAULT_QUANTUM,
     };
 }
 

@@ -52,6 +52,7 @@ enum {
     MACHINE_MAX_LINE = 4096,
     MACHINE_MAX_LINES = 1 << 25, // in one cache: 2G of 64-byte lines
     MACHINE_MAX_TLB_ENTRIES = 1 << 20,
+    MACHINE_DEFAULT_QUANTUM = 200,
 };
 
 struct machine_cache {
@@ -78,6 +79,7 @@ struct machine {
     uint64_t page;
     bool random_placement, zero_page;
     uint64_t seed;
+    uint32_t quantum; // for the tracer: the instructions in a thread's turn
 };
 
 struct machine machine_generic(void);

@@ -11,6 +11,7 @@
 enum spelling {
     SPELL_SIZE,
     SPELL_NUMBER,
+    SPELL_POSITIVE,
     SPELL_WAYS,
     SPELL_WORD,
 };
@@ -55,6 +56,9 @@ static const struct key_field MEMORY_FIELDS[] = {
     {"zero_page", MEMBER(machine, zero_page), SPELL_WORD, NO_YES},
     {"seed", MEMBER(machine, seed), SPELL_NUMBER, NULL},
 };
+static const struct field THREADS_FIELDS[] = {
+    {"quantum", MEMBER(machine, quantum), SPELL_POSITIVE, NULL},
+};
 
 static const struct key_section {
     const char *name;
@@ -71,6 +75,7 @@ static const struct key_section {
     {"dtlb", offsetof(struct machine, tlbs[LEVEL_DTLB]), TLB_FIELDS, COUNT_OF(TLB_FIELDS)},
     {"stlb", offsetof(struct machine, tlbs[LEVEL_STLB]), TLB_FIELDS, COUNT_OF(TLB_FIELDS)},
     {"memory", 0, MEMORY_FIELDS, COUNT_OF(MEMORY_FIELDS)},
+    {"threads", 0, THREADS_FIELDS, COUNT_OF(THREADS_FIELDS)},
 };
 
 // Other ways to write a word.
@@ -186,7 +191,7 @@ bool machine_key_find(const char *name, size_t *key, struct error *error) {
                      "unknown machine key '%.60s'; l1i, l1d, l2 and l3 have .size, .ways, .line, "
                      ".policy, .write, .allocate, .inclusion and .prefetch; itlb, dtlb and stlb "
                      "have .entries, .ways and .policy; memory has .page, .placement, .zero_page "
-                     "and .seed",
+                     "and .seed; threads has .quantum",
                      name);
 }
 
@@ -219,6 +224,8 @@ static bool parse_value(const struct key_field *field, const char *text, uint64_
     bool parsed = number_parse_size(text, value, error);
     if (field->spelling == SPELL_WAYS && (!parsed || !*value))
         return error_set(error, "must be a number from 1 up, or full, not '%.60s'", text);
+    if (field->spelling == SPELL_POSITIVE && (!parsed || !*value))
+        return error_set(error, "must be a number from 1 up, not '%.60s'", text);
     if (parsed && field->width == 4 && *value > UINT32_MAX)
         return error_set(error, "'%.60s' is too large", text);
     return parsed;

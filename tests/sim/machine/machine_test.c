@@ -54,6 +54,7 @@ TEST(impossible_machines_are_refused) {
     assert_refused("l2.inclusion=exclusive,l1d.size=0", "victims of the level above");
     assert_refused("l1d.size=0,l2.size=0,l3.size=0", "no cache is left");
     assert_refused("memory.page=3000", "memory.page");
+    assert_refused("threads.quantum=0", "from 1 up");
 }
 
 TEST(every_key_reads_back) {
@@ -62,7 +63,7 @@ TEST(every_key_reads_back) {
                                   "memory.placement=random,memory.seed=18446744073709551615");
     struct machine copy = {.name = "generic"};
     struct error error;
-    assert_int_equal(machine_key_count(), 4 * 8 + 1 + 3 * 3 + 4);
+    assert_int_equal(machine_key_count(), 4 * 8 + 1 + 3 * 3 + 4 + 1);
     for (size_t key = 0; key < machine_key_count(); key++)
         assert_succeeds(
             machine_set(&copy, machine_key_name(key).text, machine_get(&changed, key).text, &error),
