@@ -21,7 +21,7 @@ struct address_space *space_fork(const struct address_space *parent, pid_t pid) 
     space->heap_end = parent->heap_end;
     space->syscall_instruction = parent->syscall_instruction;
     space->ignores_trap = parent->ignores_trap;
-    space->bell = parent->bell;
+    space->wakeup = parent->wakeup;
     return space;
 }
 

@@ -21,7 +21,7 @@ struct address_space {
     // The translator's:
     VECTOR(struct code_cache *) caches;
     uint64_t syscall_instruction; // the address of one, or 0
-    uint64_t bell;                // where it is mapped, or 0
+    uint64_t wakeup;              // where it is mapped, or 0
 };
 
 struct address_space *space_new(pid_t pid);

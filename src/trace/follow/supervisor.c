@@ -1,11 +1,11 @@
 // Starts the program under ptrace, and attends to it until it has ended.
 #include "base/clock.h"
-#include "trace/follow/bell.h"
 #include "trace/follow/family.h"
 #include "trace/follow/signals.h"
 #include "trace/follow/stops.h"
 #include "trace/follow/terminal.h"
 #include "trace/follow/translator.h"
+#include "trace/follow/wakeup.h"
 #include "trace/follow/watch.h"
 
 #include <errno.h>
@@ -123,7 +123,7 @@ static void do_periodic_work(struct supervisor *supervisor) {
 static bool supervise(struct supervisor *supervisor, struct error *error) {
     struct tracer *tracer = &supervisor->tracer;
     while (tracer->threads.count) {
-        bell_silence();
+        wakeup_reset();
         collect_reports(supervisor);
         vector_each (report, &supervisor->reports) {
             if (report->tid && !stop_handle(tracer, report->tid, report->status, error))
@@ -134,7 +134,7 @@ static bool supervise(struct supervisor *supervisor, struct error *error) {
             return false;
         do_periodic_work(supervisor);
         if (!worked && !(tracer->translator && translator_await(tracer->translator)))
-            bell_sleep(tracer->holding ? shortest_sleep : longest_sleep);
+            wakeup_wait(tracer->holding ? shortest_sleep : longest_sleep);
     }
     return true;
 }

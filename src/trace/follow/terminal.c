@@ -1,6 +1,6 @@
 #include "trace/follow/terminal.h"
 
-#include "trace/follow/bell.h"
+#include "trace/follow/wakeup.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -37,7 +37,7 @@ static void note_arrival(int number, siginfo_t *info, void *context) {
     terminal.arrived[number] = info->si_code == SI_KERNEL ? FROM_TERMINAL : FROM_PROCESS;
     if (number != SIGCHLD)
         terminal.any_arrived = true;
-    bell_ring();
+    wakeup_signal();
     errno = saved_errno;
 }
 

@@ -21,7 +21,7 @@ bool translator_caused(const struct thread *thread, const siginfo_t *info);
 // Answers waiting threads and gives a bounded amount of their records to the sink. Sets `worked`
 // if there was anything to do.
 bool translator_work(struct translator *translator, bool *worked, struct error *error);
-// Spins for a moment if the bell is likely to ring soon, and says whether it did.
+// Spins for a moment if a wakeup is likely soon, and says whether it did.
 bool translator_await(struct translator *translator);
 // Gives the sink every record that the threads of a space have finished so far.
 bool translator_drain(struct address_space *space, struct error *error);

@@ -18,7 +18,7 @@ static uint64_t next_free_address(const struct address_space *space, uint64_t af
     vector_each (cache, &space->caches) {
         address = (*cache)->address > address ? (*cache)->address : address;
     }
-    return (space->bell > address ? space->bell : address) + CACHE_SPACING;
+    return (space->wakeup > address ? space->wakeup : address) + CACHE_SPACING;
 }
 
 static struct code_cache *find_idle(const struct address_space *space) {
@@ -70,7 +70,7 @@ static uint64_t find_syscall_instruction(struct thread *thread) {
 }
 
 static const struct shared_segment *segment_to_attach(const struct code_cache *cache) {
-    return cache->stage == STAGE_BELL ? &cache->translator->bell : &cache->memory;
+    return cache->stage == STAGE_WAKEUP ? &cache->translator->wakeup : &cache->memory;
 }
 
 void attach_continue(struct thread *thread, bool *resumed) {
@@ -80,7 +80,7 @@ void attach_continue(struct thread *thread, bool *resumed) {
         space->syscall_instruction = find_syscall_instruction(thread);
     if (!(*resumed = space->syscall_instruction))
         return;
-    if (cache->stage == STAGE_BELL && space->bell)
+    if (cache->stage == STAGE_WAKEUP && space->wakeup)
         cache->stage = STAGE_ATTACH;
     struct user_regs_struct call = thread->registers;
     call.rip = space->syscall_instruction;
@@ -122,12 +122,12 @@ static bool advance(struct thread *thread, int64_t result, struct error *error) 
     struct code_cache *cache = thread->cache;
     if (result < 0)
         return retry(thread, (int)-result, error);
-    if (cache->stage == STAGE_BELL) {
-        thread->space->bell = cache->address;
+    if (cache->stage == STAGE_WAKEUP) {
+        thread->space->wakeup = cache->address;
         cache->address = next_free_address(thread->space, cache->address);
     }
     if (++cache->stage == STAGE_READY)
-        cache_prepare(cache, thread->space->bell);
+        cache_prepare(cache, thread->space->wakeup);
     return true;
 }
 
@@ -149,7 +149,7 @@ bool translator_check_range(const struct address_space *space, uint64_t start, u
                             struct error *error) {
     if (end <= lowest_address || start >= highest_address)
         return true;
-    bool hit = space->bell && start <= space->bell && space->bell < end;
+    bool hit = space->wakeup && start <= space->wakeup && space->wakeup < end;
     vector_each (item, &space->caches) {
         const struct code_cache *cache = *item;
         hit |= cache->stage > STAGE_ATTACH && start < cache->address + cache->memory.size &&

@@ -89,12 +89,12 @@ static void empty_areas(struct code_cache *cache) {
         cache->routines.counting ? CODE + (sampling->end - CODE) / 4 : sampling->end;
 }
 
-void cache_prepare(struct code_cache *cache, uint64_t bell) {
+void cache_prepare(struct code_cache *cache, uint64_t wakeup) {
     const struct load_sampler *loads = cache->translator->tracer->options->loads;
     cache->areas[COPY_ORDINARY].used = CODE;
-    cache->routines = put_routines(start_fragment(cache, COPY_ORDINARY, 0), bell, loads != NULL);
+    cache->routines = put_routines(start_fragment(cache, COPY_ORDINARY, 0), wakeup, loads != NULL);
     finish_fragment(cache, COPY_ORDINARY,
-                    (struct fragment){.kind = FRAGMENT_ROUTINES, .address = bell});
+                    (struct fragment){.kind = FRAGMENT_ROUTINES, .address = wakeup});
     empty_areas(cache);
     ring_prepare(cache);
     if (!loads)

@@ -8,7 +8,7 @@
 
 struct translator {
     struct tracer *tracer;
-    struct shared_segment bell;
+    struct shared_segment wakeup;
     struct planner *planner;
     struct numbers numbers;
     struct assembler assembler;
@@ -56,7 +56,7 @@ struct module_blocks {
 
 // The system calls that put a cache into the program, in order.
 enum cache_stage {
-    STAGE_BELL,
+    STAGE_WAKEUP,
     STAGE_ATTACH,
     STAGE_DONT_FORK,
     STAGE_READY
@@ -92,7 +92,7 @@ struct code_cache {
 struct code_cache *cache_new(struct translator *translator, bool is_first, struct error *error);
 void cache_delete(struct code_cache *cache);
 // Once it has an address.
-void cache_prepare(struct code_cache *cache, uint64_t bell);
+void cache_prepare(struct code_cache *cache, uint64_t wakeup);
 void cache_step_every_syscall(struct code_cache *cache, bool every);
 
 // The cache's thread must be stopped or waiting.

@@ -1,6 +1,6 @@
 #include "trace/translate/routines.h"
 
-#include "trace/follow/bell.h"
+#include "trace/follow/wakeup.h"
 #include "trace/translate/counting.h"
 
 #include <linux/futex.h>
@@ -79,10 +79,10 @@ static void put_set_flag(struct assembler *as, struct x86_operand place) {
     PUT(as, XCHG, place, reg32(RCX));
 }
 
-static void put_ring_bell(struct assembler *as, uint64_t bell) {
-    put_constant(as, RDI, bell);
-    put_set_flag(as, mem(4, RDI, offsetof(struct bell, rung)));
-    PUT(as, MOV, reg32(RCX), mem(4, RDI, offsetof(struct bell, sleeping)));
+static void put_wake_tracer(struct assembler *as, uint64_t wakeup) {
+    put_constant(as, RDI, wakeup);
+    put_set_flag(as, mem(4, RDI, offsetof(struct wakeup, signalled)));
+    PUT(as, MOV, reg32(RCX), mem(4, RDI, offsetof(struct wakeup, sleeping)));
     uint32_t awake = put_short_jump(as, JRCXZ, LATER);
     put_futex(as, FUTEX_WAKE);
     patch_short(as, awake);
@@ -120,7 +120,7 @@ static void put_wait(struct assembler *as) {
 }
 
 static void put_request_routine(struct assembler *as, const struct routines *routines,
-                                uint64_t bell) {
+                                uint64_t wakeup) {
     static const enum gpr used[] = {RAX, RCX, RDX, RSI, RDI};
     expect_pc_in_r10(as, 0);
     PUT(as, MOV, control(8, pc), reg64(R10));
@@ -129,7 +129,7 @@ static void put_request_routine(struct assembler *as, const struct routines *rou
     for (size_t i = 0; i < sizeof used / sizeof *used; i++)
         put_spill(as, used[i]);
     PUT(as, MOV, control(4, asking), imm(1));
-    put_ring_bell(as, bell);
+    put_wake_tracer(as, wakeup);
     put_wait(as);
     for (size_t i = 0; i < sizeof used / sizeof *used; i++)
         put_restore(as, used[i]);
@@ -137,7 +137,7 @@ static void put_request_routine(struct assembler *as, const struct routines *rou
     PUT(as, JMP, control(8, resume));
 }
 
-static void put_next_chunk(struct assembler *as, const struct routines *routines, uint64_t bell) {
+static void put_next_chunk(struct assembler *as, const struct routines *routines, uint64_t wakeup) {
     expect_pc_in_r10(as, 0);
     PUT(as, MOV, mem(8, R11, 0), imm((int64_t)CHUNK_END));
     put_spill(as, RCX);
@@ -150,8 +150,8 @@ static void put_next_chunk(struct assembler *as, const struct routines *routines
     PUT(as, MOV, control(8, cursor), reg64(R11));
     // If we are asleep, we may stay so until the ring is full.
     if (!routines->counting) { // samples come too slowly to be worth spinning for
-        put_constant(as, RCX, bell);
-        PUT(as, MOV, mem(4, RCX, offsetof(struct bell, rung)), imm(1));
+        put_constant(as, RCX, wakeup);
+        PUT(as, MOV, mem(4, RCX, offsetof(struct wakeup, signalled)), imm(1));
     }
     put_lookup(as, routines, COPY_ORDINARY);
     patch_short(as, full);
@@ -159,9 +159,9 @@ static void put_next_chunk(struct assembler *as, const struct routines *routines
     put_request(as, routines, REQUEST_ROOM);
 }
 
-struct routines put_routines(struct assembler *as, uint64_t bell, bool counting) {
+struct routines put_routines(struct assembler *as, uint64_t wakeup, bool counting) {
     struct routines routines = {counting, .request = here(as)};
-    put_request_routine(as, &routines, bell);
+    put_request_routine(as, &routines, wakeup);
 
     routines.lookup_miss = here(as);
     expect_pc_in_r10(as, gpr_bit(RCX));
@@ -169,7 +169,7 @@ struct routines put_routines(struct assembler *as, uint64_t bell, bool counting)
     put_request(as, &routines, REQUEST_LOOKUP);
 
     routines.next_chunk = here(as);
-    put_next_chunk(as, &routines, bell);
+    put_next_chunk(as, &routines, wakeup);
     if (counting)
         routines.sample = put_sample_routine(as, &routines);
     return routines;

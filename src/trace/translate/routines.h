@@ -20,8 +20,8 @@ enum block_copy {
     COPIES
 };
 
-// `bell` is its address in the program.
-struct routines put_routines(struct assembler *as, uint64_t bell, bool counting);
+// `wakeup` is its address in the program.
+struct routines put_routines(struct assembler *as, uint64_t wakeup, bool counting);
 // Sets the state of a routine's entry.
 void expect_pc_in_r10(struct assembler *as, uint16_t also_spilled);
 

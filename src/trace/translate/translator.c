@@ -1,7 +1,7 @@
 // Answers the threads that run in their caches.
 #include "base/clock.h"
 #include "base/cpus.h"
-#include "trace/follow/bell.h"
+#include "trace/follow/wakeup.h"
 #include "trace/translate/context_switch.h"
 #include "trace/translate/links.h"
 #include "trace/translate/ring.h"
@@ -22,13 +22,13 @@ static const double spin_time = 400e-6;
 static const double placement_interval = 0.02;
 
 struct translator *translator_new(struct tracer *tracer, struct error *error) {
-    struct shared_segment bell;
-    if (!segment_create(&bell, PAGE_SIZE, error))
+    struct shared_segment wakeup;
+    if (!segment_create(&wakeup, PAGE_SIZE, error))
         return NULL;
-    bell_place((struct bell *)bell.bytes);
+    wakeup_place((struct wakeup *)wakeup.bytes);
     struct translator *translator = memory_new(1, sizeof *translator);
     translator->tracer = tracer;
-    translator->bell = bell;
+    translator->wakeup = wakeup;
     translator->planner = planner_new();
     translator->processors = cpus_allowed();
     translator->spin_credit = MOST_CREDIT;
@@ -36,8 +36,8 @@ struct translator *translator_new(struct tracer *tracer, struct error *error) {
 }
 
 void translator_delete(struct translator *translator) {
-    bell_place(NULL);
-    segment_close(&translator->bell);
+    wakeup_place(NULL);
+    segment_close(&translator->wakeup);
     numbers_free(&translator->numbers);
     vector_free(&translator->running);
     vector_free(&translator->turns);
@@ -54,10 +54,10 @@ bool translator_await(struct translator *translator) {
     translator->waits++;
     if (!should_spin(translator))
         return false;
-    bool rung = bell_spin(spin_time);
-    int credit = translator->spin_credit + (rung ? 1 : -FAILURE_COST);
+    bool signalled = wakeup_spin(spin_time);
+    int credit = translator->spin_credit + (signalled ? 1 : -FAILURE_COST);
     translator->spin_credit = credit < 0 ? 0 : credit > MOST_CREDIT ? MOST_CREDIT : credit;
-    return rung;
+    return signalled;
 }
 
 static void answer(struct code_cache *cache, uint32_t link_entry) {

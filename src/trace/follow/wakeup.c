@@ -1,0 +1,47 @@
+#include "trace/follow/wakeup.h"
+
+#include "base/clock.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static struct wakeup private_wakeup;
+static struct wakeup *_Atomic current = &private_wakeup;
+
+void wakeup_place(struct wakeup *wakeup) {
+    current = wakeup ? wakeup : &private_wakeup;
+}
+
+void futex_wake(_Atomic uint32_t *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+void wakeup_signal(void) {
+    struct wakeup *wakeup = current;
+    wakeup->signalled = 1;
+    if (wakeup->sleeping)
+        futex_wake(&wakeup->signalled);
+}
+
+void wakeup_reset(void) {
+    if (current->signalled)
+        current->signalled = 0;
+}
+
+bool wakeup_spin(double seconds) {
+    double deadline = clock_seconds() + seconds;
+    while (!current->signalled) {
+        if (clock_seconds() > deadline)
+            return false;
+    }
+    return true;
+}
+
+void wakeup_wait(double seconds) {
+    struct wakeup *wakeup = current;
+    struct timespec timeout = {0, (long)(seconds * 1e9)};
+    wakeup->sleeping = 1;
+    syscall(SYS_futex, &wakeup->signalled, FUTEX_WAIT, 0, &timeout, NULL, 0);
+    wakeup->sleeping = 0;
+}
