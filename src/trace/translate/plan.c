@@ -64,7 +64,7 @@ static void update_known(struct plan *plan, const struct instruction *instructio
         } else if (instruction->incremented != NO_GPR) {
             known->delta += known->base == instruction->incremented ? instruction->increment : 0;
             known->delta += known->index == instruction->incremented
-                                ? (int64_t)instruction->increment * known->scale
+                                ? instruction->increment * known->scale
                                 : 0;
         }
     }

@@ -1,5 +1,6 @@
 #include "trace/translate/planner.h"
 
+#include "trace/x86_64/decoder.h"
 #include "trace/x86_64/registers.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ enum {
 };
 
 enum {
-    DECODED_ENTRIES = 4096,
+    RECENT_PLANS = 8,
     WINDOW = 512,
     KEPT_PAGES = 256,
 };
@@ -25,11 +26,12 @@ struct kept_page {
 };
 
 struct planner {
-    struct plan plan;
-    const struct translated_block *planned; // whose plan that is
-    // Blocks overlap, and each exit is described when it is first taken, so most instructions are
-    // needed several times in a short while.
-    struct instruction decoded[DECODED_ENTRIES];
+    struct decoder decoder;
+    struct instruction decoded;
+    // An exit is described when it is first taken, which is most often soon after translation.
+    struct plan plans[RECENT_PLANS];
+    const struct translated_block *planned[RECENT_PLANS]; // whose plans those are
+    unsigned oldest;
     struct kept_page pages[KEPT_PAGES]; // reading the program's memory is a slow system call
 };
 
@@ -44,13 +46,21 @@ struct planner *planner_new(void) {
     return memory_new(1, sizeof(struct planner));
 }
 
+void planner_delete(struct planner *planner) {
+    decoder_free(&planner->decoder);
+    free(planner);
+}
+
 const struct instruction *planner_decode(struct planner *planner, uint64_t address,
                                          const uint8_t *bytes, size_t available) {
-    struct instruction *entry = &planner->decoded[(address ^ address >> 12) % DECODED_ENTRIES];
-    if (entry->address == address && entry->length && entry->length <= available &&
-        memcmp(entry->bytes, bytes, entry->length) == 0)
-        return entry;
-    return instruction_decode(entry, address, bytes, available) ? entry : NULL;
+    return decoder_decode(&planner->decoder, &planner->decoded, address, bytes, available) ? &planner->decoded : NULL;
+}
+
+static struct plan *replace_oldest_plan(struct planner *planner, const struct block_traits *traits, const struct translated_block *block) {
+    unsigned index = planner->oldest++ % RECENT_PLANS;
+    planner->planned[index] = block;
+    plan_start(&planner->plans[index], traits);
+    return &planner->plans[index];
 }
 
 void planner_forget_code(struct planner *planner, const struct address_space *space) {
@@ -168,9 +178,8 @@ static bool is_taken(const struct instruction *instruction, uint64_t advice, boo
                                                       : is_likely_taken(instruction);
 }
 
-static void follow_path(struct planner *planner, struct thread *thread,
+static void follow_path(struct planner *planner, struct plan *plan, struct thread *thread,
                         const struct code_range *code, const struct superblock *superblock) {
-    struct plan *plan = &planner->plan;
     struct code_window window;
     window.start = window.length = 0;
     unsigned rounds = 0;
@@ -228,21 +237,25 @@ const struct plan *planner_choose(struct planner *planner, struct thread *thread
                                   watch_probe_at(code, address),
                                   .checked = code->changeable,
                                   .counting = thread->tracer->options->loads != NULL};
-    planner->planned = NULL;
-    plan_start(&planner->plan, &traits);
-    follow_path(planner, thread, code, superblock);
-    if (!planner->plan.count)
+    struct plan *plan = replace_oldest_plan(planner, &traits, NULL);
+    follow_path(planner, plan, thread, code, superblock);
+    if (!plan->count)
         return NULL;
-    planner->planned = *block = remember(&planner->plan);
-    return &planner->plan;
+    *block = remember(plan);
+    for (unsigned i = 0; i < RECENT_PLANS; i++) {
+        if (planner->planned[i] == *block) // one that has been freed
+            planner->planned[i] = NULL;
+    }
+    planner->planned[plan - planner->plans] = *block;
+    return plan;
 }
 
 const struct plan *planner_recall(struct planner *planner, const struct translated_block *block) {
-    struct plan *plan = &planner->plan;
-    if (planner->planned == block)
-        return plan;
-    planner->planned = block;
-    plan_start(plan, &block->traits);
+    for (unsigned i = 0; i < RECENT_PLANS; i++) {
+        if (planner->planned[i] == block)
+            return &planner->plans[i];
+    }
+    struct plan *plan = replace_oldest_plan(planner, &block->traits, block);
     const uint8_t *bytes = block->bytes;
     for (uint64_t address = block->traits.address; plan->count < block->count;
          address = planned_next(plan_last(plan))) {

@@ -36,6 +36,7 @@ static inline struct stream_site block_site(const struct translated_block *block
 }
 
 struct planner *planner_new(void);
+void planner_delete(struct planner *planner);
 // The space's code may have changed, or the space has ended.
 void planner_forget_code(struct planner *planner, const struct address_space *space);
 

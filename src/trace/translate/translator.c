@@ -41,7 +41,7 @@ void translator_delete(struct translator *translator) {
     numbers_free(&translator->numbers);
     vector_free(&translator->running);
     vector_free(&translator->turns);
-    free(translator->planner);
+    planner_delete(translator->planner);
     free(translator);
 }
 

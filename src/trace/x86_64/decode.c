@@ -61,6 +61,7 @@ static struct operand operand_of(const struct instruction *instruction,
                    : source->mem.segment == ZYDIS_REGISTER_GS ? SEGMENT_GS
                                                               : SEGMENT_NONE,
         .narrow = whole->address_width == 32 && !is_stack(source),
+        .displaced = source->mem.disp.has_displacement,
         .reads = source->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
         .writes = source->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
     };
@@ -128,12 +129,17 @@ static void add_register(struct instruction *instruction, const ZydisDecodedOper
         instruction->flow = FLOW_UNSUPPORTED;
 }
 
+static void set_target(struct instruction *instruction, int64_t distance) {
+    instruction->has_target = true;
+    instruction->target = instruction_end(instruction) + (uint64_t)distance;
+}
+
 static enum flow flow_of_branch(struct instruction *instruction, const struct decoded *decoded) {
     const ZydisDecodedInstruction *whole = &decoded->whole;
     const ZydisDecodedOperand *first = &decoded->operands[0];
     bool direct = first->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && first->imm.is_relative;
     if (direct)
-        instruction->target = instruction_end(instruction) + first->imm.value.u;
+        set_target(instruction, first->imm.value.s);
     else if (first->type == ZYDIS_OPERAND_TYPE_REGISTER)
         instruction->value_register = gpr_of(first->reg.value);
     // Intel and AMD disagree on what an operand-size prefix does to a branch.
@@ -166,7 +172,7 @@ static enum flow flow_of(struct instruction *instruction, const struct decoded *
     case ZYDIS_MNEMONIC_INT3:
         return FLOW_TRAP;
     case ZYDIS_MNEMONIC_XBEGIN:
-        instruction->target = instruction_end(instruction) + decoded->operands[0].imm.value.u;
+        set_target(instruction, decoded->operands[0].imm.value.s);
         return FLOW_TRANSACTION;
     case ZYDIS_MNEMONIC_IRET:
     case ZYDIS_MNEMONIC_IRETD:
@@ -372,10 +378,13 @@ static void find_shape(struct instruction *instruction, const struct decoded *de
 }
 
 static void set_increment(struct instruction *instruction, uint8_t reg, int64_t amount) {
-    if (amount != (int32_t)amount)
-        return;
     instruction->incremented = reg;
-    instruction->increment = (int32_t)amount;
+    instruction->increment = amount;
+}
+
+static void increment_by_constant(struct instruction *instruction, uint8_t reg, int8_t sign, int64_t constant) {
+    set_increment(instruction, reg, sign * constant);
+    instruction->increment_sign = sign;
 }
 
 static void find_stack_increment(struct instruction *instruction, const struct decoded *decoded) {
@@ -407,17 +416,25 @@ static void find_arithmetic(struct instruction *instruction, const struct decode
         set_increment(instruction, reg, mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1);
     } else if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) {
         if (second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-            set_increment(instruction, reg,
-                          mnemonic == ZYDIS_MNEMONIC_ADD ? second->imm.value.s
-                                                         : -second->imm.value.s);
+            increment_by_constant(instruction, reg, mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1, second->imm.value.s);
     } else if (mnemonic == ZYDIS_MNEMONIC_LEA && second->mem.index == ZYDIS_REGISTER_NONE) {
         if (second->mem.base == first->reg.value)
-            set_increment(instruction, reg, second->mem.disp.value);
+            increment_by_constant(instruction, reg, 1, second->mem.disp.value);
         if (second->mem.base == ZYDIS_REGISTER_RIP) {
             instruction->is_constant = true;
             instruction->value_register = reg;
-            instruction->target = instruction_end(instruction) + (uint64_t)second->mem.disp.value;
+            set_target(instruction, second->mem.disp.value);
         }
+    }
+}
+
+static void find_constants(struct instruction *instruction, const ZydisDecodedInstruction *whole) {
+    // EVEX scales a displacement, 3DNow! ends with its opcode, and enter has two immediates.
+    bool is_simple = (whole->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY || whole->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX) &&
+                     !whole->raw.imm[1].size && (!whole->raw.disp.size || whole->attributes & ZYDIS_ATTRIB_HAS_MODRM);
+    if (is_simple && instruction->flow < FLOW_RETURN) {
+        instruction->displacement_size = whole->raw.disp.size / 8;
+        instruction->immediate_size = whole->raw.imm[0].size / 8;
     }
 }
 
@@ -480,5 +497,6 @@ bool instruction_decode(struct instruction *instruction, uint64_t address, const
     find_shape(instruction, &decoded);
     find_stack_increment(instruction, &decoded);
     find_arithmetic(instruction, &decoded);
+    find_constants(instruction, &decoded.whole);
     return true;
 }

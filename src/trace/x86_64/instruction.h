@@ -18,6 +18,7 @@ struct operand {
     uint8_t scale;
     uint8_t segment;
     bool narrow : 1; // the sum, without the segment, is cut to 32 bits
+    bool displaced : 1; // the instruction's displacement bytes are part of `displacement`
     bool reads : 1, writes : 1, flushes : 1;
 };
 
@@ -82,8 +83,9 @@ enum {
 struct instruction {
     uint64_t address;
     uint64_t target;            // of a direct jump or call
+    int64_t increment;
     struct operand operands[2]; // in the order of their accesses
-    uint8_t bytes[INSTRUCTION_MAX_LENGTH];
+    uint8_t bytes[INSTRUCTION_MAX_LENGTH]; // those after `length` mean nothing
     uint8_t length;
     uint8_t operand_count;
     uint8_t flow, shape;
@@ -94,12 +96,17 @@ struct instruction {
 
     uint16_t used, written; // general registers
     uint8_t incremented;    // a written register that only has `increment` added to it, or NO_GPR
-    int32_t increment;
+
+    // For decoder.h: the constants at its end, if other values of them would change no more than
+    // `target`, `increment` and a displacement, by their difference. Otherwise the sizes are 0.
+    uint8_t displacement_size, immediate_size;
+    int8_t increment_sign; // of the constant's part in `increment`, or 0
 
     // If the encoding is relative to rip: where its ModRM byte is, and where the bit is that
     // extends the base register, if there is one.
     uint8_t relative_modrm, extension_offset;
     bool relative : 1, extension_inverted : 1, has_extension : 1;
+    bool has_target : 1;
     bool is_constant : 1; // a lea that only puts `target` into `value_register`
     bool pushes_flags : 1, loads_flags : 1;
     bool tests_flags : 1;    // its result depends on some
