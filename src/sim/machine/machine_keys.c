@@ -56,7 +56,7 @@ static const struct key_field MEMORY_FIELDS[] = {
     {"zero_page", MEMBER(machine, zero_page), SPELL_WORD, NO_YES},
     {"seed", MEMBER(machine, seed), SPELL_NUMBER, NULL},
 };
-static const struct field THREADS_FIELDS[] = {
+static const struct key_field THREADS_FIELDS[] = {
     {"quantum", MEMBER(machine, quantum), SPELL_POSITIVE, NULL},
 };
 
