@@ -1,11 +1,12 @@
 #include "counters/timing/bursts.h"
 
-#include <math.h>
+#include "counters/timing/scores.h"
+
 #include <string.h>
 
 enum {
-    STRETCH = 256,   // samples that are judged together
-    MOST_NOISE = 64, // ticks; an interrupt counts as this much
+    STRETCH = 256,  // samples that are judged together
+    INTERRUPT = 64, // the most ticks of noise that one sample counts for
 };
 
 // On a quiet core the noise is about 2% of a hit. This finds a burst that outlasts the calibration.
@@ -25,13 +26,6 @@ static struct delay *delay_in(struct stretch stretch, size_t index) {
     return (struct delay *)((char *)stretch.first + index * stretch.spacing);
 }
 
-static double noise_of(struct stretch stretch) {
-    double sum = 0;
-    for (size_t i = 0; i < stretch.count; i++)
-        sum += fmin(abs(delay_in(stretch, i)->noise), MOST_NOISE);
-    return sum / (double)stretch.count;
-}
-
 static double whole_steps(double ticks, unsigned step) {
     return clock_is_coarse(step) ? round(ticks / step) * step : ticks;
 }
@@ -41,13 +35,45 @@ static int16_t to_ticks(double ticks) {
 }
 
 // Other work adds to some hits, and only the quick ones show the core's speed.
-static void smooth_hits(struct stretch stretch, unsigned step) {
+static double mean_hit(struct stretch stretch, unsigned step) {
     double least = INFINITY, sum = 0;
     for (size_t i = 0; i < stretch.count; i++)
         least = fmin(least, whole_steps(delay_in(stretch, i)->hit, step));
     for (size_t i = 0; i < stretch.count; i++)
         sum += fmin(whole_steps(delay_in(stretch, i)->hit, step), least + 2 * step);
-    int16_t hit = to_ticks(sum / (double)stretch.count);
+    return sum / (double)stretch.count;
+}
+
+// A coarse clock reads a steady time as the step below it or the step above, so only later readings
+// show noise. One late reading, or a very late one, is an interrupt.
+static double noise_between_steps(struct stretch stretch, unsigned step) {
+    double mean = mean_hit(stretch, step), above = ceil(mean / step) * step, late = -(double)step;
+    for (size_t i = 0; i < stretch.count; i++) {
+        const struct delay *delay = delay_in(stretch, i);
+        for (int third = 0; third <= 1; third++) {
+            double past = whole_steps(delay->hit + third * delay->noise, step) - above;
+            late += past > 0 && past <= 2 * step ? past : 0;
+        }
+    }
+    late /= 2 * (double)stretch.count;
+    double noise = 0;
+    while (noise < step && noise_overshoot(noise, above - mean) < late)
+        noise += 0.25;
+    return noise;
+}
+
+// The mean time that noise adds to a hit.
+static double noise_of(struct stretch stretch, unsigned step) {
+    if (clock_is_coarse(step))
+        return noise_between_steps(stretch, step);
+    double sum = 0;
+    for (size_t i = 0; i < stretch.count; i++)
+        sum += fmin(abs(delay_in(stretch, i)->noise), INTERRUPT);
+    return sum / (double)stretch.count;
+}
+
+static void smooth_hits(struct stretch stretch, unsigned step) {
+    int16_t hit = to_ticks(mean_hit(stretch, step));
     for (size_t i = 0; i < stretch.count; i++) {
         struct delay *delay = delay_in(stretch, i);
         if (clock_is_coarse(step)) {
@@ -67,29 +93,28 @@ static int ascending(const void *first, const void *second) {
     return (*a > *b) - (*a < *b);
 }
 
-// The most noise that a stretch may have, going by the quieter ones at this level. A coarse clock's
-// own noise lies anywhere from 0 to one step.
+// The most noise that a stretch may have, going by the quieter ones at this level.
 static double noise_limit(const struct timed_loads *timed, enum hierarchy hierarchy,
                           unsigned level) {
     VECTOR(double) noises = {0};
     unsigned step = 0;
     vector_each (calibration, &timed->calibrations) {
         const delay_list *known = &calibration->known[hierarchy][level];
-        for (size_t i = 0; i < known->count; i += STRETCH)
-            vector_push(&noises, noise_of(known_stretch(known, i)));
         step = calibration->step;
+        for (size_t i = 0; i < known->count; i += STRETCH)
+            vector_push(&noises, noise_of(known_stretch(known, i), step));
     }
     vector_sort(&noises, ascending);
     double quiet = noises.count ? noises.items[noises.count / 4] : 0;
     vector_free(&noises);
-    return 1.5 * quiet + (clock_is_coarse(step) ? step : 0.5 * step);
+    return 1.5 * quiet + (clock_is_coarse(step) ? 0.2 : 0.5) * step;
 }
 
 static void drop_bursts(delay_list *known, double limit, unsigned step) {
     size_t kept = 0;
     for (size_t i = 0; i < known->count; i += STRETCH) {
         struct stretch stretch = known_stretch(known, i);
-        if (noise_of(stretch) > limit)
+        if (noise_of(stretch, step) > limit)
             continue;
         smooth_hits(stretch, step);
         memmove(known->items + kept, stretch.first, stretch.count * sizeof *known->items);
@@ -107,12 +132,11 @@ static double mark_bursts(struct timed_loads *timed, double limit) {
         for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
             stretches[hierarchy] = stretch_at(&samples->delays[hierarchy],
                                               timed->samples.count - first, sizeof *samples);
-        double noise = noise_of(stretches[HIERARCHY_CACHES]);
+        double noise = noise_of(stretches[HIERARCHY_CACHES], step);
         for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHIES; hierarchy++)
             smooth_hits(stretches[hierarchy], step);
         bool noisy =
-            noise > limit || (!clock_is_coarse(step) &&
-                              noise > most_of_a_hit * stretches[HIERARCHY_CACHES].first->hit);
+            noise > limit || noise > most_of_a_hit * stretches[HIERARCHY_CACHES].first->hit;
         for (size_t i = 0; noisy && i < stretches->count; i++, marked++)
             samples[i].in_burst = true;
     }

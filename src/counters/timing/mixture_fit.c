@@ -67,19 +67,20 @@ static double variance(const struct mixture *mixture, const struct delay *delays
 // scores otherwise than assumed: its spread is unknown, and slower hits may mean noise and not a
 // slower core.
 static double bias_of(const struct mixture *mixture, const struct means *means, unsigned boundary,
-                      double value) {
+                      double value, double class_1_share) {
     double drift = 0, hidden = 0;
+    double speed_error = clock_is_coarse(mixture->step) ? 1.5 * fabs(means->slowness - 1) : 0;
     for (size_t i = 0; i < mixture->classes[1].each.count; i++)
         drift = fmax(drift,
                      fabs(share_by(means, weights_for(mixture, means, boundary, (int)i)) - value));
     if (mixture->boundaries > 1 && mixture_is_near(mixture, mixture->classes[2].typical)) {
         struct means other = *means;
-        other.expected[2].of[1] *= 1 + near_score_error + 1.5 * fabs(means->slowness - 1);
+        other.expected[2].of[1] *= 1 + near_score_error + speed_error;
         if (mixture->boundaries == 2) // the last class, such as page walks, may take any time
             other.expected[2] = scores_of(mixture, INFINITY);
         hidden = share_by(means, weights_for(mixture, &other, boundary, -1)) - value;
     }
-    return hypot(drift, hidden);
+    return hypot(hypot(drift, hidden), boundary == 0 ? class_1_share * speed_error : 0);
 }
 
 static struct fitted_share estimate_at(const struct mixture *mixture, const struct delay *delays,
@@ -93,7 +94,8 @@ static struct fitted_share estimate_at(const struct mixture *mixture, const stru
         above = below;
     }
     struct scores weights = weights_for(mixture, means, boundary, -1);
-    double value = share_by(means, weights), bias = bias_of(mixture, means, boundary, value);
+    double value = share_by(means, weights),
+           bias = bias_of(mixture, means, boundary, value, shares[1]);
     // The last term is Wilson's bound for samples that are all alike.
     double scatter =
         hypot(z * sqrt(variance(mixture, delays, count, weights, shares)), z * z / (double)count);
@@ -123,5 +125,7 @@ void mixture_fit(const struct mixture *mixture, const struct delay *delays, size
         struct estimate *above = &missed[level].share, below = missed[level + 1].share;
         if (above->value < below.value)
             *above = (struct estimate){below.value, above->low, fmax(above->high, below.high)};
+        if (above->low < below.low)
+            above->low = below.low;
     }
 }

@@ -88,6 +88,10 @@ static inline double variance_of_mean(struct moments moments) {
     return fmax(0, moments.squares / moments.count - mean(moments) * mean(moments)) / moments.count;
 }
 
+// Noise adds an exponential time with the mean `noise`. This is how much further than without it,
+// on average, a time runs past a step of the clock that lies `distance` above its own mean.
+double noise_overshoot(double noise, double distance);
+
 // The second level runs on the core's clock, so its time is a fixed multiple of a hit's.
 double mixture_slowness(const struct mixture *mixture, struct delay delay);
 // Whether the clock is coarse, and this delay is only a few of its steps.

@@ -10,10 +10,12 @@
 struct cpu_model {
     double step, baseline, noise;
     double added[MOST_LEVELS], spread[MOST_LEVELS];
+    double burst; // the mean of an exponential time that other work on the core adds
 };
 
 static const struct cpu_model fine = {2, 66, 1.5, {0, 10, 70, 260}, {0, 0, 25, 60}};
 static const struct cpu_model coarse = {24.5, 48, 2, {0, 6, 34, 330}, {0, 0, 6, 60}};
+static const struct cpu_model zen5 = {26, 62, 0.5, {0, 8, 36, 400}, {0, 0, 6, 60}};
 
 static uint64_t seed = 1;
 static struct timed_loads timed;
@@ -36,6 +38,7 @@ static struct delay time_load(const struct cpu_model *cpu, unsigned level) {
     for (int i = CLOCK_LOAD; i < CLOCK_READINGS; i++) {
         clock.ticks[i] = (uint32_t)(floor(now / cpu->step) * cpu->step);
         now += cpu->baseline + 2 * cpu->noise * (uniform() + uniform());
+        now -= cpu->burst * log1p(-uniform());
         now += i == CLOCK_LOAD ? cpu->added[level] + around_zero(cpu->spread[level]) : 0;
         now += uniform() < 0.001 ? 20000 : 0; // an interrupt
     }
@@ -141,6 +144,46 @@ TEST(bursts_are_found_by_the_noise_of_hits) {
     assert_true(timed.samples.items[1023].in_burst && !timed.samples.items[1024].in_burst);
     assert_int_equal(timed.calibrations.items[0].known[HIERARCHY_CACHES][1].count, 16384);
     assert_int_equal(timed.calibrations.items[1].known[HIERARCHY_CACHES][1].count, 0);
+}
+
+static struct cpu_model amid_other_work(struct cpu_model cpu) {
+    cpu.burst = 6;
+    return cpu;
+}
+
+static void assert_bursts_found(struct cpu_model quiet) {
+    struct cpu_model noisy = amid_other_work(quiet);
+    timed_loads_free(&timed);
+    calibrate_on(&quiet);
+    calibrate_on(&noisy);
+    for (int i = 0; i < 32 * 1024; i++)
+        vector_push(&timed.samples,
+                    (struct load_sample){.delays = {time_load(i < 8192 ? &noisy : &quiet, i % 4)}});
+    assert_true(fabs(bursts_find(&timed) - 0.25) < 0.05);
+    for (size_t i = 8192; i < timed.samples.count; i++)
+        assert_false(timed.samples.items[i].in_burst);
+    assert_int_equal(timed.calibrations.items[0].known[HIERARCHY_CACHES][1].count, 16384);
+    assert_true(timed.calibrations.items[1].known[HIERARCHY_CACHES][1].count < 16384 / 2);
+}
+
+TEST(and_under_a_coarse_clock_by_the_hits_that_pass_one_step_more) {
+    for (int percent = 90; percent <= 106; percent += 8)
+        assert_bursts_found(at_speed(zen5, percent / 100.0));
+}
+
+// Noise lifts some of them to the reading that an L3 hit gives.
+TEST(l2_hits_amid_other_work_are_not_taken_for_l3_hits) {
+    for (int percent = 88; percent <= 104; percent += 4) {
+        struct cpu_model quiet = at_speed(zen5, percent / 100.0), noisy = amid_other_work(quiet);
+        for (int noisy_first = 0; noisy_first <= 1; noisy_first++) {
+            timed_loads_free(&timed);
+            calibrate_on(noisy_first ? &noisy : &quiet);
+            struct miss_shares shares =
+                fit(noisy_first ? &quiet : &noisy, (double[]){0.75, 0, 0}, 20000);
+            assert_true(shares.of[TIMED_L2].value < timed_levels[TIMED_L2].tolerance / 2);
+            assert_true(shares.of[TIMED_L1D].low < 0.78 && shares.of[TIMED_L1D].high > 0.72);
+        }
+    }
 }
 
 TEST(intervals_hold_the_truth_19_times_in_20) {

@@ -19,6 +19,7 @@ enum {
     FAR_TARGETS = 256,
     EVICTING_FACTOR = 3,
     PAGES = 512, // first-level TLBs hold up to 96, and second levels 1,024 or more
+    VISITS_PER_SAMPLE = 31,
     STEP_TRIALS = 4000,
     STEP_RANGE = 1024,
 };
@@ -90,7 +91,8 @@ static delay_list time_flushed(void) {
 }
 
 // Pages that were never written share one frame, so these cost no memory and no room in a cache.
-// They are visited in a cycle with long jumps.
+// They are visited in a cycle with long jumps. Timing every visit would make the cycle so slow that
+// other work on the core took their translations out of the second level too.
 static delay_list time_pages(bool flushed, size_t count) {
     char *memory = map_memory(PAGES * PAGE, PROT_READ, MADV_NOHUGEPAGE);
     delay_list delays = {0};
@@ -100,7 +102,7 @@ static delay_list time_pages(bool flushed, size_t count) {
             mprotect(memory, PAGES * PAGE, PROT_READ);
         }
         page = (5 * page + 211) % PAGES; // a full cycle, for a power of two
-        if (i < 2 * (size_t)PAGES)
+        if (i < 2 * (size_t)PAGES || (!flushed && i % VISITS_PER_SAMPLE))
             touch(target(memory, page));
         else
             time_into(&delays, target(memory, page), HIERARCHY_TLBS);
