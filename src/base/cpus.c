@@ -9,8 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Fields of /proc/PID/stat, where the name in brackets is the second.
 enum {
-    STAT_PROCESSOR = 39 // its field in /proc/PID/stat, where the name in brackets is the second
+    STAT_STATE = 3,
+    STAT_PROCESSOR = 39,
+    STAT_SIZE = 1024,
 };
 
 static double quota;
@@ -27,17 +30,29 @@ unsigned cpus_allowed(void) {
     return (unsigned)fmax(1, fmin(count, round(quota)));
 }
 
-int cpus_of_thread(pid_t pid, pid_t tid) {
-    char text[1024];
-    snprintf(text, sizeof text, "/proc/%d/task/%d/stat", pid, tid);
+// The text of /proc/PID/stat from a field on, or NULL. It lies in `text`.
+static const char *read_stat(pid_t pid, pid_t tid, int wanted, char text[STAT_SIZE]) {
+    snprintf(text, STAT_SIZE, "/proc/%d/task/%d/stat", pid, tid);
     FILE *file = fopen(text, "re");
     if (!file)
-        return -1;
-    const char *field = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+        return NULL;
+    const char *field = fgets(text, STAT_SIZE, file) ? strrchr(text, ')') : NULL;
     fclose(file);
-    for (int number = 2; field && number < STAT_PROCESSOR; number++)
+    for (int number = 2; field && number < wanted; number++)
         field = strchr(field + 1, ' ');
+    return field ? field + 1 : NULL;
+}
+
+int cpus_of_thread(pid_t pid, pid_t tid) {
+    char text[STAT_SIZE];
+    const char *field = read_stat(pid, tid, STAT_PROCESSOR, text);
     return field ? (int)strtol(field, NULL, 10) : -1;
+}
+
+char cpus_thread_state(pid_t pid, pid_t tid) {
+    char text[STAT_SIZE];
+    const char *field = read_stat(pid, tid, STAT_STATE, text);
+    return *(field ?: "");
 }
 
 void cpus_leave(int cpu) {

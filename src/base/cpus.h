@@ -7,6 +7,8 @@
 unsigned cpus_allowed(void);
 // The CPU on which a thread last ran, or -1.
 int cpus_of_thread(pid_t pid, pid_t tid);
+// Its letter in proc(5), such as R for runnable and S for asleep; or 0.
+char cpus_thread_state(pid_t pid, pid_t tid);
 // Moves the calling thread elsewhere if it is on that CPU, without binding it.
 //
 // Two threads that keep waking each other tend to stay on one CPU while another is idle, above all

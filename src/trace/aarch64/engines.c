@@ -35,7 +35,7 @@ bool translator_caused(const struct thread *thread, const siginfo_t *info) {
     return false;
 }
 
-bool translator_work(struct translator *translator, bool *worked, struct error *error) {
+bool translator_work(struct translator *translator, enum progress *progress, struct error *error) {
     return true;
 }
 
@@ -43,7 +43,8 @@ bool translator_await(struct translator *translator) {
     return false;
 }
 
-bool translator_drain(struct address_space *space, struct error *error) {
+bool translator_drain(struct address_space *space, uint64_t start, uint64_t end,
+                      struct error *error) {
     return true;
 }
 
@@ -55,11 +56,14 @@ bool translator_check_range(const struct address_space *space, uint64_t start, u
     return true;
 }
 
+void translator_add_thread(struct thread *thread, bool concurrent, uint64_t exit_futex) {
+}
+
 bool translator_release(struct thread *thread, struct error *error) {
     return true;
 }
 
-void translator_close_space(struct address_space *space) {
+void translator_close_space(struct translator *translator, struct address_space *space) {
 }
 
 // NOLINTEND(misc-unused-parameters)

@@ -20,7 +20,7 @@ static void add_byte(struct block_builder *builder, uint64_t address, enum acces
         block_builder_access(builder, address, 1, kind);
 }
 
-static bool read_lawakeuped(const uint8_t *at, struct block_builder *builder) {
+static bool read_labelled(const uint8_t *at, struct block_builder *builder) {
     uint8_t label = *at | 0x20;
     uint64_t address;
     if ((label != 'l' && label != 'r' && label != 's' && label != 'w') ||
@@ -86,7 +86,7 @@ static bool read_ramulator(const uint8_t *at, struct block_builder *builder) {
 bool unsized_read_line(const uint8_t *line, enum trace_format format, struct block_builder *builder,
                        const char **fault) {
     if (format == TRACE_FORMAT_UNSIZED)
-        return read_lawakeuped(line, builder);
+        return read_labelled(line, builder);
     return format == TRACE_FORMAT_ADDRESSES ? read_list(line, builder, fault)
                                             : read_ramulator(line, builder);
 }

@@ -47,6 +47,16 @@ static uint64_t clone_flags(struct thread *parent) {
     return call->number == SYS_clone ? call->arguments[0] : 0;
 }
 
+// On x86-64, the only architecture with a use for it.
+static uint64_t exit_futex(struct thread *parent, uint64_t flags) {
+    const struct system_call *call = &parent->call;
+    if (!(flags & CLONE_CHILD_CLEARTID))
+        return 0;
+    return call->number == SYSCALL_CLONE3
+               ? thread_read_word(parent, call->arguments[0] + 2 * sizeof(uint64_t))
+               : call->arguments[3];
+}
+
 struct thread *family_add_child(struct thread *parent) {
     struct tracer *tracer = parent->tracer;
     unsigned long tid;
@@ -58,6 +68,8 @@ struct thread *family_add_child(struct thread *parent) {
     child->process = flags & CLONE_THREAD ? parent->process : tracer->process_count++;
     child->space = flags & CLONE_VM ? parent->space : space_fork(parent->space, child->pid);
     child->space->users += child->space == parent->space;
+    if (flags & CLONE_VM)
+        translator_add_thread(child, !(flags & CLONE_VFORK), exit_futex(parent, flags));
     thread_tell(child, (struct stream_event){STREAM_THREAD_START, .parent = parent->number});
     if (!(flags & CLONE_THREAD))
         watch_forked(child, parent);

@@ -32,7 +32,7 @@ void space_leave(struct thread *thread) {
         return;
     if (thread->tracer->open_space == space)
         tracer_close_memory(thread->tracer);
-    translator_close_space(space);
+    translator_close_space(thread->tracer->translator, space);
     vector_free(&space->code);
     map_free(&space->segments);
     free(space);

@@ -20,6 +20,7 @@ struct address_space {
 
     // The translator's:
     VECTOR(struct code_cache *) caches;
+    struct scheduler *scheduler;  // NULL until it has had two threads
     uint64_t syscall_instruction; // the address of one, or 0
     uint64_t wakeup;              // where it is mapped, or 0
 };

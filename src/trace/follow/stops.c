@@ -51,12 +51,20 @@ static bool on_syscall_entry(struct thread *thread, struct error *error) {
     return true;
 }
 
+// A signal, or a system call that is made natively, may hand work over with no timestamp.
+static bool catch_up_with_all(struct thread *thread, struct error *error) {
+    return translator_drain(thread->space, 0, UINT64_MAX, error);
+}
+
 static bool on_syscall_exit(struct thread *thread, struct error *error) {
     thread->call.result = cpu_syscall_result(thread);
     if (thread->call.number == SYS_rt_sigreturn) {
         thread->resumed_pc = cpu_pc(thread);
         watch_handler_returned(thread, cpu_frame_sp(thread, FRAME_SAME));
     }
+    if (syscall_classify(thread->call.number) == SYSCALL_ORDINARY &&
+        !catch_up_with_all(thread, error))
+        return false;
     return syscall_finished(thread, &thread->call, error) && go_on(thread, error);
 }
 
@@ -89,7 +97,7 @@ static bool on_signal(struct thread *thread, struct error *error) {
             return false;
     } else if (thread->state == THREAD_TRANSLATED) {
         uint64_t stopped_at = cpu_pc(thread);
-        if (!translator_leave(thread, error))
+        if (!translator_leave(thread, error) || !catch_up_with_all(thread, error))
             return false;
         rename_instruction(&info, stopped_at, cpu_pc(thread));
         if (translator_caused(thread, &info))

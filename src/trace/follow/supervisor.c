@@ -16,7 +16,7 @@ enum {
     WAIT_FOR_ALL = __WALL | __WNOTHREAD
 };
 
-static const double tick_interval = 0.2, longest_sleep = 0.025, shortest_sleep = 0.0005;
+static const double tick_interval = 0.2, longest_sleep = 0.025, shortest_sleep = 0.0002;
 
 // Children that outlive the program are followed while they do this much work in this time.
 enum {
@@ -129,12 +129,14 @@ static bool supervise(struct supervisor *supervisor, struct error *error) {
             if (report->tid && !stop_handle(tracer, report->tid, report->status, error))
                 return false;
         }
-        bool worked = supervisor->reports.count > 0;
-        if (tracer->translator && !translator_work(tracer->translator, &worked, error))
+        enum progress progress = supervisor->reports.count ? PROGRESS_MADE : PROGRESS_NONE;
+        if (tracer->translator && !translator_work(tracer->translator, &progress, error))
             return false;
         do_periodic_work(supervisor);
-        if (!worked && !(tracer->translator && translator_await(tracer->translator)))
-            wakeup_wait(tracer->holding ? shortest_sleep : longest_sleep);
+        if (progress != PROGRESS_MADE &&
+            !(tracer->translator && translator_await(tracer->translator)))
+            wakeup_wait(tracer->holding || progress == PROGRESS_STALLED ? shortest_sleep
+                                                                        : longest_sleep);
     }
     return true;
 }

@@ -71,6 +71,9 @@ static bool code_may_change(struct thread *thread, uint64_t start, uint64_t leng
 static bool tell_range(struct thread *thread, struct stream_event event, struct error *error) {
     if (!event.length)
         return true;
+    // What was done to the old mapping comes first in the stream.
+    if (!translator_drain(thread->space, event.start, event.start + event.length, error))
+        return false;
     thread_tell(thread, event);
     return code_may_change(thread, event.start, event.length, error);
 }
@@ -166,13 +169,11 @@ static bool after_shmdt(struct thread *thread, uint64_t start, struct error *err
 bool syscall_finished(struct thread *thread, const struct system_call *call, struct error *error) {
     if (syscall_classify(call->number) != SYSCALL_MAPPING)
         return true;
-    // What was done to the old mappings comes first in the stream.
-    if (!translator_drain(thread->space, error))
-        return false;
     uint64_t start = call->arguments[0], length = whole_pages(call->arguments[1]);
     // One that fails may have changed a part of its range.
     if (call->number == SYS_mprotect || call->number == SYS_pkey_mprotect)
-        return code_may_change(thread, start, length, error);
+        return translator_drain(thread->space, start, start + length, error) &&
+               code_may_change(thread, start, length, error);
     if (call->result < 0)
         return true;
     switch (call->number) {

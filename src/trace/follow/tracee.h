@@ -57,7 +57,8 @@ struct thread {
     double starved_since;
 
     struct stepper *stepper;
-    struct code_cache *cache; // NULL until it needs one
+    struct code_cache *cache;           // NULL until it needs one
+    struct scheduled_thread *scheduled; // if its space has a scheduler
     struct frames *frames;
 };
 

@@ -18,19 +18,29 @@ bool translator_leave(struct thread *thread, struct error *error);
 // Whether the signal that stopped it there is to be dropped, since code of ours may have raised it.
 bool translator_caused(const struct thread *thread, const siginfo_t *info);
 
-// Answers waiting threads and gives a bounded amount of their records to the sink. Sets `worked`
-// if there was anything to do.
-bool translator_work(struct translator *translator, bool *worked, struct error *error);
+enum progress {
+    PROGRESS_NONE,
+    PROGRESS_STALLED, // work waits for a thread, which may fall asleep without a wakeup
+    PROGRESS_MADE,
+};
+
+// Answers waiting threads and gives a bounded amount of their records to the sink. It raises
+// `progress` to what it has made.
+bool translator_work(struct translator *translator, enum progress *progress, struct error *error);
 // Spins for a moment if a wakeup is likely soon, and says whether it did.
 bool translator_await(struct translator *translator);
-// Gives the sink every record that the threads of a space have finished so far.
-bool translator_drain(struct address_space *space, struct error *error);
+// Gives the sink all that a space's threads have recorded, unless that is clear of the range.
+bool translator_drain(struct address_space *space, uint64_t start, uint64_t end,
+                      struct error *error);
 
 // The code in the range may have changed.
 void translator_forget_code(struct address_space *space, uint64_t start, uint64_t end);
 // Fails if the program has changed a range that holds memory of ours.
 bool translator_check_range(const struct address_space *space, uint64_t start, uint64_t end,
                             struct error *error);
+// The new thread shares its creator's space, and is `concurrent` unless that sleeps meanwhile, as
+// after a vfork. `exit_futex` is what the kernel wakes when it ends, or 0.
+void translator_add_thread(struct thread *thread, bool concurrent, uint64_t exit_futex);
 // The thread has ended or left its space. Its cache is kept for the space's next thread.
 bool translator_release(struct thread *thread, struct error *error);
-void translator_close_space(struct address_space *space);
+void translator_close_space(struct translator *translator, struct address_space *space);

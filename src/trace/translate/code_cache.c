@@ -8,8 +8,8 @@
 #include "trace/translate/fragments.h"
 #include "trace/translate/links.h"
 #include "trace/translate/ring.h"
+#include "trace/translate/scheduler.h"
 #include "trace/translate/superblock.h"
-#include "trace/translate/turns.h"
 
 #include <string.h>
 
@@ -105,7 +105,7 @@ void cache_prepare(struct code_cache *cache, uint64_t wakeup) {
 }
 
 static bool flush(struct code_cache *cache, struct error *error) {
-    if (!turns_catch_up(cache, error))
+    if (!scheduler_drain(cache->thread, error))
         return false;
     drop_translations(cache);
     empty_areas(cache);

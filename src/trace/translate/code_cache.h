@@ -13,7 +13,7 @@ struct translator {
     struct numbers numbers;
     struct assembler assembler;
     VECTOR(struct code_cache *) running; // the caches that have a thread
-    VECTOR(struct code_cache *) turns;   // those of them that have records waiting
+    VECTOR(struct scheduler *) schedulers;
     unsigned processors;
     int spin_credit;
     unsigned waits;
@@ -85,8 +85,9 @@ struct code_cache {
     bool sampled;       // in the block whose exit comes next
 
     unsigned chunks;
-    uint32_t position;  // of the next record to be read
-    uint32_t committed; // how far records are known to reach
+    // A *position* is an offset in the ring, with the number of the lap in its upper half.
+    uint64_t position;  // of the next record to be read
+    uint64_t committed; // how far records are known to reach
 };
 
 struct code_cache *cache_new(struct translator *translator, bool is_first, struct error *error);

@@ -6,7 +6,7 @@
 #include "trace/translate/attach.h"
 #include "trace/translate/counting.h"
 #include "trace/translate/ring.h"
-#include "trace/translate/turns.h"
+#include "trace/translate/scheduler.h"
 #include "trace/x86_64/registers.h"
 
 // The cache would send it straight back.
@@ -43,7 +43,7 @@ bool translator_enter(struct thread *thread, bool *resumed, struct error *error)
     control->segment_bases[SEGMENT_FS] = registers->fs_base;
     control->segment_bases[SEGMENT_GS] = registers->gs_base;
     control->asking = control->sleeping = 0;
-    control->call_pending = false;
+    control->call_pending = control->has_turn = control->in_syscall = false;
     cache->interrupted = false;
     control->sampling.after_pause = true;
     if (watch_region_sp(thread))
@@ -140,7 +140,7 @@ bool translator_leave(struct thread *thread, struct error *error) {
     restore_registers(thread, &where);
     cache->left_timer = where.timing;
     cache->control->asking = 0;
-    if (!turns_catch_up(cache, error))
+    if (!scheduler_drain(cache->thread, error))
         return false;
     if (where.retired || where.values_recorded)
         tell_unfinished_record(thread, block, &where);

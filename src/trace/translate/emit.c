@@ -3,6 +3,7 @@
 #include "trace/follow/syscalls.h"
 #include "trace/translate/counting.h"
 #include "trace/translate/exits.h"
+#include "trace/translate/timestamps.h"
 
 #include <string.h>
 
@@ -245,6 +246,8 @@ static void put_path(const struct emitter *emitter) {
     struct pending_jump exits[PLAN_MAX_INSTRUCTIONS], tests[PLAN_MAX_COUNTED_LOADS];
     unsigned exit_count = 0, test_count = 0, counted = 0;
     put_reserve_registers(as, emitter->reserved);
+    if (plan->traits.sync)
+        put_timestamp_before(emitter);
     for (const struct planned *step = plan->steps; step <= plan_last(plan); step++) {
         const struct instruction *instruction = &step->instruction;
         const struct operand *load =
@@ -316,6 +319,8 @@ static void put_syscall_block(const struct emitter *emitter) {
     patch_short(as, near_ordinary);
     uint32_t ordinary = put_jump(as, LATER);
     patch_short(as, mapping);
+    if (emitter->plan->traits.threaded)
+        put_wait_for_turn(emitter);
     PUT(as, MOV, control(8, call_number), reg64(RAX));
     PUT(as, MOV, control(8, call_pending), imm(1));
     put_syscall(emitter, instruction);
@@ -324,6 +329,8 @@ static void put_syscall_block(const struct emitter *emitter) {
 
     as->now = choosing;
     patch(as, ordinary);
+    if (emitter->plan->traits.sync)
+        put_timestamp_before(emitter);
     put_syscall(emitter, instruction);
     put_exit(emitter, 0, 0);
 }

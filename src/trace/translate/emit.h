@@ -6,7 +6,7 @@
 #include "trace/translate/routines.h"
 
 // A block's records are numbered from `first_number`: one for each side exit, in order, and then
-// one for its end, its mark and its probe, as far as it has those.
+// one for its end, its mark, its probe and its two timestamps, as far as it has those.
 static inline unsigned plan_mark_number(const struct plan *plan) {
     return plan->side_exits + 1;
 }
@@ -15,8 +15,12 @@ static inline unsigned plan_probe_number(const struct plan *plan) {
     return plan_mark_number(plan) + plan->traits.marked;
 }
 
-static inline unsigned plan_number_count(const struct plan *plan) {
+static inline unsigned plan_timestamp_number(const struct plan *plan) {
     return plan_probe_number(plan) + probe_is_set(plan->traits.probe);
+}
+
+static inline unsigned plan_number_count(const struct plan *plan) {
+    return plan_timestamp_number(plan) + (plan->traits.sync ? 2 : 0);
 }
 
 // What the two copies of a counting block know of each other. The sampling copy is written first.

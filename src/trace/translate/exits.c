@@ -1,6 +1,7 @@
 #include "trace/translate/exits.h"
 
 #include "trace/translate/counting.h"
+#include "trace/translate/timestamps.h"
 
 void put_header(const struct emitter *emitter, enum gpr cursor, unsigned word, unsigned number) {
     PUT(emitter->as, MOV, mem(8, cursor, 8 * (int32_t)word), imm(emitter->first_number + number));
@@ -93,6 +94,8 @@ void put_exit(const struct emitter *emitter, unsigned number, uint32_t branch) {
     struct assembler *as = emitter->as;
     uint32_t start = here(as);
     put_end_of_path(emitter, number);
+    if (emitter->plan->traits.sync)
+        put_timestamp_after(emitter);
     if (as->now.pc_place == PC_CONSTANT)
         put_link_request(emitter, number, here(as) == start ? branch : 0);
     else if (emitter->plan->traits.waits)

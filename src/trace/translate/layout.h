@@ -41,6 +41,7 @@ enum thread_request {
     REQUEST_STALE,  // the block's code has been overwritten
     REQUEST_DRAIN,  // we must catch up before it goes on
     REQUEST_STEP,   // the next instruction must run natively
+    REQUEST_TURN,   // it is about to change a mapping, which threads do in logical time
     REQUEST_BITS = 3,
 };
 
@@ -58,6 +59,8 @@ struct control {
     uint64_t return_address;
     uint64_t countdown;
     uint64_t call_number, call_pending; // a SYSCALL_MAPPING that we have yet to hear of
+    uint32_t has_turn;                  // the answer to REQUEST_TURN
+    _Atomic uint32_t in_syscall;        // between the timestamps of one
 
     // Used for each sample.
     uint64_t first_byte, last_byte, sample_return;

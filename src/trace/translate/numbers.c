@@ -4,7 +4,8 @@
 #include "trace/x86_64/registers.h"
 
 enum {
-    SLAB = 512
+    SLAB = 512,
+    MAX_STORES = (1 << 24) - 2 * PLAN_MAX_INSTRUCTIONS, // more than a code cache holds
 };
 
 static bool take_slab(struct numbers *numbers, struct number_supply *supply) {
@@ -46,6 +47,38 @@ static struct record_type exit_type(const struct plan *plan, struct translated_b
     return type;
 }
 
+static void add_store(struct number_supply *supply, size_t first,
+                      const struct block_access *store) {
+    for (size_t i = first; i < supply->stores.count; i++) {
+        if (supply->stores.items[i].offset == store->offset &&
+            supply->stores.items[i].slot == store->slot)
+            return;
+    }
+    vector_push(&supply->stores, (struct scalar_store){store->offset, store->slot});
+}
+
+// Pushes and thread-local variables are left out, since no other thread waits for those.
+static void list_stores(struct number_supply *supply, const struct plan *plan,
+                        struct record_type *exit) {
+    size_t first = supply->stores.count;
+    bool changes_memory = false;
+    for (const struct planned *step = plan->steps; step <= plan_last(plan); step++) {
+        const struct instruction *instruction = &step->instruction;
+        const struct operand *operand = &instruction->operands[0];
+        if (instruction->operand_count == 1 && operand->writes && !operand->segment &&
+            !(instruction->written & gpr_bit(RSP))) {
+            changes_memory |= !operand_is_in_frame(operand);
+            if (operand->size <= 8)
+                add_store(supply, first, &plan->accesses[step->access_count - 1]);
+        }
+        for (int exits = planned_has_side_exit(step) + (step == plan_last(plan)); exits--; exit++) {
+            exit->first_store = first & 0xffffff;
+            exit->store_count = (supply->stores.count - first) & 0x7f;
+            exit->changes_memory = changes_memory;
+        }
+    }
+}
+
 bool numbers_assign(struct numbers *numbers, struct number_supply *supply, const struct plan *plan,
                     struct translated_block *block, struct error *error) {
     if (!numbers_take(numbers, supply, plan_number_count(plan), &block->first_number, error))
@@ -62,7 +95,15 @@ bool numbers_assign(struct numbers *numbers, struct number_supply *supply, const
                                        .change = (uint8_t)instruction_frame_change(last),
                                        .site = (int32_t)(last->address - plan->traits.address)};
     if (probe_is_set(plan->traits.probe))
-        *type = (struct record_type){block, RECORD_PROBE, .words = PROBE_WORDS};
+        *type++ = (struct record_type){block, RECORD_PROBE, .words = PROBE_WORDS};
+    if (plan->traits.sync) {
+        type[0] = type[1] = (struct record_type){block, RECORD_TIME_BEFORE, TIMESTAMP_WORDS,
+                                                 .sync = plan->traits.sync};
+        type[1].kind = RECORD_TIME_AFTER;
+    } else if (plan->traits.threaded && !plan_is_special(plan) &&
+               supply->stores.count < MAX_STORES) {
+        list_stores(supply, plan, &numbers->types.items[block->first_number]);
+    }
     return true;
 }
 
@@ -78,6 +119,7 @@ void numbers_take_back(struct numbers *numbers, struct number_supply *supply,
         vector_push(&numbers->free_slabs, first);
     }
     vector_free(&supply->slabs);
+    vector_free(&supply->stores);
     map_free(&supply->spans);
     *supply = (struct number_supply){0};
 }

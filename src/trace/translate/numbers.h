@@ -13,6 +13,8 @@ enum record_kind {
     RECORD_COUNTED, // an exit of a sampling copy, which only serves to find superblocks
     RECORD_MARK,
     RECORD_PROBE,
+    RECORD_TIME_BEFORE, // see timestamps.h
+    RECORD_TIME_AFTER,
 };
 
 struct record_type {
@@ -23,12 +25,33 @@ struct record_type {
     union {
         uint8_t change; // enum frame_change, of a mark
         uint8_t lanes;  // of RECORD_MASKED
+        uint8_t sync;   // enum sync_kind, of a timestamp
     };
-    int32_t site; // of a mark, from the block's address
+    union {
+        int32_t site; // of a mark, from the block's address
+        struct {      // of a record for the sink, in a program with threads
+            uint32_t first_store : 24, store_count : 7; // in the cache's `stores`
+            uint32_t changes_memory : 1;                // outside its frame
+        };
+    };
     // For superblock.h: how often it was sampled, and the first number of the block that most often
     // came next, with its lead over all others.
     uint16_t samples, lead;
     uint32_t follower;
+};
+
+static inline bool record_is_for_sink(const struct record_type *type) {
+    return type->kind == RECORD_UNDEFINED || type->kind == RECORD_DEFINED;
+}
+
+static inline bool record_is_timestamp(const struct record_type *type) {
+    return type->kind >= RECORD_TIME_BEFORE;
+}
+
+// One that could release a lock or set a flag. Its address is as in struct block_access.
+struct scalar_store {
+    uint64_t offset;
+    uint8_t slot;
 };
 
 struct numbers {
@@ -44,6 +67,7 @@ enum {
 struct number_supply {
     VECTOR(uint32_t) slabs;
     uint32_t next, end;
+    VECTOR(struct scalar_store) stores;
     struct map spans; // the numbers that masked.h has taken
     struct recent_span {
         uint64_t mask;

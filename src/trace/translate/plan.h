@@ -4,6 +4,7 @@
 #pragma once
 
 #include "trace/follow/watch.h"
+#include "trace/translate/sync_points.h"
 #include "trace/x86_64/accesses.h"
 
 enum {
@@ -21,13 +22,21 @@ struct block_traits {
     bool marked;        // a record of the stack frame's change comes last
     bool waits;         // and the thread waits until that has been read
     bool counting;      // it only counts its loads: see counting.h
+    bool threaded;      // its space has a scheduler
+    uint8_t sync;       // enum sync_kind, of its only instruction: see timestamps.h
 };
 
 // The records that are ours, not the sink's. Each follows a word with its number.
 struct mark {
     uint64_t sp, return_value;
 };
+struct timestamp {
+    uint64_t time;
+    uint64_t address;  // before the instruction: its operand's, or a system call's first argument
+    uint32_t eax, esi; // of a system call: its number or result, and its second argument
+};
 enum {
+    TIMESTAMP_WORDS = 1 + sizeof(struct timestamp) / 8,
     MARK_WORDS = 1 + sizeof(struct mark) / 8,
     PROBE_WORDS = 1 + sizeof(struct function_entry) / 8,
 };

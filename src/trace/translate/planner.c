@@ -33,6 +33,7 @@ struct planner {
     const struct translated_block *planned[RECENT_PLANS]; // whose plans those are
     unsigned oldest;
     struct kept_page pages[KEPT_PAGES]; // reading the program's memory is a slow system call
+    struct map spin_loads;              // for sync_points.h
 };
 
 // The program's code around the place that is being read.
@@ -48,15 +49,19 @@ struct planner *planner_new(void) {
 
 void planner_delete(struct planner *planner) {
     decoder_free(&planner->decoder);
+    map_free(&planner->spin_loads);
     free(planner);
 }
 
 const struct instruction *planner_decode(struct planner *planner, uint64_t address,
                                          const uint8_t *bytes, size_t available) {
-    return decoder_decode(&planner->decoder, &planner->decoded, address, bytes, available) ? &planner->decoded : NULL;
+    return decoder_decode(&planner->decoder, &planner->decoded, address, bytes, available)
+               ? &planner->decoded
+               : NULL;
 }
 
-static struct plan *replace_oldest_plan(struct planner *planner, const struct block_traits *traits, const struct translated_block *block) {
+static struct plan *replace_oldest_plan(struct planner *planner, const struct block_traits *traits,
+                                        const struct translated_block *block) {
     unsigned index = planner->oldest++ % RECENT_PLANS;
     planner->planned[index] = block;
     plan_start(&planner->plans[index], traits);
@@ -103,6 +108,19 @@ static const struct instruction *fetch(struct planner *planner, struct thread *t
     return planner_decode(planner, address, window->bytes + skipped, window->length - skipped);
 }
 
+struct range_reader {
+    struct code_reader reader;
+    struct planner *planner;
+    struct thread *thread;
+    const struct code_range *code;
+    struct code_window *window;
+};
+
+static const struct instruction *fetch_from_range(struct code_reader *reader, uint64_t address) {
+    const struct range_reader *range = (struct range_reader *)reader;
+    return fetch(range->planner, range->thread, range->code, range->window, address);
+}
+
 static bool is_translatable(const struct instruction *instruction) {
     for (unsigned i = 0; i < instruction->operand_count; i++) {
         const struct operand *operand = &instruction->operands[i];
@@ -114,7 +132,7 @@ static bool is_translatable(const struct instruction *instruction) {
 
 static bool stands_alone(const struct plan *plan, const struct instruction *instruction) {
     return (instruction->shape != SHAPE_PLAIN && !plan->traits.counting) ||
-           instruction->flow == FLOW_SYSCALL;
+           instruction->flow == FLOW_SYSCALL || plan->traits.sync;
 }
 
 static bool is_likely_taken(const struct instruction *instruction) {
@@ -182,14 +200,23 @@ static void follow_path(struct planner *planner, struct plan *plan, struct threa
                         const struct code_range *code, const struct superblock *superblock) {
     struct code_window window;
     window.start = window.length = 0;
+    struct range_reader range = {{fetch_from_range}, planner, thread, code, &window};
+    struct instruction copy;
     unsigned rounds = 0;
     for (uint64_t address = plan->traits.address;; address = planned_next(plan_last(plan))) {
         const struct instruction *next = fetch(planner, thread, code, &window, address);
         if (!next || !is_translatable(next))
             return;
+        enum sync_kind sync = SYNC_NONE;
+        if (plan->traits.threaded) {
+            copy = *next; // the search decodes others
+            next = &copy;
+            sync = sync_kind_of(next, &range.reader, &planner->spin_loads);
+        }
         if (plan->count &&
-            (stands_alone(plan, next) || probe_is_set(watch_probe_at(code, address))))
+            (sync || stands_alone(plan, next) || probe_is_set(watch_probe_at(code, address))))
             return;
+        plan->traits.sync = (uint8_t)sync;
         bool marked = watch_wants(thread->tracer, instruction_frame_change(next));
         uint64_t advice = superblock ? superblock->addresses[plan->count + 1] : 0;
         if (!plan_add(plan, next, is_taken(next, advice, marked), advice))
@@ -236,7 +263,8 @@ const struct plan *planner_choose(struct planner *planner, struct thread *thread
                                   code->module->number,
                                   watch_probe_at(code, address),
                                   .checked = code->changeable,
-                                  .counting = thread->tracer->options->loads != NULL};
+                                  .counting = thread->tracer->options->loads != NULL,
+                                  .threaded = thread->space->scheduler != NULL};
     struct plan *plan = replace_oldest_plan(planner, &traits, NULL);
     follow_path(planner, plan, thread, code, superblock);
     if (!plan->count)

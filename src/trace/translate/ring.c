@@ -11,17 +11,24 @@ _Static_assert(STREAM_MAX_RECORD_WORDS * 8 <= CHUNK_SLACK, "a record could miss 
 // More than fits in the address space.
 static const uint64_t impossible_repeats = 1ull << 47;
 
-static uint32_t chunk_of(uint32_t offset) {
-    return (offset - RING - CHUNK_SLACK) / CHUNK;
+static const uint64_t lap = 1ull << 32;
+
+static uint32_t chunk_of(uint64_t position) {
+    return ((uint32_t)position - RING - CHUNK_SLACK) / CHUNK;
 }
 
 static uint32_t chunk_start(uint32_t chunk) {
     return RING + chunk * CHUNK + CHUNK_SLACK;
 }
 
-static void enter_chunk(struct code_cache *cache, uint32_t chunk) {
-    cache->position = chunk_start(chunk);
-    atomic_store_explicit(&cache->control->negated_limit, -(cache->address + cache->position),
+uint64_t ring_next_chunk(const struct code_cache *cache, uint64_t position) {
+    uint32_t next = chunk_of(position) + 1;
+    return (position & -lap) + (next < cache->chunks ? chunk_start(next) : lap + chunk_start(0));
+}
+
+static void enter_chunk(struct code_cache *cache, uint64_t position) {
+    cache->position = position;
+    atomic_store_explicit(&cache->control->negated_limit, -(cache->address + (uint32_t)position),
                           memory_order_release);
 }
 
@@ -29,7 +36,7 @@ void ring_prepare(struct code_cache *cache) {
     for (uint32_t chunk = 1; chunk <= cache->chunks; chunk++)
         cache->control->next_chunk[RING / CHUNK + chunk] =
             cache->address + chunk_start(chunk % cache->chunks);
-    enter_chunk(cache, 0);
+    enter_chunk(cache, chunk_start(0));
     cache->committed = cache->position;
     cache->control->cursor = cache->address + cache->position;
 }
@@ -38,13 +45,34 @@ bool ring_look(struct code_cache *cache, struct error *error) {
     uint64_t offset = cache->control->cursor - cache->address;
     if (offset < chunk_start(0) || offset >= chunk_start(cache->chunks) || offset % 8)
         return cache_damaged(error);
-    cache->committed = (uint32_t)offset;
+    uint64_t position = (cache->position & -lap) + offset;
+    if (position < cache->position && chunk_of(position) == chunk_of(cache->position))
+        return cache_damaged(error);
+    cache->committed = position < cache->position ? position + lap : position;
     return true;
 }
 
 bool ring_is_half_free(const struct code_cache *cache) {
     uint32_t ahead = chunk_of(cache->committed) + cache->chunks - chunk_of(cache->position);
     return ahead % cache->chunks < cache->chunks / 2;
+}
+
+bool ring_mentions(const struct code_cache *cache, uint64_t start, uint64_t end) {
+    for (struct ring_iterator at = ring_begin(cache); ring_next(&at);) {
+        for (unsigned i = 0; i < at.type->words; i++) {
+            if (at.record[i] - start < end - start)
+                return true;
+        }
+    }
+    return false;
+}
+
+void ring_skip(struct code_cache *cache, const struct ring_iterator *at) {
+    uint64_t start = at->end - at->type->words * sizeof(uint64_t);
+    if (start != cache->position)
+        enter_chunk(cache, start);
+    cache->position = at->end;
+    cache->translator->tracer->work += at->type->words;
 }
 
 void ring_tell_step(const struct code_cache *cache, const struct translated_block *block,
@@ -107,7 +135,7 @@ static void read_sample(struct code_cache *cache, const uint64_t *record) {
     counting_set_period(cache->control, loads->period);
 }
 
-// Reads from `*next` until CHUNK_END, or until the next record would pass `end`.
+// Reads from `*next` until CHUNK_END or a timestamp, or until the next record would pass `end`.
 static bool read_records(struct code_cache *cache, const uint64_t **next, const uint64_t *end,
                          struct error *error) {
     struct translator *translator = cache->translator;
@@ -157,6 +185,10 @@ static bool read_records(struct code_cache *cache, const uint64_t **next, const 
         case RECORD_PROBE:
             read_probe(cache, type, record);
             break;
+        case RECORD_TIME_BEFORE:
+        case RECORD_TIME_AFTER:
+            *next = record;
+            return true;
         case RECORD_NONE:
             return cache_damaged(error);
         }
@@ -166,22 +198,25 @@ static bool read_records(struct code_cache *cache, const uint64_t **next, const 
 
 bool ring_read(struct code_cache *cache, size_t words, struct error *error) {
     const uint64_t *all = (const uint64_t *)cache->memory.bytes;
-    while (ring_has_records(cache) && words >= STREAM_MAX_RECORD_WORDS) {
-        uint32_t chunk = chunk_of(cache->position);
+    uint64_t first = cache->position;
+    while (ring_has_records(cache) && words) {
+        uint32_t chunk = chunk_of(cache->position), offset = (uint32_t)cache->position;
         bool is_last = chunk_of(cache->committed) == chunk;
-        const uint64_t *start = all + cache->position / 8, *next = start;
-        const uint64_t *end = all + (is_last ? cache->committed : chunk_start(chunk + 1)) / 8;
-        if (cache->position == chunk_start(chunk) && !cache->routines.counting)
+        const uint64_t *start = all + offset / 8, *next = start;
+        const uint64_t *end =
+            all + (is_last ? (uint32_t)cache->committed : chunk_start(chunk + 1)) / 8;
+        if (offset == chunk_start(chunk) && !cache->routines.counting)
             superblock_sample(cache, start, end);
         if (!read_records(cache, &next, (size_t)(end - start) > words ? start + words : end, error))
             return false;
-        words -= (size_t)(next - start);
-        cache->translator->tracer->work += (size_t)(next - start);
-        cache->position = (uint32_t)(next - all) * 8;
-        if (!is_last && (next == end || *next == CHUNK_END))
-            enter_chunk(cache, (chunk + 1) % cache->chunks);
-        else if (next == start)
-            return cache_damaged(error);
+        size_t done = (size_t)(next - start);
+        words -= done;
+        cache->translator->tracer->work += done;
+        if (is_last || (next < end && *next != CHUNK_END)) {
+            cache->position += done * 8;
+            break;
+        }
+        enter_chunk(cache, ring_next_chunk(cache, cache->position));
     }
-    return true;
+    return cache->position != first || !ring_has_records(cache) || cache_damaged(error);
 }

@@ -3,6 +3,13 @@
 
 #include "trace/translate/code_cache.h"
 
+#include <string.h>
+
+// How much is read before the supervisor attends to anything else.
+enum {
+    SLICE_WORDS = CHUNK / 8
+};
+
 void ring_prepare(struct code_cache *cache);
 
 // Finds out how far the thread has written. Its cursor is in a line that it writes in every block,
@@ -16,12 +23,58 @@ static inline bool ring_has_records(const struct code_cache *cache) {
 // Whether a thread that found the ring full should go on.
 bool ring_is_half_free(const struct code_cache *cache);
 
-// Reads what ring_look has found, as far as whole records fit in `words`.
+// Reads what ring_look has found, as far as whole records fit in `words`, and up to the next
+// timestamp. There must be room for the first record, and that must not be a timestamp.
 bool ring_read(struct code_cache *cache, size_t words, struct error *error);
+
+// Looks ahead at the records that ring_look has found, without reading them.
+struct ring_iterator {
+    const struct code_cache *cache;
+    const struct record_type *type;
+    const volatile uint64_t *record;
+    uint64_t end; // the position after the record
+};
+
+static inline struct ring_iterator ring_begin(const struct code_cache *cache) {
+    return (struct ring_iterator){cache, .end = cache->position};
+}
+
+// The start of the chunk after the one that holds `position`.
+uint64_t ring_next_chunk(const struct code_cache *cache, uint64_t position);
+
+// False after the last record, and at damage, which ring_read then reports.
+static inline bool ring_next(struct ring_iterator *at) {
+    const struct code_cache *cache = at->cache;
+    const struct numbers *numbers = &cache->translator->numbers;
+    for (; at->end < cache->committed; at->end = ring_next_chunk(cache, at->end)) {
+        at->record = (const uint64_t *)(cache->memory.bytes + (uint32_t)at->end);
+        uint64_t number = *at->record;
+        if (number == CHUNK_END)
+            continue;
+        if (number >= numbers->types.count)
+            return false;
+        at->type = &numbers->types.items[number];
+        at->end += at->type->words * sizeof number;
+        return at->type->kind != RECORD_NONE && at->end <= cache->committed &&
+               (uint32_t)at->end < RING + cache->chunks * CHUNK + CHUNK_SLACK;
+    }
+    return false;
+}
+
+static inline struct timestamp ring_timestamp(const struct ring_iterator *at) {
+    struct timestamp stamp;
+    memcpy(&stamp, (const uint64_t *)at->record + 1, sizeof stamp);
+    return stamp;
+}
+
+// Goes past the ring's first record, which the sink is not told of.
+void ring_skip(struct code_cache *cache, const struct ring_iterator *at);
+// Whether a word of any record that ring_look has found lies in the range.
+bool ring_mentions(const struct code_cache *cache, uint64_t start, uint64_t end);
 
 // The record that a stopped thread was writing, once the ring is drained.
 static inline const uint64_t *ring_unfinished_record(const struct code_cache *cache) {
-    return (const uint64_t *)(cache->memory.bytes + cache->position);
+    return (const uint64_t *)(cache->memory.bytes + (uint32_t)cache->position);
 }
 
 // Gives the sink an instruction of the block as a step.

@@ -5,7 +5,7 @@
 #include "trace/translate/context_switch.h"
 #include "trace/translate/links.h"
 #include "trace/translate/ring.h"
-#include "trace/translate/turns.h"
+#include "trace/translate/scheduler.h"
 #include "trace/x86_64/registers.h"
 
 // A thread meets a new block every few microseconds while a program starts, and waking a sleeper
@@ -40,7 +40,7 @@ void translator_delete(struct translator *translator) {
     segment_close(&translator->wakeup);
     numbers_free(&translator->numbers);
     vector_free(&translator->running);
-    vector_free(&translator->turns);
+    vector_free(&translator->schedulers);
     planner_delete(translator->planner);
     free(translator);
 }
@@ -75,8 +75,19 @@ static bool catch_up(struct code_cache *cache, struct error *error) {
     struct user_regs_struct registers = {0};
     for (enum gpr reg = RAX; reg < NO_GPR; reg++)
         register_set(&registers, reg, cache->control->spilled[reg]);
-    return turns_catch_up(cache, error) &&
+    return scheduler_drain(cache->thread, error) &&
            context_switch_report_syscall(cache->thread, &registers, error);
+}
+
+// What a thread does natively or to its mappings must come at its place in logical time.
+static bool has_turn(struct code_cache *cache, bool *granted, struct error *error) {
+    *granted = !cache->thread->scheduled;
+    if (*granted)
+        return true;
+    if (!ring_look(cache, error))
+        return false;
+    *granted = scheduler_claim_turn(cache->thread);
+    return true;
 }
 
 static bool serve(struct code_cache *cache, struct error *error) {
@@ -87,6 +98,13 @@ static bool serve(struct code_cache *cache, struct error *error) {
         return false;
     if (request == REQUEST_ROOM && !ring_is_half_free(cache))
         return true;
+    bool granted = true;
+    if (request >= REQUEST_DRAIN && !has_turn(cache, &granted, error))
+        return false;
+    if (!granted)
+        return true;
+    if (request == REQUEST_TURN)
+        cache->control->has_turn = true;
     if (request == REQUEST_DRAIN && !catch_up(cache, error))
         return false;
     if (request == REQUEST_STALE)
@@ -122,7 +140,19 @@ static void keep_apart(struct translator *translator) {
     cpus_leave(cpus_of_thread(newest->pid, newest->tid));
 }
 
-bool translator_work(struct translator *translator, bool *worked, struct error *error) {
+// Other spaces have caches of their own in the model, so their order does not matter.
+static bool read_unscheduled(struct code_cache *cache, enum progress *progress,
+                             struct error *error) {
+    if (cache->thread->scheduled || cache->stage != STAGE_READY)
+        return true;
+    if (!ring_look(cache, error))
+        return false;
+    if (ring_has_records(cache))
+        *progress = PROGRESS_MADE;
+    return ring_read(cache, SLICE_WORDS, error);
+}
+
+bool translator_work(struct translator *translator, enum progress *progress, struct error *error) {
     vector_each (item, &translator->running) {
         struct code_cache *cache = *item;
         if (cache->thread->state == THREAD_TRANSLATED && cache->control->asking &&
@@ -130,7 +160,49 @@ bool translator_work(struct translator *translator, bool *worked, struct error *
             return false;
     }
     keep_apart(translator);
-    return turns_take_round(translator, worked, error);
+    vector_each (cache, &translator->running) {
+        if (!read_unscheduled(*cache, progress, error))
+            return false;
+    }
+    vector_each (scheduler, &translator->schedulers) {
+        if (!scheduler_run(*scheduler, progress, error))
+            return false;
+    }
+    return true;
+}
+
+static bool drain_if_using(struct code_cache *cache, uint64_t start, uint64_t end,
+                           struct error *error) {
+    if (!cache->thread || cache->stage != STAGE_READY)
+        return true;
+    if (!ring_look(cache, error))
+        return false;
+    return (cache->thread->scheduled && !ring_mentions(cache, start, end)) ||
+           scheduler_drain(cache->thread, error);
+}
+
+bool translator_drain(struct address_space *space, uint64_t start, uint64_t end,
+                      struct error *error) {
+    vector_each (cache, &space->caches) {
+        if (!drain_if_using(*cache, start, end, error))
+            return false;
+    }
+    return true;
+}
+
+// The translations so far have no timestamps.
+void translator_add_thread(struct thread *thread, bool concurrent, uint64_t exit_futex) {
+    struct translator *translator = thread->tracer->translator;
+    struct address_space *space = thread->space;
+    bool is_first = !space->scheduler;
+    if (!translator || thread->tracer->options->loads || (is_first && !concurrent))
+        return;
+    scheduler_add(thread, exit_futex);
+    if (!is_first)
+        return;
+    vector_push(&translator->schedulers, space->scheduler);
+    vector_each (cache, &space->caches)
+        cache_forget_code(*cache, 0, UINT64_MAX);
 }
 
 void translator_forget_code(struct address_space *space, uint64_t start, uint64_t end) {
@@ -144,9 +216,11 @@ void translator_forget_code(struct address_space *space, uint64_t start, uint64_
 
 bool translator_release(struct thread *thread, struct error *error) {
     struct code_cache *cache = thread->cache;
+    bool drained = scheduler_drain(thread, error);
+    if (thread->scheduled)
+        scheduler_remove(thread);
     if (!cache)
-        return true;
-    bool drained = turns_catch_up(cache, error);
+        return drained;
     struct translator *translator = cache->translator;
     size_t index = 0;
     while (translator->running.items[index] != cache)
@@ -157,7 +231,14 @@ bool translator_release(struct thread *thread, struct error *error) {
     return drained;
 }
 
-void translator_close_space(struct address_space *space) {
+void translator_close_space(struct translator *translator, struct address_space *space) {
+    if (space->scheduler) {
+        size_t index = 0;
+        while (translator->schedulers.items[index] != space->scheduler)
+            index++;
+        translator->schedulers.items[index] = vector_pop(&translator->schedulers);
+        scheduler_delete(space->scheduler);
+    }
     if (space->caches.count)
         planner_forget_code(space->caches.items[0]->translator->planner, space);
     vector_each (cache, &space->caches)

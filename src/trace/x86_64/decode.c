@@ -96,7 +96,10 @@ static void note_relative(struct instruction *instruction, const ZydisDecodedIns
 
 static void add_memory(struct instruction *instruction, struct decoded *decoded,
                        const ZydisDecodedOperand *source) {
-    instruction->used |= gpr_bit(gpr_of(source->mem.base)) | gpr_bit(gpr_of(source->mem.index));
+    uint16_t registers = gpr_bit(gpr_of(source->mem.base)) | gpr_bit(gpr_of(source->mem.index));
+    instruction->used |= registers;
+    instruction->read |= registers;
+    instruction->atomic |= decoded->whole.mnemonic == ZYDIS_MNEMONIC_XCHG;
     if (is_relative(source))
         note_relative(instruction, &decoded->whole);
     if (source->mem.type == ZYDIS_MEMOP_TYPE_AGEN || source->mem.type == ZYDIS_MEMOP_TYPE_MIB ||
@@ -119,6 +122,8 @@ static void add_memory(struct instruction *instruction, struct decoded *decoded,
 static void add_register(struct instruction *instruction, const ZydisDecodedOperand *source) {
     ZydisRegister reg = source->reg.value;
     instruction->used |= gpr_bit(gpr_of(reg));
+    if (source->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
+        instruction->read |= gpr_bit(gpr_of(reg));
     if (!(source->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
         return;
     instruction->written |= gpr_bit(gpr_of(reg));
@@ -485,6 +490,10 @@ bool instruction_decode(struct instruction *instruction, uint64_t address, const
         .loads_flags = mnemonic == ZYDIS_MNEMONIC_POPF || mnemonic == ZYDIS_MNEMONIC_POPFQ,
         .tests_flags = decoded.whole.cpu_flags && decoded.whole.cpu_flags->tested,
         .replaces_flags = replaces_flags(mnemonic),
+        .sets_flags = decoded.whole.cpu_flags && decoded.whole.cpu_flags->modified,
+        .atomic = decoded.whole.attributes & ZYDIS_ATTRIB_HAS_LOCK,
+        .fetches_and_adds = mnemonic == ZYDIS_MNEMONIC_XADD,
+        .pauses = mnemonic == ZYDIS_MNEMONIC_PAUSE,
     };
     memcpy(instruction->bytes, bytes, instruction->length);
     instruction->flow = (uint8_t)flow_of(instruction, &decoded);
@@ -494,6 +503,9 @@ bool instruction_decode(struct instruction *instruction, uint64_t address, const
         else if (decoded.operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER)
             add_register(instruction, &decoded.operands[i]);
     }
+    if (mnemonic == ZYDIS_MNEMONIC_XOR && instruction->read == instruction->written &&
+        decoded.operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER && !decoded.memory)
+        instruction->read = 0; // it only clears the register
     find_shape(instruction, &decoded);
     find_stack_increment(instruction, &decoded);
     find_arithmetic(instruction, &decoded);

@@ -17,10 +17,15 @@ struct operand {
     uint8_t base, index; // enum gpr
     uint8_t scale;
     uint8_t segment;
-    bool narrow : 1; // the sum, without the segment, is cut to 32 bits
+    bool narrow : 1;    // the sum, without the segment, is cut to 32 bits
     bool displaced : 1; // the instruction's displacement bytes are part of `displacement`
     bool reads : 1, writes : 1, flushes : 1;
 };
+
+// Or so it seems, since optimised code may use rbp for anything.
+static inline bool operand_is_in_frame(const struct operand *operand) {
+    return (operand->base == RSP || operand->base == RBP) && operand->index == NO_GPR;
+}
 
 enum flow {
     FLOW_NEXT,
@@ -82,9 +87,9 @@ enum {
 
 struct instruction {
     uint64_t address;
-    uint64_t target;            // of a direct jump or call
+    uint64_t target; // of a direct jump or call
     int64_t increment;
-    struct operand operands[2]; // in the order of their accesses
+    struct operand operands[2];            // in the order of their accesses
     uint8_t bytes[INSTRUCTION_MAX_LENGTH]; // those after `length` mean nothing
     uint8_t length;
     uint8_t operand_count;
@@ -94,8 +99,8 @@ struct instruction {
     uint8_t condition; // of FLOW_BRANCH, as encoded
     uint8_t level;     // of SHAPE_ENTER
 
-    uint16_t used, written; // general registers
-    uint8_t incremented;    // a written register that only has `increment` added to it, or NO_GPR
+    uint16_t used, read, written; // general registers
+    uint8_t incremented; // a written register that only has `increment` added to it, or NO_GPR
 
     // For decoder.h: the constants at its end, if other values of them would change no more than
     // `target`, `increment` and a displacement, by their difference. Otherwise the sizes are 0.
@@ -111,6 +116,8 @@ struct instruction {
     bool pushes_flags : 1, loads_flags : 1;
     bool tests_flags : 1;    // its result depends on some
     bool replaces_flags : 1; // it always gives every arithmetic flag a new value
+    bool sets_flags : 1;     // it may change some
+    bool atomic : 1, fetches_and_adds : 1, pauses : 1;
 };
 
 // False if the bytes are not a whole, valid instruction.

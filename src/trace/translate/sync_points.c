@@ -1,0 +1,270 @@
+#include "trace/translate/sync_points.h"
+
+// All in instructions.
+enum {
+    MAX_PATH = 48,
+    MAX_VISITS = 128,
+    TEST_DISTANCE = 6,    // from a load to the branch that depends on it
+    PEELED_DISTANCE = 10, // from a copy of a loop's first test to the loop
+    TICKET_DISTANCE = 16,
+};
+
+// In bytes, between the fields of one lock or barrier.
+static const uint64_t object_size = 64;
+
+static const uint16_t argument_registers = 1 << RDI | 1 << RSI | 1 << RDX;
+static const uint16_t caller_saved =
+    1 << RAX | 1 << RCX | 1 << RDX | 1 << RSI | 1 << RDI | 1 << R8 | 1 << R9 | 1 << R10 | 1 << R11;
+
+struct path_step {
+    struct instruction instruction;
+    uint64_t return_address; // if the path has entered a function, or 0
+    bool opaque_call;        // the path goes on after it
+};
+
+struct loop_search {
+    struct code_reader *reader;
+    unsigned length, visits;
+    unsigned loop_start; // once it has succeeded
+    struct path_step path[MAX_PATH];
+};
+
+static bool is_call(const struct instruction *instruction) {
+    return instruction->flow == FLOW_CALL || instruction->flow == FLOW_CALL_INDIRECT;
+}
+
+static bool moves_stack(const struct instruction *instruction) {
+    return instruction->written & gpr_bit(RSP);
+}
+
+static bool loads_scalar(const struct instruction *instruction) {
+    const struct operand *operand = &instruction->operands[0];
+    return instruction->operand_count == 1 && operand->reads && operand->size <= 8 &&
+           !operand->segment && instruction->flow == FLOW_NEXT &&
+           instruction->shape == SHAPE_PLAIN && !moves_stack(instruction);
+}
+
+// Whether it stores to anything but its own frame, as unoptimised code does.
+static bool changes_memory(const struct instruction *instruction) {
+    bool stores = instruction->operands[0].writes || instruction->operands[1].writes;
+    return stores && !instruction->atomic && !moves_stack(instruction) &&
+           !(instruction->operand_count == 1 && operand_is_in_frame(&instruction->operands[0]));
+}
+
+static bool is_tested_soon(const struct instruction *instruction, struct code_reader *reader) {
+    for (unsigned i = 0; i < TEST_DISTANCE; i++) {
+        instruction = reader->fetch(reader, instruction_end(instruction));
+        if (!instruction || instruction->flow != FLOW_NEXT)
+            return instruction && instruction->flow == FLOW_BRANCH;
+        if (changes_memory(instruction))
+            return false;
+    }
+    return false;
+}
+
+// A set of *places* has a bit for each register, and above those one for each slot of the frame.
+static uint64_t frame_slot(const struct operand *operand) {
+    return operand_is_in_frame(operand) ? 1ull << (NO_GPR + operand->displacement / 4 % 48) : 0;
+}
+
+static uint64_t places_read(const struct instruction *instruction) {
+    const struct operand *operand = &instruction->operands[0];
+    return instruction->read | (operand->reads ? frame_slot(operand) : 0);
+}
+
+static uint64_t places_written(const struct path_step *step) {
+    const struct instruction *instruction = &step->instruction;
+    const struct operand *operand = &instruction->operands[0];
+    if (step->opaque_call || instruction->flow == FLOW_SYSCALL)
+        return step->opaque_call ? caller_saved : instruction->written | gpr_bit(RAX);
+    return moves_stack(instruction)
+               ? 0
+               : instruction->written | (operand->writes ? frame_slot(operand) : 0);
+}
+
+static uint64_t varying_after(const struct path_step *step, uint64_t varying) {
+    bool varies = !step->opaque_call && places_read(&step->instruction) & varying;
+    return varies ? varying | places_written(step) : varying & ~places_written(step);
+}
+
+// The places whose values depend on those of the round before, as a counter's does.
+static uint64_t varying_places(const struct path_step *first, const struct path_step *end) {
+    uint64_t varying = 0;
+    for (const struct path_step *step = first; step < end; step++)
+        varying |= places_written(step);
+    for (unsigned round = 0; round < 3; round++) {
+        for (const struct path_step *step = first; step < end; step++)
+            varying = varying_after(step, varying);
+    }
+    return varying;
+}
+
+// Whether a value that varies reaches memory or a function. Counting the rounds is not work.
+static bool does_work(const struct path_step *step, uint64_t varying) {
+    const struct instruction *instruction = &step->instruction;
+    const struct operand *operand = &instruction->operands[0];
+    if (is_call(instruction))
+        return varying & argument_registers;
+    if (!instruction->operand_count || moves_stack(instruction))
+        return false;
+    return varying & (gpr_bit(operand->base) | gpr_bit(operand->index) | frame_slot(operand));
+}
+
+static bool is_spin_loop(const struct path_step *first, const struct path_step *end) {
+    uint64_t varying = varying_places(first, end);
+    bool loads = false, branches = false, pauses = false, works = false;
+    for (const struct path_step *step = first; step < end; step++) {
+        loads |= loads_scalar(&step->instruction);
+        branches |= step->instruction.flow == FLOW_BRANCH;
+        pauses |= step->instruction.pauses;
+        works |= does_work(step, varying);
+        varying = varying_after(step, varying);
+    }
+    return loads && branches && (pauses || !works);
+}
+
+static bool search_from(struct loop_search *search, uint64_t address, uint64_t return_address);
+
+static bool search_successors(struct loop_search *search, struct path_step *step) {
+    const struct instruction *instruction = &step->instruction;
+    uint64_t next = instruction_end(instruction), caller = step->return_address;
+    switch (instruction->flow) {
+    case FLOW_NEXT:
+    case FLOW_SYSCALL:
+        return search_from(search, next, caller);
+    case FLOW_JUMP:
+        return search_from(search, instruction->target, caller);
+    case FLOW_BRANCH:
+        return search_from(search, instruction->target, caller) ||
+               search_from(search, next, caller);
+    case FLOW_CALL:
+    case FLOW_CALL_INDIRECT:
+        if (instruction->flow == FLOW_CALL && !caller &&
+            search_from(search, instruction->target, next))
+            return true;
+        step->opaque_call = true;
+        return search_from(search, next, caller);
+    case FLOW_RETURN:
+        return caller && search_from(search, caller, 0);
+    default:
+        return false;
+    }
+}
+
+// Depth first, along paths that change no memory.
+static bool search_from(struct loop_search *search, uint64_t address, uint64_t return_address) {
+    for (unsigned i = 0; i < search->length; i++) {
+        const struct path_step *step = &search->path[i];
+        if (step->instruction.address == address && step->return_address == return_address) {
+            search->loop_start = i;
+            return i <= PEELED_DISTANCE && is_spin_loop(step, search->path + search->length);
+        }
+    }
+    if (search->length == MAX_PATH || search->visits++ >= MAX_VISITS)
+        return false;
+    const struct instruction *instruction = search->reader->fetch(search->reader, address);
+    if (!instruction || changes_memory(instruction))
+        return false;
+    struct path_step *step = &search->path[search->length++];
+    *step = (struct path_step){*instruction, return_address, false};
+    if (search_successors(search, step))
+        return true;
+    search->length--;
+    return false;
+}
+
+static bool find_spin_loop(struct loop_search *search, const struct instruction *instruction,
+                           struct code_reader *reader) {
+    search->reader = reader;
+    search->length = search->visits = 0;
+    return is_tested_soon(instruction, reader) && search_from(search, instruction->address, 0);
+}
+
+// As in `while (!try_pop(queue))`, where the callee alone shows no loop.
+static void note_callee_loads(const struct instruction *call, struct code_reader *reader,
+                              struct map *spin_loads) {
+    struct loop_search search;
+    if (!find_spin_loop(&search, call, reader))
+        return;
+    for (unsigned i = search.loop_start; i < search.length; i++) {
+        const struct instruction *instruction = &search.path[i].instruction;
+        if (search.path[i].return_address && search.path[search.loop_start].return_address == 0 &&
+            loads_scalar(instruction) && !operand_is_in_frame(&instruction->operands[0]))
+            map_set(spin_loads, instruction->address, true);
+    }
+}
+
+// A thread that has drawn a ticket reads which one is being served, and waits only if it must. The
+// C library's barrier works so.
+static void note_ticket_loads(const struct operand *ticket, uint64_t address, unsigned distance,
+                              struct code_reader *reader, struct map *spin_loads) {
+    while (distance++ < TICKET_DISTANCE) {
+        const struct instruction *fetched = reader->fetch(reader, address);
+        if (!fetched || fetched->flow > FLOW_BRANCH || fetched->written & gpr_bit(ticket->base))
+            return;
+        const struct instruction next = *fetched;
+        const struct operand *operand = &next.operands[0];
+        if (loads_scalar(&next) && !operand->writes && operand->base == ticket->base &&
+            operand->displacement - ticket->displacement + object_size < 2 * object_size &&
+            is_tested_soon(&next, reader))
+            map_set(spin_loads, address, true);
+        if (next.flow == FLOW_BRANCH && next.target > address)
+            note_ticket_loads(ticket, next.target, distance, reader, spin_loads);
+        address = next.flow == FLOW_JUMP ? next.target : instruction_end(&next);
+    }
+}
+
+// A `lock add` whose flags go unread tells its thread nothing.
+static bool is_result_used(const struct instruction *instruction, struct code_reader *reader) {
+    if (instruction->written)
+        return true;
+    for (unsigned i = 0; i < TEST_DISTANCE; i++) {
+        instruction =
+            reader->fetch(reader, instruction->flow == FLOW_JUMP ? instruction->target
+                                                                 : instruction_end(instruction));
+        if (!instruction || instruction->tests_flags)
+            return true;
+        if (instruction->sets_flags || instruction->flow > FLOW_JUMP)
+            return false;
+    }
+    return false;
+}
+
+// A loop that also loads may be an update that succeeds each time.
+static bool retries_lock(const struct instruction *atomic, struct code_reader *reader) {
+    struct loop_search search;
+    if (!find_spin_loop(&search, atomic, reader) || search.loop_start ||
+        places_read(atomic) & varying_places(search.path, search.path + search.length))
+        return false;
+    for (unsigned i = 1; i < search.length; i++) {
+        if (loads_scalar(&search.path[i].instruction))
+            return false;
+    }
+    return true;
+}
+
+static enum sync_kind kind_of_atomic(const struct instruction *atomic, struct code_reader *reader,
+                                     struct map *spin_loads) {
+    if (!is_result_used(atomic, reader))
+        return SYNC_NONE;
+    if (!atomic->fetches_and_adds)
+        return retries_lock(atomic, reader) ? SYNC_LOCK_RETRY : SYNC_ATOMIC;
+    note_ticket_loads(&atomic->operands[0], instruction_end(atomic), 0, reader, spin_loads);
+    return SYNC_ATOMIC;
+}
+
+enum sync_kind sync_kind_of(const struct instruction *instruction, struct code_reader *reader,
+                            struct map *spin_loads) {
+    if (instruction->flow == FLOW_SYSCALL)
+        return SYNC_SYSTEM_CALL;
+    if (instruction->atomic)
+        return kind_of_atomic(instruction, reader, spin_loads);
+    if (instruction->flow == FLOW_CALL)
+        note_callee_loads(instruction, reader, spin_loads);
+    if (!loads_scalar(instruction) || instruction->operands[0].writes)
+        return SYNC_NONE;
+    struct loop_search search;
+    return map_get(spin_loads, instruction->address) || find_spin_loop(&search, instruction, reader)
+               ? SYNC_LOAD
+               : SYNC_NONE;
+}

@@ -1,0 +1,26 @@
+// Finds the instructions through which a thread may learn what another has done. x86 does not mark
+// a load as an acquire, so one counts if it is part of a spin loop: a short cycle that changes
+// nothing, and so can end only when another thread stores.
+#pragma once
+
+#include "base/map.h"
+#include "trace/x86_64/instruction.h"
+
+enum sync_kind {
+    SYNC_NONE,
+    SYNC_LOAD,        // a spin loop's
+    SYNC_LOCK_RETRY,  // an atomic that a spin loop repeats until it gets a lock
+    SYNC_ATOMIC,      // any other whose result is used
+    SYNC_SYSTEM_CALL, // what it means depends on its number
+};
+
+// The program's code. `fetch` gives NULL if there is none, and its result lasts until the next.
+struct code_reader {
+    const struct instruction *(*fetch)(struct code_reader *reader, uint64_t address);
+};
+
+// `spin_loads` is the set of the addresses of the loads that are known to be SYNC_LOAD. Ask about
+// instructions in the order in which they run, since a call or an atomic can add later loads to it.
+// A wrong SYNC_LOAD costs only time, so the set may outlive the code.
+enum sync_kind sync_kind_of(const struct instruction *instruction, struct code_reader *reader,
+                            struct map *spin_loads);
