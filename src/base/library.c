@@ -1,6 +1,7 @@
 #include "base/library.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 
 static void (*failure_handler)(const char *reason);
@@ -15,6 +16,7 @@ void *library_symbol(struct library *library, const char *name) {
     void *symbol = library->handle ? dlsym(library->handle, name) : NULL;
     if (symbol)
         return symbol;
+    errno = ENOMEM; // dlerror sets it, except where the library could not be mapped
     if (failure_handler)
         failure_handler(dlerror());
     abort();

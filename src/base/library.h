@@ -8,7 +8,7 @@ struct library {
 };
 
 // A library that cannot be loaded ends the process, as it would have at the start. The handler,
-// which cli/ installs, must not return. Without one, that aborts.
+// which cli/ installs, finds the cause in errno and must not return. Without one, that aborts.
 void library_on_failure(void (*handler)(const char *reason));
 // Any thread may call it.
 void *library_symbol(struct library *library, const char *name);

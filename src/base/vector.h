@@ -29,6 +29,11 @@
         &(vector)->items[reached_];                                                                \
     })
 
+// Makes room for so many more items, so that pushing them moves nothing.
+#define vector_reserve(vector, more)                                                               \
+    ((vector)->items = vector_make_room((vector)->items, (vector)->count + (more),                 \
+                                        &(vector)->capacity, sizeof *(vector)->items))
+
 #define vector_pop(vector) ((vector)->items[--(vector)->count])
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name being declared

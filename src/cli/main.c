@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <jansson.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
@@ -85,7 +86,8 @@ static void run_out_of_memory(void) {
 }
 
 static void lack_library(const char *reason) {
-    notice("cannot load a library that this command needs: %s", reason);
+    struct cause cause = limit_explain_as(errno, reason);
+    notice("cannot load a library that this command needs: %s", cause.text);
     _exit(EXIT_OWN_ERROR);
 }
 
@@ -122,7 +124,15 @@ static void check_success(int status, void *unused __attribute__((unused))) {
         _exit(status);
 }
 
+// malloc would raise its threshold as large blocks are freed, and then keep each array that a
+// growing vector leaves behind.
+static void return_large_blocks(void) {
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+}
+
 int main(int argc, char **argv) {
+    return_large_blocks();
     memory_on_exhaustion(run_out_of_memory);
     library_on_failure(lack_library);
     json_set_alloc_funcs(allocate_json, free);

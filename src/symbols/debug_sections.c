@@ -5,6 +5,7 @@
 
 #include <libdeflate.h>
 #include <string.h>
+#include <sys/mman.h>
 
 // The largest first, so that the other CPUs share the rest.
 static const char *const wanted[] = {
@@ -14,6 +15,7 @@ static const char *const wanted[] = {
 };
 
 enum {
+    HUGE_PAGE = 2 << 20,
     NAME_ROOM = 24,
     BEST_RATIO = 1032, // that DEFLATE can reach
 };
@@ -89,6 +91,17 @@ static void add_header(struct headers *headers, const char *name, size_t offset,
                                             .sh_addralign = 1};
 }
 
+// In small pages, the page faults would take a quarter of the time.
+static void *allocate(size_t size) {
+    size_t alignment = size < HUGE_PAGE ? sizeof(void *) : HUGE_PAGE;
+    void *bytes;
+    if (posix_memalign(&bytes, alignment, size) != 0)
+        memory_exhausted();
+    if (size >= HUGE_PAGE)
+        madvise(bytes, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return bytes;
+}
+
 bool debug_sections_decompress(struct debug_sections *sections, Elf *file) {
     struct headers headers;
     if (!start_headers(&headers, file))
@@ -104,7 +117,7 @@ bool debug_sections_decompress(struct debug_sections *sections, Elf *file) {
         add_header(&headers, wanted[i], size, copies[count].size);
         size += copies[count++].size;
     }
-    char *bytes = memcpy(memory_resize(NULL, size, 1), &headers, sizeof headers);
+    char *bytes = memcpy(allocate(size), &headers, sizeof headers);
     for (size_t i = 0; i < count; i++)
         copies[i].to = bytes + headers.sections[2 + i].sh_offset;
     parallel_for(count, copy_section, copies);

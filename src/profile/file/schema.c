@@ -90,11 +90,6 @@ void *schema_add_row(struct profile *profile, enum table_id table) {
     return memset(vector.items + (vector.count - 1) * size, 0, size);
 }
 
-uint64_t schema_get(const void *row, const struct schema_field *field) {
-    const void *at = (const char *)row + field->offset;
-    return field->size == sizeof(uint64_t) ? *(const uint64_t *)at : *(const uint32_t *)at;
-}
-
 void schema_set(void *row, const struct schema_field *field, uint64_t value) {
     void *at = (char *)row + field->offset;
     if (field->size == sizeof(uint64_t))

@@ -51,5 +51,9 @@ size_t schema_row_count(const struct profile *profile, enum table_id table);
 const void *schema_row(const struct profile *profile, enum table_id table, size_t index);
 // Appends a row of zeroes.
 void *schema_add_row(struct profile *profile, enum table_id table);
-uint64_t schema_get(const void *row, const struct schema_field *field);
 void schema_set(void *row, const struct schema_field *field, uint64_t value);
+
+static inline uint64_t schema_get(const void *row, const struct schema_field *field) {
+    const void *at = (const char *)row + field->offset;
+    return field->size == sizeof(uint64_t) ? *(const uint64_t *)at : *(const uint32_t *)at;
+}

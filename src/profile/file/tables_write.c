@@ -11,7 +11,7 @@ enum {
 // The array that is being written.
 struct array {
     FILE *file;
-    int depth; // of its key
+    int depth; // of its key, 3 at most
     bool has_items;
 };
 
@@ -21,7 +21,9 @@ static struct array open_array(FILE *file, int depth, const char *key) {
 }
 
 static void start_item(struct array *array) {
-    fprintf(array->file, "%s\n%*s", array->has_items ? "," : "", array->depth + 1, "");
+    static const char separator[] = ",\n    ";
+    fwrite_unlocked(separator + !array->has_items, 1, (size_t)array->depth + 2 + array->has_items,
+                    array->file);
     array->has_items = true;
 }
 
@@ -43,9 +45,9 @@ static void write_name(struct array *array, const char *name) {
 // The text needs no escapes. Its last character, if it has any, is a separator and is left out.
 static void write_row(struct array *rows, const char *text, const char *end) {
     start_item(rows);
-    putc('"', rows->file);
-    fwrite(text, 1, end > text ? (size_t)(end - text) - 1 : 0, rows->file);
-    putc('"', rows->file);
+    putc_unlocked('"', rows->file);
+    fwrite_unlocked(text, 1, end > text ? (size_t)(end - text) - 1 : 0, rows->file);
+    putc_unlocked('"', rows->file);
 }
 
 static struct array open_columns(FILE *file, const char *table) {
@@ -81,31 +83,24 @@ static inline char *put_number(char *at, uint64_t value, unsigned base, char aft
     return at;
 }
 
-static size_t fields_to_write(const struct schema_field *fields, const void *row,
-                              const void *above) {
-    size_t count = 1;
-    for (size_t i = 1; fields[i].name; i++)
-        if (!above || schema_get(row, &fields[i]) != schema_get(above, &fields[i]))
-            count = i + 1;
-    return count;
-}
-
-// `above` is the row before it in the same string, or NULL.
+// `above` is the row before it in the same string, or NULL. Fields at the end that repeat it are
+// left out.
 static char *put_row(char *at, const struct schema_field *fields, const void *row,
                      const void *above) {
-    for (size_t i = 0, count = fields_to_write(fields, row, above); i < count; i++) {
-        uint64_t value = schema_get(row, &fields[i]);
-        uint64_t step = above ? value - schema_get(above, &fields[i]) : UINT64_MAX;
-        char after = i + 1 < count ? ' ' : ';';
-        if (!fields[i].hex) {
-            at = put_number(at, value, 10, after);
-        } else if (step <= UINT16_MAX) {
+    const struct schema_field *last = fields;
+    for (const struct schema_field *field = fields; field->name; field++)
+        last = !above || schema_get(row, field) != schema_get(above, field) ? field : last;
+    for (const struct schema_field *field = fields; field <= last; field++) {
+        uint64_t value = schema_get(row, field);
+        uint64_t step = above && field->hex ? value - schema_get(above, field) : UINT64_MAX;
+        if (step <= UINT16_MAX) {
             *at++ = '+';
-            at = put_number(at, step, 10, after);
+            at = put_number(at, step, 10, ' ');
         } else {
-            at = put_number(at, value, 16, after);
+            at = field->hex ? put_number(at, value, 16, ' ') : put_number(at, value, 10, ' ');
         }
     }
+    at[-1] = ';';
     return at;
 }
 

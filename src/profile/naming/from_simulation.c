@@ -101,6 +101,7 @@ static void add_module_sites(const struct builder *builder, uint32_t module, str
 static void add_sites(const struct builder *builder) {
     VECTOR(struct raw_module) modules = {0};
     struct tally_store unordered = {0};
+    size_t counted = 0;
     for (uint32_t i = 0; i < builder->result->site_count; i++) {
         struct stream_site place;
         struct metrics metrics;
@@ -109,9 +110,13 @@ static void add_sites(const struct builder *builder) {
         if (tally) {
             struct raw_module *module = vector_reach(&modules, place.module);
             vector_push(&module->sites, (struct raw_site){place.offset, i, tally});
+            counted++;
         }
     }
+    map_free(&unordered.by_hash);
     uint32_t *tallies = memory_new(tally_store_count(&unordered), sizeof *tallies);
+    vector_reserve(&builder->profile->sites, counted);
+    vector_reserve(&builder->profile->tallies.entries, unordered.entries.count);
     for (uint32_t module = 0; module < modules.count; module++)
         if (modules.items[module].sites.count)
             add_module_sites(builder, module, &modules.items[module], &unordered, tallies);

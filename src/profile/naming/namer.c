@@ -312,6 +312,7 @@ static struct line_query *list_queries(const struct namer *namer, const struct o
     VECTOR(struct line_query) queries = {0};
     uint32_t next_function = namer->first_new_function;
     vector_each (range, &module->new_sites) {
+        vector_reserve(&queries, range->end - range->first);
         for (uint32_t i = range->first; i < range->end; i++) {
             const struct profile_site *site = &profile->sites.items[i];
             if (site->function >= next_function) {
