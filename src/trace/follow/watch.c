@@ -161,6 +161,16 @@ void watch_handler_returned(struct thread *thread, uint64_t sp) {
     unwind(thread, sp, NULL);
 }
 
+struct frame_bounds watch_frame_bounds(const struct thread *thread) {
+    struct frame_bounds bounds = no_frames;
+    if (thread->frames)
+        vector_each (frame, &thread->frames->stack) {
+            bounds.lowest = frame->sp < bounds.lowest ? frame->sp : bounds.lowest;
+            bounds.highest = frame->sp > bounds.highest ? frame->sp : bounds.highest;
+        }
+    return bounds;
+}
+
 uint64_t watch_region_sp(const struct thread *thread) {
     if (thread->frames && thread->frames->in_region)
         vector_each (frame, &thread->frames->stack)

@@ -42,6 +42,12 @@ void watch_frame(struct thread *thread, enum frame_change change, struct stream_
 void watch_handler_entered(struct thread *thread, uint64_t interrupted_pc, uint64_t sp);
 void watch_handler_returned(struct thread *thread, uint64_t sp);
 
+// The least and the greatest stack pointer of the thread's frames.
+struct frame_bounds {
+    uint64_t lowest, highest;
+};
+static const struct frame_bounds no_frames = {INT64_MAX, 0};
+struct frame_bounds watch_frame_bounds(const struct thread *thread);
 // The stack pointer with which the thread entered the region, or 0 if it is outside.
 uint64_t watch_region_sp(const struct thread *thread);
 

@@ -18,6 +18,7 @@ struct state_location {
     uint8_t holder;
     uint8_t retired;      // how many of the block's instructions are in the unfinished record
     bool values_recorded; // of an instruction that has not retired
+    bool returned;        // by a watched return, whose mark may yet be needed
     bool in_syscall;      // just after the program's system call, before rcx is corrected
     bool timing;          // in the load timer, whose faults are not the program's
 };

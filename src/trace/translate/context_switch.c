@@ -5,6 +5,7 @@
 #include "trace/follow/syscalls.h"
 #include "trace/translate/attach.h"
 #include "trace/translate/counting.h"
+#include "trace/translate/returns.h"
 #include "trace/translate/ring.h"
 #include "trace/translate/scheduler.h"
 #include "trace/x86_64/registers.h"
@@ -48,6 +49,8 @@ bool translator_enter(struct thread *thread, bool *resumed, struct error *error)
     control->sampling.after_pause = true;
     if (watch_region_sp(thread))
         counting_note_region(control, watch_region_sp(thread));
+    if (!thread->tracer->options->calls)
+        returns_set_bounds(control, watch_frame_bounds(thread));
     registers->r11 = cache->routines.counting ? control->countdown : control->cursor;
     registers->rip = cache->address + link_entry;
     thread->registers_changed = *resumed = true;
@@ -144,6 +147,9 @@ bool translator_leave(struct thread *thread, struct error *error) {
         return false;
     if (where.retired || where.values_recorded)
         tell_unfinished_record(thread, block, &where);
+    if (where.returned)
+        watch_frame(thread, FRAME_RETURN, (struct stream_site){0}, thread->registers.rsp,
+                    thread->registers.rax);
     bool before_its_call = block && thread->registers.rip == block->traits.address;
     return before_its_call || context_switch_report_syscall(thread, &thread->registers, error);
 }

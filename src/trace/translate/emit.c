@@ -1,8 +1,10 @@
 #include "trace/translate/emit.h"
 
+#include "trace/follow/allocators.h"
 #include "trace/follow/syscalls.h"
 #include "trace/translate/counting.h"
 #include "trace/translate/exits.h"
+#include "trace/translate/returns.h"
 #include "trace/translate/timestamps.h"
 
 #include <string.h>
@@ -97,6 +99,13 @@ static void put_probe(const struct emitter *emitter) {
         put_region_entry(emitter->as);
         PUT(emitter->as, MOV, reg64(R11), control(8, cursor));
     }
+    struct probe probe = emitter->plan->traits.probe;
+    if (emitter->plan->traits.watches_returns &&
+        (probe.region || probe.allocator != ALLOCATOR_FREE)) {
+        put_spill(emitter->as, RCX);
+        put_widen_bounds(emitter->as);
+        put_restore(emitter->as, RCX);
+    }
     PUT(emitter->as, MOV, reg64(R10), mem(8, RSP, 0));
     for (int32_t i = 0; i < PROBE_WORDS - 1; i++)
         PUT(emitter->as, MOV, mem(8, R11, 8 + 8 * i), reg64(fields[i]));
@@ -181,19 +190,26 @@ static void put_indirect(const struct emitter *emitter, const struct instruction
         PUT(as, PUSH, control(8, return_address));
     retire(as, 0);
     as->now.pc_place = (uint8_t)scratch;
+    const struct plan *plan = emitter->plan;
+    as->now.returned = instruction->flow == FLOW_RETURN && plan->traits.watches_returns &&
+                       !(plan->traits.marked && as->now.retired == plan->count);
 }
 
-// The side exit is for any other target than the path's.
+// The side exit is for any other target than the path's, and for a return that needs a mark.
 static struct pending_jump put_expecting(const struct emitter *emitter,
                                          const struct instruction *instruction) {
     struct assembler *as = emitter->as;
     put_indirect(emitter, instruction);
     put_spill(as, RCX);
+    uint32_t frame_ends = as->now.returned ? put_short_jump_if_frame_ends(as) : 0;
     uint32_t expected = put_short_jump_if_equal(as, emitter->reserved.scratch, instruction->target);
+    if (frame_ends)
+        patch_short(as, frame_ends);
     put_restore(as, RCX);
     struct pending_jump jump = {put_jump(as, LATER), as->now};
     as->now.spilled |= gpr_bit(RCX);
     patch_short(as, expected);
+    as->now.returned = false;
     as->now.pc_place = PC_CONSTANT;
     as->now.pc = instruction->target;
     put_restore(as, RCX);

@@ -11,8 +11,13 @@ static inline unsigned plan_mark_number(const struct plan *plan) {
     return plan->side_exits + 1;
 }
 
-static inline unsigned plan_probe_number(const struct plan *plan) {
+// Its watched returns share one more.
+static inline unsigned plan_return_number(const struct plan *plan) {
     return plan_mark_number(plan) + plan->traits.marked;
+}
+
+static inline unsigned plan_probe_number(const struct plan *plan) {
+    return plan_return_number(plan) + plan_watches_returns(plan);
 }
 
 static inline unsigned plan_timestamp_number(const struct plan *plan) {

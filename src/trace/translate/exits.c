@@ -1,6 +1,7 @@
 #include "trace/translate/exits.h"
 
 #include "trace/translate/counting.h"
+#include "trace/translate/returns.h"
 #include "trace/translate/timestamps.h"
 
 void put_header(const struct emitter *emitter, enum gpr cursor, unsigned word, unsigned number) {
@@ -13,8 +14,7 @@ static bool needs_mark(const struct emitter *emitter) {
 
 static void put_mark(const struct emitter *emitter, enum gpr cursor, unsigned word) {
     put_header(emitter, cursor, word, plan_mark_number(emitter->plan));
-    PUT(emitter->as, MOV, mem(8, cursor, 8 * (int32_t)(word + 1)), reg64(RSP));
-    PUT(emitter->as, MOV, mem(8, cursor, 8 * (int32_t)(word + 2)), reg64(RAX));
+    put_mark_values(emitter->as, cursor, word);
 }
 
 static void put_end_of_record(const struct emitter *emitter, unsigned number) {
@@ -90,6 +90,16 @@ static void put_link_request(const struct emitter *emitter, unsigned number, uin
     put_request(as, emitter->routines, REQUEST_LINK | exit << REQUEST_BITS);
 }
 
+static void put_watched_return(const struct emitter *emitter) {
+    struct assembler *as = emitter->as;
+    put_spill(as, RCX);
+    uint32_t frame_ends = put_short_jump_if_frame_ends(as);
+    put_lookup(as, emitter->routines, emitter->copy);
+    patch_short(as, frame_ends);
+    put_header(emitter, R11, 0, plan_return_number(emitter->plan));
+    put_jump(as, emitter->routines->mark_return);
+}
+
 void put_exit(const struct emitter *emitter, unsigned number, uint32_t branch) {
     struct assembler *as = emitter->as;
     uint32_t start = here(as);
@@ -100,6 +110,8 @@ void put_exit(const struct emitter *emitter, unsigned number, uint32_t branch) {
         put_link_request(emitter, number, here(as) == start ? branch : 0);
     else if (emitter->plan->traits.waits)
         put_request(as, emitter->routines, REQUEST_DRAIN);
+    else if (as->now.returned)
+        put_watched_return(emitter);
     else
         put_lookup(as, emitter->routines, emitter->copy);
 }

@@ -57,6 +57,7 @@ struct control {
     _Atomic uint64_t cursor; // the end of its last whole record
     uint64_t segment_bases[3];
     uint64_t return_address;
+    uint64_t not_lowest_frame, not_highest_frame; // see returns.h
     uint64_t countdown;
     uint64_t call_number, call_pending; // a SYSCALL_MAPPING that we have yet to hear of
     uint32_t has_turn;                  // the answer to REQUEST_TURN

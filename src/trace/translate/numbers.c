@@ -94,6 +94,8 @@ bool numbers_assign(struct numbers *numbers, struct number_supply *supply, const
         *type++ = (struct record_type){block, RECORD_MARK, MARK_WORDS,
                                        .change = (uint8_t)instruction_frame_change(last),
                                        .site = (int32_t)(last->address - plan->traits.address)};
+    if (plan_watches_returns(plan))
+        *type++ = (struct record_type){block, RECORD_MARK, MARK_WORDS, .change = FRAME_RETURN};
     if (probe_is_set(plan->traits.probe))
         *type++ = (struct record_type){block, RECORD_PROBE, .words = PROBE_WORDS};
     if (plan->traits.sync) {

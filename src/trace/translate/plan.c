@@ -4,6 +4,7 @@ void plan_start(struct plan *plan, const struct block_traits *traits) {
     plan->traits = *traits;
     plan->count = plan->side_exits = plan->known_count = 0;
     plan->used = 0;
+    plan->has_return = false;
 }
 
 bool operand_is_recorded(const struct operand *operand) {
@@ -130,6 +131,7 @@ bool plan_add(struct plan *plan, const struct instruction *instruction, bool tak
     plan->count++;
     plan->side_exits += planned_has_side_exit(step);
     plan->used = used;
+    plan->has_return |= instruction->flow == FLOW_RETURN;
     if (plan->traits.counting) {
         step->loads = (uint8_t)(step->loads + (counted_load(instruction) != NULL));
         return true;

@@ -17,13 +17,14 @@ struct block_traits {
     uint64_t address;
     uint64_t bias;
     uint32_t module;
-    struct probe probe; // a record of the function's entry comes first
-    bool checked;       // it compares the program's code with what was translated
-    bool marked;        // a record of the stack frame's change comes last
-    bool waits;         // and the thread waits until that has been read
-    bool counting;      // it only counts its loads: see counting.h
-    bool threaded;      // its space has a scheduler
-    uint8_t sync;       // enum sync_kind, of its only instruction: see timestamps.h
+    struct probe probe;   // a record of the function's entry comes first
+    bool watches_returns; // see returns.h
+    bool checked;         // it compares the program's code with what was translated
+    bool marked;          // a record of the stack frame's change comes last
+    bool waits;           // and the thread waits until that has been read
+    bool counting;        // it only counts its loads: see counting.h
+    bool threaded;        // its space has a scheduler
+    uint8_t sync;         // enum sync_kind, of its only instruction: see timestamps.h
 };
 
 // The records that are ours, not the sink's. Each follows a word with its number.
@@ -59,6 +60,7 @@ struct known_sum {
 struct plan {
     struct block_traits traits;
     unsigned count, side_exits;
+    bool has_return;
     uint16_t used; // registers
     struct planned steps[PLAN_MAX_INSTRUCTIONS];
     struct block_access accesses[4 * PLAN_MAX_INSTRUCTIONS];
@@ -99,6 +101,10 @@ static inline bool planned_has_side_exit(const struct planned *step) {
 // Where the path goes next, unless that is known only at run time.
 static inline uint64_t planned_next(const struct planned *step) {
     return step->taken ? step->instruction.target : instruction_end(&step->instruction);
+}
+
+static inline bool plan_watches_returns(const struct plan *plan) {
+    return plan->traits.watches_returns && plan->has_return;
 }
 
 static inline bool plan_is_loop(const struct plan *plan) {

@@ -203,6 +203,7 @@ static void follow_path(struct planner *planner, struct plan *plan, struct threa
     struct range_reader range = {{fetch_from_range}, planner, thread, code, &window};
     struct instruction copy;
     unsigned rounds = 0;
+    bool wants_marks = watch_wants(thread->tracer, FRAME_RETURN);
     for (uint64_t address = plan->traits.address;; address = planned_next(plan_last(plan))) {
         const struct instruction *next = fetch(planner, thread, code, &window, address);
         if (!next || !is_translatable(next))
@@ -217,13 +218,17 @@ static void follow_path(struct planner *planner, struct plan *plan, struct threa
             (sync || stands_alone(plan, next) || probe_is_set(watch_probe_at(code, address))))
             return;
         plan->traits.sync = (uint8_t)sync;
-        bool marked = watch_wants(thread->tracer, instruction_frame_change(next));
+        bool waits = next->flow == FLOW_RETURN && watch_waits_at(code, address);
+        bool marked =
+            next->flow == FLOW_RETURN && plan->traits.watches_returns
+                ? waits
+                : wants_marks && watch_wants(thread->tracer, instruction_frame_change(next));
         uint64_t advice = superblock ? superblock->addresses[plan->count + 1] : 0;
         if (!plan_add(plan, next, is_taken(next, advice, marked), advice))
             return;
         if (marked) {
             plan->traits.marked = true;
-            plan->traits.waits = next->flow == FLOW_RETURN && watch_waits_at(code, address);
+            plan->traits.waits = waits;
             return;
         }
         if (!can_go_on(plan) ||
@@ -265,6 +270,8 @@ const struct plan *planner_choose(struct planner *planner, struct thread *thread
                                   .checked = code->changeable,
                                   .counting = thread->tracer->options->loads != NULL,
                                   .threaded = thread->space->scheduler != NULL};
+    traits.watches_returns = !traits.counting && watch_wants(thread->tracer, FRAME_RETURN) &&
+                             !watch_wants(thread->tracer, FRAME_CALL);
     struct plan *plan = replace_oldest_plan(planner, &traits, NULL);
     follow_path(planner, plan, thread, code, superblock);
     if (!plan->count)

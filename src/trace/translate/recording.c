@@ -33,6 +33,12 @@ void put_release_registers(struct assembler *as, struct reserved_registers reser
     }
 }
 
+void put_mark_values(struct assembler *as, enum gpr cursor, unsigned word) {
+    int64_t mark = 8 * (word + 1);
+    PUT(as, MOV, mem(8, cursor, mark + (int)offsetof(struct mark, sp)), reg64(RSP));
+    PUT(as, MOV, mem(8, cursor, mark + (int)offsetof(struct mark, return_value)), reg64(RAX));
+}
+
 void put_commit(struct assembler *as, enum gpr cursor, unsigned words) {
     PUT(as, LEA, reg64(cursor), mem(8, cursor, 8 * (int32_t)words));
     PUT(as, MOV, control(8, cursor), reg64(cursor));

@@ -13,6 +13,8 @@ struct reserved_registers {
 void put_reserve_registers(struct assembler *as, struct reserved_registers reserved);
 void put_release_registers(struct assembler *as, struct reserved_registers reserved);
 
+// What follows a mark's number, which is in this word of the record.
+void put_mark_values(struct assembler *as, enum gpr cursor, unsigned word);
 // Ends a record.
 void put_commit(struct assembler *as, enum gpr cursor, unsigned words);
 

@@ -2,6 +2,7 @@
 
 #include "trace/follow/wakeup.h"
 #include "trace/translate/counting.h"
+#include "trace/translate/returns.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -159,6 +160,16 @@ static void put_next_chunk(struct assembler *as, const struct routines *routines
     put_request(as, routines, REQUEST_ROOM);
 }
 
+static void put_mark_return(struct assembler *as, const struct routines *routines) {
+    expect_pc_in_r10(as, gpr_bit(RCX));
+    as->now.returned = true;
+    put_mark_values(as, R11, 0);
+    put_commit(as, R11, MARK_WORDS);
+    as->now.returned = false;
+    put_reset_bounds(as);
+    put_lookup(as, routines, COPY_ORDINARY);
+}
+
 struct routines put_routines(struct assembler *as, uint64_t wakeup, bool counting) {
     struct routines routines = {counting, .request = here(as)};
     put_request_routine(as, &routines, wakeup);
@@ -170,6 +181,9 @@ struct routines put_routines(struct assembler *as, uint64_t wakeup, bool countin
 
     routines.next_chunk = here(as);
     put_next_chunk(as, &routines, wakeup);
+
+    routines.mark_return = here(as);
+    put_mark_return(as, &routines);
     if (counting)
         routines.sample = put_sample_routine(as, &routines);
     return routines;

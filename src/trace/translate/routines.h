@@ -10,6 +10,7 @@ struct routines {
     uint32_t request; // with the request in r11
     uint32_t next_chunk;
     uint32_t lookup_miss; // with rcx spilled; what LOOKUP_TABLE's entries are relative to
+    uint32_t mark_return; // with rcx spilled, and the mark's number at the cursor
     uint32_t sample;      // if counting; with where to go back to in r11
 };
 

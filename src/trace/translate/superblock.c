@@ -40,12 +40,14 @@ static void note_run(struct code_cache *cache, struct record_type *type,
 
 void superblock_sample(struct code_cache *cache, const uint64_t *next, const uint64_t *end) {
     end = end - next > SAMPLED_WORDS ? next + SAMPLED_WORDS : end;
-    for (struct record_type *last = NULL; next < end; next += last->words) {
+    for (struct record_type *last = NULL, *type; next < end; next += type->words) {
         uint64_t number = *(const volatile uint64_t *)next;
         if (number >= cache->translator->numbers.types.count ||
             types_of(cache)[number].kind == RECORD_NONE)
             return;
-        struct record_type *type = &types_of(cache)[number];
+        type = &types_of(cache)[number];
+        if (type->kind == RECORD_MARK)
+            continue;
         if (last && last->kind == RECORD_DEFINED)
             note_run(cache, last, type->block);
         last = type;
@@ -133,6 +135,8 @@ bool superblock_find(struct code_cache *cache, const struct translated_block *he
         block->heat = block == head ? block->heat : 0;
         next = walk_through(&walk, plan, exit);
         whole_rounds = next == head->traits.address ? superblock->count : whole_rounds;
+        if (plan->traits.marked && exit->instructions == plan->count)
+            walk.chance = 0; // a mark ends any block
     }
     superblock->count = whole_rounds ? whole_rounds : superblock->count;
     superblock->addresses[superblock->count] = whole_rounds ? head->traits.address : next;

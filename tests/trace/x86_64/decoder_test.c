@@ -58,9 +58,11 @@ TEST(random_instructions_decode_the_same) {
                 bytes[i] = (uint8_t)test_random(&seed);
             for (uint64_t i = test_random(&seed) % 3; i-- > 0;)
                 bytes[i] = starts[test_random(&seed) % COUNT_OF(starts)];
-            for (unsigned i = assert_same(&decoder, test_random(&seed), bytes, sizeof bytes); i-- > 1;) {
+            for (unsigned i = assert_same(&decoder, test_random(&seed), bytes, sizeof bytes);
+                 i-- > 1;) {
                 bytes[i] = (uint8_t)test_random(&seed);
-                assert_same(&decoder, test_random(&seed), bytes, 1 + test_random(&seed) % sizeof bytes);
+                assert_same(&decoder, test_random(&seed), bytes,
+                            1 + test_random(&seed) % sizeof bytes);
             }
         }
         decoder_free(&decoder);

@@ -40,26 +40,39 @@ TEST(two_runs_give_the_same_stream) {
     assert_true(same);
 }
 
-static struct transcript wind(const char *rounds, enum engine engine) {
+static struct transcript wind(const char *rounds, enum engine engine, const char *region) {
     char *argv[] = {X86_PROGRAM("subjects/winding"), "0", (char *)rounds, NULL};
-    struct transcript transcript = transcript_of(argv, (struct trace_options){engine}, false);
+    struct transcript transcript =
+        transcript_of(argv, (struct trace_options){engine, .region = region}, false);
     transcript_free(&transcript);
     if (transcript.outcome.notices[TRACE_RANDOMISED])
         skip_because("address randomisation cannot be turned off here");
     return transcript;
 }
 
-TEST(superblocks_make_records_fewer_and_leave_the_stream_as_it_is) {
-    struct transcript once = wind("0001", ENGINE_STEP), twice = wind("0002", ENGINE_STEP);
-    struct transcript cold = wind("0100", ENGINE_TRANSLATE), hot = wind("9000", ENGINE_TRANSLATE);
+static void assert_superblocks_help(const char *region) {
+    struct transcript once = wind("0001", ENGINE_STEP, region),
+                      twice = wind("0002", ENGINE_STEP, region);
+    struct transcript cold = wind("0100", ENGINE_TRANSLATE, region),
+                      hot = wind("9000", ENGINE_TRANSLATE, region);
     assert_int_equal(cold.digest, once.digest + 99 * (twice.digest - once.digest));
     assert_int_equal(hot.digest, once.digest + 8999 * (twice.digest - once.digest));
     assert_true(hot.records < 90 * cold.records * 3 / 4);
 }
 
+TEST(superblocks_make_records_fewer_and_leave_the_stream_as_it_is) {
+    assert_superblocks_help(NULL);
+}
+
+// `pops` is called from one place, so a superblock would go on through its return.
+TEST(superblocks_go_through_returns_but_for_those_that_end_a_region) {
+    assert_superblocks_help("pops");
+    assert_superblocks_help("start");
+}
+
 // The timer fires every 300 microseconds, so a run that is slower only gets more signals.
-static void assert_signals_change_nothing(char *program, char *argument) {
-    struct trace_options options = {ENGINE_TRANSLATE};
+static void assert_signals_change_nothing(char *program, char *argument, const char *region) {
+    struct trace_options options = {ENGINE_TRANSLATE, .region = region};
     struct transcript quiet =
         transcript_of((char *[]){program, "0", argument, NULL}, options, false);
     assert_string_equal(quiet.output,
@@ -74,6 +87,7 @@ static void assert_signals_change_nothing(char *program, char *argument) {
         assert_int_equal(noisy.instructions, quiet.instructions + 4 * signals);
         assert_int_equal(noisy.loads, quiet.loads + 2 * signals);
         assert_int_equal(noisy.stores, quiet.stores + signals);
+        assert_int_equal(noisy.events[STREAM_REGION_LEAVE], quiet.events[STREAM_REGION_LEAVE]);
         delivered += signals;
         transcript_free(&noisy);
     }
@@ -82,8 +96,9 @@ static void assert_signals_change_nothing(char *program, char *argument) {
 }
 
 TEST(a_signal_at_any_moment_loses_and_adds_nothing) {
-    assert_signals_change_nothing(X86_PROGRAM("subjects/interrupted"), NULL);
-    assert_signals_change_nothing(X86_PROGRAM("subjects/winding"), "9000");
+    assert_signals_change_nothing(X86_PROGRAM("subjects/interrupted"), NULL, NULL);
+    assert_signals_change_nothing(X86_PROGRAM("subjects/winding"), "9000", NULL);
+    assert_signals_change_nothing(X86_PROGRAM("subjects/winding"), "9000", "leaf");
 }
 
 TEST(a_32_bit_program_is_refused_by_name) {

@@ -9,6 +9,10 @@
         jmp     *(%r13,%rax,8)
         .endm
 
+        .irp    function, start, leaf, pops
+        .type   \function, @function
+        .endr
+
 work:   xor     %ebx, %ebx
         .irp    digit, 0, 1, 2, 3
         movzbl  \digit(%rsi), %eax
