@@ -1,10 +1,10 @@
 # make           builds build/cachecheck and the workloads
 # make install   installs them under PREFIX and DESTDIR; also uninstall, and deb for a package
 # make demo      rows against columns: predicted, simulated and measured
-# make test      the tests
+# make test      the tests; also test-sanitized and test-threads
 # make test-arm  the AArch64 tests, in emulated machines with a PMU
 # make test-pmu  the lessons and the timed loads against this machine's own PMU
-# make lint      formatting, clang-tidy, shellcheck, and the compiler's warnings as errors
+# make lint      formatting, structure, clang-tidy, shellcheck, and the compiler's warnings as errors
 # make bench     speed beside Cachegrind
 # From demo on, they install the Debian or Ubuntu packages that they need.
 
@@ -50,7 +50,7 @@ TEST_PROGRAM_INCLUDES := $(foreach kind,h inc,$(call files,tests/programs,*.$(ki
 TEST_PROGRAM_SOURCES := $(foreach kind,c cpp S,$(call files,tests/programs,*.$(kind)))
 TEST_PROGRAMS := $(addprefix $(BUILD)/,$(basename $(TEST_PROGRAM_SOURCES)))
 
-.PHONY: all test test-programs lint lint-files format clean
+.PHONY: all lint lint-files format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -95,13 +95,10 @@ $(BUILD)/tests/programs/%: tests/programs/%.$(1) $(TEST_PROGRAM_INCLUDES)
 endef
 $(foreach kind,c cpp S,$(eval $(call test_program_rule,$(kind))))
 
-test-programs: all $(TESTS) $(TEST_PROGRAMS)
-
-# "make test ONLY=sim/" runs the tests whose path holds that text.
-test:
-	@scripts/packages.sh build test
-	@+$(SUBMAKE) test-programs
-	@scripts/run-tests.sh $(foreach test,$(TESTS),$(if $(findstring $(or $(ONLY),/),$(test)),$(test)))
+# The tests whose path holds one of these texts, in their order.
+unique = $(if $(1),$(firstword $(1)) $(call unique,$(filter-out $(firstword $(1)),$(1))))
+tests_with = $(call unique,$(strip $(foreach part,$(1),$(foreach test,$(TESTS), \
+                 $(if $(findstring $(part),$(test:$(BUILD)/%=%)),$(test))))))
 
 FORMATTED := $(sort $(shell find src tests workloads -name '*.[ch]' -o -name '*.cpp' 2>/dev/null))
 LINTED := $(SOURCES) $(WORKLOAD_SOURCES) $(call files,tests,*.c) $(call files,tests,*.cpp)
@@ -109,6 +106,7 @@ LINTED := $(SOURCES) $(WORKLOAD_SOURCES) $(call files,tests,*.c) $(call files,te
 lint:
 	@scripts/packages.sh build lint
 	@clang-format --dry-run -Werror $(FORMATTED)
+	@scripts/check-structure.sh
 	@shellcheck .ci/run $(shell find packaging scripts tests -name '*.sh')
 	@+$(SUBMAKE) -k lint-files
 	@echo "lint: no findings"

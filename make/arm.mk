@@ -29,8 +29,6 @@ guest-packages:
 
 # The rest is for the cross-build. cortex-a72 is a Raspberry Pi 4, and max has every extension.
 # Stepping is slow under emulation, so the long tests are shared out between them.
-tests_with = $(foreach part,$(1),$(foreach test,$(TESTS), \
-                 $(if $(findstring $(part),$(test:$(BUILD)/%=%)),$(test))))
 ifdef ONLY
 MAX_TESTS := $(call tests_with,$(ONLY))
 else

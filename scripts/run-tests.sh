@@ -1,15 +1,44 @@
 #!/bin/sh
-# Usage: run-tests.sh TEST...
-# Runs every cmocka program, even after a failure, and adds up their results.
+# Usage: [JOBS=N] run-tests.sh TEST... [--alone TEST...]
+# Runs every cmocka program, even after a failure, and adds up their results. They start in the
+# order given, JOBS at a time, and those after --alone one at a time. Each one's output is printed
+# in one piece when it ends.
 set -u
-log=$(mktemp)
-trap 'rm -f "$log"' EXIT
 
+# The script calls itself for each program, as "run-tests.sh --one FOLDER TEST".
+if [ "${1:-}" = --one ]; then
+    output=$(mktemp "$2/output-XXXXXX") || exit
+    start=$(date +%s)
+    timeout -k 5 900 "$3" >"$output" 2>&1 </dev/null ||
+        echo "BROKEN: $3 ended with status $?" >>"$output"
+    seconds=$(($(date +%s) - start))
+    exec 9>"$2/lock"
+    [ "${JOBS:-1}" = 1 ] || flock 9
+    echo "== $3 ($seconds s)"
+    grep -av '^\[ RUN      \]' "$output"
+    exit 0
+fi
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+touch "$work/together" "$work/alone"
+list=$work/together
 for test in "$@"; do
-    echo "== $test"
-    timeout -k 5 900 "$test" 2>&1 </dev/null || echo "BROKEN: $test ended with status $?"
-done | tee "$log" | grep --line-buffered -av '^\[ RUN      \]'
+    if [ "$test" = --alone ]; then list=$work/alone; else echo "$test" >>"$list"; fi
+done
 
+# Unlike "&", xargs does not make its children ignore SIGINT. BusyBox's may lack -P.
+run_list() {
+    list=$1
+    shift
+    xargs -r -n 1 "$@" "$0" --one "$work" <"$list" ||
+        echo "BROKEN: not every test was started" >>"$work/output-xargs"
+}
+if [ "${JOBS:-1}" = 1 ]; then run_list "$work/together"; else run_list "$work/together" -P "$JOBS"; fi
+run_list "$work/alone"
+
+log=$work/log
+cat "$work"/output-* >"$log"
 passed=$(grep -ac '^\[       OK \]' "$log")
 skipped=$(sed -n 's/^\[  SKIPPED \] \([^ ]*: \)\{0,1\}\([0-9]*\) test(s).*/\2/p' "$log" |
     awk '{ n += $1 } END { print n + 0 }')

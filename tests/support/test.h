@@ -41,9 +41,9 @@ extern bool test_skipped;
     (test_skipped = true, print_message("skipped: " __VA_ARGS__), print_message("\n"),             \
      _skip(__FILE__, __LINE__), abort())
 
-// Whether this is the build of "make test-sanitized", which is several times slower, and which
-// reserves terabytes of address space.
-#ifdef __SANITIZE_ADDRESS__
+// Whether this is the build of "make test-sanitized" or "make test-threads", which is several times
+// slower, and which reserves terabytes of address space.
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
 #define SANITIZED true
 #else
 #define SANITIZED false

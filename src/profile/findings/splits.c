@@ -9,13 +9,13 @@ enum {
 };
 
 // Neighbouring lines make one finding.
-struct loop {
+struct split_loop {
     const struct profile_site *site; // on its worst line
     size_t line_count;
     uint64_t splits, accesses;
 };
 
-static void write_loop(FILE *out, const struct profile *profile, const struct loop *loop) {
+static void write_loop(FILE *out, const struct profile *profile, const struct split_loop *loop) {
     write_place(out, profile, loop->site);
     if (loop->line_count > 1)
         fprintf(out, ", with %zu line%s near it,", loop->line_count - 1,
@@ -39,22 +39,22 @@ void findings_add_splits(struct findings *findings, const struct profile *profil
         return;
     struct view view;
     view_build(&view, profile, VIEW_LINE, METRIC_SPLITS);
-    struct loop loops[MOST_LINES], *end = loops;
+    struct split_loop loops[MOST_LINES], *end = loops;
     for (size_t i = 0; i < MOST_LINES && i < view.rows.count; i++) {
         const struct profile_site *site = &profile->sites.items[view.rows.items[i].first];
         struct counts counts = view_counts(&view, &view.rows.items[i]);
         if (!would_gain(profile, site, &counts))
             continue;
-        struct loop *loop = loops;
+        struct split_loop *loop = loops;
         while (loop < end && !are_in_one_loop(loop->site, site))
             loop++;
         if (loop == end)
-            *end++ = (struct loop){.site = site};
+            *end++ = (struct split_loop){.site = site};
         loop->line_count++;
         loop->splits += counts.of[METRIC_SPLITS];
         loop->accesses += counts.of[METRIC_LOADS] + counts.of[METRIC_STORES];
     }
-    for (const struct loop *loop = loops; loop < end; loop++) {
+    for (const struct split_loop *loop = loops; loop < end; loop++) {
         if (loop->splits < FEWEST_EVENTS || loop->splits < fewest)
             continue;
         struct draft draft;

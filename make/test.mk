@@ -1,0 +1,19 @@
+# "make test ONLY=sim/" runs the tests whose path holds that text, or one of several.
+CHOSEN_TESTS := $(call tests_with,$(or $(ONLY),/))
+
+# Test programs run side by side. These start first, so that no core waits for them at the end.
+LONG_TESTS := $(call tests_with,sim/equivalence lessons/lesson_ lessons/published \
+                  transparency engines findings_ sweep)
+# These time loads or sample by the clock, and so need the machine to themselves.
+QUIET_TESTS := $(call tests_with,timed timer sampler compare/run_ data_addresses pmu/check)
+
+PARALLEL_TESTS := $(filter-out $(QUIET_TESTS),$(CHOSEN_TESTS))
+
+.PHONY: test test-programs
+test-programs: all $(CHOSEN_TESTS) $(TEST_PROGRAMS)
+
+test:
+	@scripts/packages.sh build test
+	@+$(SUBMAKE) test-programs
+	@JOBS=$(JOBS) scripts/run-tests.sh $(filter $(PARALLEL_TESTS),$(LONG_TESTS)) \
+	    $(filter-out $(LONG_TESTS),$(PARALLEL_TESTS)) --alone $(filter $(CHOSEN_TESTS),$(QUIET_TESTS))
