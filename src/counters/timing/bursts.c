@@ -44,20 +44,23 @@ static double mean_hit(struct stretch stretch, unsigned step) {
     return sum / (double)stretch.count;
 }
 
-// A coarse clock reads a steady time as the step below it or the step above, so only later readings
-// show noise. One late reading, or a very late one, is an interrupt.
+// A coarse clock reads a steady time as the step below it or the step above, so only readings
+// outside those show noise. A single one, or a very late one, is taken for an interrupt.
 static double noise_between_steps(struct stretch stretch, unsigned step) {
-    double mean = mean_hit(stretch, step), above = ceil(mean / step) * step, late = -(double)step;
+    double mean = mean_hit(stretch, step), above = ceil(mean / step) * step, below = above - step;
+    double outside = -(double)step;
     for (size_t i = 0; i < stretch.count; i++) {
         const struct delay *delay = delay_in(stretch, i);
         for (int third = 0; third <= 1; third++) {
-            double past = whole_steps(delay->hit + third * delay->noise, step) - above;
-            late += past > 0 && past <= 2 * step ? past : 0;
+            double reading = whole_steps(delay->hit + third * delay->noise, step);
+            if (reading <= above + 2 * step)
+                outside += fabs(reading - clamp(reading, below, above));
         }
     }
-    late /= 2 * (double)stretch.count;
+    outside /= 2 * (double)stretch.count;
     double noise = 0;
-    while (noise < step && noise_overshoot(noise, above - mean) < late)
+    while (noise < step &&
+           noise_overshoot(noise, above - mean) + noise_overshoot(noise, below - mean) < outside)
         noise += 0.25;
     return noise;
 }

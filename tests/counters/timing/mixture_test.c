@@ -166,8 +166,8 @@ static void assert_bursts_found(struct cpu_model quiet) {
     assert_true(timed.calibrations.items[1].known[HIERARCHY_CACHES][1].count < 16384 / 2);
 }
 
-TEST(and_under_a_coarse_clock_by_the_hits_that_pass_one_step_more) {
-    for (int percent = 90; percent <= 106; percent += 8)
+TEST(and_under_a_coarse_clock_by_the_hits_that_spread_over_three_steps) {
+    for (int percent = 82; percent <= 106; percent += 8)
         assert_bursts_found(at_speed(zen5, percent / 100.0));
 }
 
