@@ -101,7 +101,7 @@ struct link {
     char rest_of_line[56];
 };
 
-// One ring through all the links, in an order that prefetchers do not follow.
+// One ring through all the links, in an order that few prefetchers follow.
 static struct link *ring_of(size_t count) {
     struct link *links = allocate(count * sizeof *links);
     for (size_t i = 0, step = scattering_step(count); i < count; i++)

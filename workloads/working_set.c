@@ -4,13 +4,21 @@
 // loads, and the time of a visit is the latency of the level that holds the array.
 #include "workload.h"
 
+// Some prefetchers learn the two strides of a scattering step. So the lines of each whole page also
+// change places, by a hash of the page's number.
+static inline size_t shuffled(size_t at, size_t bytes) {
+    unsigned page = (unsigned)(at / 4096), hash = page * page * 0x9e3779b1 >> 26;
+    return at ^ ((hash * 64) & -(unsigned)((at | 4095) < bytes));
+}
+
 KERNEL size_t visit_lines(const unsigned char *array, size_t bytes, size_t step, size_t visits) {
-    size_t at = 0;
+    size_t at = 0, zero = 0;
     while (visits--) {
-        at += step + array[at];
+        zero = array[shuffled(at, bytes) + zero];
+        at += step;
         at -= at >= bytes ? bytes : 0;
     }
-    return at;
+    return zero;
 }
 
 int main(int argc, char **argv) {

@@ -69,7 +69,7 @@ static inline void *cold(void *memory, size_t bytes) {
 
 #define allocate_cold(bytes) cold(allocate(bytes), bytes)
 
-// Steps of this size, modulo `count`, visit every place once in an order that prefetchers do not
+// Steps of this size, modulo `count`, visit every place once in an order that few prefetchers
 // follow.
 static inline size_t scattering_step(size_t count) {
     for (size_t step = count * 618 / 1000;; step++) {
