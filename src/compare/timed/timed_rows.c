@@ -116,17 +116,25 @@ static struct comparison_row *add_row(const struct sides *sides, const struct lo
     return row;
 }
 
+static const char *cause_of_excess(const struct sides *sides, enum timed_level level) {
+    bool has_threads = sides->profile->threads.count > 1;
+    if (level == TIMED_L3)
+        return has_threads ? "a line from another core can take as long as memory" : NULL;
+    return has_threads && level < TIMED_L3
+               ? "threads that share lines take them from each other more often than in the model"
+               : "if the gap changes from run to run, other work on the core takes some of the "
+                 "room";
+}
+
 // For a row that no effect explains.
 static void add_other_causes(const struct sides *sides, const struct meaning *meaning,
                              struct comparison_row *row) {
     if (row->verdict != VERDICT_DIVERGES)
         return;
-    bool is_private = meaning < &meanings[TIMED_L3];
     if (row->measured.value > row->simulated) {
-        if (is_private && sides->profile->threads.count > 1)
-            comparison_row_explain(
-                row,
-                "threads that share lines take them from each other more often than in the model");
+        const char *cause = cause_of_excess(sides, (enum timed_level)(meaning - meanings));
+        if (cause)
+            comparison_row_explain(row, "%s", cause);
         return;
     }
     const struct meaning *tlb =

@@ -59,8 +59,10 @@ known_answers() {
     done
     trial random $((4 * l1)) 10000000
     target "75% miss l1d: largest error" "$(rows error random_loads l1d 0.75)" '<=' 15
+    target "  runs that diverge" "$(rows count random_loads l1d diverges)" '<=' 0
     trial pages $((4 * dtlb)) 10000000
     target "75% miss dtlb: largest error" "$(rows error page_loads dtlb 0.75)" '<=' 15
+    target "  runs that diverge" "$(rows count page_loads dtlb diverges)" '<=' 0
     target "  in stlb, which none miss" "$(rows error page_loads stlb 0)" '<=' 5
     fits l1d $((l1 / 4))
     fits l2 $((l2 / 4))
