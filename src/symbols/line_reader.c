@@ -1,5 +1,7 @@
 #include "symbols/line_reader.h"
 
+#include "symbols/symbols.h"
+
 #include <dwarf.h>
 #include <errno.h>
 #include <string.h>

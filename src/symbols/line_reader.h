@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "symbols/lines.h"
+#include "symbols/line_query.h"
 #include "symbols/spans.h"
 
 // Copies of the strings that lookups gave, which outlive the reader.

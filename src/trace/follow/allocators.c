@@ -1,5 +1,7 @@
 #include "trace/follow/allocators.h"
 
+#include "symbols/symbols.h"
+
 #include <string.h>
 
 static bool has_any(const char *symbol, const char *const *parts, bool at_start) {

@@ -1,7 +1,7 @@
 // The functions that give out and take back heap blocks, and what their arguments mean.
 #pragma once
 
-#include "trace/follow/watch.h"
+#include "trace/follow/tracee.h"
 
 enum allocator {
     ALLOCATOR_NONE,

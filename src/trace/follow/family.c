@@ -133,7 +133,7 @@ static bool start_program(struct thread *thread, struct error *error) {
     thread_tell(thread, (struct stream_event){STREAM_EXEC, .path = path});
     if (!tell_mappings(thread, error))
         return false;
-    watch_stack(thread, cpu_sp(thread));
+    probes_tell_stack(thread, cpu_sp(thread));
     thread->call.number = -1;
     thread_resume(thread, THREAD_IN_SYSCALL, PTRACE_SYSCALL, 0);
     return true;

@@ -1,6 +1,6 @@
 #include "trace/follow/modules.h"
 
-#include "trace/follow/watch.h"
+#include "trace/follow/probes.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -66,7 +66,7 @@ static const struct module *add(struct tracer *tracer, enum module_kind kind, co
     tracer->outcome->notices[TRACE_LEAK_SANITIZER] |= brings_leak_sanitizer(path);
     struct stream_event event = {STREAM_MODULE, .module = module->number, .path = path};
     tracer->sink->event(tracer->sink, &event);
-    watch_place_probes(tracer, module);
+    probes_place(tracer, module);
     return module;
 }
 

@@ -1,4 +1,6 @@
-// The part of watch.h that reads a module's symbols and a process's mappings.
+#include "trace/follow/probes.h"
+
+#include "base/proc_maps.h"
 #include "trace/follow/allocators.h"
 
 #include <string.h>
@@ -29,7 +31,7 @@ static void place_probe(struct tracer *tracer, struct module *module, const stru
     tracer->region_known |= region;
 }
 
-void watch_place_probes(struct tracer *tracer, struct module *module) {
+void probes_place(struct tracer *tracer, struct module *module) {
     if (module->kind == MODULE_GENERATED || !(tracer->options->region || tracer->options->objects))
         return;
     struct error unreadable; // such a file has no names to offer
@@ -41,12 +43,12 @@ void watch_place_probes(struct tracer *tracer, struct module *module) {
         place_probe(tracer, module, &functions.items[i]);
 }
 
-struct probe watch_probe_at(const struct code_range *code, uint64_t address) {
+struct probe probes_at(const struct code_range *code, uint64_t address) {
     const struct map *probes = &code->module->probes;
     return unpack(probes->count ? map_get(probes, address - code->bias) : 0);
 }
 
-bool watch_waits_at(const struct code_range *code, uint64_t address) {
+bool probes_wait_at(const struct code_range *code, uint64_t address) {
     vector_each (function, &code->module->waiting_probes) {
         if (address - code->bias - function->address < function->size)
             return true;
@@ -60,7 +62,7 @@ static int place_in_function(const void *offset, const void *function) {
     return at < symbol->address ? -1 : at - symbol->address >= symbol->size;
 }
 
-bool watch_is_in_wrapper(const struct code_range *code, uint64_t address) {
+bool probes_is_in_wrapper(const struct code_range *code, uint64_t address) {
     uint64_t offset = address - code->bias;
     return code->module->wrappers.count &&
            bsearch(&offset, code->module->wrappers.items, code->module->wrappers.count,
@@ -76,8 +78,8 @@ static void tell_variable(struct thread *thread, const struct module *module,
                                           .length = variable->size, .object = OBJECT_VARIABLE});
 }
 
-void watch_module_loaded(struct thread *thread, const struct module *module, uint64_t address,
-                         uint64_t offset) {
+void probes_tell_variables(struct thread *thread, const struct module *module, uint64_t address,
+                           uint64_t offset) {
     uint64_t in_file;
     if (!thread->tracer->options->objects || !module->image ||
         !image_address_of(module->image, offset, &in_file))
@@ -93,7 +95,7 @@ void watch_module_loaded(struct thread *thread, const struct module *module, uin
     }
 }
 
-void watch_stack(struct thread *thread, uint64_t sp) {
+void probes_tell_stack(struct thread *thread, uint64_t sp) {
     if (!thread->tracer->options->objects)
         return;
     mapping_list maps = maps_read(thread->tid);
@@ -113,7 +115,7 @@ void watch_stack(struct thread *thread, uint64_t sp) {
     maps_free(&maps);
 }
 
-bool watch_check_region(const struct tracer *tracer, struct error *error) {
+bool probes_check_region(const struct tracer *tracer, struct error *error) {
     const char *name = tracer->options->region;
     if (!name || tracer->region_entered)
         return true;

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "trace/follow/cpu.h"
-#include "trace/follow/stepper.h"
 #include "trace/follow/syscalls.h"
 #include "trace/follow/terminal.h"
 
@@ -89,7 +88,7 @@ static bool hold_if_starving(struct thread *thread, const siginfo_t *info) {
     return true;
 }
 
-bool signal_deliver(struct thread *thread, siginfo_t *info) {
+bool signal_admit(struct thread *thread, siginfo_t *info) {
     syscall_hide_interruption(thread);
     struct held_signal *held = find_held(thread, info->si_signo);
     if (held && held->resent && info->si_code == SI_TKILL) {
@@ -99,12 +98,5 @@ bool signal_deliver(struct thread *thread, siginfo_t *info) {
         return false;
     }
     terminal_program_got(info->si_signo);
-    stepper_pause(thread);
-    thread->restarting = false;
-    thread->signal_pc = cpu_pc(thread);
-    thread->signal_sp = cpu_sp(thread);
-    ptrace(PTRACE_SETSIGINFO, thread->tid, NULL, info);
-    thread_interrupt(thread);
-    thread_resume(thread, THREAD_DELIVERING, PTRACE_CONT, info->si_signo);
     return true;
 }

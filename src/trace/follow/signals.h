@@ -3,9 +3,9 @@
 
 #include "trace/follow/tracee.h"
 
-// Resumes a native thread with the signal that stopped it. False, with the thread still stopped,
-// if the signal is held back.
-bool signal_deliver(struct thread *thread, siginfo_t *info);
+// For a signal that has stopped a native thread. False if it is held back; otherwise the caller
+// delivers `info`.
+bool signal_admit(struct thread *thread, siginfo_t *info);
 
 // Keeps a signal from the thread until its next system call, or until the given time.
 void signal_hold(struct thread *thread, const siginfo_t *info, double until);

@@ -1,7 +1,7 @@
 #include "trace/follow/space.h"
 
+#include "trace/follow/probes.h"
 #include "trace/follow/translator.h"
-#include "trace/follow/watch.h"
 
 struct address_space *space_new(pid_t pid) {
     struct address_space *space = memory_new(1, sizeof *space);
@@ -81,7 +81,7 @@ static const struct code_range *add_code(struct thread *thread, const struct map
     }
     join_neighbours(thread->space, &range);
     if (!module_is_loaded)
-        watch_module_loaded(thread, range.module, address, address - range.bias);
+        probes_tell_variables(thread, range.module, address, address - range.bias);
     return vector_push(&thread->space->code, range);
 }
 

@@ -3,13 +3,6 @@
 
 #include "trace/follow/modules.h"
 
-struct code_range {
-    uint64_t start, end;
-    uint64_t bias; // an address minus its offset in the module
-    const struct module *module;
-    bool changeable; // it can be written without a system call that we see
-};
-
 struct address_space {
     unsigned users;
     struct lineage lineage;

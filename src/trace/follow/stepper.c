@@ -109,9 +109,9 @@ bool stepper_resume(struct thread *thread, bool *resumed, struct error *error) {
     *resumed = true;
     if (skip_stuck_vdso(thread, code))
         return true;
-    if (code && probe_is_set(watch_probe_at(code, pc))) {
+    if (code && probe_is_set(probes_at(code, pc))) {
         struct function_entry entry = cpu_function_entry(thread);
-        watch_enter(thread, watch_probe_at(code, pc), &entry);
+        watch_enter(thread, probes_at(code, pc), &entry);
     }
     enum cpu_step_kind kind;
     if (!cpu_step_begin(stepper->step, thread, &kind, error))

@@ -87,6 +87,21 @@ static void rename_instruction(siginfo_t *info, uint64_t from, uint64_t to) {
         info->si_addr = (void *)to;
 }
 
+// Resumes a native thread with the signal. False, with the thread still stopped, if it is held
+// back.
+static bool deliver(struct thread *thread, siginfo_t *info) {
+    if (!signal_admit(thread, info))
+        return false;
+    stepper_pause(thread);
+    thread->restarting = false;
+    thread->signal_pc = cpu_pc(thread);
+    thread->signal_sp = cpu_sp(thread);
+    ptrace(PTRACE_SETSIGINFO, thread->tid, NULL, info);
+    thread_interrupt(thread);
+    thread_resume(thread, THREAD_DELIVERING, PTRACE_CONT, info->si_signo);
+    return true;
+}
+
 static bool on_signal(struct thread *thread, struct error *error) {
     siginfo_t info;
     if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) != 0)
@@ -103,7 +118,7 @@ static bool on_signal(struct thread *thread, struct error *error) {
         if (translator_caused(thread, &info))
             result = STEP_DONE;
     }
-    if (result == STEP_RESUMED || (result == STEP_SIGNAL && signal_deliver(thread, &info)))
+    if (result == STEP_RESUMED || (result == STEP_SIGNAL && deliver(thread, &info)))
         return true;
     return go_on(thread, error);
 }
@@ -115,7 +130,7 @@ static bool on_pause(struct thread *thread, struct error *error) {
         return translator_leave(thread, error) && go_on(thread, error);
     case THREAD_NEW:
         if (thread->tid != thread->pid)
-            watch_stack(thread, cpu_sp(thread));
+            probes_tell_stack(thread, cpu_sp(thread));
         return go_on(thread, error);
     case THREAD_DELIVERING:
         if (cpu_sp(thread) != thread->signal_sp)

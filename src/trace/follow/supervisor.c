@@ -179,7 +179,7 @@ static bool follow(struct supervisor *supervisor, struct error *error) {
     struct trace_outcome *outcome = tracer->outcome;
     outcome->complete = followed && !outcome->ending.signal && !outcome->interrupted;
     return followed && (tracer->root_started || child_check_exec(&tracer->root, error)) &&
-           (outcome->interrupted || watch_check_region(tracer, error));
+           (outcome->interrupted || probes_check_region(tracer, error));
 }
 
 bool trace_program(const struct launch *launch, const struct trace_options *options,

@@ -2,7 +2,7 @@
 // translated code, or *native*, with the registers that it would have without us.
 #pragma once
 
-#include "trace/follow/space.h"
+#include "trace/follow/tracee.h"
 
 struct translator *translator_new(struct tracer *tracer, struct error *error);
 // After every thread and space is gone.

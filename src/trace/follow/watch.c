@@ -1,4 +1,5 @@
 // The part of watch.h that keeps a shadow of each thread's stack.
+#include "trace/follow/watch.h"
 #include "trace/follow/allocators.h"
 
 #include <string.h>
@@ -106,7 +107,7 @@ static const struct shadow_frame *innermost_wrapper(const struct frames *frames)
 static struct stream_site allocating_site(struct thread *thread, uint64_t return_address) {
     const struct shadow_frame *wrapper = innermost_wrapper(thread->frames);
     const struct code_range *code = wrapper ? space_find_code(thread, return_address - 1) : NULL;
-    return code && watch_is_in_wrapper(code, return_address - 1)
+    return code && probes_is_in_wrapper(code, return_address - 1)
                ? wrapper->site
                : space_site(thread, return_address - 1);
 }

@@ -2,13 +2,8 @@
 // and exits, calls and returns, and data objects. Both engines report to it in stream order.
 #pragma once
 
+#include "trace/follow/probes.h"
 #include "trace/follow/space.h"
-
-// Why a function's first instruction is of interest. All zeroes means that it is not.
-struct probe {
-    bool region;
-    uint8_t allocator;
-};
 
 struct function_entry {
     uint64_t sp, return_address;
@@ -22,17 +17,8 @@ enum frame_change {
     FRAME_SWITCH, // the stack pointer was loaded, as by longjmp or an exception
 };
 
-void watch_place_probes(struct tracer *tracer, struct module *module);
-struct probe watch_probe_at(const struct code_range *code, uint64_t address);
 // Whether watch_frame needs to hear of this kind of instruction.
 bool watch_wants(const struct tracer *tracer, enum frame_change change);
-// Whether the thread must wait for watch_frame after a return from here.
-bool watch_waits_at(const struct code_range *code, uint64_t address);
-bool watch_is_in_wrapper(const struct code_range *code, uint64_t address);
-
-static inline bool probe_is_set(struct probe probe) {
-    return probe.region || probe.allocator;
-}
 
 // Before a probed instruction runs. Hearing of it twice does no harm.
 void watch_enter(struct thread *thread, struct probe probe, const struct function_entry *entry);
@@ -55,12 +41,4 @@ uint64_t watch_region_sp(const struct thread *thread);
 void watch_forked(struct thread *child, const struct thread *parent);
 // At an exec, and at the thread's end.
 void watch_forget_frames(struct thread *thread);
-// At the first stop of a new thread or program.
-void watch_stack(struct thread *thread, uint64_t sp);
-// Some `address` of the module has been found at `offset` in its file.
-void watch_module_loaded(struct thread *thread, const struct module *module, uint64_t address,
-                         uint64_t offset);
 void watch_mapped(struct thread *thread, uint64_t start, uint64_t length, bool from_file);
-
-// Fails if there is a region that was never entered.
-bool watch_check_region(const struct tracer *tracer, struct error *error);

@@ -215,10 +215,10 @@ static void follow_path(struct planner *planner, struct plan *plan, struct threa
             sync = sync_kind_of(next, &range.reader, &planner->spin_loads);
         }
         if (plan->count &&
-            (sync || stands_alone(plan, next) || probe_is_set(watch_probe_at(code, address))))
+            (sync || stands_alone(plan, next) || probe_is_set(probes_at(code, address))))
             return;
         plan->traits.sync = (uint8_t)sync;
-        bool waits = next->flow == FLOW_RETURN && watch_waits_at(code, address);
+        bool waits = next->flow == FLOW_RETURN && probes_wait_at(code, address);
         bool marked =
             next->flow == FLOW_RETURN && plan->traits.watches_returns
                 ? waits
@@ -266,7 +266,7 @@ const struct plan *planner_choose(struct planner *planner, struct thread *thread
     struct block_traits traits = {address,
                                   code->bias,
                                   code->module->number,
-                                  watch_probe_at(code, address),
+                                  probes_at(code, address),
                                   .checked = code->changeable,
                                   .counting = thread->tracer->options->loads != NULL,
                                   .threaded = thread->space->scheduler != NULL};

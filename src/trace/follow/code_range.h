@@ -1,0 +1,30 @@
+// A range of executable addresses, and the module that its code comes from.
+#pragma once
+
+#include "symbols/symbols.h"
+#include "trace/follow/tracee.h"
+
+enum module_kind {
+    MODULE_FILE, // an ELF file
+    MODULE_VDSO,
+    MODULE_GENERATED, // all other code
+};
+
+struct module {
+    uint32_t number;
+    enum module_kind kind;
+    char *path;
+    uint64_t inode;
+    // Only if something is watched:
+    struct image *image;
+    struct map probes;                    // file offset to struct probe, packed
+    VECTOR(struct symbol) waiting_probes; // functions whose returns must be seen at once, by offset
+    VECTOR(struct symbol) wrappers;       // of allocators, by offset and in order
+};
+
+struct code_range {
+    uint64_t start, end;
+    uint64_t bias; // an address minus its offset in the module
+    const struct module *module;
+    bool changeable; // it can be written without a system call that we see
+};
