@@ -16,6 +16,12 @@ enum {
     NO_LIST = 1
 };
 
+// What has been simulated stays in the index until that has grown by this much and doubled.
+enum {
+    SPARE_ADDRESSES = 512,
+    SPARE_RELEASES = 16384,
+};
+
 static bool is_futex_wait(uint32_t operation) {
     operation &= (uint32_t)FUTEX_CMD_MASK;
     return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET ||
@@ -72,120 +78,154 @@ static struct sync_operation operation_of_call(const struct timestamp *before) {
     }
 }
 
-struct sync_operation sync_operation_of(enum sync_kind kind, const struct timestamp *before) {
-    return kind == SYNC_SYSTEM_CALL
-               ? operation_of_call(before)
-               : (struct sync_operation){before->address, kind != SYNC_LOAD, true};
+void scan_point_pass(struct scan_point *point, const struct ring_iterator *at) {
+    struct timestamp stamp = ring_timestamp(at);
+    enum sync_kind kind = at->type->sync;
+    point->time = stamp.time;
+    if (at->type->kind == RECORD_TIME_AFTER)
+        point->operation = (struct sync_operation){0};
+    else if (kind == SYNC_SYSTEM_CALL)
+        point->operation = operation_of_call(&stamp);
+    else
+        point->operation = (struct sync_operation){stamp.address, kind != SYNC_LOAD, true};
+}
+
+// A pass goes on where it stopped, unless reading has overtaken it.
+static struct ring_iterator resume(const struct pending_records *thread, struct scan_point *point) {
+    if (point->position <= thread->cache->position) {
+        *point = thread->read;
+        point->position = thread->cache->position;
+    }
+    return (struct ring_iterator){thread->cache, .end = point->position};
 }
 
 static uint8_t *filter_entry(struct release_index *index, uint64_t address) {
     return &index->filter[(address >> 2 ^ address >> 14) % sizeof index->filter];
 }
 
-static void watch_address(struct release_index *index, uint64_t address) {
-    *filter_entry(index, address) = true;
-    map_set(&index->by_address, address, NO_LIST);
+static void watch_acquires(struct release_index *index, struct pending_records *thread) {
+    struct scan_point *point = &thread->watched;
+    struct ring_iterator at = resume(thread, point);
+    for (; at.end < thread->horizon && ring_next(&at); point->position = at.end) {
+        if (!record_is_timestamp(at.type))
+            continue;
+        struct sync_operation before = point->operation;
+        scan_point_pass(point, &at);
+        if (!before.acquires)
+            continue;
+        thread->last_acquire = point->time;
+        if (map_get(&index->by_address, before.address))
+            continue;
+        map_set(&index->by_address, before.address, NO_LIST);
+        *filter_entry(index, before.address) = true;
+        index->is_current = false; // earlier passes have skipped the stores to it
+    }
 }
 
-// Returns the time of the last one, or 0.
-static uint64_t watch_acquires(struct release_index *index, const struct pending_records *thread) {
-    uint64_t latest = 0, watched = UINT64_MAX;
-    bool acquiring = thread->operation.acquires;
-    if (acquiring)
-        watch_address(index, thread->operation.address);
-    struct ring_iterator at = ring_begin(thread->cache);
-    while (at.end < thread->horizon && ring_next(&at)) {
-        if (at.type->kind == RECORD_TIME_BEFORE) {
-            struct timestamp stamp = ring_timestamp(&at);
-            struct sync_operation operation = sync_operation_of(at.type->sync, &stamp);
-            acquiring = operation.acquires;
-            if (acquiring && operation.address != watched)
-                watch_address(index, watched = operation.address);
-        } else if (at.type->kind == RECORD_TIME_AFTER && acquiring) {
-            latest = ring_timestamp(&at).time;
-        }
+static struct release_list *list_of(struct release_index *index, struct pending_records *thread,
+                                    uint64_t address) {
+    uint64_t entry = map_get(&index->by_address, address);
+    if (!entry)
+        return NULL;
+    for (uint32_t i = (uint32_t)entry - 1; i; i = index->lists.items[i].next) {
+        if (index->lists.items[i].owner == thread)
+            return &index->lists.items[i];
     }
-    return latest;
+    map_set(&index->by_address, address, index->lists.count + 1);
+    return vector_push(&index->lists, (struct release_list){thread, .next = (uint32_t)entry - 1});
 }
 
 static void add_release(struct release_index *index, struct pending_records *thread,
-                        uint64_t address, struct release release) {
-    uint64_t entry = map_get(&index->by_address, address);
-    if (!entry)
+                        uint64_t address, uint64_t position) {
+    struct release_list *list =
+        *filter_entry(index, address) ? list_of(index, thread, address) : NULL;
+    if (!list)
         return;
-    struct release_list *list = &index->lists.items[entry - 1];
-    uint32_t added = (uint32_t)index->releases.count;
-    if (list->owner != thread) {
-        vector_push(&index->lists,
-                    (struct release_list){thread, added, added, (uint32_t)entry - 1});
-        map_set(&index->by_address, address, index->lists.count);
-    } else if (index->releases.items[list->last].time == release.time) {
-        index->releases.items[list->last].position = release.position;
+    struct release *last = &index->releases.items[list->last];
+    if (list->first && last->time == thread->indexed.time) {
+        last->position = position;
         return;
-    } else {
-        index->releases.items[list->last].next = added;
-        list->last = added;
     }
-    vector_push(&index->releases, release);
+    list->last = (uint32_t)index->releases.count;
+    *(list->first ? &last->next : &list->first) = list->last;
+    vector_push(&index->releases, (struct release){thread->indexed.time, position, 0});
 }
 
 // A plain store has no timestamp of its own, and takes the one before it.
 static void add_releases(struct release_index *index, struct pending_records *thread,
                          uint64_t until) {
-    uint64_t time = thread->time;
+    struct scan_point *point = &thread->indexed;
     const struct scalar_store *stores = thread->cache->numbers.stores.items;
     size_t store_count = thread->cache->numbers.stores.count;
-    for (struct ring_iterator at = ring_begin(thread->cache); time < until && ring_next(&at);) {
-        const struct record_type *type = at.type;
-        if (record_is_timestamp(type)) {
-            struct timestamp stamp = ring_timestamp(&at);
-            struct sync_operation operation = sync_operation_of(type->sync, &stamp);
-            time = stamp.time;
-            if (type->kind == RECORD_TIME_BEFORE && operation.releases)
-                add_release(index, thread, operation.address, (struct release){time, at.end, 0});
-        } else if (record_is_for_sink(type)) {
-            size_t end = (size_t)type->first_store + type->store_count;
-            for (size_t i = type->first_store; i < end && i < store_count; i++) {
-                uint64_t address =
-                    stores[i].offset + (stores[i].slot ? at.record[stores[i].slot] : 0);
-                if (*filter_entry(index, address))
-                    add_release(index, thread, address, (struct release){time, at.end, 0});
+    struct ring_iterator at = resume(thread, point);
+    for (; point->time < until && ring_next(&at); point->position = at.end) {
+        if (record_is_timestamp(at.type)) {
+            scan_point_pass(point, &at);
+            if (point->operation.releases)
+                add_release(index, thread, point->operation.address, at.end);
+        } else if (record_is_for_sink(at.type)) {
+            size_t end = (size_t)at.type->first_store + at.type->store_count;
+            for (size_t i = at.type->first_store; i < end && i < store_count; i++) {
+                uint64_t base = stores[i].slot ? at.record[stores[i].slot] : 0;
+                add_release(index, thread, base + stores[i].offset, at.end);
             }
         }
     }
 }
 
-void release_index_build(struct release_index *index, struct pending_records *const *threads,
-                         size_t count) {
+static void forget_addresses(struct release_index *index, struct pending_records *const *threads,
+                             size_t count) {
     map_free(&index->by_address);
-    if (count < 2)
-        return;
     memset(index->filter, 0, sizeof index->filter);
+    index->is_current = false;
+    for (size_t i = 0; i < count; i++)
+        threads[i]->watched.position = 0;
+}
+
+static void forget_releases(struct release_index *index, struct pending_records *const *threads,
+                            size_t count) {
     index->releases.count = index->lists.count = 0;
     vector_reach(&index->releases, 0);
     vector_reach(&index->lists, 0);
+    map_each (entry, &index->by_address)
+        entry->value = NO_LIST;
+    for (size_t i = 0; i < count; i++)
+        threads[i]->indexed.position = 0;
+    index->is_current = true;
+    index->fresh_releases = 0;
+}
+
+void release_index_update(struct release_index *index, struct pending_records *const *threads,
+                          size_t count) {
+    if (count < 2)
+        return;
+    if (index->by_address.count > 2 * index->fresh_addresses + SPARE_ADDRESSES)
+        forget_addresses(index, threads, count);
+    bool was_empty = !index->by_address.count;
     // A thread's releases matter until the last acquire by any other.
     uint64_t latest = 0, second_latest = 0;
-    size_t latest_thread = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t time = watch_acquires(index, threads[i]);
-        if (time > latest) {
-            second_latest = latest;
-            latest = time;
-            latest_thread = i;
-        } else if (time > second_latest) {
-            second_latest = time;
-        }
+        watch_acquires(index, threads[i]);
+        uint64_t time = threads[i]->last_acquire;
+        second_latest = time > latest ? latest : time > second_latest ? time : second_latest;
+        latest = time > latest ? time : latest;
     }
+    if (was_empty)
+        index->fresh_addresses = index->by_address.count;
+    if (!index->is_current || index->releases.count > 2 * index->fresh_releases + SPARE_RELEASES)
+        forget_releases(index, threads, count);
     for (size_t i = 0; i < count; i++)
-        add_releases(index, threads[i], i == latest_thread ? second_latest : latest);
+        add_releases(index, threads[i],
+                     threads[i]->last_acquire == latest ? second_latest : latest);
+    index->fresh_releases = index->fresh_releases ?: index->releases.count;
 }
 
 struct pending_records *release_index_find(struct release_index *index,
                                            const struct pending_records *acquirer, uint64_t time,
                                            uint64_t *position) {
     const struct release *releases = index->releases.items;
-    uint64_t entry = map_get(&index->by_address, acquirer->operation.address);
+    uint64_t entry =
+        index->is_current ? map_get(&index->by_address, acquirer->read.operation.address) : 0;
     for (uint32_t i = entry ? (uint32_t)entry - 1 : 0; i; i = index->lists.items[i].next) {
         struct release_list *list = &index->lists.items[i];
         if (list->owner == acquirer)

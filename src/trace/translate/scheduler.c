@@ -65,7 +65,7 @@ struct scheduler {
 
     struct release_index releases;
     VECTOR(struct pending_records *) indexed;
-    bool settling; // the horizons are set, and the index is yet to be built
+    bool settling; // the horizons are set, and the index is yet to be updated
 
     const struct scheduled_thread *stalled_on;
     uint64_t stalled_at;
@@ -189,8 +189,8 @@ static bool set_horizons(struct scheduler *scheduler, struct error *error) {
     return true;
 }
 
-static enum turn_result build_index(struct scheduler *scheduler, struct scheduled_thread *acquirer,
-                                    struct error *error) {
+static enum turn_result update_index(struct scheduler *scheduler, struct scheduled_thread *acquirer,
+                                     struct error *error) {
     if (!scheduler->settling && !set_horizons(scheduler, error))
         return TURN_FAILED;
     vector_each (item, &scheduler->threads) {
@@ -208,7 +208,7 @@ static enum turn_result build_index(struct scheduler *scheduler, struct schedule
         if (has_records(*thread))
             vector_push(&scheduler->indexed, &(*thread)->pending);
     }
-    release_index_build(&scheduler->releases, scheduler->indexed.items, scheduler->indexed.count);
+    release_index_update(&scheduler->releases, scheduler->indexed.items, scheduler->indexed.count);
     scheduler->settling = false;
     return TURN_GOES_ON;
 }
@@ -254,8 +254,8 @@ static void resume_spinners(struct scheduler *scheduler, uint64_t now) {
 static void wake_sleepers(struct scheduler *scheduler, uint64_t address, int64_t most) {
     for (size_t i = 0; most > 0 && i < scheduler->threads.count; i++) {
         struct scheduled_thread *thread = scheduler->threads.items[i];
-        if (thread->state == BLOCKED && thread->pending.operation.acquires &&
-            thread->pending.operation.address == address) {
+        if (thread->state == BLOCKED && thread->pending.read.operation.acquires &&
+            thread->pending.read.operation.address == address) {
             set_state(scheduler, thread, RUNNABLE);
             most--;
         }
@@ -295,9 +295,9 @@ static enum turn_result pass_timestamp(struct scheduler *scheduler, struct sched
     struct pending_records *pending = &thread->pending;
     struct timestamp stamp = ring_timestamp(at);
     bool is_after = at->type->kind == RECORD_TIME_AFTER;
-    if (is_after && pending->operation.acquires && !thread->skips_wait) {
+    if (is_after && pending->read.operation.acquires && !thread->skips_wait) {
         if (scheduler->settling || at->end > pending->horizon)
-            return build_index(scheduler, thread, error);
+            return update_index(scheduler, thread, error);
         uint64_t position;
         struct pending_records *releaser =
             release_index_find(&scheduler->releases, pending, stamp.time, &position);
@@ -307,13 +307,10 @@ static enum turn_result pass_timestamp(struct scheduler *scheduler, struct sched
         }
     }
     ring_skip(pending->cache, at);
-    pending->time = stamp.time;
-    if (!is_after) {
-        pending->operation = sync_operation_of(at->type->sync, &stamp);
+    struct sync_operation operation = pending->read.operation;
+    scan_point_pass(&pending->read, at);
+    if (!is_after)
         return TURN_GOES_ON;
-    }
-    struct sync_operation operation = pending->operation;
-    pending->operation = (struct sync_operation){0};
     thread->skips_wait = false;
     if (at->type->sync == SYNC_SYSTEM_CALL && operation.releases)
         wake_sleepers(scheduler, operation.address,
@@ -344,6 +341,15 @@ static size_t charge_for_records(struct scheduler *scheduler, struct scheduled_t
     return words;
 }
 
+// With nobody to take turns with, its instructions need not be counted.
+static size_t words_to_run_alone(struct scheduled_thread *thread) {
+    uint64_t words = (thread->first_awaited - thread->pending.cache->position) / sizeof(uint64_t);
+    thread->idle_acquires = 0;
+    return words < STREAM_MAX_RECORD_WORDS ? STREAM_MAX_RECORD_WORDS
+           : words < SLICE_WORDS           ? words
+                                           : SLICE_WORDS;
+}
+
 static enum turn_result read_next(struct scheduler *scheduler, struct scheduled_thread *thread,
                                   struct error *error) {
     struct code_cache *cache = thread->pending.cache;
@@ -352,10 +358,9 @@ static enum turn_result read_next(struct scheduler *scheduler, struct scheduled_
     if (ring_next(&at)) {
         if (record_is_timestamp(at.type))
             return pass_timestamp(scheduler, thread, &at, error);
-        if (scheduler->awake > 1)
-            words = charge_for_records(scheduler, thread, at);
-        else
-            thread->idle_acquires = 0;
+        words = TAILQ_NEXT(thread, link) || scheduler->first_resume != UINT64_MAX
+                    ? charge_for_records(scheduler, thread, at)
+                    : words_to_run_alone(thread);
     }
     return ring_read(cache, words, error) ? TURN_GOES_ON : TURN_FAILED;
 }
@@ -446,6 +451,7 @@ void scheduler_add(struct thread *thread, uint64_t exit_futex) {
         struct scheduler *scheduler = space->scheduler = memory_new(1, sizeof *scheduler);
         scheduler->tracer = thread->tracer;
         scheduler->quantum = thread->tracer->options->quantum ?: MACHINE_DEFAULT_QUANTUM;
+        scheduler->first_resume = UINT64_MAX;
         TAILQ_INIT(&scheduler->run_queue);
         vector_each (other, &thread->tracer->threads) {
             if ((*other)->space == space && *other != thread)
@@ -468,7 +474,7 @@ void scheduler_remove(struct thread *thread) {
             scheduler->threads.items[kept++] = *other;
     }
     scheduler->threads.count = kept;
-    scheduler->settling = false;
+    scheduler->settling = scheduler->releases.is_current = false;
     scheduler->stalled_on = NULL;
     if (scheduled->exit_futex)
         wake_sleepers(scheduler, scheduled->exit_futex, 1);

@@ -3,11 +3,14 @@
 // All in instructions.
 enum {
     MAX_PATH = 48,
-    MAX_VISITS = 128,
+    MAX_VISITS = 64,
     TEST_DISTANCE = 6,    // from a load to the branch that depends on it
     PEELED_DISTANCE = 10, // from a copy of a loop's first test to the loop
     TICKET_DISTANCE = 16,
 };
+
+// One to try again, and one to sleep or yield.
+static const unsigned most_calls = 2;
 
 // In bytes, between the fields of one lock or barrier.
 static const uint64_t object_size = 64;
@@ -25,6 +28,7 @@ struct path_step {
 struct loop_search {
     struct code_reader *reader;
     unsigned length, visits;
+    unsigned calls;      // on the path, that are not entered
     unsigned loop_start; // once it has succeeded
     struct path_step path[MAX_PATH];
 };
@@ -51,47 +55,61 @@ static bool changes_memory(const struct instruction *instruction) {
            !(instruction->operand_count == 1 && operand_is_in_frame(&instruction->operands[0]));
 }
 
-static bool is_tested_soon(const struct instruction *instruction, struct code_reader *reader) {
-    for (unsigned i = 0; i < TEST_DISTANCE; i++) {
-        instruction = reader->fetch(reader, instruction_end(instruction));
-        if (!instruction || instruction->flow != FLOW_NEXT)
-            return instruction && instruction->flow == FLOW_BRANCH;
-        if (changes_memory(instruction))
-            return false;
-    }
-    return false;
-}
+// A set of *places* has a bit for each register, then for each slot of the frame, then for the
+// flags.
+static const uint64_t flags_place = 1ull << 63;
 
-// A set of *places* has a bit for each register, and above those one for each slot of the frame.
 static uint64_t frame_slot(const struct operand *operand) {
-    return operand_is_in_frame(operand) ? 1ull << (NO_GPR + operand->displacement / 4 % 48) : 0;
+    return operand_is_in_frame(operand) ? 1ull << (NO_GPR + operand->displacement / 4 % 47) : 0;
 }
 
 static uint64_t places_read(const struct instruction *instruction) {
     const struct operand *operand = &instruction->operands[0];
-    return instruction->read | (operand->reads ? frame_slot(operand) : 0);
+    return instruction->read | (operand->reads ? frame_slot(operand) : 0) |
+           (instruction->tests_flags ? flags_place : 0);
 }
 
-static uint64_t places_written(const struct path_step *step) {
-    const struct instruction *instruction = &step->instruction;
+static uint64_t places_written(const struct instruction *instruction, bool opaque_call) {
     const struct operand *operand = &instruction->operands[0];
-    if (step->opaque_call || instruction->flow == FLOW_SYSCALL)
-        return step->opaque_call ? caller_saved : instruction->written | gpr_bit(RAX);
-    return moves_stack(instruction)
-               ? 0
-               : instruction->written | (operand->writes ? frame_slot(operand) : 0);
+    if (opaque_call || instruction->flow == FLOW_SYSCALL)
+        return opaque_call ? caller_saved : instruction->written | gpr_bit(RAX);
+    if (moves_stack(instruction))
+        return 0;
+    return instruction->written | (operand->writes ? frame_slot(operand) : 0) |
+           (instruction->sets_flags ? flags_place : 0);
+}
+
+// The places that depend on `sources` once the instruction has run.
+static uint64_t propagate(const struct instruction *instruction, bool opaque_call,
+                          uint64_t sources) {
+    uint64_t written = places_written(instruction, opaque_call);
+    return !opaque_call && places_read(instruction) & sources ? sources | written
+                                                              : sources & ~written;
 }
 
 static uint64_t varying_after(const struct path_step *step, uint64_t varying) {
-    bool varies = !step->opaque_call && places_read(&step->instruction) & varying;
-    return varies ? varying | places_written(step) : varying & ~places_written(step);
+    return propagate(&step->instruction, step->opaque_call, varying);
+}
+
+// Whether its result decides a branch that follows closely.
+static bool is_tested_soon(const struct instruction *instruction, struct code_reader *reader) {
+    uint64_t result = is_call(instruction) ? gpr_bit(RAX) : places_written(instruction, false);
+    for (unsigned i = 0; i < TEST_DISTANCE && result; i++) {
+        instruction = reader->fetch(reader, instruction_end(instruction));
+        if (!instruction || instruction->flow != FLOW_NEXT)
+            return instruction && instruction->flow == FLOW_BRANCH && result & flags_place;
+        if (changes_memory(instruction))
+            return false;
+        result = propagate(instruction, false, result);
+    }
+    return false;
 }
 
 // The places whose values depend on those of the round before, as a counter's does.
 static uint64_t varying_places(const struct path_step *first, const struct path_step *end) {
     uint64_t varying = 0;
     for (const struct path_step *step = first; step < end; step++)
-        varying |= places_written(step);
+        varying |= places_written(&step->instruction, step->opaque_call);
     for (unsigned round = 0; round < 3; round++) {
         for (const struct path_step *step = first; step < end; step++)
             varying = varying_after(step, varying);
@@ -125,6 +143,21 @@ static bool is_spin_loop(const struct path_step *first, const struct path_step *
 
 static bool search_from(struct loop_search *search, uint64_t address, uint64_t return_address);
 
+// Only the function whose call the search started at is entered.
+static bool search_past_call(struct loop_search *search, struct path_step *step) {
+    const struct instruction *call = &step->instruction, *first = &search->path[0].instruction;
+    if (first->flow == FLOW_CALL && call->flow == FLOW_CALL && call->target == first->target &&
+        !step->return_address)
+        return search_from(search, call->target, instruction_end(call));
+    if (search->calls == most_calls)
+        return false;
+    step->opaque_call = true;
+    search->calls++;
+    bool found = search_from(search, instruction_end(call), step->return_address);
+    search->calls--;
+    return found;
+}
+
 static bool search_successors(struct loop_search *search, struct path_step *step) {
     const struct instruction *instruction = &step->instruction;
     uint64_t next = instruction_end(instruction), caller = step->return_address;
@@ -134,16 +167,14 @@ static bool search_successors(struct loop_search *search, struct path_step *step
         return search_from(search, next, caller);
     case FLOW_JUMP:
         return search_from(search, instruction->target, caller);
-    case FLOW_BRANCH:
-        return search_from(search, instruction->target, caller) ||
-               search_from(search, next, caller);
+    case FLOW_BRANCH: { // inner loops first
+        bool backward = instruction->target < next;
+        return search_from(search, backward ? instruction->target : next, caller) ||
+               search_from(search, backward ? next : instruction->target, caller);
+    }
     case FLOW_CALL:
     case FLOW_CALL_INDIRECT:
-        if (instruction->flow == FLOW_CALL && !caller &&
-            search_from(search, instruction->target, next))
-            return true;
-        step->opaque_call = true;
-        return search_from(search, next, caller);
+        return search_past_call(search, step);
     case FLOW_RETURN:
         return caller && search_from(search, caller, 0);
     default:
@@ -157,7 +188,11 @@ static bool search_from(struct loop_search *search, uint64_t address, uint64_t r
         const struct path_step *step = &search->path[i];
         if (step->instruction.address == address && step->return_address == return_address) {
             search->loop_start = i;
-            return i <= PEELED_DISTANCE && is_spin_loop(step, search->path + search->length);
+            if (i <= PEELED_DISTANCE && is_spin_loop(step, search->path + search->length))
+                return true;
+            if (i == 0) // it starts in a loop that does work, whatever lies around that
+                search->visits = MAX_VISITS;
+            return false;
         }
     }
     if (search->length == MAX_PATH || search->visits++ >= MAX_VISITS)
@@ -176,7 +211,7 @@ static bool search_from(struct loop_search *search, uint64_t address, uint64_t r
 static bool find_spin_loop(struct loop_search *search, const struct instruction *instruction,
                            struct code_reader *reader) {
     search->reader = reader;
-    search->length = search->visits = 0;
+    search->length = search->visits = search->calls = 0;
     return is_tested_soon(instruction, reader) && search_from(search, instruction->address, 0);
 }
 
