@@ -6,6 +6,7 @@
 #include "trace/translate/counting.h"
 #include "trace/translate/emit.h"
 #include "trace/translate/fragments.h"
+#include "trace/translate/invalidation.h"
 #include "trace/translate/links.h"
 #include "trace/translate/ring.h"
 #include "trace/translate/scheduler.h"
@@ -29,11 +30,6 @@ enum {
 enum {
     STUB_SIZE = 32
 };
-
-bool cache_damaged(struct error *error) {
-    return error_set(error, "the program has overwritten the memory that cachecheck shares with "
-                            "it; look for a stray pointer, or use --engine step");
-}
 
 void cache_step_every_syscall(struct code_cache *cache, bool every) {
     cache->steps_every_syscall = every;
@@ -190,43 +186,6 @@ bool cache_translate(struct code_cache *cache, uint64_t address, uint32_t *link_
     map_set_pointer(&cache->blocks, address, block);
     list_as_live(cache, plan, block);
     return true;
-}
-
-static void put_stub(struct assembler *as, const struct routines *routines) {
-    put_save(as, routines);
-    put_request(as, routines, REQUEST_LINK);
-}
-
-static void kill_block(struct code_cache *cache, struct translated_block *block) {
-    if (block->dead)
-        return;
-    block->dead = true;
-    cache->dead_blocks++;
-    uint64_t address = block->traits.address;
-    put_stub(start_fragment(cache, COPY_ORDINARY, address), &cache->routines);
-    uint32_t stub = finish_fragment(cache, COPY_ORDINARY,
-                                    (struct fragment){.kind = FRAGMENT_STUB, .address = address});
-    cache_redirect(cache, block->link_entry, stub, false);
-}
-
-void cache_forget_block(struct code_cache *cache, uint64_t address) {
-    struct translated_block *block = map_get_pointer(&cache->blocks, address);
-    if (block)
-        kill_block(cache, block);
-}
-
-void cache_forget_code(struct code_cache *cache, uint64_t start, uint64_t end) {
-    vector_each (module, &cache->by_module) {
-        if (module->end <= start || module->start >= end)
-            continue;
-        for (size_t i = module->live.count; i-- > 0;) {
-            struct live_block *live = &module->live.items[i];
-            if (live->end <= start || live->start >= end)
-                continue;
-            kill_block(cache, live->block);
-            *live = vector_pop(&module->live);
-        }
-    }
 }
 
 static const struct fragment *fragment_at(const struct code_area *area, uint32_t offset) {

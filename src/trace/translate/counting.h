@@ -9,7 +9,7 @@
 #pragma once
 
 #include "trace/translate/recording.h"
-#include "trace/translate/routines.h"
+#include "trace/translate/routine_entries.h"
 
 // What a sample leaves in the ring.
 struct timed_load_record {

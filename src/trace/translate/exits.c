@@ -4,10 +4,6 @@
 #include "trace/translate/returns.h"
 #include "trace/translate/timestamps.h"
 
-void put_header(const struct emitter *emitter, enum gpr cursor, unsigned word, unsigned number) {
-    PUT(emitter->as, MOV, mem(8, cursor, 8 * (int32_t)word), imm(emitter->first_number + number));
-}
-
 static bool needs_mark(const struct emitter *emitter) {
     return emitter->plan->traits.marked && emitter->as->now.retired == emitter->plan->count;
 }

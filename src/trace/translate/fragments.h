@@ -1,7 +1,7 @@
 // Adds code to the areas of a cache.
 #pragma once
 
-#include "trace/translate/code_cache.h"
+#include "trace/translate/cache_state.h"
 
 #include <assert.h>
 #include <string.h>

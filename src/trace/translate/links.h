@@ -1,7 +1,7 @@
 // The jumps between translations: direct links, the lookup of indirect targets, and redirection.
 #pragma once
 
-#include "trace/translate/code_cache.h"
+#include "trace/translate/cache_state.h"
 
 // These need the cache's thread to be stopped or waiting.
 void cache_link(struct code_cache *cache, uint32_t exit, uint32_t link_entry);

@@ -4,7 +4,7 @@
 // the record.
 #pragma once
 
-#include "trace/translate/code_cache.h"
+#include "trace/translate/cache_state.h"
 
 // Renumbers this RECORD_MASKED, and those that follow it before `end`.
 bool masked_renumber(struct code_cache *cache, uint32_t number, uint64_t *record,

@@ -1,7 +1,7 @@
 // Reads the records that a thread writes, and passes them to the sink.
 #pragma once
 
-#include "trace/translate/code_cache.h"
+#include "trace/translate/cache_state.h"
 
 #include <string.h>
 

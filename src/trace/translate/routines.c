@@ -49,11 +49,6 @@ void put_lookup(struct assembler *as, const struct routines *routines, enum bloc
     PUT(as, JMP, reg64(RCX));
 }
 
-void expect_pc_in_r10(struct assembler *as, uint16_t also_spilled) {
-    as->now = (struct state_location){
-        .pc_place = R10, .spilled = gpr_bit(R10) | gpr_bit(R11) | also_spilled, .borrowed = NO_GPR};
-}
-
 void put_comparison(struct assembler *as, const struct routines *routines, uint64_t address,
                     uint32_t link_entry, uint32_t next) {
     expect_pc_in_r10(as, gpr_bit(RCX));

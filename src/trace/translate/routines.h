@@ -2,29 +2,10 @@
 // its ring, and finds the target of an indirect jump.
 #pragma once
 
-#include "trace/translate/assembler.h"
-
-// Each is entered between blocks, with the program's next address in r10.
-struct routines {
-    bool counting;
-    uint32_t request; // with the request in r11
-    uint32_t next_chunk;
-    uint32_t lookup_miss; // with rcx spilled; what LOOKUP_TABLE's entries are relative to
-    uint32_t mark_return; // with rcx spilled, and the mark's number at the cursor
-    uint32_t sample;      // if counting; with where to go back to in r11
-};
-
-// The copies of a block: see counting.h.
-enum block_copy {
-    COPY_ORDINARY,
-    COPY_SAMPLING,
-    COPIES
-};
+#include "trace/translate/routine_entries.h"
 
 // `wakeup` is its address in the program.
 struct routines put_routines(struct assembler *as, uint64_t wakeup, bool counting);
-// Sets the state of a routine's entry.
-void expect_pc_in_r10(struct assembler *as, uint16_t also_spilled);
 
 // r11 is kept in the control page while it is used for something else. A cursor is always there.
 void put_save(struct assembler *as, const struct routines *routines);

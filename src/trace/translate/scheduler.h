@@ -5,7 +5,7 @@
 // it spins, and while an acquire waits for another thread (see happens_before.h).
 #pragma once
 
-#include "trace/translate/code_cache.h"
+#include "trace/translate/cache_state.h"
 
 // The space gets a scheduler with its second thread. `exit_futex` is what the kernel wakes when the
 // thread ends, or 0.

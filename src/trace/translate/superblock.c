@@ -1,5 +1,7 @@
 #include "trace/translate/superblock.h"
 
+#include "trace/translate/invalidation.h"
+
 enum {
     SAMPLED_WORDS = 96, // of a chunk's 8192
     HOT_SAMPLES = 256,  // about 20,000 runs, which pay for translating and compiling again

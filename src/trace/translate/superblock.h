@@ -4,7 +4,7 @@
 // longer. That path is only advice, and the stream means the same whatever it says.
 #pragma once
 
-#include "trace/translate/code_cache.h"
+#include "trace/translate/cache_state.h"
 
 // Notes some of the records at `next`, and kills the blocks that should become superblocks.
 void superblock_sample(struct code_cache *cache, const uint64_t *next, const uint64_t *end);

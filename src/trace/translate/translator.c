@@ -3,6 +3,7 @@
 #include "base/cpus.h"
 #include "trace/follow/wakeup.h"
 #include "trace/translate/context_switch.h"
+#include "trace/translate/invalidation.h"
 #include "trace/translate/links.h"
 #include "trace/translate/ring.h"
 #include "trace/translate/scheduler.h"
