@@ -137,6 +137,7 @@ static int by_stack(const void *left, const void *right) {
     return (a->site > b->site) - (a->site < b->site);
 }
 
+// Each gets a frame of its own, which spares the index of frames more than half of its entries.
 static void add_leaves(const struct builder *builder, const struct leaf *leaves, size_t count) {
     struct profile *profile = builder->profile;
     for (size_t end = 0; end < count;) {
@@ -146,8 +147,8 @@ static void add_leaves(const struct builder *builder, const struct leaf *leaves,
             sim_result_counts(builder->result, leaves[end].counts, &more);
             metrics_add(&sum, &more);
         }
-        uint32_t frame = namer_frame(builder->namer, first->parent, first->site);
-        profile->frames.items[frame].tally = tally_intern_metrics(&profile->tallies, &sum);
+        uint32_t tally = tally_intern_metrics(&profile->tallies, &sum);
+        vector_push(&profile->frames, (struct profile_frame){first->parent, first->site, tally});
     }
 }
 
