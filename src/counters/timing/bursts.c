@@ -110,7 +110,7 @@ static double noise_limit(const struct timed_loads *timed, enum hierarchy hierar
     vector_sort(&noises, ascending);
     double quiet = noises.count ? noises.items[noises.count / 4] : 0;
     vector_free(&noises);
-    return 1.5 * quiet + (clock_is_coarse(step) ? 0.2 : 0.5) * step;
+    return 1.5 * quiet + (clock_is_coarse(step) ? 0.1 : 0.5) * step;
 }
 
 static void drop_bursts(delay_list *known, double limit, unsigned step) {
