@@ -11,9 +11,7 @@ cd "${1:-src}"
 
 # Prints FILE:MATCH for each match of a pattern.
 matches() {
-    grep -roE --include='*.[ch]' "$1" . | cut -c 3- |
-        grep -vE '^sim/.*:(#include "sim/|[^#])' | # Delete this line to check inside sim/ too.
-        sort
+    grep -roE --include='*.[ch]' "$1" . | cut -c 3- | sort
 }
 
 # Prints "FILE HEADER" for each include.

@@ -1,7 +1,7 @@
 #include "accuracy/miss_stream.h"
 
 #include "profile/naming/namer.h"
-#include "sim/expander.h"
+#include "sim/stream/expander.h"
 
 // The samples that are on their way in one thread.
 struct flight {

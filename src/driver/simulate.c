@@ -3,7 +3,7 @@
 #include "base/cpus.h"
 #include "counters/kernel/interrupt.h"
 #include "driver/functions.h"
-#include "sim/fanout.h"
+#include "sim/stream/fanout.h"
 
 struct simulators {
     struct function_finder *functions;

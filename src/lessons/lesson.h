@@ -7,7 +7,7 @@
 #include "base/vector.h"
 #include "counters/measurement/measurement.h"
 #include "plots/chart.h"
-#include "sim/metric.h"
+#include "sim/counts/metric.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "lessons/lockstep.h"
 
-#include "sim/expander.h"
+#include "sim/stream/expander.h"
 
 struct lockstep_thread {
     VECTOR(struct stream_step) steps;

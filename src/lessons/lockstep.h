@@ -5,7 +5,7 @@
 // so it is only for short workloads whose data misses are wanted.
 #pragma once
 
-#include "sim/stream.h"
+#include "sim/stream/stream.h"
 
 struct stream_sink *lockstep_new(struct stream_sink *next);
 void lockstep_delete(struct stream_sink *sink);

@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
-#include "sim/metric.h"
+#include "sim/counts/metric.h"
 
 // A *quantity* is a metric of the simulation, or the samples of one measured event.
 enum {

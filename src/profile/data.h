@@ -1,7 +1,7 @@
 // The tables of a profile that --why fills. sim/causes.h says exactly what each figure is.
 #pragma once
 
-#include "sim/causes.h"
+#include "sim/counts/causes.h"
 
 #include <stdint.h>
 

@@ -7,7 +7,7 @@
 #include "counters/measurement/measurement.h"
 #include "profile/counts.h"
 #include "profile/data.h"
-#include "sim/result.h"
+#include "sim/counts/result.h"
 
 struct profile_module {
     uint32_t path, build_id; // names

@@ -5,7 +5,7 @@
 #include "sim/reuse.h"
 
 #include "base/map.h"
-#include "sim/expander.h"
+#include "sim/stream/expander.h"
 
 enum {
     LEAST_WORDS = 64,

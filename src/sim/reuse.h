@@ -5,7 +5,7 @@
 // Each thread has a cache of its own, which nothing invalidates. Fetches are left out.
 #pragma once
 
-#include "sim/stream.h"
+#include "sim/stream/stream.h"
 
 struct reuse;
 

@@ -2,16 +2,25 @@
 #include "sim/sim.h"
 
 #include "base/cpus.h"
-#include "sim/fleet/fleet.h"
+#include "sim/front/compiler.h"
+#include "sim/front/interpreter.h"
+#include "sim/front/layout.h"
+#include "sim/front/lookup.h"
+#include "sim/front/threads.h"
 #include "sim/memory/pages.h"
 #include "sim/memory/watch.h"
-#include "sim/model/core.h"
-#include "sim/run/blocks.h"
-#include "sim/run/path.h"
-#include "sim/run/work.h"
-#include "sim/threads.h"
-#include "sim/why/calls.h"
-#include "sim/why/why.h"
+
+#include <string.h>
+
+struct sim {
+    struct stream_sink sink;
+    struct front_end front;
+    struct threads threads;
+    struct sim_result *result;
+    struct machine *machines;
+    struct observed_counters observed;
+    struct watches *watches;
+};
 
 static struct sim *sim_of(struct stream_sink *sink) {
     return (struct sim *)sink;
@@ -22,143 +31,140 @@ static void replace_text(char **text, const char *by) {
     *text = string_copy(by ? by : "");
 }
 
-static void on_memory_event(struct core *core, const struct stream_event *event) {
-    if (core->process->pages)
-        pages_event(core->process, event);
-    if (core->why)
-        why_event(core, event);
+static void on_memory_event(struct process *process, const struct stream_event *event) {
+    if (process->pages && pages_event(process->pages, event))
+        vector_each (core, &process->cores)
+            core_drop_predictions(*core);
+    if (process->why)
+        why_event(process->why, event);
 }
 
-static void on_thread_event(struct core *core, const struct stream_event *event) {
-    struct sim *sim = core->sim;
+static void on_thread_event(struct sim *sim, struct core *core, const struct stream_event *event) {
+    struct process *process = core->process;
     switch (event->kind) {
     case STREAM_REGION_ENTER:
     case STREAM_REGION_LEAVE:
-        blocks_settle(core);
         sim->result->region_entries += event->kind == STREAM_REGION_ENTER;
         threads_set_counting(core, event->kind == STREAM_REGION_ENTER || !sim->result->region);
         break;
     case STREAM_EXEC:
+        if (process->watches && watches_have_begun(process->watches))
+            process->watches = sim->threads.watches = NULL;
+        on_memory_event(process, event);
+        // fall through
     case STREAM_CALL:
     case STREAM_RETURN:
-        if (core->call_stack || event->kind == STREAM_EXEC)
-            blocks_settle(core);
         if (core->call_stack)
-            calls_event(core, event);
-        if (event->kind == STREAM_EXEC && sim->watches)
-            watch_exec(core);
-        if (event->kind == STREAM_EXEC)
-            on_memory_event(core, event);
+            calls_event(core->call_stack, event);
         break;
     case STREAM_OBJECT:
     case STREAM_OBJECT_END:
     case STREAM_HUGE_PAGES:
     case STREAM_SMALL_PAGES:
-        if (core->why)
-            why_event(core, event);
+        if (process->why)
+            why_event(process->why, event);
         break;
     default:
-        on_memory_event(core, event);
+        on_memory_event(process, event);
     }
-}
-
-static void start_region(struct sim *sim, const char *name) {
-    replace_text(&sim->result->region, name);
-    blocks_settle_all(sim);
-    vector_each (thread, &sim->threads)
-        if (thread->core)
-            threads_set_counting(thread->core, false);
-}
-
-static void add_module(struct sim *sim, const struct stream_event *event) {
-    replace_text(vector_reach(&sim->result->modules, event->module), event->path);
 }
 
 static void on_event(struct stream_sink *sink, const struct stream_event *event) {
     struct sim *sim = sim_of(sink);
-    if (event->kind == STREAM_MODULE)
-        add_module(sim, event);
-    else if (event->kind == STREAM_REGION)
-        start_region(sim, event->path);
-    else if (event->kind == STREAM_THREAD_START)
-        threads_start(sim, event->thread, event->process, event->parent);
-    else if (event->kind == STREAM_THREAD_END)
-        threads_end(sim, event->thread);
-    else
-        on_thread_event(threads_select(sim, event->thread), event);
+    if (event->kind == STREAM_MODULE) {
+        replace_text(vector_reach(&sim->result->modules, event->module), event->path);
+    } else if (event->kind == STREAM_REGION) {
+        replace_text(&sim->result->region, event->path);
+        vector_each (thread, &sim->threads.all)
+            if (thread->core)
+                threads_set_counting(thread->core, false);
+    } else if (event->kind == STREAM_THREAD_START) {
+        threads_start(&sim->threads, event->thread, event->process, event->parent);
+    } else if (event->kind == STREAM_THREAD_END) {
+        threads_end(&sim->threads, event->thread);
+    } else {
+        on_thread_event(sim, threads_select(&sim->threads, event->thread), event);
+    }
 }
 
 static void on_step(struct stream_sink *sink, uint32_t thread, const struct stream_step *step) {
-    work_step(threads_select(sim_of(sink), thread), step);
+    interpret_step(threads_select(&sim_of(sink)->threads, thread), step);
 }
 
 static void on_define(struct stream_sink *sink, const struct stream_block *block) {
-    blocks_define(sim_of(sink), block);
+    blocks_define(&sim_of(sink)->front, block);
 }
 
 static void on_forget(struct stream_sink *sink, uint32_t number) {
-    blocks_forget(sim_of(sink), number);
+    blocks_forget(&sim_of(sink)->front, number);
 }
 
 static const uint64_t *on_records(struct stream_sink *sink, uint32_t thread, const uint64_t *words,
                                   const uint64_t *end) {
-    return work_records(threads_select(sim_of(sink), thread), words, end);
+    return interpret_records(threads_select(&sim_of(sink)->threads, thread), sink, words, end);
 }
 
-static const struct path *path_of(enum sim_path which) {
-    if (which != SIM_PATH_BEST)
-        return which == SIM_PATH_PORTABLE ? &path_portable : path_vector(which);
-    for (which = SIM_PATHS - 1; which > SIM_PATH_PORTABLE; which--)
-        if (path_vector(which))
-            return path_vector(which);
-    return &path_portable;
+static void start_back_ends(struct sim *sim, size_t count, const struct sim_options *options) {
+    struct front_end *front = &sim->front;
+    struct back_end_plan plan = {
+        .machines = sim->machines,
+        .count = count,
+        .most_requests = BATCH_REQUESTS,
+        .cpus = options->cpus ? options->cpus : cpus_allowed(),
+        .vectors = front->vectors,
+        .direct = front->layout.direct,
+        .filtered = front->layout.filtered,
+        .places = !front->layout.placement.page_shift,
+        .sites = front->sites,
+        .set_misses = options->why ? sim->result->set_misses : NULL,
+        .observed = front->observed,
+    };
+    miss_queue_init(&front->queue, &plan);
+    vector_reach(&sim->threads.of_back, count - 1);
 }
 
-bool sim_path_available(enum sim_path path) {
-    return path_of(path);
+struct sim *sim_new_shared(const struct machine *machines, size_t count,
+                           const struct sim_options *options) {
+    static const struct sim_options none;
+    options = options ? options : &none;
+    struct sim *sim = memory_new(1, sizeof *sim);
+    struct sim_result *result = sim->result = memory_new(1, sizeof *result);
+    struct front_end *front = &sim->front;
+    sim->sink = (struct stream_sink){on_event, on_step, on_define, on_forget, on_records};
+    sim->machines = memory_copy(machines, count, sizeof *machines);
+    sim->threads = (struct threads){front, .result = result};
+    result->machine = machines[0];
+    result->why = options->why;
+    result->sites = front->sites = sites_new();
+    if (options->observer) {
+        sim->observed = observed_counters_of(options->observer, machines);
+        front->observed = &sim->observed;
+    }
+    layout_plan(front, machines, count, options->why);
+    unsigned line_shift = front->layout.first_shift[SIDE_DATA];
+    front->vectors = !options->portable && host_has_vectors();
+    front->tracks_pages = options->page_faults || options->watch_words || machines->zero_page;
+    if (options->why)
+        front->why = why_new(result, line_shift);
+    if (options->call_stacks)
+        front->call_tree = call_tree_new(result, options->functions);
+    if (options->watch_words)
+        sim->threads.watches = sim->watches =
+            watches_new(options->watch_words, options->watch_limit, line_shift);
+    start_back_ends(sim, count, options);
+    lookup_choose_handlers(front);
+    front->blocks = memory_new(1, sizeof *front->blocks);
+    front->compiler = compiler_new(front);
+    return sim;
 }
 
 struct sim *sim_new(const struct machine *machine, const struct sim_options *options,
                     struct error *error) {
-    struct sim_options chosen = options ? *options : (struct sim_options){0};
-    chosen.cpus = chosen.cpus ? chosen.cpus : cpus_allowed();
-    if (!machine_validate(machine, error))
-        return NULL;
-    if (!sim_path_available(chosen.path)) {
-        error_format(error, "this CPU lacks the vector instructions that were asked for");
-        return NULL;
-    }
-    struct sim *sim = memory_new(1, sizeof *sim);
-    sim->sink = (struct stream_sink){on_event, on_step, on_define, on_forget, on_records};
-    sim->machine = machine_with_tlbs(*machine);
-    sim->options = chosen;
-    sim->layout = layout_of(&sim->machine, &chosen);
-    sim->path = path_of(chosen.path);
-    sim->sites = sites_new();
-    sim->result = memory_new(1, sizeof *sim->result);
-    sim->result->machine = *machine;
-    sim->result->why = chosen.why;
-    if (chosen.why)
-        why_start(sim);
-    if (chosen.observer)
-        sim->observed_counters = counters_of_metric(chosen.observer->metric, machine);
-    if (chosen.watch_words)
-        sim->watches = watches_new(&chosen);
-    if (chosen.call_stacks)
-        sim->call_tree = call_tree_new(sim->result);
-    if (sim->layout.plain)
-        relay_start(sim);
-    blocks_start(sim);
-    return sim;
+    return machine_validate(machine, error) ? sim_new_shared(machine, 1, options) : NULL;
 }
 
-struct sim *sim_new_fleet(const struct machine *machines, size_t count,
-                          const struct sim_options *options, struct error *error) {
-    struct machine front = fleet_front(machines, count);
-    struct sim *sim = sim_new(&front, options, error);
-    if (sim)
-        fleet_start(sim, machines, count);
-    return sim;
+bool sim_can_share(const struct machine *a, const struct machine *b, bool totals_only) {
+    return layout_can_share(a, b, totals_only);
 }
 
 struct stream_sink *sim_sink(struct sim *sim) {
@@ -166,8 +172,13 @@ struct stream_sink *sim_sink(struct sim *sim) {
 }
 
 uint64_t sim_instructions(struct sim *sim) {
-    blocks_settle_all(sim);
-    return sim->instructions;
+    blocks_settle_all(&sim->front);
+    return sim->front.instructions;
+}
+
+struct sim_activity sim_activity(const struct sim *sim) {
+    return (struct sim_activity){sim->front.compiled_blocks, sim->front.queue.submitted,
+                                 sim->front.vectors};
 }
 
 static int compare_fault_ranges(const void *a, const void *b) {
@@ -179,36 +190,50 @@ static int compare_fault_ranges(const void *a, const void *b) {
 
 static void finish_threads(struct sim *sim) {
     struct sim_result *result = sim->result;
-    for (uint32_t number = 0; number < sim->threads.count; number++) {
-        threads_end(sim, number);
-        const struct thread_record *record = &sim->threads.items[number];
+    for (uint32_t number = 0; number < sim->threads.all.count; number++) {
+        threads_end(&sim->threads, number);
+        const struct thread_record *record = &sim->threads.all.items[number];
         struct sim_thread *thread =
             vector_push(&result->threads, (struct sim_thread){.process = record->process});
         counters_to_metrics(&record->counters, &result->machine, &thread->totals);
         metrics_add(&result->totals, &thread->totals);
     }
-    vector_free(&sim->threads);
-    vector_free(&sim->processes);
+    vector_free(&sim->threads.all);
+    vector_free(&sim->front.processes);
     vector_sort(&result->fault_ranges, compare_fault_ranges);
+}
+
+// A filter's misses are no machine's, and the first machine's STLB stands for all.
+static void finish_machines(struct sim *sim) {
+    struct counters *shared = &sim->threads.front_counters, *backs = sim->threads.of_back.items;
+    if (sim->front.layout.filtered)
+        memset(shared->count[GROUP_LEVEL + LEVEL_L1D], 0, LEVEL_DTLB_MISSES * sizeof(uint64_t));
+    for (size_t i = 0; i < sim->threads.of_back.count; i++) {
+        backs[i].count[GROUP_STLB][STLB_MISSES] = backs[0].count[GROUP_STLB][STLB_MISSES];
+        counters_add(&backs[i], shared);
+        counters_to_metrics(&backs[i], &sim->machines[i],
+                            vector_reach(&sim->result->machine_totals, i));
+    }
+    vector_free(&sim->threads.of_back);
 }
 
 struct sim_result *sim_finish(struct sim *sim) {
     struct sim_result *result = sim->result;
+    struct front_end *front = &sim->front;
     finish_threads(sim);
-    blocks_end(sim);
-    if (sim->relay)
-        relay_end(sim);
-    if (sim->fleet)
-        fleet_finish(sim);
-    if (sim->why)
-        why_finish(sim);
-    if (sim->call_tree)
-        call_tree_finish(sim);
+    finish_machines(sim);
+    miss_queue_free(&front->queue);
+    compiler_delete(front->compiler);
+    blocks_end(front);
+    if (front->why)
+        why_finish(front->why);
+    if (front->call_tree)
+        call_tree_delete(front->call_tree);
     if (sim->watches)
         watches_finish(sim->watches, result);
-    sites_close(sim->sites);
-    result->sites = sim->sites;
-    result->site_count = sim->sites->all.count;
+    sites_close(result->sites);
+    result->site_count = result->sites->all.count;
+    free(sim->machines);
     free(sim);
     return result;
 }

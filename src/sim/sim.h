@@ -1,35 +1,14 @@
-// The model of one machine, as a consumer of a stream. Use a `struct sim` from one thread at a
-// time.
+// The model of a machine, as a consumer of a stream. Use a `struct sim` from one thread at a time.
+//
+//   stream ─► front/ ─────────► miss queue ─► back/
+//             L1I, L1D, ITLB,                 L2, L3 and STLB, of each machine that shares the
+//             front DTLB; why/ observes
+//
+// Both ends are made of the same levels (model/), which are made of caches (cache/).
 #pragma once
 
-#include "sim/machine/machine.h"
-#include "sim/result.h"
-#include "sim/stream.h"
-
-// How tags are compared. All paths give the same counts.
-enum sim_path {
-    SIM_PATH_BEST,
-    SIM_PATH_PORTABLE,
-    SIM_PATH_AVX2,
-    SIM_PATH_AVX512,
-    SIM_PATHS
-};
-
-// Hears of each miss that counts towards a metric such as l2.read_misses, in the order in which
-// they happen. A consumer embeds this as its first member.
-struct miss_observer {
-    enum metric metric;
-    void (*miss)(struct miss_observer *observer, const struct stream_site *site);
-};
-
-// Tells which function a site is in, so that a call stack needs one row for each function and not
-// for each site. Two sites of one module have the same key only if they are in the same function;
-// any value can be a key. `path` is the module's, or NULL if that was never announced. It is called
-// on the thread that feeds the stream. A supplier embeds this as its first member.
-struct function_finder {
-    uint64_t (*function_of)(struct function_finder *finder, const char *path,
-                            const struct stream_site *site);
-};
+#include "sim/counts/callbacks.h"
+#include "sim/counts/result.h"
 
 struct sim_options {
     bool why;         // classify misses, and attribute them to data objects
@@ -42,23 +21,22 @@ struct sim_options {
     struct miss_observer *observer;    // or NULL
     struct function_finder *functions; // for `call_stacks`; with NULL, each site has its own rows
     unsigned cpus;                     // that it may keep busy; 0 means all
-    enum sim_path path;
+    bool portable;                     // use only the code that serves any machine on any host
 };
 
 struct sim;
-
-bool sim_path_available(enum sim_path path);
 
 // Fails if the machine is impossible. `options` may be NULL.
 struct sim *sim_new(const struct machine *machine, const struct sim_options *options,
                     struct error *error);
 
-// A *fleet* is simulated as one, far faster than its machines would be apart. Its result has only
-// `fleet_totals`. Each machine must be valid, and able to be in a fleet with the first. Of the
-// options, only `cpus` and `path` may be set.
-bool sim_can_be_fleet(const struct machine *a, const struct machine *b);
-struct sim *sim_new_fleet(const struct machine *machines, size_t count,
-                          const struct sim_options *options, struct error *error);
+// Machines that differ only below the first levels can share one front end, which is far faster
+// than simulating them apart. So can machines that differ in L1D's geometry too, if `totals_only`.
+bool sim_can_share(const struct machine *a, const struct machine *b, bool totals_only);
+// Each machine must be valid, and able to share with the first. The result has `machine_totals`;
+// the options and all else concern the first machine, unless the L1Ds differ. There is no observer.
+struct sim *sim_new_shared(const struct machine *machines, size_t count,
+                           const struct sim_options *options);
 
 // A thread that does work without a STREAM_THREAD_START belongs to process 0.
 struct stream_sink *sim_sink(struct sim *sim);
@@ -68,3 +46,12 @@ uint64_t sim_instructions(struct sim *sim);
 struct sim_result *sim_finish(struct sim *sim);
 // Frees a `sim` that is not to be finished. NULL is fine.
 void sim_delete(struct sim *sim);
+
+// Which of its faster ways it has taken so far. None changes a count.
+struct sim_activity {
+    uint64_t compiled_blocks;
+    uint64_t threaded_batches; // of misses, that were given to other threads
+    bool vectors;
+};
+
+struct sim_activity sim_activity(const struct sim *sim);

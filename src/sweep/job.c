@@ -2,7 +2,7 @@
 
 #include "base/replay.h"
 #include "counters/kernel/interrupt.h"
-#include "sim/fanout.h"
+#include "sim/stream/fanout.h"
 #include "sweep/models.h"
 
 #include <fcntl.h>

@@ -11,11 +11,11 @@ static struct model take_model(struct model *left, bool alone) {
     const struct machine *first = &left->points.items[0]->machine;
     size_t kin = 0, kept = 0;
     vector_each (point, &left->points)
-        kin += !alone && sim_can_be_fleet(first, &(*point)->machine);
+        kin += !alone && sim_can_share(first, &(*point)->machine, true);
     struct model model = {0};
     vector_each (point, &left->points) {
         if (!model.points.count ||
-            (kin >= LEAST_IN_FLEET && sim_can_be_fleet(first, &(*point)->machine)))
+            (kin >= LEAST_IN_FLEET && sim_can_share(first, &(*point)->machine, true)))
             vector_push(&model.points, *point);
         else
             left->points.items[kept++] = *point;
@@ -34,9 +34,7 @@ static void start_model(struct model *model, const struct model *first,
         for (enum tlb_level level = 0; model->borrows_tlbs && level < TLB_LEVELS; level++)
             machine->tlbs[level].entries = 0;
     }
-    struct error never; // the machines are valid
-    model->sim = machines.count > 1 ? sim_new_fleet(machines.items, machines.count, options, &never)
-                                    : sim_new(machines.items, options, &never);
+    model->sim = sim_new_shared(machines.items, machines.count, options);
     vector_free(&machines);
 }
 
@@ -69,8 +67,7 @@ void models_finish(struct models *models, bool played) {
         struct sim_result *result = sim_finish(model->sim);
         for (size_t i = 0; i < model->points.count; i++) {
             struct sweep_point *point = model->points.items[i];
-            point->totals =
-                model->points.count > 1 ? result->fleet_totals.items[i] : result->totals;
+            point->totals = result->machine_totals.items[i];
             for (enum metric metric = METRIC_FIRST_TLB;
                  model->borrows_tlbs && metric < METRIC_COUNT; metric++)
                 point->totals.count[metric] = lender->count[metric];

@@ -2,7 +2,7 @@
 // before the program makes it.
 #pragma once
 
-#include "sim/stream.h"
+#include "sim/stream/stream.h"
 
 // Clock readings around two operations, each done three times. The first try finds the machine as
 // the program left it, and the other two hit.

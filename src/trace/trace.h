@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/launch.h"
-#include "sim/stream.h"
+#include "sim/stream/stream.h"
 #include "trace/timed_load.h"
 
 enum engine {

@@ -1,58 +1,57 @@
-// The model equals the reference, for each thread and each instruction, on every path.
+// The model equals the reference, for each thread and each instruction, with and without vectors.
 #include "sim/random_stream.h"
 #include "sim/reference.h"
-#include "sim/run/path.h"
 #include "sim/sim.h"
 #include "support/tool.h"
 
-struct trial {
+struct setup {
     struct machine machine;
     struct random_stream stream;
     struct sim_options options;
 };
 
-static void assert_same(const struct trial *trial, const char *what, const struct metrics *actual,
+static void assert_same(const struct setup *setup, const char *what, const struct metrics *actual,
                         const struct metrics *expected) {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        bool exists = metric_exists(metric, &trial->machine, trial->options.why);
+        bool exists = metric_exists(metric, &setup->machine, setup->options.why);
         if (actual->count[metric] != (exists ? expected->count[metric] : 0))
-            fail_because("seed %lu, path %d: %s has %lu %s, not %lu", trial->stream.seed,
-                         trial->options.path, what, actual->count[metric], metric_name(metric),
+            fail_because("seed %lu, portable %d: %s has %lu %s, not %lu", setup->stream.seed,
+                         setup->options.portable, what, actual->count[metric], metric_name(metric),
                          expected->count[metric]);
     }
 }
 
-static void check_sites(const struct trial *trial, const struct sim_result *result,
+static void check_sites(const struct setup *setup, const struct sim_result *result,
                         const struct reference *ref) {
     struct metrics sum = {0}, metrics;
     for (size_t i = 0; i < result->site_count; i++) {
         struct stream_site site;
         sim_result_site(result, i, &site, &metrics);
         const struct metrics *expected = map_get_pointer(&ref->site_metrics, site.offset);
-        assert_same(trial, "a site", &metrics, expected ? expected : &(struct metrics){0});
+        assert_same(setup, "a site", &metrics, expected ? expected : &(struct metrics){0});
         metrics_add(&sum, &metrics);
     }
-    assert_same(trial, "the sum of the sites", &sum, &result->totals);
+    assert_same(setup, "the sum of the sites", &sum, &result->totals);
 }
 
-static void check_rows(const struct trial *trial, const struct sim_result *result) {
+static void check_rows(const struct setup *setup, const struct sim_result *result) {
     struct metrics by_stack = {0}, by_object = {0}, metrics;
     vector_each (row, &result->stack_rows) {
         sim_result_counts(result, row->counts, &metrics);
         metrics_add(&by_stack, &metrics);
     }
-    if (trial->options.call_stacks)
-        assert_same(trial, "the sum of the stacks", &by_stack, &result->totals);
+    if (setup->options.call_stacks)
+        assert_same(setup, "the sum of the stacks", &by_stack, &result->totals);
     vector_each (row, &result->data_rows) {
         sim_result_counts(result, row->counts, &metrics);
         metrics_add(&by_object, &metrics);
         assert_true(row->used_bytes <= row->fetched_bytes);
     }
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (!sim_metric_has_object(metric, &trial->machine))
+        if (!sim_metric_has_object(metric, &setup->machine))
             by_object.count[metric] = result->totals.count[metric];
-    if (trial->options.why)
-        assert_same(trial, "the sum of the objects", &by_object, &result->totals);
+    if (setup->options.why)
+        assert_same(setup, "the sum of the objects", &by_object, &result->totals);
 }
 
 static void check_faults_and_watches(const struct sim_result *result, const struct reference *ref) {
@@ -74,121 +73,147 @@ static void check_faults_and_watches(const struct sim_result *result, const stru
     }
 }
 
-static void check_threads(const struct trial *trial, const struct sim_result *result,
+static void check_threads(const struct setup *setup, const struct sim_result *result,
                           const struct reference *ref) {
     for (size_t i = 0; i < result->threads.count; i++)
-        assert_same(trial, "a thread", &result->threads.items[i].totals, &ref->threads[i].totals);
+        assert_same(setup, "a thread", &result->threads.items[i].totals, &ref->threads[i].totals);
     struct metrics totals = {0};
     for (size_t i = 0; i < REF_THREADS; i++)
         metrics_add(&totals, &ref->threads[i].totals);
-    assert_true(trial->stream.region || totals.count[METRIC_LOADS] > 0);
-    assert_same(trial, "the run", &result->totals, &totals);
+    assert_true(setup->stream.region || totals.count[METRIC_LOADS] > 0);
+    assert_same(setup, "the run", &result->totals, &totals);
 }
 
-// Gives the routines that the simulator used.
-static const struct path *check_run(const struct trial *trial, const struct reference *ref) {
+static struct sim_activity check_run(const struct setup *setup, const struct reference *ref) {
     struct error error;
-    struct sim *sim = sim_new(&trial->machine, &trial->options, &error);
+    struct sim *sim = sim_new(&setup->machine, &setup->options, &error);
     assert_succeeds(sim, &error);
-    random_stream_play(&trial->stream, sim_sink(sim));
-    const struct path *used = sim->path;
+    random_stream_play(&setup->stream, sim_sink(sim));
+    struct sim_activity used = sim_activity(sim);
     struct sim_result *result = sim_finish(sim);
-    check_threads(trial, result, ref);
-    check_sites(trial, result, ref);
-    check_rows(trial, result);
-    if (trial->options.page_faults)
+    check_threads(setup, result, ref);
+    check_sites(setup, result, ref);
+    check_rows(setup, result);
+    if (setup->options.page_faults)
         check_faults_and_watches(result, ref);
     sim_result_delete(result);
     return used;
 }
 
-// For each path, the routines that ran, or NULL.
-struct tried {
-    const struct path *routines[SIM_PATHS];
-};
-
-static struct tried check_trial(struct trial trial) {
-    struct tried tried = {0};
-    struct reference *ref = reference_new(&trial.machine);
-    random_stream_play(&trial.stream, &ref->sink);
-    uint64_t seed = trial.stream.seed;
-    for (enum sim_path path = SIM_PATH_PORTABLE; path < SIM_PATHS; path++) {
-        if (!sim_path_available(path))
-            continue;
-        trial.options = (struct sim_options){.path = path};
-        tried.routines[path] = check_run(&trial, ref);
-        uint64_t choice = test_random(&seed);
-        trial.options = (struct sim_options){.path = path,
+// Gives the least that any of its runs did, and whether any used vectors.
+static struct sim_activity check_setup(struct setup setup) {
+    struct sim_activity least = {UINT64_MAX, UINT64_MAX, false};
+    struct reference *ref = reference_new(&setup.machine);
+    random_stream_play(&setup.stream, &ref->sink);
+    uint64_t seed = setup.stream.seed;
+    for (unsigned run = 0; run < 4; run++) {
+        uint64_t choice = run % 2 ? test_random(&seed) : 0;
+        setup.options = (struct sim_options){.portable = run / 2,
+                                             .cpus = 2,
                                              .why = choice & 1,
-                                             .call_stacks = choice % 3 == 0,
+                                             .call_stacks = choice % 3 == 1,
                                              .page_faults = choice & 6,
                                              .watch_words = choice & 8 ? 4 : 0};
-        check_run(&trial, ref);
+        struct sim_activity used = check_run(&setup, ref);
+        assert_false(used.vectors && setup.options.portable);
+        least.vectors |= used.vectors;
+        if (used.compiled_blocks < least.compiled_blocks)
+            least.compiled_blocks = used.compiled_blocks;
+        if (used.threaded_batches < least.threaded_batches)
+            least.threaded_batches = used.threaded_batches;
     }
     reference_delete(ref);
-    return tried;
+    return least;
 }
 
-static void check_trials(uint64_t first_seed, uint64_t count, bool every_key,
+// Only x86-64 has a compiler.
+static void assert_compiled(uint64_t blocks) {
+    assert_int_equal(blocks > 0, !strcmp(ARCH, "x86_64"));
+}
+
+static void check_setups(uint64_t first_seed, uint64_t count, bool every_key,
                          struct random_stream stream) {
+    uint64_t compiled = 0;
     count = random_trials(count);
     for (stream.seed = first_seed; count--; stream.seed++)
-        check_trial((struct trial){random_machine(stream.seed, every_key), stream});
+        compiled += check_setup((struct setup){random_machine(stream.seed, every_key), stream})
+                        .compiled_blocks;
+    assert_compiled(compiled);
 }
 
 TEST(any_geometry) {
-    check_trials(1000000, 40, false, (struct random_stream){.rounds = 60, .threads = 1});
+    check_setups(1000000, 40, false, (struct random_stream){.rounds = 60, .threads = 1});
 }
 
-// Such machines and streams get the compiler's boldest code.
-TEST(usual_machines_and_aligned_slots) {
+// Such streams get the compiler's boldest code.
+TEST(aligned_slots) {
     for (uint64_t seed = 8000000, end = seed + random_trials(24); seed < end; seed++) {
         struct random_stream stream = {seed, 200, .threads = seed % 4 ? 1 : 3, .steady = true};
-        check_trial((struct trial){random_usual_machine(seed), stream});
+        assert_compiled(
+            check_setup((struct setup){random_common_machine(seed), stream}).compiled_blocks);
+    }
+    check_setups(8500000, 30, true,
+                 (struct random_stream){.rounds = 100, .threads = 1, .steady = true});
+}
+
+// The forms of machine between the common one and any other.
+TEST(prefetchers_policies_and_pages_on_a_common_machine) {
+    static const char *const CHANGES[] = {
+        "l1d.prefetch=stream,l2.prefetch=stream",
+        "l1d.prefetch=next-line,l3.prefetch=stream",
+        "l2.prefetch=next-line,l2.policy=srrip",
+        "l1d.policy=nru,dtlb.policy=srrip,l3.policy=srrip",
+        "memory.placement=random",
+        "memory.zero_page=yes",
+        "memory.page=2M",
+        "l1d.write=through,l2.prefetch=stream",
+    };
+    for (uint64_t seed = 8600000, end = seed + random_trials(16); seed < end; seed++) {
+        struct error error;
+        struct setup setup = {random_common_machine(seed),
+                              {seed, 100, .threads = seed / 8 % 2 ? 3 : 1, .steady = true}};
+        assert_succeeds(machine_set_list(&setup.machine, CHANGES[seed % COUNT_OF(CHANGES)], &error),
+                        &error);
+        assert_compiled(check_setup(setup).compiled_blocks);
     }
 }
 
-// So many misses in a row that the lower levels move to a thread of their own.
+// So many misses in a row that the back end moves to a thread of its own.
 TEST(long_runs) {
     struct random_stream stream = {8100000, 3, .threads = 2, .further_batches = 1500};
-    check_trial((struct trial){random_usual_machine(stream.seed), stream});
+    struct sim_activity used =
+        check_setup((struct setup){random_common_machine(stream.seed), stream});
+    assert_true(used.threaded_batches > 0);
+    assert_compiled(used.compiled_blocks);
 }
 
 TEST(every_key) {
-    check_trials(2000000, 60, true, (struct random_stream){.rounds = 40, .threads = 1});
+    check_setups(2000000, 60, true, (struct random_stream){.rounds = 40, .threads = 1});
 }
 
 TEST(threads_and_processes) {
-    check_trials(3000000, 12, false, (struct random_stream){.rounds = 60, .threads = 5});
-    check_trials(4000000, 20, true, (struct random_stream){.rounds = 40, .threads = 5});
+    check_setups(3000000, 12, false, (struct random_stream){.rounds = 60, .threads = 5});
+    check_setups(4000000, 20, true, (struct random_stream){.rounds = 40, .threads = 5});
 }
 
-TEST(more_threads_than_the_directory_has_seats) {
-    check_trials(5000000, 1, false, (struct random_stream){.rounds = 250, .threads = 80});
+TEST(more_threads_than_the_directory_has_bits) {
+    check_setups(5000000, 1, false, (struct random_stream){.rounds = 250, .threads = 80});
 }
 
 TEST(a_region) {
-    check_trials(6000000, 8, false,
+    check_setups(6000000, 8, false,
                  (struct random_stream){.rounds = 60, .threads = 3, .region = 1});
-    check_trials(7000000, 8, true, (struct random_stream){.rounds = 40, .threads = 3, .region = 1});
+    check_setups(7000000, 8, true, (struct random_stream){.rounds = 40, .threads = 3, .region = 1});
 }
 
 static bool cpu_has(const char *flag) {
     return run_shell("grep -qw %s /proc/cpuinfo", flag).status == 0;
 }
 
-// The trials above pass over a path that is not available, so the kernel says which must be.
-TEST(the_vector_paths_were_tried) {
+// The tests above pass over vectors where there are none, so the kernel says whether there are.
+TEST(vectors_were_used) {
     struct random_stream stream = {8200000, 20, .threads = 1, .steady = true};
-    struct tried tried = check_trial((struct trial){random_usual_machine(stream.seed), stream});
-    assert_ptr_equal(tried.routines[SIM_PATH_PORTABLE], &path_portable);
-    const char *const flags[] = {[SIM_PATH_AVX2] = "avx2", [SIM_PATH_AVX512] = "avx512f"};
-    for (enum sim_path path = SIM_PATH_AVX2; path < SIM_PATHS; path++) {
-        if (!cpu_has("bmi2") || !cpu_has(flags[path]))
-            skip_because("this CPU lacks %s, so that path was not tried", flags[path]);
-        if (!tried.routines[path])
-            fail_because("this CPU has %s, but that path was not tried", flags[path]);
-        for (enum sim_path other = SIM_PATH_PORTABLE; other < path; other++)
-            assert_ptr_not_equal(tried.routines[path], tried.routines[other]);
-    }
+    if (!cpu_has("bmi2") || !cpu_has("avx2"))
+        skip_because("this CPU lacks AVX2, so only the portable code was tried");
+    assert_true(check_setup((struct setup){random_common_machine(stream.seed), stream}).vectors);
 }

@@ -74,7 +74,7 @@ struct machine random_machine(uint64_t seed, bool every_key) {
     return machine;
 }
 
-struct machine random_usual_machine(uint64_t seed) {
+struct machine random_common_machine(uint64_t seed) {
     struct machine machine = {.page = PAGE};
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
         uint32_t ways = PICK(&seed, 1, 2, 3, 4, 8, 8, 8, 12, 16, 20);

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "sim/machine/machine.h"
-#include "sim/stream.h"
+#include "sim/stream/stream.h"
 
 // Small, of any geometry. Only with `every_key` is anything but LRU and write-back chosen.
 struct machine random_machine(uint64_t seed, bool every_key);
 // With 64-byte lines, 4K pages and a power of two of sets in the first levels.
-struct machine random_usual_machine(uint64_t seed);
+struct machine random_common_machine(uint64_t seed);
 
 struct random_stream {
     uint64_t seed;

@@ -5,9 +5,9 @@
 
 #include "base/map.h"
 #include "base/vector.h"
-#include "sim/metric.h"
+#include "sim/counts/metric.h"
 #include "sim/reference_cache.h"
-#include "sim/stream.h"
+#include "sim/stream/stream.h"
 
 enum {
     REF_THREADS = 80,

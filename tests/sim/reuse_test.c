@@ -1,8 +1,8 @@
 // Also covers the fanout, which feeds the curve and the direct simulations from one stream.
 #include "sim/reuse.h"
 
-#include "sim/fanout.h"
 #include "sim/sim.h"
+#include "sim/stream/fanout.h"
 #include "support/test.h"
 
 static void load(struct stream_sink *sink, uint32_t thread, uint64_t address, uint32_t size) {

@@ -70,6 +70,12 @@ static struct encoding encode(uint64_t head, uint64_t tail) {
     add_operand(&request, head >> X86_FORM_BITS);
     add_operand(&request, tail);
     add_operand(&request, tail >> X86_FORM_BITS);
+    bool has_immediate =
+        request.operand_count &&
+        request.operands[request.operand_count - 1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+    if (request.mnemonic == ZYDIS_MNEMONIC_VBLENDVPD)
+        request.operands[3] = (ZydisEncoderOperand){ZYDIS_OPERAND_TYPE_REGISTER,
+                                                    .reg = {request.operands[0].reg.value, true}};
     struct encoding encoding = {0};
     ZyanUSize length = sizeof encoding.bytes;
     ZydisDecoder decoder;
@@ -79,10 +85,6 @@ static struct encoding encode(uint64_t head, uint64_t tail) {
                   ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, encoding.bytes, length,
                                                              &decoded));
     assert(exists);
-    // Filling in would overwrite the register that one such as vblendvps has in its last byte.
-    bool has_immediate =
-        request.operand_count &&
-        request.operands[request.operand_count - 1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
     assert(has_immediate == (decoded.raw.imm[0].size > 0));
     encoding.length = (uint8_t)length;
     encoding.immediate_offset = has_immediate ? decoded.raw.imm[0].offset : encoding.length;

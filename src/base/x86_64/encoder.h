@@ -183,6 +183,7 @@ X86_INLINE void x86_emit(struct x86_encoder *code, ZydisMnemonic mnemonic,
 }
 
 // Up to four operands. As in Zydis, an AVX-512 instruction's second is its mask, k0 for none.
+// The last of vblendvpd is given as it is encoded: an immediate of 16 times the register's number.
 #define X86_EMIT(code, mnemonic, ...)                                                              \
     x86_emit(code, mnemonic, (const struct x86_operand[X86_MAX_OPERANDS]){__VA_ARGS__})
 #define X86(code, name, ...) X86_EMIT(code, ZYDIS_MNEMONIC_##name, __VA_ARGS__)

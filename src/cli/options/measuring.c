@@ -6,7 +6,7 @@
 #include "counters/events/meanings.h"
 #include "counters/host/host.h"
 #include "counters/measurement/event_name.h"
-#include "sim/metric.h"
+#include "sim/counts/metric.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "compare/verdict/comparison.h"
 #include "counters/sampling/spaces.h"
-#include "sim/result.h"
+#include "sim/counts/result.h"
 
 // The faults of a native run. Processes are not told apart, since their order may differ.
 struct fault_log {

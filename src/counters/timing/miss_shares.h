@@ -2,7 +2,7 @@
 #pragma once
 
 #include "counters/timing/mixture.h"
-#include "sim/metric.h"
+#include "sim/counts/metric.h"
 
 enum timed_level {
     TIMED_L1D,

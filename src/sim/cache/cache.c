@@ -1,138 +1,219 @@
 #include "sim/cache/cache.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
-#include "sim/cache/policy.h"
-#include "sim/cache/wide.h"
 
-#include <string.h>
+#include <assert.h>
 
-static const struct policy_rules *const POLICIES[] = {
+enum {
+    HOST_LINE = 64
+};
+
+static const struct replacement *const POLICIES[] = {
     [POLICY_LRU] = &policy_lru, [POLICY_FIFO] = &policy_fifo,     [POLICY_PLRU] = &policy_plru,
     [POLICY_NRU] = &policy_nru, [POLICY_RANDOM] = &policy_random, [POLICY_SRRIP] = &policy_srrip,
 };
 
-static uint32_t stride_of(uint32_t ways) {
-    return ways <= 4 ? 4 : (ways + 7) / 8 * 8;
+struct cache_shape shape_of_cache(const struct machine *machine, enum cache_level level) {
+    const struct machine_cache *cache = &machine->caches[level];
+    if (!machine_has_cache(machine, level))
+        return (struct cache_shape){0};
+    return (struct cache_shape){machine_cache_sets(cache), machine_cache_ways(cache), cache->policy,
+                                machine->seed};
 }
 
-size_t cache_slot_count(const struct cache_shape *shape) {
-    return (size_t)shape->sets * stride_of(shape->ways);
+struct cache_shape shape_of_tlb(const struct machine *machine, enum tlb_level level) {
+    const struct machine_tlb *tlb = &machine->tlbs[level];
+    if (!tlb->entries)
+        return (struct cache_shape){0};
+    uint32_t ways = machine_tlb_ways(tlb);
+    return (struct cache_shape){tlb->entries / ways, ways, tlb->policy, machine->seed};
 }
 
-static void pad_set(const struct cache *cache, uint32_t set) {
-    for (uint32_t way = cache->ways; way < cache->stride; way++) {
-        cache->slots.ages[set * cache->stride + way] = NEVER_OLDEST;
-        if (cache->policy_words)
-            cache->policy_words[set * cache->stride + way] = NEVER_OLDEST;
-    }
+static uint32_t round_up(uint32_t count, uint32_t unit) {
+    return (count + unit - 1) / unit * unit;
 }
 
-// A large cache starts as untouched zeroes, which makes a new process cheap. A tag of 0 can only be
-// mistaken for a line in set 0, and a set's padding can wait for its first fill.
-void cache_init(struct cache *cache, const struct cache_shape *shape,
-                const struct set_search *search, const struct slots *slots) {
-    size_t count = cache_slot_count(shape);
+size_t shape_slot_count(struct cache_shape shape) {
+    return (size_t)shape.sets * round_up(shape.ways, AGE_LANES);
+}
+
+struct cache_form shape_form(struct cache_shape shape, bool first_level) {
+    bool lru = shape.sets && shape.policy == POLICY_LRU && shape.ways <= CACHE_MAX_SCANNED_WAYS;
+    return (struct cache_form){.aged = lru && first_level && number_is_power_of_two(shape.sets),
+                               .ranked = lru && !first_level,
+                               .narrow = shape.ways <= LANES};
+}
+
+static void init_wide_sets(struct cache *cache) {
+    static const struct replacement ages_alone = {0};
+    size_t slots = (size_t)cache->sets * cache->stride;
+    cache->bucket_mask = (2U << number_log2(2 * (uint64_t)cache->ways - 1)) - 1;
+    cache->buckets = memory_new(cache->sets, (cache->bucket_mask + (size_t)1) * sizeof(uint32_t));
+    cache->next = memory_new(slots, sizeof *cache->next);
+    cache->hits_set_age = cache->policy == &policy_lru;
+    cache->by_age = cache->policy == &policy_lru || cache->policy == &policy_fifo;
+    if (!cache->by_age)
+        return;
+    cache->policy = &ages_alone;
+    cache->orders = memory_new(cache->sets, sizeof *cache->orders);
+    if (!cache->ages)
+        cache->ages = memory_new(slots, sizeof *cache->ages);
+}
+
+// A large cache starts as untouched zeroes, which makes a new process cheap.
+void cache_init(struct cache *cache, struct cache_shape shape, const struct first_slots *slots,
+                size_t first_slot) {
+    *cache = (struct cache){0};
+    if (!shape.sets)
+        return;
     *cache = (struct cache){
-        .sets = shape->sets,
-        .ways = shape->ways,
-        .stride = stride_of(shape->ways),
-        .owns_slots = !slots,
-        .search = search,
-        .set_states = memory_new(shape->sets, sizeof *cache->set_states),
-        .policy = POLICIES[shape->policy],
-        .random_state = shape->seed,
+        .sets = shape.sets,
+        .ways = shape.ways,
+        .lanes = round_up(shape.ways, LANES),
+        .stride = round_up(shape.ways, AGE_LANES),
+        .first_slot = first_slot,
+        .slots = slots ? *slots : (struct first_slots){0},
+        .ages = slots ? slot_array(*slots, SLOT_AGES) : NULL,
+        .by_age = slots && shape.policy == POLICY_LRU,
+        .hits_set_age = slots,
+        .policy = POLICIES[shape.policy],
+        .random_state = shape.seed,
     };
-    cache->slots = slots ? *slots
-                         : (struct slots){.tags = memory_new(count, sizeof(uint64_t)),
-                                          .ages = memory_new(count, sizeof(uint64_t)),
-                                          .flags = memory_new(count, 1)};
-    if (cache->policy->needs_words)
-        cache->policy_words = memory_new(count, sizeof *cache->policy_words);
-    if (cache->ways > CACHE_MAX_SCANNED_WAYS)
-        cache->wide = wide_new(count);
-    else
-        memset(cache->slots.tags, 0xff, cache->stride * sizeof(uint64_t));
-    for (uint32_t set = 0; slots && set < cache->sets; set++)
-        pad_set(cache, set);
+    cache->allocation = memory_new(1, set_place(cache->sets, cache->lanes) + HOST_LINE);
+    cache->memory = (uint8_t *)cache->allocation + -(uintptr_t)cache->allocation % HOST_LINE;
+    if (shape.ways > CACHE_MAX_SCANNED_WAYS)
+        init_wide_sets(cache);
+    for (size_t set = 0; slots && set < cache->sets; set++)
+        for (uint32_t way = cache->ways; way < cache->stride; way++)
+            cache->ages[first_slot + set * cache->stride + way] = NEVER_OLDEST;
 }
 
 void cache_free(struct cache *cache) {
-    if (cache->owns_slots) {
-        free(cache->slots.tags);
-        free(cache->slots.ages);
-        free(cache->slots.flags);
+    if (!cache->slots.words)
+        free(cache->ages);
+    for (size_t set = 0; cache->orders && set < cache->sets; set++)
+        age_order_free(&cache->orders[set]);
+    free(cache->orders);
+    free(cache->buckets);
+    free(cache->next);
+    free(cache->allocation);
+}
+
+static uint32_t *bucket_of(const struct set *set, uint64_t line) {
+    const struct cache *cache = set->cache;
+    size_t first = set_of_line(line, cache->sets) * (cache->bucket_mask + (size_t)1);
+    uint64_t tag = cache->sets == 1 ? line : line / cache->sets;
+    return &cache->buckets[first + (hash_near(tag) & cache->bucket_mask)];
+}
+
+static uint32_t *next_in_bucket(const struct set *set, size_t way) {
+    return &set->cache->next[set->first_slot - set->cache->first_slot + way];
+}
+
+// The link that leads to the line's way, or the 0 that ends its bucket.
+static uint32_t *link_to(const struct set *set, uint64_t line) {
+    uint32_t *link = bucket_of(set, line);
+    while (*link && set->tags[*link - 1] != ~line)
+        link = next_in_bucket(set, *link - 1);
+    return link;
+}
+
+WITH_VECTORS static size_t find_with_vectors(const struct set *set, uint64_t line) {
+    return set_find(set, line, (struct cache_form){.aged = true});
+}
+
+size_t set_find_slowly(const struct set *set, uint64_t line) {
+    if (set->cache->buckets)
+        return (size_t)*link_to(set, line) - 1;
+    return set->cache->vectors ? find_with_vectors(set, line)
+                               : find_tag(set->ways, set->tags, ~line);
+}
+
+static void unhash(const struct set *set, size_t way) {
+    if (set->cache->buckets && set->flags[way])
+        *link_to(set, ~set->tags[way]) = *next_in_bucket(set, way);
+}
+
+// Tells the policy of the hits whose ages are waiting, and clears those.
+static void replay_hits(const struct set *set) {
+    const struct cache *cache = set->cache;
+    if (!cache->hits_set_age || cache->by_age || !cache->policy->hit)
+        return;
+    uint64_t *ages = set->ages, hits[CACHE_MAX_SCANNED_WAYS];
+    size_t count = 0;
+    for (uint32_t way = 0, ways = set->ways; way < ways; way++) {
+        hits[count] = ages[way] << WAY_BITS | way;
+        count += ages[way] != 0;
+        ages[way] = 0;
     }
-    free(cache->set_states);
-    free(cache->policy_words);
-    wide_delete(cache->wide);
+    for (size_t i = 1; i < count; i++) {
+        uint64_t hit = hits[i];
+        size_t place = i;
+        for (; place && hits[place - 1] > hit; place--)
+            hits[place] = hits[place - 1];
+        hits[place] = hit;
+    }
+    for (size_t i = 0; i < count; i++)
+        cache->policy->hit(set, hits[i] % (1 << WAY_BITS));
 }
 
-uint32_t cache_find(const struct cache *cache, uint64_t line) {
-    if (cache->wide)
-        return wide_find(cache->wide, cache->slots.tags, line);
-    uint32_t first = set_of_line(line, cache->sets) * cache->stride;
-    uint32_t way = cache->search->find(cache->slots.tags + first, cache->stride, line);
-    return way == NO_SLOT ? NO_SLOT : first + way;
+static void drop_keys(const struct set *set, size_t way) {
+    const struct first_slots *slots = &set->cache->slots;
+    if (slots->words)
+        slot_array(*slots, SLOT_KEYS)[set->first_slot + way] =
+            slot_array(*slots, SLOT_STORE_KEYS)[set->first_slot + way] = NO_LINE;
 }
 
-bool cache_touch_is_plain(const struct cache *cache) {
-    return !cache->wide || !cache->policy->used_in_wide_set;
+WITH_VECTORS static struct replaced replace_with_vectors(const struct set *set, uint64_t line,
+                                                         uint64_t now) {
+    return set_place_line(set, line, now, (struct cache_form){.aged = true});
 }
 
-void cache_touch(struct cache *cache, uint32_t slot, uint64_t now) {
-    cache->slots.ages[slot] = now;
-    if (!cache_touch_is_plain(cache))
-        cache->policy->used_in_wide_set(cache, slot);
+static struct replaced choose_way(const struct set *set, uint64_t line, uint64_t now) {
+    const struct cache *cache = set->cache;
+    if (cache->by_age && !cache->orders)
+        return cache->vectors ? replace_with_vectors(set, line, now)
+                              : replace_oldest(set->ways, set->tags, set->ages, ~line, now);
+    if (set->ages)
+        replay_hits(set);
+    uint32_t way =
+        set->header->filled < set->ways ? set_take_empty_way(set)
+        : cache->by_age
+            ? age_order_oldest(&cache->orders[set_of_line(line, cache->sets)], set->ages, set->ways)
+            : cache->policy->victim(set);
+    assert(way < set->ways);
+    if (cache->by_age)
+        set->ages[way] = now;
+    else if (cache->policy->fill)
+        cache->policy->fill(set, way);
+    if (cache->buckets) {
+        unhash(set, way);
+        uint32_t *bucket = bucket_of(set, line);
+        *next_in_bucket(set, way) = *bucket;
+        *bucket = way + 1;
+    }
+    return set_retag(set, way, line);
 }
 
-static uint32_t take_empty_way(struct cache *cache, uint32_t set) {
-    struct set_state *state = &cache->set_states[set];
-    if (!state->filled++)
-        pad_set(cache, set);
-    const uint8_t *flags = cache->slots.flags + (size_t)set * cache->stride;
-    const uint8_t *gap = flags + state->first_gap;
-    if (*gap)
-        gap = memchr(gap, 0, cache->ways - state->first_gap);
-    state->first_gap = (uint32_t)(gap - flags) + 1;
-    return state->first_gap - 1;
+struct replaced set_choose_way(const struct set *set, uint64_t line, uint64_t now) {
+    struct replaced old = choose_way(set, line, now);
+    drop_keys(set, old.lane);
+    return old;
 }
 
-static void set_line(struct cache *cache, uint32_t slot, uint64_t line, uint8_t flags) {
-    if (cache->wide && cache->slots.flags[slot])
-        wide_remove(cache->wide, cache->slots.tags, slot);
-    cache->slots.tags[slot] = line;
-    cache->slots.flags[slot] = flags;
-    if (cache->slots.keys)
-        cache->slots.keys[slot] = NO_LINE;
-    if (cache->wide && flags)
-        wide_add(cache->wide, line, slot);
-}
-
-uint32_t cache_fill(struct cache *cache, uint64_t line, uint64_t now, struct victim *victim) {
-    uint32_t set = set_of_line(line, cache->sets);
-    bool full = cache->set_states[set].filled == cache->ways;
-    uint32_t way = full ? cache->policy->victim(cache, set, now) : take_empty_way(cache, set);
-    uint32_t slot = set * cache->stride + way;
-    *victim = (struct victim){cache->slots.tags[slot], cache->slots.flags[slot]};
-    set_line(cache, slot, line, LINE_VALID);
-    cache_touch(cache, slot, now);
-    if (cache->policy->filled)
-        cache->policy->filled(cache, slot);
-    return slot;
-}
-
-void cache_remove(struct cache *cache, uint32_t slot) {
-    struct set_state *state = &cache->set_states[slot / cache->stride];
-    uint32_t way = slot % cache->stride;
-    set_line(cache, slot, NO_LINE, 0);
-    state->filled--;
-    if (way < state->first_gap)
-        state->first_gap = way;
-}
-
-uint32_t cache_oldest(struct cache *cache, uint32_t set, const uint64_t *times) {
-    size_t first = (size_t)set * cache->stride;
-    if (cache->wide)
-        return wide_oldest(cache->wide, &cache->set_states[set], first, cache->ways, times + first);
-    return cache->search->oldest(times + first, cache->stride);
+void set_remove(const struct set *set, size_t way) {
+    const struct cache *cache = set->cache;
+    assert(set->flags[way] & LINE_VALID);
+    replay_hits(set);
+    unhash(set, way);
+    drop_keys(set, way);
+    set->tags[way] = set->flags[way] = 0;
+    if (cache->by_age && !cache->orders) {
+        set->ages[way] = 0;
+        return;
+    }
+    set->header->filled--;
+    if (way < set->header->first_gap)
+        set->header->first_gap = (uint32_t)way;
 }

@@ -2,36 +2,64 @@
 
 #include <string.h>
 
-static void convert_cache(const uint64_t *count, const struct machine *machine,
-                          enum cache_level level, uint64_t *out) {
-    const uint64_t *own = count + counter_of(level, 0);
-    bool first_for_data = level == machine_first_data_level(machine);
-    bool first_for_fetches = level == machine_first_fetch_level(machine);
-    out[CACHE_READS] = own[ORIGIN_READ] + (first_for_data ? count[COUNTER_LOADS] : 0);
-    out[CACHE_WRITES] = own[ORIGIN_WRITE] + (first_for_data ? count[COUNTER_STORES] : 0);
-    out[CACHE_ACCESSES] = out[CACHE_READS] + out[CACHE_WRITES] + own[ORIGIN_FETCH] +
-                          (first_for_fetches ? count[COUNTER_INSTRUCTIONS] : 0);
-    for (enum origin origin = ORIGIN_READ; origin <= ORIGIN_FETCH; origin++) {
-        out[CACHE_READ_MISSES + origin] = own[LEVEL_MISSES + origin];
-        out[CACHE_MISSES] += own[LEVEL_MISSES + origin];
+void counters_add(struct counters *sum, const struct counters *more) {
+    for (enum counter_group group = 0; group < COUNTER_GROUPS; group++)
+        for (unsigned counter = 0; counter < GROUP_COUNTERS; counter++)
+            sum->count[group][counter] += more->count[group][counter];
+}
+
+// `lookups` are the level's own, and it adds to those `below`.
+static void convert_cache(const struct counters *counters, enum cache_level level,
+                          const uint64_t *lookups, uint64_t *below, uint64_t *out) {
+    const uint64_t *own = counters->count[GROUP_LEVEL + level];
+    const uint64_t *detail = counters->count[GROUP_DETAIL + level];
+    out[CACHE_READS] = lookups[ORIGIN_READ];
+    out[CACHE_WRITES] = lookups[ORIGIN_WRITE];
+    for (enum origin origin = 0; origin < ORIGINS; origin++) {
+        out[CACHE_ACCESSES] += lookups[origin];
+        out[CACHE_MISSES] += out[CACHE_READ_MISSES + origin] = own[LEVEL_MISSES + origin];
+        below[origin] += own[LEVEL_MISSES + origin] + detail[DETAIL_FURTHER_BELOW + origin];
     }
     out[CACHE_EVICTIONS] = own[LEVEL_EVICTIONS];
     out[CACHE_WRITEBACKS] = own[LEVEL_WRITEBACKS];
-    out[CACHE_PREFETCHES] = count[COUNTER_PREFETCHES + level];
+    out[CACHE_PREFETCHES] = own[LEVEL_PREFETCHES];
     for (enum miss_class kind = 0; kind < MISS_CLASSES; kind++)
-        out[CACHE_COLD + kind] = count[COUNTER_CLASSES + level * MISS_CLASSES + kind];
+        out[CACHE_COLD + kind] = detail[DETAIL_CLASSES + kind];
 }
 
-static void convert_tlbs(const uint64_t *count, const struct machine *machine, uint64_t *out) {
+static void convert_caches(const struct counters *counters, const struct machine *machine,
+                           uint64_t *out) {
+    const uint64_t *further = counters->count[GROUP_ACCESSES] + ACCESS_FURTHER_LINES;
+    uint64_t lookups[CACHE_LEVELS + 1][ORIGINS] = {0};
+    uint64_t *data = lookups[machine_first_data_level(machine)];
+    data[ORIGIN_READ] = out[METRIC_LOADS] + further[ORIGIN_READ];
+    data[ORIGIN_WRITE] = out[METRIC_STORES] + further[ORIGIN_WRITE];
+    lookups[machine_first_fetch_level(machine)][ORIGIN_FETCH] =
+        out[METRIC_INSTRUCTIONS] + further[ORIGIN_FETCH];
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+        if (machine_has_cache(machine, level))
+            convert_cache(counters, level, lookups[level],
+                          lookups[machine_level_below(machine, level)],
+                          out + METRIC_CACHE(level, 0));
+}
+
+static void convert_tlbs(const struct counters *counters, const struct machine *machine,
+                         uint64_t *out) {
+    const uint64_t *accesses = counters->count[GROUP_ACCESSES];
     uint64_t lookups[TLB_LEVELS] = {
-        count[COUNTER_INSTRUCTIONS] + count[COUNTER_FURTHER_FETCH_PAGES],
-        count[COUNTER_LOADS] + count[COUNTER_STORES] + count[COUNTER_FURTHER_DATA_PAGES],
+        out[METRIC_INSTRUCTIONS] + accesses[ACCESS_FURTHER_FETCH_PAGES],
+        out[METRIC_LOADS] + out[METRIC_STORES] + accesses[ACCESS_FURTHER_DATA_PAGES],
     };
+    uint64_t misses[TLB_LEVELS] = {[LEVEL_STLB] = counters->count[GROUP_STLB][STLB_MISSES]};
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+        misses[LEVEL_ITLB] += counters->count[GROUP_LEVEL + level][LEVEL_ITLB_MISSES];
+        misses[LEVEL_DTLB] += counters->count[GROUP_LEVEL + level][LEVEL_DTLB_MISSES];
+    }
     for (enum tlb_level level = 0; level < TLB_LEVELS; level++) {
         uint64_t passed_on = lookups[level];
         if (machine->tlbs[level].entries) {
             out[METRIC_TLB(level, TLB_ACCESSES)] = lookups[level];
-            out[METRIC_TLB(level, TLB_MISSES)] = passed_on = count[COUNTER_TLB_MISSES + level];
+            out[METRIC_TLB(level, TLB_MISSES)] = passed_on = misses[level];
         }
         lookups[LEVEL_STLB] += passed_on;
     }
@@ -39,28 +67,22 @@ static void convert_tlbs(const uint64_t *count, const struct machine *machine, u
 
 void counters_to_metrics(const struct counters *counters, const struct machine *machine,
                          struct metrics *metrics) {
-    const uint64_t *count = counters->count;
     uint64_t *out = memset(metrics->count, 0, sizeof metrics->count);
-    out[METRIC_INSTRUCTIONS] = count[COUNTER_INSTRUCTIONS];
-    out[METRIC_LOADS] = count[COUNTER_LOADS];
-    out[METRIC_STORES] = count[COUNTER_STORES];
-    out[METRIC_SPLITS] = count[COUNTER_SPLITS];
-    out[METRIC_REP_LOADS] = count[COUNTER_REP_LOADS];
-    out[METRIC_REP_STORES] = count[COUNTER_REP_STORES];
-    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
-        if (machine_has_cache(machine, level))
-            convert_cache(count, machine, level, out + METRIC_CACHE(level, 0));
-    convert_tlbs(count, machine, out);
+    out[METRIC_INSTRUCTIONS] = counters->count[GROUP_RETIRED][RETIRED_INSTRUCTIONS];
+    out[METRIC_LOADS] = counters->count[GROUP_RETIRED][RETIRED_LOADS];
+    out[METRIC_STORES] = counters->count[GROUP_RETIRED][RETIRED_STORES];
+    out[METRIC_SPLITS] = counters->count[GROUP_ACCESSES][ACCESS_SPLITS];
+    out[METRIC_REP_LOADS] = counters->count[GROUP_ACCESSES][ACCESS_REP_LOADS];
+    out[METRIC_REP_STORES] = counters->count[GROUP_ACCESSES][ACCESS_REP_STORES];
+    convert_caches(counters, machine, out);
+    convert_tlbs(counters, machine, out);
 }
 
-uint64_t counters_of_metric(enum metric metric, const struct machine *machine) {
-    uint64_t bits = 0;
-    for (unsigned counter = 0; counter < COUNTERS; counter++) {
-        struct counters one = {0};
-        struct metrics metrics;
-        one.count[counter] = 1;
-        counters_to_metrics(&one, machine, &metrics);
-        bits |= (uint64_t)(metrics.count[metric] != 0) << counter;
-    }
-    return bits;
+bool counter_is_in_metric(enum counter_group group, unsigned counter, enum metric metric,
+                          const struct machine *machine) {
+    struct counters one = {0};
+    struct metrics metrics;
+    one.count[group][counter] = 1;
+    counters_to_metrics(&one, machine, &metrics);
+    return metrics.count[metric];
 }

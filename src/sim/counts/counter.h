@@ -1,22 +1,17 @@
 // What the model counts as it runs. Metrics are sums of these counters.
+//
+// Counters come in *groups* of eight. A lookup packs what it has to count in one group into a word,
+// a byte for each counter, so that one addition counts it all.
 #pragma once
 
-#include "sim/metric.h"
+#include "sim/counts/metric.h"
 
 // Why a line is looked up.
 enum origin {
     ORIGIN_READ,
     ORIGIN_WRITE,
     ORIGIN_FETCH,
-};
-
-// Each cache has these eight, so that one addition to a tally's word counts a whole lookup.
-enum level_counter {
-    LEVEL_LOOKUPS = 0, // plus an origin; without the first lookup of an instruction or access
-    LEVEL_MISSES = 3,  // plus an origin
-    LEVEL_EVICTIONS = 6,
-    LEVEL_WRITEBACKS = 7,
-    LEVEL_COUNTERS = 8,
+    ORIGINS
 };
 
 enum miss_class {
@@ -27,31 +22,67 @@ enum miss_class {
     MISS_CLASSES
 };
 
-enum {
-    COUNTER_CLASSES = CACHE_LEVELS * LEVEL_COUNTERS,                    // by level, then by class
-    COUNTER_PREFETCHES = COUNTER_CLASSES + CACHE_LEVELS * MISS_CLASSES, // by level
-    COUNTER_TLB_MISSES = COUNTER_PREFETCHES + CACHE_LEVELS,             // by level
-    COUNTER_SPLITS = COUNTER_TLB_MISSES + TLB_LEVELS,
-    COUNTER_FURTHER_FETCH_PAGES, // past the first of an instruction
-    COUNTER_FURTHER_DATA_PAGES,  // past the first of an access
-    COUNTER_INSTRUCTIONS,
-    COUNTER_LOADS,
-    COUNTER_STORES,
-    COUNTER_REP_LOADS,
-    COUNTER_REP_STORES,
-    COUNTERS = 64
+// One thread of the simulator counts in each group.
+enum counter_group {
+    GROUP_LEVEL = 0,             // plus a cache level
+    GROUP_DETAIL = CACHE_LEVELS, // likewise
+    GROUP_STLB = 2 * CACHE_LEVELS,
+    GROUP_ACCESSES,
+    GROUP_RETIRED,
+    COUNTER_GROUPS,
+    GROUP_COUNTERS = 8,
 };
-_Static_assert(COUNTER_REP_STORES < COUNTERS - 1, "a tally has one byte to spare");
+
+// A level's lookups are not counted: each load, store and instruction makes one in its first level,
+// and each miss makes one below. Only the *further* ones are.
+enum counter {
+    // In GROUP_LEVEL.
+    LEVEL_MISSES = 0, // plus an origin
+    LEVEL_EVICTIONS = ORIGINS,
+    LEVEL_WRITEBACKS,
+    LEVEL_PREFETCHES,
+    LEVEL_DTLB_MISSES, // beside a first level, since they often miss together
+    LEVEL_ITLB_MISSES,
+    // In GROUP_DETAIL.
+    DETAIL_CLASSES = 0,                  // plus a class
+    DETAIL_FURTHER_BELOW = MISS_CLASSES, // plus an origin
+    // In GROUP_STLB.
+    STLB_MISSES = 0,
+    // In GROUP_ACCESSES.
+    ACCESS_FURTHER_LINES = 0, // plus an origin
+    ACCESS_FURTHER_DATA_PAGES = ORIGINS,
+    ACCESS_FURTHER_FETCH_PAGES,
+    ACCESS_SPLITS,
+    ACCESS_REP_LOADS,
+    ACCESS_REP_STORES,
+    // In GROUP_RETIRED.
+    RETIRED_INSTRUCTIONS = 0,
+    RETIRED_LOADS,
+    RETIRED_STORES,
+};
 
 struct counters {
-    uint64_t count[COUNTERS];
+    uint64_t count[COUNTER_GROUPS][GROUP_COUNTERS];
 };
 
-static inline unsigned counter_of(enum cache_level level, unsigned which) {
-    return level * LEVEL_COUNTERS + which;
+// In a packed word, the bit above which a counter must not rise before it is unpacked.
+#define PACKED_HIGH_BITS 0x8080808080808080
+
+#define PACKED_ONE(counter) ((uint64_t)1 << 8 * (counter))
+
+static inline bool packed_is_full(uint64_t packed) {
+    return __builtin_expect(!!(packed & PACKED_HIGH_BITS), 0);
 }
 
+// Adds each byte to its own full-width counter.
+static inline void packed_unpack(uint64_t packed, uint64_t counts[GROUP_COUNTERS]) {
+    for (; packed; packed >>= 8)
+        *counts++ += packed & 0xff;
+}
+
+void counters_add(struct counters *sum, const struct counters *more);
 void counters_to_metrics(const struct counters *counters, const struct machine *machine,
                          struct metrics *metrics);
-// A bit for each counter that adds to the metric.
-uint64_t counters_of_metric(enum metric metric, const struct machine *machine);
+// Whether the counter adds to the metric.
+bool counter_is_in_metric(enum counter_group group, unsigned counter, enum metric metric,
+                          const struct machine *machine);

@@ -2,7 +2,7 @@
 
 struct sites *sites_new(void) {
     struct sites *sites = memory_new(1, sizeof *sites);
-    tallies_init(&sites->tallies);
+    vector_reach(&sites->site_of_tally, NO_TALLY);
     return sites;
 }
 
@@ -19,14 +19,14 @@ void sites_delete(struct sites *sites) {
         return;
     sites_close(sites);
     vector_free(&sites->all);
+    vector_free(&sites->stack_counts);
     tallies_free(&sites->tallies);
     free(sites);
 }
 
 uint32_t sites_new_tally(struct sites *sites, uint32_t index) {
-    uint32_t tally = tally_new(&sites->tallies);
-    *vector_reach(&sites->site_of_tally, tally) = index;
-    return tally;
+    vector_push(&sites->site_of_tally, index);
+    return (uint32_t)sites->site_of_tally.count - 1;
 }
 
 static struct site_chunk *chunk_of(struct sites *sites, uint32_t module, uint64_t key) {

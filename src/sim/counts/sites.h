@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/counts/tally.h"
-#include "sim/stream.h"
+#include "sim/stream/stream.h"
 
 struct site {
     uint64_t address, offset;
@@ -20,10 +20,25 @@ struct site_chunk {
     uint32_t numbers[SITE_CHUNK_BYTES];
 };
 
+// What follows from the instructions alone, whatever the caches hold.
+struct run_counts {
+    uint64_t instructions, loads, stores;
+    uint64_t further_lines, further_pages; // fetched, past the first of each instruction
+};
+
+// In the `counts` of a row of the result, this bit makes the rest an index into `stack_counts`.
+// Without it they are a tally.
+#define STACK_COUNTS 0x80000000U
+
 struct sites {
     VECTOR(struct site) all;
     struct tallies tallies;
     VECTOR(uint32_t) site_of_tally;
+    VECTOR(struct stack_counts {
+        struct run_counts runs;
+        uint32_t tally;
+    })
+    stack_counts;
 
     VECTOR(struct site_chunk) chunks;
     VECTOR(struct map) chunks_of_module;

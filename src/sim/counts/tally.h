@@ -1,7 +1,7 @@
-// Sets of counters, small enough to keep one for each instruction that misses.
+// Numbered sets of counters, small enough to keep one for each instruction that misses.
 //
-// A tally holds each counter in a byte. When one passes 127, the eight that share its word move to
-// a table of full-width counters, which only the few hot tallies ever need.
+// Each group has a column of packed words, which takes no memory until something is counted in it.
+// A word that fills up spills into full-width counters, which only the few hot tallies ever need.
 #pragma once
 
 #include "base/map.h"
@@ -9,49 +9,35 @@
 #include "sim/counts/counter.h"
 
 enum {
-    TALLY_BIN, // takes what is not to be counted; elsewhere, 0 means "no tally yet"
-    TALLY_WORD_COUNTERS = 8,
+    NO_TALLY
 };
 
-struct tally {
-    uint64_t words[COUNTERS / TALLY_WORD_COUNTERS];
+struct tally_column {
+    VECTOR(uint64_t) words; // by tally
+    VECTOR(struct spilled_counts { uint64_t count[GROUP_COUNTERS]; }) spills;
+    struct map spill_of_tally;
+    char apart[64]; // from the next, which another thread may be writing
 };
 
-struct tally_spill {
-    uint64_t count[TALLY_WORD_COUNTERS];
-};
-
+// All zeroes is an empty one.
 struct tallies {
-    VECTOR(struct tally) small;
-    VECTOR(struct tally_spill) spills;
-    struct map spill_of_word;
+    struct tally_column columns[COUNTER_GROUPS];
 };
 
-void tallies_init(struct tallies *tallies);
 void tallies_free(struct tallies *tallies);
 
-uint32_t tally_new(struct tallies *tallies);
-void tally_add(struct tallies *tallies, uint32_t tally, unsigned counter, uint64_t amount);
+void tally_spill(struct tally_column *column, uint32_t tally, uint64_t packed);
+
+// No byte of `packed` may be above 127.
+static inline void tally_add_packed(struct tally_column *column, uint32_t tally, uint64_t packed) {
+    if (__builtin_expect(tally < column->words.count, 1) &&
+        !packed_is_full(column->words.items[tally] + packed))
+        column->words.items[tally] += packed;
+    else
+        tally_spill(column, tally, packed);
+}
+
+void tally_add(struct tally_column *column, uint32_t tally, unsigned counter, uint64_t amount);
 // Adds the tally's counts to `sum`.
 void tally_read(const struct tallies *tallies, uint32_t tally, struct counters *sum);
 void tally_merge(struct tallies *tallies, uint32_t into, uint32_t from);
-void tally_spill(struct tallies *tallies, uint32_t tally, unsigned word);
-
-// One for `counter`, as a part of its word.
-static inline uint64_t tally_one(unsigned counter) {
-    return (uint64_t)1 << 8 * (counter % TALLY_WORD_COUNTERS);
-}
-
-// No byte of `amounts` may be above 127.
-static inline void tally_add_word(struct tallies *tallies, uint32_t tally, unsigned word,
-                                  uint64_t amounts) {
-    if (__builtin_expect(
-            !!((tallies->small.items[tally].words[word] += amounts) & 0x8080808080808080), 0))
-        tally_spill(tallies, tally, word);
-}
-
-// Adds each byte of `amounts` to its own full-width counter.
-static inline void tally_unpack(uint64_t amounts, uint64_t *counts) {
-    for (; amounts; amounts >>= 8)
-        *counts++ += amounts & 0xff;
-}

@@ -34,6 +34,11 @@ enum policy {
     POLICY_SRRIP,
 };
 
+// Whether a hit just after the line's fill changes the policy's state.
+static inline bool policy_counts_second_use(enum policy policy) {
+    return policy == POLICY_SRRIP;
+}
+
 enum inclusion {
     INCLUSION_NONE,
     INCLUSION_INCLUSIVE,

@@ -1,8 +1,7 @@
 #include "sim/memory/pages.h"
 
+#include "base/map.h"
 #include "base/ranges.h"
-#include "sim/memory/watch.h"
-#include "sim/model/core.h"
 
 #include <string.h>
 
@@ -31,7 +30,12 @@ struct pages {
     struct ranges anonymous;
     struct map chunks;
     struct page_chunk *recent[256];
+    struct known_pages known;
 };
+
+struct known_pages *pages_known(struct pages *pages) {
+    return &pages->known;
+}
 
 static struct page_chunk *chunk_of(struct pages *pages, uint64_t page) {
     uint64_t key = page / CHUNK_PAGES;
@@ -47,11 +51,6 @@ static struct page_chunk *chunk_of(struct pages *pages, uint64_t page) {
     return *recent;
 }
 
-static void drop_hints(struct process *process) {
-    vector_each (core, &process->cores)
-        core_drop_hints(*core);
-}
-
 static void share_chunk(struct page_chunk *parent, struct pages *child) {
     for (size_t i = 0; i < CHUNK_PAGES; i++)
         if (parent->states[i] == PAGE_WRITTEN)
@@ -59,15 +58,17 @@ static void share_chunk(struct page_chunk *parent, struct pages *child) {
     memcpy(chunk_of(child, parent->first_page)->states, parent->states, sizeof parent->states);
 }
 
-void pages_start(struct process *process, struct process *parent) {
-    process->pages = memory_new(1, sizeof *process->pages);
+struct pages *pages_new(struct pages *parent) {
+    struct pages *pages = memory_new(1, sizeof *pages);
     if (!parent)
-        return;
-    process->pages->anonymous = ranges_copy(&parent->pages->anonymous);
-    map_each (entry, &parent->pages->chunks)
-        share_chunk((struct page_chunk *)(uintptr_t)entry->value, process->pages);
-    drop_hints(parent);
-    quiet_forget(parent->quiet, 0, UINT64_MAX);
+        return pages;
+    for (size_t i = 0; i < KNOWN_GROUPS; i++)
+        if (parent->known.groups[i].pages[true]) // most were never used, and take no memory
+            parent->known.groups[i].pages[true] = 0;
+    pages->anonymous = ranges_copy(&parent->anonymous);
+    map_each (entry, &parent->chunks)
+        share_chunk((struct page_chunk *)(uintptr_t)entry->value, pages);
+    return pages;
 }
 
 struct page_record {
@@ -122,8 +123,7 @@ static void move(struct pages *pages, const struct stream_event *event,
                 event->target);
 }
 
-void pages_event(struct process *process, const struct stream_event *event) {
-    struct pages *pages = process->pages;
+bool pages_event(struct pages *pages, const struct stream_event *event) {
     bool everything = event->kind == STREAM_EXEC;
     uint64_t start = everything ? 0 : event->start;
     uint64_t end = everything ? UINT64_MAX : range_end(start, event->length);
@@ -134,34 +134,31 @@ void pages_event(struct process *process, const struct stream_event *event) {
     else if (event->kind != STREAM_DISCARD)
         ranges_set(&pages->anonymous, start, end, event->kind == STREAM_MAP && event->anonymous);
     vector_each (record, &before.all)
-        quiet_forget(process->quiet, record->page << PAGE_SHIFT, record->page << PAGE_SHIFT);
-    if (before.all.count)
-        drop_hints(process);
+        *known_group(&pages->known, record->page << PAGE_SHIFT) = (struct known_group){0};
+    bool changed = before.all.count;
     vector_free(&before.all);
+    return changed;
 }
 
-bool pages_touch(struct core *core, uint64_t address, enum origin origin) {
-    struct pages *pages = core->process->pages;
+struct page_touch pages_touch(struct pages *pages, uint64_t address, bool store, bool counting) {
     uint64_t page = address >> PAGE_SHIFT, i = page % CHUNK_PAGES;
     struct page_chunk *chunk = chunk_of(pages, page);
     enum page_state state = chunk->states[i];
-    if (state >= PAGE_WRITTEN || (state != PAGE_FRESH && origin != ORIGIN_WRITE))
-        return state == PAGE_ZERO;
-    if (core->sim->watches && !chunk->ever_touched[i] && origin != ORIGIN_FETCH)
-        watch_offer(core, address);
+    struct page_touch touch = {.zero = state == PAGE_ZERO, .was_zero = state == PAGE_ZERO};
+    if (state >= PAGE_WRITTEN || (state != PAGE_FRESH && !store))
+        return touch;
+    touch.first = !chunk->ever_touched[i];
     chunk->ever_touched[i] = true;
-    if (!ranges_find(&pages->anonymous, address)) {
-        chunk->states[i] = PAGE_NOT_ANONYMOUS;
-        return false;
-    }
-    chunk->faults[i] += core->tally_mask != 0;
-    chunk->states[i] = origin == ORIGIN_WRITE ? PAGE_WRITTEN : PAGE_ZERO;
-    return origin != ORIGIN_WRITE;
+    bool anonymous = ranges_find(&pages->anonymous, address);
+    chunk->faults[i] += anonymous && counting;
+    chunk->states[i] = !anonymous ? PAGE_NOT_ANONYMOUS : store ? PAGE_WRITTEN : PAGE_ZERO;
+    touch.zero = chunk->states[i] == PAGE_ZERO;
+    return touch;
 }
 
-bool pages_is_zero(struct process *process, uint64_t address) {
+bool pages_is_zero(struct pages *pages, uint64_t address) {
     uint64_t page = address >> PAGE_SHIFT;
-    return chunk_of(process->pages, page)->states[page % CHUNK_PAGES] == PAGE_ZERO;
+    return chunk_of(pages, page)->states[page % CHUNK_PAGES] == PAGE_ZERO;
 }
 
 static void list_faults(struct sim_result *result, struct sim_fault_range page) {
@@ -182,8 +179,7 @@ static int compare_chunks(const void *a, const void *b) {
     return (*left)->first_page < (*right)->first_page ? -1 : 1;
 }
 
-void pages_end(struct process *process, struct sim_result *result) {
-    struct pages *pages = process->pages;
+void pages_finish(struct pages *pages, uint32_t process, struct sim_result *result) {
     VECTOR(struct page_chunk *) chunks = {0};
     map_each (entry, &pages->chunks)
         vector_push(&chunks, (struct page_chunk *)(uintptr_t)entry->value);
@@ -192,7 +188,7 @@ void pages_end(struct process *process, struct sim_result *result) {
         for (size_t i = 0; i < CHUNK_PAGES; i++)
             if ((*chunk)->faults[i])
                 list_faults(result,
-                            (struct sim_fault_range){process->number, (*chunk)->faults[i],
+                            (struct sim_fault_range){process, (*chunk)->faults[i],
                                                      ((*chunk)->first_page + i) << PAGE_SHIFT, 1});
         free(*chunk);
     }

@@ -1,19 +1,31 @@
 // What the kernel does with a process's 4K pages of private anonymous memory: when they fault, and
 // while they are the shared zero page.
 //
-// Only slow lookups come here. That is enough because the first access to a line, and the first
-// store to it, are always slow, and hints are dropped whenever pages change.
+// Predicted hits do not come here. That is enough because the first access to a line, and the first
+// store to it, are never predicted, and predictions are dropped whenever pages change.
 #pragma once
 
-#include "sim/model/model.h"
+#include "sim/counts/result.h"
+#include "sim/memory/known_pages.h"
 
-// `parent` is NULL for the first process.
-void pages_start(struct process *process, struct process *parent);
-// Also lists the process's faults in the result.
-void pages_end(struct process *process, struct sim_result *result);
-// For mappings and for exec.
-void pages_event(struct process *process, const struct stream_event *event);
+enum {
+    SMALL_PAGE = 4096
+};
 
-// Returns whether the access goes to the zero page.
-bool pages_touch(struct core *core, uint64_t address, enum origin origin);
-bool pages_is_zero(struct process *process, uint64_t address);
+// `parent` is NULL for the first process. A fork changes the parent's pages too.
+struct pages *pages_new(struct pages *parent);
+// Lists the process's faults in the result, and frees `pages`.
+void pages_finish(struct pages *pages, uint32_t process, struct sim_result *result);
+// The caller adds to these, and a page is taken out as it changes.
+struct known_pages *pages_known(struct pages *pages);
+// For mappings and for exec. Returns whether any page that had been touched has changed.
+bool pages_event(struct pages *pages, const struct stream_event *event);
+
+struct page_touch {
+    bool first;          // no page at this address was ever touched
+    bool zero, was_zero; // the access goes to the zero page; a load would have done so
+};
+
+// A fault is counted only if `counting`.
+struct page_touch pages_touch(struct pages *pages, uint64_t address, bool store, bool counting);
+bool pages_is_zero(struct pages *pages, uint64_t address);

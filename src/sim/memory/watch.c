@@ -4,6 +4,7 @@ enum {
     MAX_WORDS = 64,
     WORD_BYTES = 8,
     PAGE_SHIFT = 12,
+    PAGE_HASHES = 1021,
     // Accesses to the rest of the line are slow too, so they have a limit as well.
     VISITS_FOR_EACH_HIT = 16,
 };
@@ -11,17 +12,17 @@ enum {
 struct watches {
     struct sim_watch words[MAX_WORDS];
     uint64_t visits[MAX_WORDS];
-    uint64_t active, all; // a bit for each word
-    uint64_t pages;       // a bit for each page number modulo 64 that may hold an active word
+    uint64_t active, all;          // a bit for each word
+    uint64_t of_page[PAGE_HASHES]; // the active words that a page may hold
     uint64_t limit, offers;
-    bool ended;
+    unsigned line_shift;
 };
 
-struct watches *watches_new(const struct sim_options *options) {
+struct watches *watches_new(uint32_t words, uint64_t limit, unsigned line_shift) {
     struct watches *watches = memory_new(1, sizeof *watches);
-    watches->all =
-        options->watch_words < MAX_WORDS ? ((uint64_t)1 << options->watch_words) - 1 : UINT64_MAX;
-    watches->limit = options->watch_limit ? options->watch_limit : UINT32_MAX;
+    watches->all = words < MAX_WORDS ? ((uint64_t)1 << words) - 1 : UINT64_MAX;
+    watches->limit = limit ? limit : UINT32_MAX;
+    watches->line_shift = line_shift < 3 ? 3 : line_shift;
     return watches;
 }
 
@@ -33,19 +34,8 @@ void watches_finish(struct watches *watches, struct sim_result *result) {
     free(watches);
 }
 
-static struct watches *watches_of(const struct core *core) {
-    return core->process->number == 0 && !core->sim->watches->ended ? core->sim->watches : NULL;
-}
-
-static uint64_t page_bit(uint64_t address) {
-    return (uint64_t)1 << (address >> PAGE_SHIFT) % 64;
-}
-
-static void set_active(struct watches *watches, uint64_t active) {
-    watches->active = active;
-    watches->pages = 0;
-    EACH_BIT(active, rest)
-    watches->pages |= page_bit(watches->words[__builtin_ctzll(rest)].address);
+static size_t page_hash(uint64_t address) {
+    return (uint32_t)(address >> PAGE_SHIFT) % PAGE_HASHES;
 }
 
 static int least_hit(const struct watches *watches) {
@@ -58,48 +48,38 @@ static int least_hit(const struct watches *watches) {
 
 // The first pages are the loader's, so later ones may displace the dullest word, ever more rarely.
 // The access at hand has not been counted yet, so a word with no hits is not dull but new.
-void watch_offer(struct core *core, uint64_t address) {
-    struct watches *watches = watches_of(core);
-    if (!watches)
-        return;
+void watch_offer(struct watches *watches, uint64_t address) {
     uint64_t vacant = watches->all & ~watches->active, offer = ++watches->offers;
     if (!vacant && offer % ((uint64_t)1 << number_log2(offer / 64 + 1)))
         return;
     int index = vacant ? __builtin_ctzll(vacant) : least_hit(watches);
     if (!vacant && !watches->words[index].hits)
         return;
+    watch_abandon(watches, (uint64_t)1 << index);
     watches->words[index] = (struct sim_watch){.address = address / WORD_BYTES * WORD_BYTES};
     watches->visits[index] = 0;
-    set_active(watches, watches->active | (uint64_t)1 << index);
+    watches->active |= (uint64_t)1 << index;
+    watches->of_page[page_hash(address)] |= (uint64_t)1 << index;
 }
 
-bool watch_covers(struct core *core, uint64_t address) {
-    struct watches *watches = watches_of(core);
-    if (!watches || !(watches->pages & page_bit(address)))
-        return false;
-    unsigned shift = core->sim->layout.first_shift[SIDE_DATA];
-    EACH_BIT(watches->active, rest) {
+bool watch_covers(struct watches *watches, uint64_t address) {
+    EACH_BIT(watches->of_page[page_hash(address)], rest) {
         int index = __builtin_ctzll(rest);
-        if ((watches->words[index].address ^ address) >> (shift < 3 ? 3 : shift))
+        if ((watches->words[index].address ^ address) >> watches->line_shift)
             continue;
         if (++watches->visits[index] / VISITS_FOR_EACH_HIT <= watches->limit)
             return true;
-        watch_abandon(core, (uint64_t)1 << index);
+        watch_abandon(watches, (uint64_t)1 << index);
     }
     return false;
 }
 
-bool watch_is_in_page(const struct core *core, uint64_t address) {
-    return watch_touched(core, address >> PAGE_SHIFT << PAGE_SHIFT, 1 << PAGE_SHIFT);
-}
-
-uint64_t watch_touched(const struct core *core, uint64_t address, uint64_t size) {
-    const struct watches *watches = watches_of(core);
-    if (!watches || (size <= 1 << PAGE_SHIFT &&
-                     !(watches->pages & (page_bit(address) | page_bit(address + size - 1)))))
-        return 0;
+uint64_t watch_touched(const struct watches *watches, uint64_t address, uint64_t size) {
+    uint64_t near = size > 1 << PAGE_SHIFT ? watches->active
+                                           : watches->of_page[page_hash(address)] |
+                                                 watches->of_page[page_hash(address + size - 1)];
     uint64_t touched = 0;
-    EACH_BIT(watches->active, rest) {
+    EACH_BIT(near, rest) {
         uint64_t word = watches->words[__builtin_ctzll(rest)].address;
         if (word - address < size || address - word < WORD_BYTES)
             touched |= rest & -rest;
@@ -107,24 +87,23 @@ uint64_t watch_touched(const struct core *core, uint64_t address, uint64_t size)
     return touched;
 }
 
-void watch_hit(struct core *core, uint64_t words, const struct stream_site *site) {
-    struct watches *watches = core->sim->watches;
+void watch_hit(struct watches *watches, uint64_t words, const struct stream_site *site) {
     EACH_BIT(words, rest) {
         struct sim_watch *word = &watches->words[__builtin_ctzll(rest)];
         if (!word->hits)
             word->site = *site;
         if (++word->hits > watches->limit)
-            watch_abandon(core, rest & -rest);
+            watch_abandon(watches, rest & -rest);
     }
 }
 
-void watch_abandon(struct core *core, uint64_t words) {
-    if (words)
-        set_active(core->sim->watches, core->sim->watches->active & ~words);
+void watch_abandon(struct watches *watches, uint64_t words) {
+    EACH_BIT(words & watches->active, rest) {
+        watches->of_page[page_hash(watches->words[__builtin_ctzll(rest)].address)] &= ~words;
+    }
+    watches->active &= ~words;
 }
 
-void watch_exec(struct core *core) {
-    struct watches *watches = watches_of(core);
-    if (watches && watches->offers)
-        watches->ended = true;
+bool watches_have_begun(const struct watches *watches) {
+    return watches->offers;
 }

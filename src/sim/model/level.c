@@ -1,80 +1,157 @@
 #include "sim/model/level.h"
 
-#include "sim/fleet/fleet.h"
-#include "sim/why/why.h"
+#include <assert.h>
 
-static struct recency_cache *recency_of(struct core *core, enum cache_level level) {
-    return level == LEVEL_L2 ? &core->plain_l2 : &core->process->plain_l3;
+void level_init(struct level *level, const struct machine *machine, enum cache_level name,
+                const struct first_slots *slots, size_t first_slot) {
+    const struct machine_cache *rules = &machine->caches[name];
+    *level = (struct level){.name = name};
+    if (!machine_has_cache(machine, name))
+        return;
+    cache_init(&level->cache, shape_of_cache(machine, name), slots, first_slot);
+    level->shift = number_log2(rules->line);
+    level->write_through = rules->write_through;
+    level->allocates = rules->allocate;
+    level->inclusion = name >= LEVEL_L2 ? rules->inclusion : INCLUSION_NONE;
+    level->sent_victims = LINE_DIRTY;
+    level->prefetcher = prefetcher_new(rules);
 }
 
-// Returns whether the line is there.
-static bool exchange_dirty(struct core *core, enum cache_level level, uint64_t line, bool *dirty) {
-    bool wanted = *dirty;
-    struct cache *cache = core->caches[level];
-    if (!cache) {
-        uint64_t *entry = recency_find(recency_of(core, level), line);
-        *dirty = entry && *entry & ENTRY_DIRTY;
-        if (entry)
-            *entry = recency_entry(line) | (wanted ? ENTRY_DIRTY : 0);
-        return entry;
+void level_classify(struct level *level, const struct machine *machine, uint64_t *set_misses) {
+    level->classifier = classifier_new(machine, level->name);
+    level->set_misses = set_misses;
+}
+
+void level_free(struct level *level) {
+    for (struct level *below = level->below; below; below = below->below) {
+        size_t kept = 0;
+        vector_each (above, &below->above)
+            if (*above != level)
+                below->above.items[kept++] = *above;
+        below->above.count = kept;
     }
-    uint32_t slot = cache_find(cache, line);
-    *dirty = slot != NO_SLOT && cache->slots.flags[slot] & LINE_DIRTY;
-    if (slot == NO_SLOT)
-        return false;
-    cache->slots.flags[slot] &= (uint8_t) ~(LINE_DIRTY | LINE_OWNED);
-    cache->slots.flags[slot] |= wanted ? LINE_DIRTY : 0;
-    return true;
+    assert(!level->above.count);
+    vector_free(&level->above);
+    free(level->latest_lines);
+    cache_free(&level->cache);
+    prefetcher_delete(level->prefetcher);
+    classifier_delete(level->classifier);
 }
 
-bool level_clean(struct core *core, enum cache_level level, uint64_t line) {
+void level_connect(struct level *level, struct level *below) {
+    level->direct = true;
+    level->below = below;
+    if (below && below->inclusion == INCLUSION_EXCLUSIVE)
+        level->sent_victims = LINE_VALID;
+    for (; below; below = below->below)
+        vector_push(&below->above, level);
+}
+
+struct level_form level_form_of(const struct machine *machine, enum cache_level name) {
+    const struct machine_cache *rules = &machine->caches[name];
+    bool queued = !rules->write_through && rules->allocate;
+    return (struct level_form){shape_form(shape_of_cache(machine, name), name < LEVEL_L2), queued,
+                               .bare = queued && rules->prefetch == PREFETCH_NONE};
+}
+
+bool level_call_below(struct level *level, struct demand *demand, enum request_kind kind,
+                      uint64_t address, uint32_t size) {
+    struct level *below = level->below;
     bool dirty = false;
-    exchange_dirty(core, level, line, &dirty);
-    if (core->squads)
-        fleet_clean(core, level, line, dirty);
-    return dirty && !core->squads;
-}
-
-bool level_make_dirty(struct core *core, enum cache_level level, uint64_t line) {
-    bool dirty = true;
-    return exchange_dirty(core, level, line, &dirty);
-}
-
-bool level_remove(struct core *core, enum cache_level level, uint64_t line, enum removal reason) {
-    struct cache *cache = core->caches[level];
-    if (core->squads)
-        fleet_remove(core, level, line);
-    if (!cache) {
-        if (core->why)
-            why_removing(core, level, line,
-                         recency_find(recency_of(core, level), line) ? 0 : NO_SLOT, reason);
-        recency_remove(recency_of(core, level), line);
-        return false; // only inclusion asks, and a plain machine has none
-    }
-    uint32_t slot = cache_find(cache, line);
-    if (core->why)
-        why_removing(core, level, line, slot, reason);
-    if (slot == NO_SLOT)
-        return false;
-    bool dirty = cache->slots.flags[slot] & LINE_DIRTY;
-    if (core->sim->layout.plain) {
-        cache->slots.tags[slot] = NO_LINE;
-        cache->slots.ages[slot] = cache->slots.flags[slot] = 0;
-    } else {
-        cache_remove(cache, slot);
+    for (uint32_t piece, done = 0; below && done < size; done += piece) {
+        piece = first_piece(address + done, size - done, below->shift);
+        if (done && (kind == REQUEST_FILL || kind == REQUEST_STORE))
+            charge(&demand->accounts, GROUP_DETAIL + level->name,
+                   PACKED_ONE(DETAIL_FURTHER_BELOW + demand->origin));
+        dirty |= level_receive(below, demand, kind, address + done, piece, ANY_LEVEL);
     }
     return dirty;
 }
 
-struct line_list level_lines(struct core *core, enum cache_level level) {
-    struct line_list list = {0};
-    const struct cache *cache = core->caches[level];
-    for (size_t slot = 0; cache && slot < (size_t)cache->sets * cache->stride; slot++)
-        if (cache->slots.flags[slot])
-            vector_push(&list.lines, cache->slots.tags[slot]);
-    if (!cache)
-        recency_lines(recency_of(core, level), &list);
-    if (core->squads)
-        fleet_lines(core, level, &list);
-    return list;
+struct outcome level_control(struct level *level, struct demand *demand, enum request_kind kind,
+                             uint64_t line) {
+    struct set set = cache_set(&level->cache, line, ANY_CACHE);
+    size_t way = set_find(&set, line, ANY_CACHE);
+    struct outcome outcome = {NO_WAY, .slot = set.first_slot + way};
+    if (level->classifier && kind == REQUEST_FLUSH)
+        classifier_flush(level->classifier, line);
+    if (level->classifier && kind == REQUEST_INVALIDATE && way != NO_WAY)
+        classifier_invalidated(level->classifier, line);
+    if (way != NO_WAY && kind != REQUEST_CLEAN) {
+        outcome.replaced = set.flags[way];
+        set_remove(&set, way);
+    } else if (way != NO_WAY && set.flags[way] & LINE_DIRTY) {
+        set.flags[way] &= (uint8_t)~LINE_DIRTY;
+        if (level->cache.slots.words)
+            slot_array(level->cache.slots, SLOT_STORE_KEYS)[outcome.slot] = NO_LINE;
+        charge(&demand->accounts, GROUP_LEVEL + level->name, PACKED_ONE(LEVEL_WRITEBACKS));
+        send_below(level, demand, REQUEST_WRITE_BACK, line << level->shift, 1U << level->shift,
+                   ANY_LEVEL);
+    }
+    return outcome;
+}
+
+// Returns whether any copy was dirty.
+bool level_remove_above(const struct level *level, uint64_t line) {
+    bool dirty = false;
+    vector_each (above, &level->above) {
+        struct set set = cache_set(&(*above)->cache, line, ANY_CACHE);
+        size_t way = set_find(&set, line, ANY_CACHE);
+        if (way == NO_WAY)
+            continue;
+        dirty |= (set.flags[way] & LINE_DIRTY) != 0;
+        set_remove(&set, way);
+    }
+    return dirty;
+}
+
+static bool is_held_above(const struct level *level, uint64_t line) {
+    vector_each (above, &level->above) {
+        struct set set = cache_set(&(*above)->cache, line, ANY_CACHE);
+        if (set_find(&set, line, ANY_CACHE) != NO_WAY)
+            return true;
+    }
+    return false;
+}
+
+void level_take_victim(struct level *level, struct demand *demand, uint64_t line) {
+    if (is_held_above(level, line))
+        return;
+    struct set set = cache_set(&level->cache, line, ANY_CACHE);
+    struct outcome outcome = {0};
+    demand->now++;
+    install(level, demand, &set, line, LINE_VALID, false, &outcome, ANY_LEVEL);
+    charge(&demand->accounts, GROUP_LEVEL + level->name, outcome.counts);
+}
+
+void level_prefetch(struct level *level, struct demand *demand,
+                    void (*filled)(struct demand *demand, struct outcome outcome)) {
+    vector_each (alert, &level->prefetcher->alerts) {
+        struct prefetches plan = prefetcher_plan(level->prefetcher, *alert);
+        for (uint64_t line = *alert; plan.count--;) {
+            struct set set = cache_set(&level->cache, line += (uint64_t)plan.step, ANY_CACHE);
+            if (set_find(&set, line, ANY_CACHE) != NO_WAY ||
+                (level->inclusion == INCLUSION_EXCLUSIVE && is_held_above(level, line)))
+                continue;
+            struct outcome outcome = {.counts = PACKED_ONE(LEVEL_PREFETCHES)};
+            bool dirty = send_below(level, demand, REQUEST_PREFETCH, line << level->shift,
+                                    1U << level->shift, ANY_LEVEL);
+            demand->now++;
+            install(level, demand, &set, line, LINE_VALID | LINE_PREFETCHED, dirty, &outcome,
+                    ANY_LEVEL);
+            charge(&demand->accounts, GROUP_LEVEL + level->name, outcome.counts);
+            if (filled)
+                filled(demand, outcome);
+        }
+    }
+    level->prefetcher->alerts.count = 0;
+}
+
+void level_list(struct level *level, struct line_list *list) {
+    for (uint32_t index = 0; index < level->cache.sets; index++) {
+        struct set set = cache_set(&level->cache, index, ANY_CACHE);
+        for (uint32_t way = 0; way < set.ways; way++)
+            if (set.flags[way])
+                vector_push(&list->lines, ~set.tags[way] << level->shift);
+    }
 }

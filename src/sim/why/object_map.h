@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "base/ranges.h"
-#include "sim/causes.h"
+#include "sim/counts/causes.h"
 
 enum {
     OBJECT_PAGE = 4096,

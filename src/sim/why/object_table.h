@@ -1,7 +1,7 @@
 // Numbers the data objects, so that all blocks from one call, in any process, are one object.
 #pragma once
 
-#include "sim/result.h"
+#include "sim/counts/result.h"
 
 struct object_table *object_table_new(struct sim_result *result);
 void object_table_delete(struct object_table *table);

@@ -31,11 +31,6 @@ void refetches_sample(struct refetches *refetches, uint64_t address, unsigned li
     refetches->lines[REFETCH_NONE]++;
 }
 
-void refetches_merge(struct refetches *refetches, const struct refetches *more) {
-    for (enum refetch kind = 0; kind < REFETCH_KINDS; kind++)
-        refetches->lines[kind] += more->lines[kind];
-}
-
 // The highest kind that a quarter of the refetched lines have seen.
 enum refetch refetches_verdict(const struct refetches *refetches) {
     const uint32_t *lines = refetches->lines;

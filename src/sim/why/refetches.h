@@ -3,7 +3,7 @@
 // sampled, for longer and longer, to see which bytes it wants when it misses them again.
 #pragma once
 
-#include "sim/causes.h"
+#include "sim/counts/causes.h"
 
 // All zeroes is the start.
 struct refetches {
@@ -27,5 +27,4 @@ static inline void refetches_note_miss(struct refetches *refetches, uint64_t add
         refetches_sample(refetches, address, line_shift, thread);
 }
 
-void refetches_merge(struct refetches *refetches, const struct refetches *more);
 enum refetch refetches_verdict(const struct refetches *refetches);

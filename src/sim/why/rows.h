@@ -1,8 +1,9 @@
 // What each instruction did to each object. A row's tally takes charges in place of its parent, the
-// tally of a site or of a site under one call stack, and is added to that at the end.
+// site's own, and is added to that at the end.
 #pragma once
 
-#include "sim/model/model.h"
+#include "sim/counts/result.h"
+#include "sim/counts/sites.h"
 #include "sim/why/refetches.h"
 
 // Finds the commonest of a stream of values in constant room (Misra and Gries). Counts are exact
@@ -29,7 +30,7 @@ struct data_rows {
     } recent[16384];
 };
 
-void vote_add(struct vote *vote, int64_t value, uint64_t count);
+void vote_add(struct vote *vote, int64_t value);
 
 static inline void vote_cast(struct vote *vote, int64_t value) {
     if (vote->candidates[0] == value)
@@ -37,27 +38,30 @@ static inline void vote_cast(struct vote *vote, int64_t value) {
     else if (vote->candidates[1] == value)
         vote->counts[1]++;
     else
-        vote_add(vote, value, 1);
+        vote_add(vote, value);
 }
 
 // The row's index. It is added if it is new.
-uint32_t data_rows_find(struct sim *sim, uint32_t parent, uint32_t object);
+uint32_t data_rows_find(struct data_rows *rows, struct sites *sites, uint32_t parent,
+                        uint32_t object);
 
 static inline uint64_t data_row_key(uint32_t parent, uint32_t object) {
     return (uint64_t)object << 40 | parent;
 }
 
 // The same row, found faster.
-static inline struct recent_row data_rows_recall(struct sim *sim, struct data_rows *rows,
-                                                 uint32_t parent, uint32_t object) {
+static inline struct recent_row data_rows_recall(struct data_rows *rows,
+                                                 const struct sim_result *result, uint32_t parent,
+                                                 uint32_t object) {
     struct recent_row *recent = &rows->recent[(parent + 37 * object) % COUNT_OF(rows->recent)];
     if (!recent->number || recent->key != data_row_key(parent, object)) {
-        uint32_t index = data_rows_find(sim, parent, object);
+        uint32_t index = data_rows_find(rows, result->sites, parent, object);
         *recent = (struct recent_row){data_row_key(parent, object), index + 1,
                                       rows->all.items[index].tally};
     }
     return *recent;
 }
 
-// Lists the rows in the result, and frees them.
-void data_rows_finish(struct sim *sim);
+// Adds the row to its site, and lists it in the result.
+void data_row_publish(const struct data_row *row, uint64_t last_address, struct sim_result *result);
+void data_rows_delete(struct data_rows *rows);

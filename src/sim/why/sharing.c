@@ -1,9 +1,9 @@
 #include "sim/why/sharing.h"
 
-#include "sim/why/object_map.h"
+#include "sim/counts/sites.h"
 
 enum {
-    BUSY_STAY = 256,   // accesses
+    BUSY = 256,        // accesses
     OFTEN = 100,       // accesses or stores, below which a thread's use of a line does not matter
     MINOR_SHARE = 100, // nor does it below one part in this many of the line's busiest thread's
     MAX_LISTED = 1 << 17,
@@ -23,18 +23,23 @@ struct listed_line {
 };
 
 struct sharing {
+    struct sim_result *result;
+    const struct object_map *objects;
+    struct line_geometry geometry;
     VECTOR(struct listed_line) lines;
     struct map by_address;
     struct map started_by_end; // for a thread that has ended, how many had started by then
     size_t user_count;
 };
 
-struct sharing *sharing_new(void) {
-    return memory_new(1, sizeof(struct sharing));
+struct sharing *sharing_new(struct sim_result *result, const struct object_map *objects,
+                            struct line_geometry geometry) {
+    return memory_copy(&(struct sharing){result, objects, .geometry = geometry}, 1,
+                       sizeof(struct sharing));
 }
 
-void sharing_end_thread(const struct core *core) {
-    map_set(&core->process->why->sharing->started_by_end, core->thread, core->sim->threads.count);
+void sharing_end_thread(struct sharing *sharing, uint32_t thread, size_t threads_started) {
+    map_set(&sharing->started_by_end, thread, threads_started);
 }
 
 static struct user *user_of(struct sharing *sharing, struct listed_line *line, uint32_t thread) {
@@ -45,53 +50,57 @@ static struct user *user_of(struct sharing *sharing, struct listed_line *line, u
     return vector_push(&line->users, (struct user){.sharer.thread = thread});
 }
 
-static void add_words(struct core *core, const struct line_note *note, bool store,
+static void add_words(const struct sharing *sharing, const struct residency *residency,
+                      const struct word_counts *counts, bool store,
                       struct sim_shared_offset *words) {
-    for (uint64_t left = note->used[store]; left;) {
+    for (uint64_t left = residency->used[store]; left;) {
         unsigned i = take_word(&left);
-        struct word_count count = note->counts[store].words[i];
+        uint64_t accesses = counts->accesses[store][i];
         struct sim_shared_offset *word = &words[i];
-        if (!count.accesses)
+        if (!accesses)
             continue;
         if (!word->stores && (store || !word->loads)) {
-            uint64_t bit = (uint64_t)__builtin_ctzll(note->used[store] & bits_of_word(i));
-            uint64_t address = note->address + (bit << core->sim->why->use_shift);
-            struct object_place place = object_map_find(core->process->why->objects, address);
+            uint64_t bit = (uint64_t)__builtin_ctzll(residency->used[store] & bits_of_word(i));
+            uint64_t address = residency->address + (bit << sharing->geometry.use_shift);
+            struct object_place place = object_map_find(sharing->objects, address);
             word->object = place.object;
             word->object_offset = address - place.start;
         }
         uint64_t *total = store ? &word->stores : &word->loads;
-        *total += count.accesses;
+        *total += accesses;
         // Renewed as the count doubles, so that it is neither the first use's nor the last's.
-        if ((store || !word->stores) &&
-            (*total ^ (*total - count.accesses)) > *total - count.accesses)
-            word->site = core->sim->sites->site_of_tally.items[count.tally];
+        if ((store || !word->stores) && (*total ^ (*total - accesses)) > *total - accesses)
+            word->site = sharing->result->sites->site_of_tally.items[counts->tallies[store][i]];
     }
 }
 
-void sharing_add_stay(struct core *core, const struct line_note *note, bool invalidated) {
-    struct sharing *sharing = core->process->why->sharing;
-    uint64_t accesses = note->accesses[0] + note->accesses[1];
-    uint64_t number = map_get(&sharing->by_address, note->address);
+void sharing_add(struct sharing *sharing, uint32_t thread, const struct residency *residency,
+                 const struct word_counts *counts, bool invalidated) {
+    uint64_t by_origin[2] = {0};
+    for (unsigned store = 0; store < 2; store++)
+        for (uint64_t left = residency->used[store]; left;)
+            by_origin[store] += counts->accesses[store][take_word(&left)];
+    uint64_t accesses = by_origin[ORIGIN_READ] + by_origin[ORIGIN_WRITE];
+    uint64_t number = map_get(&sharing->by_address, residency->address);
     if (!number) {
-        if ((!invalidated && accesses < BUSY_STAY) || sharing->lines.count == MAX_LISTED)
+        if ((!invalidated && accesses < BUSY) || sharing->lines.count == MAX_LISTED)
             return;
-        vector_push(&sharing->lines, (struct listed_line){.address = note->address});
+        vector_push(&sharing->lines, (struct listed_line){.address = residency->address});
         number = sharing->lines.count;
-        map_set(&sharing->by_address, note->address, number);
+        map_set(&sharing->by_address, residency->address, number);
     }
     struct listed_line *line = &sharing->lines.items[number - 1];
-    struct user *user = user_of(sharing, line, core->thread);
-    user->sharer.touched |= note->used[0] | note->used[1];
-    user->sharer.written |= note->used[1];
+    struct user *user = user_of(sharing, line, thread);
+    user->sharer.touched |= residency->used[0] | residency->used[1];
+    user->sharer.written |= residency->used[1];
     user->sharer.accesses += accesses;
-    user->sharer.stores += note->accesses[1];
+    user->sharer.stores += by_origin[ORIGIN_WRITE];
     line->accesses += accesses;
     line->invalidations += invalidated;
     if (!user->words && (sharing->user_count <= EARLY_USERS || user->sharer.accesses >= OFTEN))
         user->words = memory_new(LINE_WORDS, sizeof *user->words);
     for (unsigned store = 0; user->words && store < 2; store++)
-        add_words(core, note, store, user->words);
+        add_words(sharing, residency, counts, store, user->words);
 }
 
 static int compare_users(const void *a, const void *b) {
@@ -171,32 +180,31 @@ static void publish_user(struct sim_shared_line *line, const struct user *user) 
     sharer->object_offset = busiest.object_offset;
 }
 
-static void judge(struct sim *sim, const struct process *process, struct listed_line *line) {
+static void judge(struct sharing *sharing, uint32_t process, struct listed_line *line) {
     keep_frequent_users(line);
     uint64_t false_stores = 0, true_stores = 0;
     vector_each (user, &line->users)
         for (unsigned i = 0; i < LINE_WORDS; i++) {
             if (user->words[i].stores)
-                weigh_stores(process->why->sharing, line, user, i);
+                weigh_stores(sharing, line, user, i);
             false_stores += user->words[i].false_stores;
             true_stores += user->words[i].true_stores;
         }
     if (false_stores + true_stores < OFTEN)
         return;
-    struct sim_shared_line shared = {.process = process->number,
+    struct sim_shared_line shared = {.process = process,
                                      .address = line->address,
                                      .falsely = false_stores > true_stores,
                                      .accesses = line->accesses,
                                      .invalidations = line->invalidations};
     vector_each (user, &line->users)
         publish_user(&shared, user);
-    vector_push(&sim->result->shared_lines, shared);
+    vector_push(&sharing->result->shared_lines, shared);
 }
 
-void sharing_finish(struct sim *sim, struct process *process) {
-    struct sharing *sharing = process->why->sharing;
+void sharing_finish(struct sharing *sharing, uint32_t process) {
     vector_each (line, &sharing->lines) {
-        judge(sim, process, line);
+        judge(sharing, process, line);
         vector_each (user, &line->users)
             free(user->words);
         vector_free(&line->users);

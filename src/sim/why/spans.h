@@ -1,7 +1,7 @@
 // Notes every range of addresses that each object has had, in any process, in bounded room.
 #pragma once
 
-#include "sim/result.h"
+#include "sim/counts/result.h"
 
 struct span_log *span_log_new(void);
 void span_log_add(struct span_log *log, struct sim_span span);

@@ -1,102 +1,122 @@
 #include "sim/why/why.h"
 
 #include "sim/why/object_table.h"
+#include "sim/why/rows.h"
 #include "sim/why/spans.h"
-#include "sim/why/visit.h"
 
-void why_start(struct sim *sim) {
-    unsigned shift = sim->layout.first_shift[SIDE_DATA];
-    sim->why = memory_new(1, sizeof *sim->why);
-    sim->why->use_shift = shift > 6 ? shift - 6 : 0;
-    sim->why->rows = memory_new(1, sizeof *sim->why->rows);
-    sim->why->objects = object_table_new(sim->result);
-    sim->why->spans = span_log_new();
+struct why *why_new(struct sim_result *result, unsigned line_shift) {
+    struct why *why = memory_new(1, sizeof *why);
+    *why = (struct why){.geometry = {line_shift, line_shift > 6 ? line_shift - 6 : 0},
+                        result,
+                        memory_new(1, sizeof *why->rows),
+                        object_table_new(result),
+                        span_log_new()};
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
-        if (machine_has_cache(&sim->machine, level)) {
-            sim->why->sets[level] = machine_cache_sets(&sim->machine.caches[level]);
-            sim->result->set_misses[level] = memory_new(sim->why->sets[level], sizeof(uint64_t));
-        }
+        if (machine_has_cache(&result->machine, level))
+            result->set_misses[level] =
+                memory_new(machine_cache_sets(&result->machine.caches[level]), sizeof(uint64_t));
+    return why;
 }
 
-void why_finish(struct sim *sim) {
-    data_rows_finish(sim);
-    sharing_rank(sim->result);
-    span_log_finish(sim->why->spans, sim->result);
-    object_table_delete(sim->why->objects);
-    vector_free(&sim->why->last);
-    free(sim->why);
+void why_finish(struct why *why) {
+    vector_each (row, &why->rows->all) {
+        const struct last_addresses *last = vector_reach(&why->last, row->parent);
+        data_row_publish(row, last->of_load ? last->of_load : last->of_store, why->result);
+    }
+    data_rows_delete(why->rows);
+    sharing_rank(why->result);
+    span_log_finish(why->spans, why->result);
+    object_table_delete(why->objects);
+    vector_free(&why->last);
+    free(why);
 }
 
-void why_process_start(struct sim *sim, struct process *process, const struct process *parent) {
-    process->why = memory_new(1, sizeof *process->why);
-    process->why->l3 = classifier_new(&sim->machine, LEVEL_L3);
-    process->why->objects = object_map_new(parent ? parent->why->objects : NULL);
-    process->why->sharing = sharing_new();
+struct why_process *why_process_new(struct why *why, uint32_t number,
+                                    const struct why_process *parent) {
+    struct why_process *process = memory_new(1, sizeof *process);
+    *process = (struct why_process){why, number,
+                                    .objects = object_map_new(parent ? parent->objects : NULL)};
+    process->sharing = sharing_new(why->result, process->objects, why->geometry);
     if (parent)
-        process->why->huge_pages = ranges_copy(&parent->why->huge_pages);
+        process->huge_pages = ranges_copy(&parent->huge_pages);
+    return process;
 }
 
-void why_process_end(struct sim *sim, struct process *process) {
-    sharing_finish(sim, process);
-    object_map_delete(process->why->objects);
-    classifier_delete(process->why->l3);
-    ranges_free(&process->why->huge_pages);
-    free(process->why);
+void why_process_finish(struct why_process *process) {
+    sharing_finish(process->sharing, process->number);
+    object_map_delete(process->objects);
+    ranges_free(&process->huge_pages);
+    vector_free(&process->threads);
+    free(process);
 }
 
-static struct line_note *l1d_note(const struct core *core, uint32_t slot) {
-    return &core->why->notes[core->entrances[SIDE_DATA].cache_sets.base + slot];
+static struct data_row *row_at(const struct why_thread *thread, uint32_t number) {
+    return &thread->why->rows->all.items[number - 1];
 }
 
-// The lines stay, and their next access starts a new note.
-static void close_notes(struct core *core, bool shared) {
-    struct cache *l1d = core->caches[LEVEL_L1D];
-    for (uint32_t slot = 0; l1d && slot < l1d->sets * l1d->stride; slot++) {
-        close_note(core, l1d_note(core, slot), shared, false);
-        drop_hints(core, LEVEL_L1D, l1d->slots.keys[slot]);
+// Hands what the residency has gathered to the row that fetched the line and to the search for
+// sharing. If the line stays, a new one begins.
+static inline void end_residency(struct why_thread *thread, size_t slot, bool invalidated) {
+    struct residency *residency = &thread->residencies[slot];
+    struct line_geometry geometry = thread->why->geometry;
+    uint64_t used = residency->used[ORIGIN_READ] | residency->used[ORIGIN_WRITE];
+    if (residency->filler) {
+        struct data_row *row = row_at(thread, residency->filler);
+        row->fetched_bytes += (uint64_t)1 << geometry.shift;
+        row->used_bytes += (uint64_t)__builtin_popcountll(used) << geometry.use_shift;
     }
+    if (thread->counts && used && thread->counting && thread->process->threads.count > 1)
+        sharing_add(thread->process->sharing, thread->number, residency, &thread->counts[slot],
+                    invalidated);
+    for (unsigned store = 0; thread->counts && store < 2; store++)
+        while (residency->used[store]) // most use few words
+            thread->counts[slot].accesses[store][take_word(&residency->used[store])] = 0;
+    *residency = (struct residency){.address = residency->address};
 }
 
-static void start_counting_words(struct core *core) {
-    const struct cache *l1d = core->caches[LEVEL_L1D];
-    if (!l1d || core->why->counts)
-        return;
-    core->why->counts = memory_new((size_t)l1d->sets * l1d->stride, 2 * sizeof *core->why->counts);
-    for (uint32_t slot = 0; slot < l1d->sets * l1d->stride; slot++)
-        l1d_note(core, slot)->counts = &core->why->counts[2 * (size_t)slot];
+static void end_residencies(struct why_thread *thread) {
+    for (size_t slot = 0; slot < thread->slot_count; slot++)
+        end_residency(thread, slot, false);
 }
 
-void why_core_start(struct core *core) {
-    core->why = memory_new(1, sizeof *core->why);
-    core->why->notes = memory_new(core->sim->layout.first_slots, sizeof *core->why->notes);
-    for (enum cache_level level = 0; level < LEVEL_L3; level++)
-        core->why->classifiers[level] = classifier_new(&core->sim->machine, level);
-    core->why->classifiers[LEVEL_L3] = core->process->why->l3;
-    if (core->process->cores.count == 2) {
-        close_notes(core->process->cores.items[0], false);
-        start_counting_words(core->process->cores.items[0]);
+static void count_words(struct why_thread *thread) {
+    if (!thread->counts)
+        thread->counts = memory_new(thread->slot_count, sizeof *thread->counts);
+}
+
+struct why_thread *why_thread_new(struct why_process *process, uint32_t number, size_t slot_count) {
+    struct why_thread *thread = memory_new(1, sizeof *thread);
+    *thread =
+        (struct why_thread){process->why, process, number, .slot_count = slot_count,
+                            .residencies = memory_new(slot_count, sizeof *thread->residencies)};
+    if (process->threads.count == 1) {
+        end_residencies(process->threads.items[0]);
+        count_words(process->threads.items[0]);
     }
-    if (has_company(core))
-        start_counting_words(core);
+    if (process->threads.count)
+        count_words(thread);
+    vector_push(&process->threads, thread);
+    return thread;
 }
 
-void why_core_end(struct core *core) {
-    if (core->process->cores.count > 2)
-        close_notes(core, true);
-    else
-        vector_each (each, &core->process->cores)
-            close_notes(*each, has_company(core));
-    for (enum cache_level level = 0; level < LEVEL_L3; level++)
-        classifier_delete(core->why->classifiers[level]);
-    sharing_end_thread(core);
-    free(core->why->counts);
-    free(core->why->notes);
-    free(core->why);
+void why_thread_finish(struct why_thread *thread, size_t threads_started) {
+    struct why_process *process = thread->process;
+    vector_each (each, &process->threads)
+        if (*each == thread || process->threads.count == 2)
+            end_residencies(*each);
+    vector_each (each, &process->threads)
+        if (*each == thread)
+            *each = vector_pop(&process->threads);
+    sharing_end_thread(process->sharing, thread->number, threads_started);
+    free(thread->counts);
+    free(thread->residencies);
+    free(thread);
 }
 
-void why_cross_region(struct core *core) {
-    if (has_company(core))
-        close_notes(core, true);
+void why_set_counting(struct why_thread *thread, bool counting) {
+    if (counting != thread->counting && thread->process->threads.count > 1)
+        end_residencies(thread);
+    thread->counting = counting;
 }
 
 static void follow_huge_pages(struct ranges *asked, const struct stream_event *event) {
@@ -128,95 +148,77 @@ static void move_object(struct why *why, struct object_map *objects,
                                    object_map_find(objects, event->target).object});
 }
 
-void why_event(struct core *core, const struct stream_event *event) {
-    struct object_map *objects = core->process->why->objects;
+void why_event(struct why_process *process, const struct stream_event *event) {
+    struct object_map *objects = process->objects;
     uint64_t end = range_end(event->start, event->length);
-    follow_huge_pages(&core->process->why->huge_pages, event);
+    follow_huge_pages(&process->huge_pages, event);
     if (event->kind == STREAM_OBJECT)
-        add_object(core->sim->why, objects, event);
+        add_object(process->why, objects, event);
     else if (event->kind == STREAM_OBJECT_END)
         object_map_end_block(objects, event->start);
     else if (event->kind == STREAM_MAP || event->kind == STREAM_UNMAP)
         object_map_set(objects, event->start, end, SIM_OBJECT_UNKNOWN);
     else if (event->kind == STREAM_MOVE)
-        move_object(core->sim->why, objects, event);
+        move_object(process->why, objects, event);
     else if (event->kind == STREAM_EXEC)
         object_map_set(objects, 0, UINT64_MAX, SIM_OBJECT_UNKNOWN);
 }
 
-void why_find_object(struct lookup *lookup) {
-    find_object(lookup);
+uint32_t why_begin(struct why_thread *thread, uint64_t address, enum origin origin,
+                   uint32_t site_tally) {
+    struct why *why = thread->why;
+    struct why_process *process = thread->process;
+    struct why_access *access = &thread->access;
+    *access = (struct why_access){address, 0, origin, site_tally, SIM_OBJECT_CODE, 0};
+    if (origin != ORIGIN_FETCH) {
+        uint64_t *last = why_last_address(why, site_tally, origin);
+        access->stride = *last ? (int64_t)(address - *last) : 0;
+        access->object = object_map_object(process->objects, *last = address);
+    }
+    if (!thread->counting)
+        return site_tally;
+    struct recent_row row = data_rows_recall(why->rows, why->result, site_tally, access->object);
+    access->row = row.number;
+    if (process->huge_pages.sorted.count)
+        row_at(thread, row.number)->huge_lead +=
+            ranges_find(&process->huge_pages, address) ? 1 : -1;
+    return row.tally;
 }
 
-static void count_miss(struct lookup *lookup, enum cache_level level, uint64_t line,
-                       enum miss_class class) {
-    struct sim *sim = lookup->core->sim;
-    core_charge(lookup->core, lookup->tally, COUNTER_CLASSES + level * MISS_CLASSES + class);
-    sim->result->set_misses[level][set_of_line(line, sim->why->sets[level])] += lookup->row != 0;
-    if (level == LEVEL_L1D)
-        follow_pattern(lookup);
+static inline void replace(struct why_thread *thread, size_t slot, bool replaced) {
+    uint32_t filler = thread->residencies[slot].filler;
+    if (filler && replaced) {
+        row_at(thread, filler)->evictions++;
+        vote_cast(&row_at(thread, filler)->evictors, thread->access.object);
+    }
+    end_residency(thread, slot, false);
 }
 
-// If the real cache missed, the lookup has been charged for that, and so has its object.
-void why_demand(struct lookup *lookup, enum cache_level level, uint64_t line, bool missed,
-                bool allocates) {
-    struct core *core = lookup->core;
-    struct classifier *classifier = core->why->classifiers[level];
-    struct verdict verdict = {.dropped = NO_LINE};
-    if (level < LEVEL_L2)
-        verdict = classify_by_slots(classifier, line, allocates, ++core->sim->clock);
-    else
-        verdict.class = classify_by_tickets(classifier, line, allocates);
-    uint32_t slot =
-        verdict.dropped == NO_LINE ? NO_SLOT : cache_find(core->caches[level], verdict.dropped);
-    if (slot != NO_SLOT) // a hinted hit would renew an age that now belongs to another line
-        core->caches[level]->slots.keys[slot] = NO_LINE;
-    if (missed)
-        count_miss(lookup, level, line, verdict.class);
-}
-
-void why_replaced(struct lookup *lookup, uint32_t slot, bool on_demand) {
-    if (lookup->needs_object)
-        why_find_object(lookup);
-    replace_note(lookup, l1d_note(lookup->core, slot), on_demand, has_company(lookup->core));
-}
-
-void why_used(struct lookup *lookup, uint32_t slot, uint64_t address, uint32_t size) {
-    const struct sim *sim = lookup->core->sim;
-    struct line_note *note = l1d_note(lookup->core, slot);
-    bool store = lookup->origin == ORIGIN_WRITE;
-    unsigned shift = sim->layout.line_shift[LEVEL_L1D];
-    note->address = address >> shift << shift;
-    note_use(sim, note, address, size, store, lookup->tally);
-}
-
-bool why_prepare_hint(struct core *core, enum side side, uint32_t slot) {
-    struct classifier *classifier = core->why->classifiers[core->sim->layout.first_level[side]];
-    if (classifier->latest_age)
-        core->why->notes[core->entrances[side].cache_sets.base + slot].shadow_age =
-            classifier->latest_age;
-    return classifier->latest_age;
-}
-
-void why_visited(struct lookup *lookup, size_t slot, uint64_t address, uint32_t size,
-                 struct passed *miss) {
-    struct core *core = lookup->core;
-    enum side side = side_of(lookup->origin);
-    enum cache_level level = core->sim->layout.first_level[side];
-    classify_visit(lookup, (struct visited){core->first.tags[slot], core->first.ages[slot], slot,
-                                            level, miss, .shared = has_company(core)});
-    if (side == SIDE_DATA)
-        why_used(lookup, (uint32_t)(slot - core->entrances[side].cache_sets.base), address, size);
-}
-
-void why_removing(struct core *core, enum cache_level level, uint64_t line, uint32_t slot,
-                  enum removal reason) {
-    if (reason == REMOVAL_FLUSH)
-        classifier_flush(core->why->classifiers[level], line);
-    if (slot == NO_SLOT)
+void why_looked_up(struct why_thread *thread, uint64_t address, uint32_t size, bool missed,
+                   size_t slot, bool replaced) {
+    const struct why_access *access = &thread->access;
+    unsigned shift = thread->why->geometry.shift;
+    if (missed && slot)
+        replace(thread, slot, replaced);
+    if (slot)
+        thread->residencies[slot].address = address >> shift << shift;
+    if (access->origin == ORIGIN_FETCH)
         return;
-    if (reason == REMOVAL_COHERENCE)
-        classifier_invalidated(core->why->classifiers[level], line);
-    if (level == LEVEL_L1D)
-        close_note(core, l1d_note(core, slot), has_company(core), reason == REMOVAL_COHERENCE);
+    if (missed && access->row) {
+        struct data_row *row = row_at(thread, access->row);
+        vote_cast(&row->strides, access->stride);
+        refetches_note_miss(&row->refetches, access->address, shift, thread->number);
+    }
+    if (missed && slot)
+        thread->residencies[slot].filler = access->row;
+    if (slot)
+        why_use(thread, slot, address, size, access->origin, access->site_tally);
+}
+
+void why_prefetched(struct why_thread *thread, size_t slot, bool replaced) {
+    replace(thread, slot, replaced);
+}
+
+void why_removed(struct why_thread *thread, size_t slot, bool invalidated) {
+    end_residency(thread, slot, invalidated);
 }

@@ -1,135 +1,103 @@
-// What --why adds: the class of each miss, its data object, how much of each line is used, and
-// which lines threads share. The model calls these only when the option is on.
+// What --why observes in L1D: each miss's data object, how much of each line is used, and which
+// lines threads share. The classes of misses are a level's own business (model/classifier.h).
 #pragma once
 
 #include "base/ranges.h"
-#include "sim/model/hierarchy.h"
-#include "sim/model/level.h"
-
-enum {
-    WORD_BITS = 4, // of a note's `used`
-    LINE_WORDS = 64 / WORD_BITS,
-};
-
-static inline uint64_t bits_of_word(unsigned word) {
-    return (((uint64_t)1 << WORD_BITS) - 1) << word * WORD_BITS;
-}
-
-// Removes the lowest word that has any of `bits`, and returns its number.
-static inline unsigned take_word(uint64_t *bits) {
-    unsigned word = (unsigned)__builtin_ctzll(*bits) / WORD_BITS;
-    *bits &= ~bits_of_word(word);
-    return word;
-}
-
-// The loads, or the stores, that start in each word of a line.
-struct word_counts {
-    struct word_count {
-        uint32_t accesses;
-        uint32_t tally; // of the latest
-    } words[LINE_WORDS];
-};
-
-// Kept for each slot of a core's `first`, while a line stays there.
-struct line_note {
-    uint64_t *shadow_age; // the line's age in the fully associative cache, which a hit renews too
-    uint64_t used[2];     // by loads and by stores: a bit for each byte, or each 64th of the line
-    uint64_t accesses[2];
-    uint32_t filler;            // the data row whose miss fetched the line, plus one
-    struct word_counts *counts; // of loads and of stores; NULL until the thread has company
-    uint64_t address;           // virtual
-};
+#include "sim/counts/result.h"
+#include "sim/why/sharing.h"
 
 struct last_addresses {
-    uint64_t by_origin[ORIGIN_FETCH + 1];
+    uint64_t of_load, of_store;
 };
 
 struct why {
     VECTOR(struct last_addresses) last; // by a site's own tally
-    int64_t stride;                     // of the access in progress
-    unsigned use_shift;                 // from bytes to bits of `used`
-    uint32_t sets[CACHE_LEVELS];
+    struct line_geometry geometry;
+    struct sim_result *result;
     struct data_rows *rows;
     struct object_table *objects;
     struct span_log *spans;
 };
 
-struct why_core {
-    struct line_note *notes;
-    struct word_counts *counts; // that the notes point to
-    struct classifier *classifiers[CACHE_LEVELS];
-};
-
 struct why_process {
-    struct classifier *l3;
+    struct why *why;
+    uint32_t number;
+    VECTOR(struct why_thread *) threads;
     struct object_map *objects;
     struct sharing *sharing;
     struct ranges huge_pages; // that the program asked for
 };
 
-void why_start(struct sim *sim);
-void why_finish(struct sim *sim);
-void why_process_start(struct sim *sim, struct process *process, const struct process *parent);
-void why_process_end(struct sim *sim, struct process *process);
-// The core is among its process's for both.
-void why_core_start(struct core *core);
-void why_core_end(struct core *core);
-// For objects, mappings and exec.
-void why_event(struct core *core, const struct stream_event *event);
-// Before the core enters or leaves the region.
-void why_cross_region(struct core *core);
+struct why_thread {
+    struct why *why;
+    struct why_process *process;
+    uint32_t number;
+    bool counting;
+    size_t slot_count;
+    struct residency *residencies; // by slot
+    struct word_counts *counts;    // likewise, once the process has had two threads
 
+    // The access in progress.
+    struct why_access {
+        uint64_t address;
+        int64_t stride;
+        enum origin origin;
+        uint32_t site_tally, object;
+        uint32_t row; // an index plus one, or 0 outside the region
+    } access;
+};
+
+// `line_shift` is the first level's. What it finds goes into the result, at the latest as it ends.
+struct why *why_new(struct sim_result *result, unsigned line_shift);
+void why_finish(struct why *why);
+// `parent` may be NULL.
+struct why_process *why_process_new(struct why *why, uint32_t number,
+                                    const struct why_process *parent);
+void why_process_finish(struct why_process *process);
+// L1D's slots are below `slot_count`.
+struct why_thread *why_thread_new(struct why_process *process, uint32_t number, size_t slot_count);
+void why_thread_finish(struct why_thread *thread, size_t threads_started);
+
+// For objects, mappings and exec.
+void why_event(struct why_process *process, const struct stream_event *event);
+void why_set_counting(struct why_thread *thread, bool counting);
+
+// Before a site's first access.
 static inline void why_reach_tally(struct why *why, uint32_t site_tally) {
     vector_reach(&why->last, site_tally);
 }
 
-static inline void why_begin(struct why *why, uint64_t address, enum origin origin,
-                             uint32_t site_tally) {
-    uint64_t *last = &why->last.items[site_tally].by_origin[origin];
-    why->stride = *last ? (int64_t)(address - *last) : 0;
-    *last = address;
+static inline uint64_t *why_last_address(const struct why *why, uint32_t site_tally,
+                                         enum origin origin) {
+    struct last_addresses *last = &why->last.items[site_tally];
+    return origin == ORIGIN_WRITE ? &last->of_store : &last->of_load;
 }
 
-static inline void note_use(const struct sim *sim, struct line_note *note, uint64_t address,
-                            uint32_t size, bool store, uint32_t tally) {
-    uint64_t offset = address & (((uint64_t)1 << sim->layout.first_shift[SIDE_DATA]) - 1);
-    uint64_t first = offset >> sim->why->use_shift,
-             last = (offset + size - 1) >> sim->why->use_shift;
-    note->used[store] |= ((uint64_t)2 << last) - ((uint64_t)1 << first);
-    note->accesses[store]++;
-    if (note->counts) {
-        struct word_count *word = &note->counts[store].words[first / WORD_BITS];
-        *word = (struct word_count){word->accesses + 1, tally};
+static inline void why_use(const struct why_thread *thread, size_t slot, uint64_t address,
+                           uint32_t size, enum origin origin, uint32_t site_tally) {
+    struct line_geometry geometry = thread->why->geometry;
+    uint64_t offset = address & (((uint64_t)1 << geometry.shift) - 1);
+    uint64_t first = offset >> geometry.use_shift, last = (offset + size - 1) >> geometry.use_shift;
+    thread->residencies[slot].used[origin] |= ((uint64_t)2 << last) - ((uint64_t)1 << first);
+    if (thread->counts) {
+        thread->counts[slot].accesses[origin][first / WORD_BITS]++;
+        thread->counts[slot].tallies[origin][first / WORD_BITS] = site_tally;
     }
 }
 
-static inline void why_hinted(const struct core *core, uint32_t slot, uint64_t address,
-                              uint32_t size, enum origin origin, uint32_t site_tally,
-                              uint64_t now) {
-    struct line_note *note = &core->why->notes[slot];
-    *note->shadow_age = now;
-    if (origin == ORIGIN_FETCH)
-        return;
-    core->sim->why->last.items[site_tally].by_origin[origin] = address;
-    note_use(core->sim, note, address, size, origin == ORIGIN_WRITE, site_tally);
+// For a load or a store that was a predicted hit.
+static inline void why_hit(const struct why_thread *thread, size_t slot, uint64_t address,
+                           uint32_t size, enum origin origin, uint32_t site_tally) {
+    *why_last_address(thread->why, site_tally, origin) = address;
+    why_use(thread, slot, address, size, origin, site_tally);
 }
 
-// Turns the lookup's tally into that of its site and object.
-void why_find_object(struct lookup *lookup);
-// `slot` is within the cache, or NO_SLOT if the level does not hold the line.
-void why_removing(struct core *core, enum cache_level level, uint64_t line, uint32_t slot,
-                  enum removal reason);
-
-// For a plain machine: after a lookup has left its line in `slot` of the core's `first`. `miss` is
-// NULL after a hit.
-void why_visited(struct lookup *lookup, size_t slot, uint64_t address, uint32_t size,
-                 struct passed *miss);
-
-// The rest are for any other machine.
-void why_demand(struct lookup *lookup, enum cache_level level, uint64_t line, bool missed,
-                bool allocates);
-// From here on, `slot` counts from the cache's first. The next two are for l1d.
-void why_replaced(struct lookup *lookup, uint32_t slot, bool on_demand);
-void why_used(struct lookup *lookup, uint32_t slot, uint64_t address, uint32_t size);
-// False if hits on the line must stay slow.
-bool why_prepare_hint(struct core *core, enum side side, uint32_t slot);
+// Begins any other access. Returns the tally of its site and object, to be charged for the site's.
+uint32_t why_begin(struct why_thread *thread, uint64_t address, enum origin origin,
+                   uint32_t site_tally);
+// After each of its lookups in L1D. The slot is 0 if the line is not there, and `replaced` says
+// whether a fill found the slot in use.
+void why_looked_up(struct why_thread *thread, uint64_t address, uint32_t size, bool missed,
+                   size_t slot, bool replaced);
+void why_prefetched(struct why_thread *thread, size_t slot, bool replaced);
+void why_removed(struct why_thread *thread, size_t slot, bool invalidated);

@@ -1,7 +1,7 @@
 // The registers that the addresses of an instruction come from, and the list of its accesses.
 #pragma once
 
-#include "sim/stream.h"
+#include "sim/stream/stream.h"
 #include "trace/aarch64/encoding.h"
 
 #include <sys/user.h>

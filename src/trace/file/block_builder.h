@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
-#include "sim/stream.h"
+#include "sim/stream/stream.h"
 
 enum {
     RUN_REFERENCES = 96,

@@ -1,7 +1,7 @@
 // Text has no threads, so their references stand in the order in which they arrive.
 #include "trace/file/text.h"
 
-#include "sim/expander.h"
+#include "sim/stream/expander.h"
 
 enum {
     BUFFER_SIZE = 1 << 16,

@@ -1,7 +1,7 @@
 // The accesses that an instruction makes, from the run-time values that decide them.
 #pragma once
 
-#include "sim/stream.h"
+#include "sim/stream/stream.h"
 #include "trace/x86_64/instruction.h"
 
 // The stepper reads these from the registers, and translated code writes them into a record. An

@@ -7,7 +7,7 @@
 #include "counters/host/host.h"
 #include "counters/host/probe.h"
 #include "sim/machine/machine_file.h"
-#include "sim/metric.h"
+#include "sim/counts/metric.h"
 #include "support/tool.h"
 
 #include <linux/hw_breakpoint.h>

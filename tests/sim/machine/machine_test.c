@@ -1,5 +1,5 @@
+#include "sim/counts/metric.h"
 #include "sim/machine/machine.h"
-#include "sim/metric.h"
 #include "support/test.h"
 
 static struct machine with(const char *list) {

@@ -1,7 +1,7 @@
 // A sink that writes down all that it hears, so that two streams can be compared as text.
 #pragma once
 
-#include "sim/expander.h"
+#include "sim/stream/expander.h"
 #include "trace/file/trace_file.h"
 
 struct transcript {

@@ -1,6 +1,6 @@
 // The order in which a sink hears of threads, on one CPU and on all.
 #include "programs/x86_64/subjects/threads.inc"
-#include "sim/expander.h"
+#include "sim/stream/expander.h"
 #include "sim/machine/machine.h"
 #include "support/tool.h"
 #include "trace/file/trace_file.h"

@@ -1,20 +1,20 @@
 // Not recently used: a hit or a fill sets the way's bit. The victim is the lowest way whose bit is
-// clear; if there is none, all bits are cleared first.
-//
-// A bit is set if the way's age has reached the set's epoch, which is the time of the last
-// clearing. Ways before the cursor are known to be set.
+// clear; if there is none, all bits are cleared first. Ways before the cursor are known to be set.
 #include "sim/cache/policy.h"
 
-static uint32_t victim(struct cache *cache, uint32_t set, uint64_t now) {
-    struct set_state *state = &cache->set_states[set];
-    const uint64_t *ages = cache->slots.ages + (size_t)set * cache->stride;
-    while (state->cursor < cache->ways && ages[state->cursor] >= state->epoch)
-        state->cursor++;
-    if (state->cursor == cache->ways) {
-        state->epoch = now;
-        state->cursor = 0;
-    }
-    return state->cursor;
+#include <string.h>
+
+static void use(const struct set *set, uint32_t way) {
+    set->state[way] = 1;
 }
 
-const struct policy_rules policy_nru = {.victim = victim};
+static uint32_t victim(const struct set *set) {
+    uint32_t way = lanes_find(set->state, set->header->cursor, set->ways, 0);
+    if (way >= set->ways) {
+        memset(set->state, 0, set->ways);
+        way = 0;
+    }
+    return set->header->cursor = way;
+}
+
+const struct replacement policy_nru = {use, use, victim};

@@ -1,9 +1,8 @@
 // Replaces any way. Each cache has its own generator, and draws once for each eviction.
-#include "sim/cache/policy.h"
+#include "sim/cache/cache.h"
 
-static uint32_t victim(struct cache *cache, uint32_t set, uint64_t now) {
-    (void)set, (void)now;
-    return (uint32_t)(number_random(&cache->random_state) % cache->ways);
+static uint32_t victim(const struct set *set) {
+    return (uint32_t)(number_random(&set->cache->random_state) % set->ways);
 }
 
-const struct policy_rules policy_random = {.victim = victim};
+const struct replacement policy_random = {.victim = victim};

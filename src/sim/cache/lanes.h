@@ -1,0 +1,140 @@
+// The searches of a set that the host does with vector instructions.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define OUTLINE static __attribute__((noinline))
+
+enum {
+    LANES = 16,    // bytes that are compared at once
+    AGE_LANES = 4, // and ages
+    // Ages are ranked with their way in these low bits, so the least rank names the oldest way.
+    WAY_BITS = 7,
+};
+
+#define NO_LANE SIZE_MAX
+#define NEVER_OLDEST ((uint64_t)1 << 52) // the age of a lane that only pads its set
+
+typedef int8_t byte_lanes __attribute__((vector_size(LANES), may_alias));
+
+struct replaced {
+    size_t lane;
+    uint64_t tag;
+};
+
+// NO_LANE if no tag is equal to `value`.
+INLINE size_t find_tag(size_t count, const uint64_t *tags, uint64_t value) {
+    for (size_t lane = 0; lane < count; lane++)
+        if (tags[lane] == value)
+            return lane;
+    return NO_LANE;
+}
+
+// Gives the lane with the least age a new tag, and the age `now`.
+INLINE struct replaced replace_oldest(size_t count, uint64_t *tags, uint64_t *ages, uint64_t tag,
+                                      uint64_t now) {
+    uint64_t least = UINT64_MAX;
+    for (size_t lane = 0; lane < count; lane++) {
+        uint64_t rank = ages[lane] << WAY_BITS | lane;
+        least = rank < least ? rank : least;
+    }
+    struct replaced old = {least % (1 << WAY_BITS), tags[least % (1 << WAY_BITS)]};
+    tags[old.lane] = tag;
+    ages[old.lane] = now;
+    return old;
+}
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+// A function with this attribute may be called only if host_has_vectors().
+#define WITH_VECTORS __attribute__((target("avx2,bmi,bmi2,popcnt,prfchw"), flatten))
+
+static inline bool host_has_vectors(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
+// A bit for each of LANES bytes that is equal to `value`.
+INLINE uint32_t lanes_equal(const uint8_t *bytes, uint8_t value) {
+    return (uint32_t)_mm_movemask_epi8((__m128i)(*(const byte_lanes *)bytes == (int8_t)value));
+}
+
+// From here on, a count is a multiple of AGE_LANES, and the arrays are aligned.
+WITH_VECTORS static inline size_t find_tag_in_vectors(size_t count, const uint64_t *tags,
+                                                      uint64_t value) {
+    const __m256i *fours = (const __m256i *)tags, wanted = _mm256_set1_epi64x((int64_t)value);
+    __m256i any = fours[0] == wanted;
+    for (size_t i = 1; i < count / AGE_LANES; i++)
+        any |= fours[i] == wanted;
+    if (!_mm256_movemask_pd((__m256d)any)) // it seldom is there, once a prediction has failed
+        return NO_LANE;
+    size_t lanes = 0;
+    for (size_t i = 0; i < count / AGE_LANES; i++) {
+        unsigned equal = (unsigned)_mm256_movemask_pd((__m256d)(fours[i] == wanted));
+        lanes += equal ? AGE_LANES * i + (unsigned)__builtin_ctz(equal) : 0;
+    }
+    return lanes;
+}
+
+// AVX2 has no minimum of 64-bit integers, but positive doubles are ordered as their bits are. Bit
+// 61 makes each a normal number, since the others are slow.
+WITH_VECTORS static inline __m256d ranks_of(const uint64_t *ages, size_t lane) {
+    __m256i lanes = _mm256_setr_epi64x(0, 1, 2, 3) + (int64_t)(lane + ((size_t)1 << 61));
+    return (__m256d)(*(const __m256i *)(ages + lane) << WAY_BITS | lanes);
+}
+
+// A narrow set is stored in whole vectors. The host cannot forward a lone lane to the next load of
+// the set, and a run of misses in one set would wait for each store to retire.
+WITH_VECTORS static inline struct replaced replace_oldest_in_vectors(size_t count, uint64_t *tags,
+                                                                     uint64_t *ages, uint64_t tag,
+                                                                     uint64_t now) {
+    __m256d least = ranks_of(ages, count - AGE_LANES), even = ranks_of(ages, 0);
+    for (size_t lane = AGE_LANES; lane + AGE_LANES < count; lane += (size_t)2 * AGE_LANES) {
+        least = _mm256_min_pd(least, ranks_of(ages, lane));
+        even = _mm256_min_pd(even, ranks_of(ages, lane + AGE_LANES));
+    }
+    least = count > AGE_LANES ? _mm256_min_pd(least, even) : least;
+    least = _mm256_min_pd(least, _mm256_permute2f128_pd(least, least, 1));
+    least = _mm256_min_pd(least, _mm256_permute_pd(least, 5));
+    size_t oldest = (uint32_t)_mm256_cvtsi256_si32((__m256i)least) % (1 << WAY_BITS);
+    struct replaced old = {oldest, tags[oldest]};
+    if (!__builtin_constant_p(count)) {
+        tags[oldest] = tag;
+        ages[oldest] = now;
+        return old;
+    }
+#pragma GCC unroll 3
+    for (size_t lane = 0; lane < count; lane += AGE_LANES) {
+        __m256d chosen = (__m256d)((__m256i)ranks_of(ages, lane) == (__m256i)least);
+        __m256d *own_tags = (__m256d *)(tags + lane), *own_ages = (__m256d *)(ages + lane);
+        *own_tags = _mm256_blendv_pd(*own_tags, (__m256d)_mm256_set1_epi64x((int64_t)tag), chosen);
+        *own_ages = _mm256_blendv_pd(*own_ages, (__m256d)_mm256_set1_epi64x((int64_t)now), chosen);
+    }
+    return old;
+}
+#else
+#define WITH_VECTORS
+#define host_has_vectors() true
+#define find_tag_in_vectors find_tag
+#define replace_oldest_in_vectors replace_oldest
+
+INLINE uint32_t lanes_equal(const uint8_t *bytes, uint8_t value) {
+    uint32_t equal = 0;
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        equal |= (uint32_t)(bytes[lane] == value) << lane;
+    return equal;
+}
+#endif
+
+// The first lane that is equal to `value`, searching whole vectors from that of `from`. `count` or
+// more if there is none.
+INLINE uint32_t lanes_find(const uint8_t *bytes, uint32_t from, uint32_t count, uint8_t value) {
+    for (uint32_t first = from / LANES * LANES;; first += LANES) {
+        uint32_t equal = lanes_equal(bytes + first, value);
+        if (equal || first + LANES >= count)
+            return first + (uint32_t)__builtin_ctz(equal | 1 << LANES);
+    }
+}

@@ -1,0 +1,38 @@
+#include "sim/counts/accounts.h"
+
+struct observed_counters observed_counters_of(struct miss_observer *observer,
+                                              const struct machine *machine) {
+    struct observed_counters observed = {.observer = observer};
+    for (enum counter_group group = 0; group <= GROUP_STLB; group++)
+        for (unsigned counter = 0; counter < GROUP_COUNTERS; counter++)
+            if (counter_is_in_metric(group, counter, observer->metric, machine))
+                observed.packed[group] += PACKED_ONE(counter);
+    return observed;
+}
+
+void accounts_tell_observer(struct accounts accounts) {
+    struct stream_site site = site_place(sites_of_tally(accounts.sites, accounts.tally));
+    accounts.observed->observer->miss(accounts.observed->observer, &site);
+}
+
+void totals_unpack(struct totals *totals, enum counter_group group) {
+    packed_unpack(totals->packed[group], totals->unpacked.count[group]);
+    totals->packed[group] = 0;
+}
+
+void totals_read(struct totals *totals, struct counters *sum) {
+    for (enum counter_group group = 0; group < COUNTER_GROUPS; group++)
+        totals_unpack(totals, group);
+    counters_add(sum, &totals->unpacked);
+}
+
+void charge_many(const struct accounts *accounts, enum counter_group group, unsigned counter,
+                 uint64_t amount) {
+    if (!accounts->totals)
+        return;
+    struct tally_column *column = &accounts->sites->tallies.columns[group];
+    accounts->totals->unpacked.count[group][counter] += amount;
+    tally_add(column, accounts->tally, counter, amount);
+    if (accounts->stack_tally)
+        tally_add(column, accounts->stack_tally, counter, amount);
+}

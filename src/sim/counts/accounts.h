@@ -1,0 +1,49 @@
+// Where the counts of one lookup go: to its thread, its instruction and its call stack.
+#pragma once
+
+#include "sim/counts/callbacks.h"
+#include "sim/counts/sites.h"
+
+// A thread's counters, as one thread of the simulator keeps them.
+struct totals {
+    uint64_t packed[COUNTER_GROUPS];
+    struct counters unpacked;
+};
+
+struct observed_counters {
+    struct miss_observer *observer;
+    uint64_t packed[COUNTER_GROUPS]; // a one for each that adds to its metric
+};
+
+struct accounts {
+    struct totals *totals;                    // NULL outside the region, where nothing is counted
+    struct sites *sites;                      // NULL for a machine of which only totals are wanted
+    uint32_t tally;                           // the instruction's, or under --why its data row's
+    uint32_t stack_tally;                     // or NO_TALLY
+    const struct observed_counters *observed; // or NULL
+};
+
+struct observed_counters observed_counters_of(struct miss_observer *observer,
+                                              const struct machine *machine);
+void accounts_tell_observer(struct accounts accounts);
+void totals_unpack(struct totals *totals, enum counter_group group);
+void totals_read(struct totals *totals, struct counters *sum);
+
+// No byte of `packed` may be above 127.
+static inline __attribute__((always_inline)) void
+charge(const struct accounts *accounts, enum counter_group group, uint64_t packed) {
+    if (!accounts->totals)
+        return;
+    if (packed_is_full(accounts->totals->packed[group] += packed))
+        totals_unpack(accounts->totals, group);
+    if (accounts->sites)
+        tally_add_packed(&accounts->sites->tallies.columns[group], accounts->tally, packed);
+    if (accounts->stack_tally)
+        tally_add_packed(&accounts->sites->tallies.columns[group], accounts->stack_tally, packed);
+    if (accounts->observed && packed & accounts->observed->packed[group])
+        accounts_tell_observer(*accounts);
+}
+
+// Any amount of one counter that is not a miss.
+void charge_many(const struct accounts *accounts, enum counter_group group, unsigned counter,
+                 uint64_t amount);

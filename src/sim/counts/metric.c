@@ -1,0 +1,48 @@
+#include "sim/counts/metric.h"
+
+#include "base/memory.h"
+
+#include <strings.h>
+
+#define CACHE_NAMES(level)                                                                         \
+    level ".accesses", level ".reads", level ".writes", level ".misses", level ".read_misses",     \
+        level ".write_misses", level ".fetch_misses", level ".evictions", level ".writebacks",     \
+        level ".prefetches", level ".cold", level ".capacity", level ".conflict",                  \
+        level ".coherence"
+#define TLB_NAMES(level) level ".accesses", level ".misses"
+
+static const char *const NAMES[] = {
+    "instructions",    "loads",           "stores",           "splits",
+    "rep_loads",       "rep_stores",      CACHE_NAMES("l1i"), CACHE_NAMES("l1d"),
+    CACHE_NAMES("l2"), CACHE_NAMES("l3"), TLB_NAMES("itlb"),  TLB_NAMES("dtlb"),
+    TLB_NAMES("stlb"),
+};
+_Static_assert(COUNT_OF(NAMES) == METRIC_COUNT, "every metric has a name");
+
+const char *metric_name(enum metric metric) {
+    return NAMES[metric];
+}
+
+bool metric_find(const char *name, enum metric *metric) {
+    for (enum metric each = 0; each < METRIC_COUNT; each++)
+        if (!strcasecmp(name, NAMES[each])) {
+            *metric = each;
+            return true;
+        }
+    return false;
+}
+
+bool metric_exists(enum metric metric, const struct machine *machine, bool why) {
+    if (metric < METRIC_FIRST_CACHE)
+        return true;
+    if (metric >= METRIC_FIRST_TLB)
+        return machine->tlbs[(metric - METRIC_FIRST_TLB) / TLB_METRICS].entries;
+    unsigned index = metric - METRIC_FIRST_CACHE;
+    return machine_has_cache(machine, index / CACHE_METRICS) &&
+           (why || index % CACHE_METRICS < CACHE_COLD);
+}
+
+void metrics_add(struct metrics *sum, const struct metrics *more) {
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        sum->count[metric] += more->count[metric];
+}

@@ -1,0 +1,63 @@
+#include "sim/counts/result.h"
+
+#include "sim/counts/runs.h"
+
+void sim_result_site(const struct sim_result *result, size_t index, struct stream_site *site,
+                     struct metrics *metrics) {
+    const struct site *own = &result->sites->all.items[index];
+    struct counters counters = {0};
+    runs_add_to_counters(&counters,
+                         (struct run_counts){own->instructions, own->loads, .stores = own->stores});
+    if (own->tally)
+        tally_read(&result->sites->tallies, own->tally, &counters);
+    *site = site_place(own);
+    counters_to_metrics(&counters, &result->machine, metrics);
+}
+
+void sim_result_counts(const struct sim_result *result, uint32_t counts, struct metrics *metrics) {
+    struct counters counters = {0};
+    if (counts & STACK_COUNTS) {
+        const struct stack_counts *own = &result->sites->stack_counts.items[counts - STACK_COUNTS];
+        runs_add_to_counters(&counters, own->runs);
+        counts = own->tally;
+    }
+    tally_read(&result->sites->tallies, counts, &counters);
+    counters_to_metrics(&counters, &result->machine, metrics);
+}
+
+// A metric has no object if an access or an instruction that hits everywhere adds to it.
+bool sim_metric_has_object(enum metric metric, const struct machine *machine) {
+    for (unsigned counter = RETIRED_INSTRUCTIONS; counter <= RETIRED_STORES; counter++)
+        if (counter_is_in_metric(GROUP_RETIRED, counter, metric, machine))
+            return false;
+    return metric != METRIC_REP_LOADS && metric != METRIC_REP_STORES;
+}
+
+void sim_result_delete(struct sim_result *result) {
+    if (!result)
+        return;
+    vector_each (module, &result->modules)
+        free(*module);
+    vector_each (object, &result->objects)
+        free(object->name);
+    vector_each (line, &result->shared_lines) {
+        vector_free(&line->sharers);
+        vector_free(&line->offsets);
+    }
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+        free(result->set_misses[level]);
+    vector_free(&result->threads);
+    vector_free(&result->machine_totals);
+    vector_free(&result->modules);
+    vector_free(&result->fault_ranges);
+    vector_free(&result->watches);
+    vector_free(&result->objects);
+    vector_free(&result->spans);
+    vector_free(&result->data_rows);
+    vector_free(&result->shared_lines);
+    vector_free(&result->frames);
+    vector_free(&result->stack_rows);
+    sites_delete(result->sites);
+    free(result->region);
+    free(result);
+}

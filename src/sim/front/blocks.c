@@ -1,0 +1,271 @@
+#include "sim/front/blocks.h"
+
+#include <string.h>
+
+static bool fits_ops(const struct stream_block *definition) {
+    bool fits = definition->instruction_count &&
+                2 * definition->instruction_count + definition->access_count <= BLOCK_MAX_OPS;
+    for (uint32_t i = 0; fits && i < definition->instruction_count; i++) {
+        const struct block_instruction *instruction = &definition->instructions[i];
+        int64_t distance = (int64_t)(instruction->address - definition->instructions[0].address);
+        fits = distance == (int32_t)distance && instruction->length;
+    }
+    for (uint32_t i = 0; fits && i < definition->access_count; i++)
+        fits = definition->accesses[i].kind <= ACCESS_STORE;
+    return fits;
+}
+
+static struct block *block_of_steps(const struct stream_block *definition) {
+    struct block *block = memory_new(1, sizeof *block);
+    block->definition = memory_copy(definition, 1, sizeof *definition);
+    block->definition->instructions = memory_copy(
+        definition->instructions, definition->instruction_count, sizeof *definition->instructions);
+    block->definition->accesses =
+        memory_copy(definition->accesses, definition->access_count, sizeof *definition->accesses);
+    return block;
+}
+
+struct builder {
+    const struct layout *layout;
+    uint32_t number, instruction;
+    uint64_t fetched_line;
+    struct run_counts counts;
+    uint32_t l1i_sets, itlb_sets; // 1 where sets are no help
+    uint32_t op_count, fetch_count;
+    struct op ops[BLOCK_MAX_OPS];
+    uint64_t fetches[BLOCK_MAX_OPS];
+};
+
+static void add_op(struct builder *builder, uint64_t offset, uint8_t slot, uint16_t size,
+                   enum origin origin) {
+    builder->ops[builder->op_count] = (struct op){
+        .offset = slot ? offset : offset - builder->number,
+        .tally = OP_UNRESOLVED | builder->op_count << OP_INDEX_BITS | builder->instruction,
+        .size = size,
+        .slot = slot,
+        .origin = origin & 3,
+    };
+    builder->op_count++;
+}
+
+// Whether the block's last fetch to fall in the same set as `address` was to the same line or page.
+static bool is_latest_of_set(const struct builder *builder, uint64_t address, unsigned shift,
+                             uint32_t sets) {
+    uint32_t set = set_of_line(address >> shift, sets);
+    for (uint32_t i = builder->fetch_count; i--;)
+        if (set_of_line(builder->fetches[i] >> shift, sets) == set)
+            return builder->fetches[i] >> shift == address >> shift;
+    return false;
+}
+
+static void add_line_fetch(struct builder *builder, uint64_t address) {
+    const struct layout *layout = builder->layout;
+    if (is_latest_of_set(builder, address, layout->first_shift[SIDE_FETCH], builder->l1i_sets) &&
+        is_latest_of_set(builder, address, layout->page_shift, builder->itlb_sets))
+        return;
+    builder->fetches[builder->fetch_count++] = address;
+    add_op(builder, address, 0, 1, ORIGIN_FETCH);
+}
+
+// Leaves out the fetches that are sure to change nothing, which is most.
+static void add_fetch(struct builder *builder, uint64_t address, uint32_t length) {
+    unsigned shift = builder->layout->first_shift[SIDE_FETCH];
+    uint32_t further_lines = further_pieces(address, length, shift);
+    if (!builder->layout->merge_fetches || further_lines > 1) {
+        add_op(builder, address, 0, (uint16_t)length, ORIGIN_FETCH);
+        builder->fetch_count = 0;
+    } else {
+        if (address >> shift != builder->fetched_line)
+            add_line_fetch(builder, address);
+        if (further_lines)
+            add_line_fetch(builder, address + length - 1);
+    }
+    builder->fetched_line = (address + length - 1) >> shift;
+}
+
+static void builder_init(struct builder *builder, const struct front_end *front, uint32_t number) {
+    const struct machine_tlb *itlb = &front->machine.tlbs[LEVEL_ITLB];
+    bool by_set = front->layout.merge_fetches_by_set;
+    memset(builder, 0, offsetof(struct builder, ops));
+    builder->layout = &front->layout;
+    builder->number = number;
+    builder->fetched_line = NO_LINE;
+    builder->l1i_sets = by_set ? machine_cache_sets(&front->machine.caches[LEVEL_L1I]) : 1;
+    builder->itlb_sets = by_set ? itlb->entries / machine_tlb_ways(itlb) : 1;
+}
+
+static struct block_counts narrowed(struct run_counts counts) {
+    return (struct block_counts){(uint16_t)counts.instructions, (uint16_t)counts.loads,
+                                 (uint16_t)counts.stores, (uint16_t)counts.further_lines,
+                                 (uint16_t)counts.further_pages};
+}
+
+static struct run_counts widened(struct block_counts counts) {
+    return (struct run_counts){counts.instructions, counts.loads, counts.stores,
+                               counts.further_lines, counts.further_pages};
+}
+
+static struct block *block_of_ops(const struct front_end *front,
+                                  const struct stream_block *definition) {
+    struct builder builder;
+    builder_init(&builder, front, definition->number);
+    struct compact_instruction instructions[BLOCK_MAX_OPS / 2];
+    uint64_t address = definition->instructions[0].address;
+    const struct block_access *access = definition->accesses;
+    for (; builder.instruction < definition->instruction_count; builder.instruction++) {
+        const struct block_instruction *given = &definition->instructions[builder.instruction];
+        uint8_t stores = 0;
+        add_fetch(&builder, given->address, given->length);
+        for (unsigned n = 0; n < given->access_count; n++, access++) {
+            stores = (uint8_t)(stores + (access->kind == ACCESS_STORE));
+            add_op(&builder, access->offset, access->slot, access->size,
+                   access->kind == ACCESS_STORE ? ORIGIN_WRITE : ORIGIN_READ);
+            builder.ops[builder.op_count - 1].follows = n;
+        }
+        instructions[builder.instruction] =
+            (struct compact_instruction){(int32_t)(given->address - address), given->length,
+                                         given->access_count - stores, stores};
+        struct run_counts counts = run_counts_of(&front->layout, given->address, given->length,
+                                                 given->access_count - stores, stores);
+        run_counts_add(&builder.counts, counts, 1);
+    }
+
+    size_t op_bytes = builder.op_count * sizeof *builder.ops;
+    size_t instruction_bytes = definition->instruction_count * sizeof *instructions;
+    size_t slot_bytes = definition->record_words * sizeof(struct low_bits);
+    struct block *block =
+        memory_resize(NULL, 1, sizeof *block + op_bytes + instruction_bytes + slot_bytes);
+    *block = (struct block){.address = address,
+                            .bias = definition->bias,
+                            .module = definition->module,
+                            .op_count = (uint16_t)builder.op_count,
+                            .counts = narrowed(builder.counts)};
+    memcpy(block->ops, builder.ops, op_bytes);
+    memcpy(block_instructions(block), instructions, instruction_bytes);
+    return block;
+}
+
+void blocks_define(struct front_end *front, const struct stream_block *definition) {
+    struct blocks *blocks = front->blocks;
+    blocks_forget(front, definition->number);
+    struct block *block =
+        fits_ops(definition) ? block_of_ops(front, definition) : block_of_steps(definition);
+    block->number = definition->number;
+    block->one_thread = definition->one_thread;
+    block->record_words = (uint8_t)definition->record_words;
+    *vector_reach(&blocks->by_number, block->number) = block;
+    while (blocks->dispatch.count < blocks->by_number.count)
+        vector_push(&blocks->dispatch, (struct dispatch){blocks->no_code, 0});
+    for (struct op *op = block->ops; front->why && op < block->ops + block->op_count; op++)
+        if (op->origin != ORIGIN_FETCH)
+            why_reach_tally(front->why, op_tally(front->sites, op));
+}
+
+static struct run_counts counts_of(const struct front_end *front, struct block *block,
+                                   uint32_t index) {
+    const struct compact_instruction *instruction = &block_instructions(block)[index];
+    return run_counts_of(&front->layout, block_place(block, index).address, instruction->length,
+                         instruction->loads, instruction->stores);
+}
+
+static void give_runs_to_sites(struct front_end *front, struct block *block) {
+    for (uint32_t i = 0; block->runs && i < block->counts.instructions; i++) {
+        struct stream_site place = block_place(block, i);
+        struct run_counts counts = counts_of(front, block, i);
+        runs_add_to_site(front->sites, sites_find(front->sites, &place), counts, block->runs);
+    }
+}
+
+// Adds a part for each stretch of the block that lies in one function.
+static void divide(struct front_end *front, struct block *block) {
+    struct blocks *blocks = front->blocks;
+    block->first_part = (uint32_t)blocks->parts.count + 1;
+    struct block_part *part = NULL;
+    for (uint32_t i = 0; i < block->counts.instructions; i++) {
+        struct stream_site place = block_place(block, i);
+        uint32_t function = calls_function(front->call_tree, sites_find(front->sites, &place));
+        if (!part || part->function != function)
+            part = vector_push(&blocks->parts, (struct block_part){.function = function});
+        struct run_counts sum = widened(part->counts);
+        run_counts_add(&sum, counts_of(front, block, i), 1);
+        *part = (struct block_part){function, narrowed(sum), i + 1 == block->counts.instructions};
+    }
+}
+
+// The program may have overwritten them since they ran.
+void blocks_count_for_stack(struct core *core, const uint64_t *words, const uint64_t *end) {
+    struct blocks *blocks = core->front->blocks;
+    for (struct block *block; words < end && (block = blocks_find(blocks, words));
+         words += block->record_words) {
+        if (block->definition)
+            continue;
+        if (!block->first_part)
+            divide(core->front, block);
+        const struct block_part *part = &blocks->parts.items[block->first_part - 1];
+        do
+            calls_add_runs(core->call_stack, part->function, widened(part->counts));
+        while (!part++->is_last);
+    }
+}
+
+static void settle_runs(struct core *core, struct block_numbers *unsettled) {
+    struct blocks *blocks = core->front->blocks;
+    struct run_counts sum = {0};
+    vector_each (number, &unsettled->all) {
+        struct block *block = blocks->by_number.items[*number];
+        uint64_t runs = blocks->dispatch.items[*number].runs;
+        blocks->dispatch.items[*number] = (struct dispatch){blocks->no_code, 0};
+        run_counts_add(&sum, widened(block->counts), runs);
+        block->runs += core->counting ? runs : 0;
+    }
+    unsettled->all.count = 0;
+    runs_add_to_core(core, sum);
+}
+
+void blocks_settle_shared(struct front_end *front) {
+    if (front->blocks->unsettled.all.count)
+        settle_runs(front->current, &front->blocks->unsettled);
+}
+
+void blocks_settle(struct core *core) {
+    blocks_settle_shared(core->front);
+    settle_runs(core, &core->unsettled);
+}
+
+void blocks_settle_all(struct front_end *front) {
+    vector_each (process, &front->processes)
+        for (size_t i = 0; *process && i < (*process)->cores.count; i++)
+            blocks_settle((*process)->cores.items[i]);
+}
+
+static void block_end(struct front_end *front, struct block *block) {
+    give_runs_to_sites(front, block);
+    if (block->definition) {
+        free((void *)block->definition->instructions);
+        free((void *)block->definition->accesses);
+        free(block->definition);
+    }
+    free(block);
+}
+
+void blocks_forget(struct front_end *front, uint32_t number) {
+    struct blocks *blocks = front->blocks;
+    if (number >= blocks->by_number.count || !blocks->by_number.items[number])
+        return;
+    if (blocks->dispatch.items[number].runs)
+        blocks_settle_all(front);
+    block_end(front, blocks->by_number.items[number]);
+    blocks->by_number.items[number] = NULL;
+}
+
+void blocks_end(struct front_end *front) {
+    struct blocks *blocks = front->blocks;
+    vector_free(&blocks->parts);
+    vector_free(&blocks->dispatch);
+    vector_free(&blocks->unsettled.all);
+    vector_each (block, &blocks->by_number)
+        if (*block)
+            block_end(front, *block);
+    vector_free(&blocks->by_number);
+    free(blocks);
+}

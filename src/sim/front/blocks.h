@@ -1,0 +1,62 @@
+// The blocks that the stream has defined, and the counts of their runs.
+//
+// A record only counts a run and makes the block's lookups. Instructions, loads and stores are
+// worked out from the runs later, when the block is *settled*.
+#pragma once
+
+#include "sim/front/core.h"
+#include "sim/front/op.h"
+
+// Compiled code reads this, by block number.
+struct dispatch {
+    const void *code; // only set while `runs` is not 0
+    uint64_t runs;    // since the last settling
+};
+
+struct blocks {
+    VECTOR(struct block *) by_number;
+    VECTOR(struct dispatch) dispatch; // as many
+    const void *no_code;              // in a dispatch entry: the way back to the interpreter
+    struct block_numbers unsettled;   // but for those that a core keeps
+    VECTOR(struct block_part {
+        uint32_t function;
+        struct block_counts counts;
+        bool is_last;
+    })
+    parts;
+};
+
+// The block of a record, or NULL. The record's first word is read only once.
+static inline struct block *blocks_find(const struct blocks *blocks, const uint64_t *record) {
+    uint64_t number = *(const volatile uint64_t *)record;
+    return number < blocks->by_number.count ? blocks->by_number.items[number] : NULL;
+}
+
+// A length of 0 is no instruction.
+static inline struct run_counts run_counts_of(const struct layout *layout, uint64_t address,
+                                              uint32_t length, uint64_t loads, uint64_t stores) {
+    if (!length)
+        return (struct run_counts){.loads = loads, .stores = stores};
+    return (struct run_counts){1, loads, stores,
+                               further_pieces(address, length, layout->first_shift[SIDE_FETCH]),
+                               further_pieces(address, length, layout->page_shift)};
+}
+
+static inline void runs_add_to_core(struct core *core, struct run_counts counts) {
+    core->front->instructions += counts.instructions;
+    if (core->counting)
+        runs_add_to_counters(&core->totals.unpacked, counts);
+}
+
+// Gives all runs to the sites, and frees the blocks. Nothing may be unsettled.
+void blocks_end(struct front_end *front);
+void blocks_define(struct front_end *front, const struct stream_block *definition);
+void blocks_forget(struct front_end *front, uint32_t number);
+
+// Brings a core's counters up to date.
+void blocks_settle(struct core *core);
+void blocks_settle_all(struct front_end *front);
+// As much of that as another thread needs of the current core before it can run.
+void blocks_settle_shared(struct front_end *front);
+// Counts records that have run for the core's call stack.
+void blocks_count_for_stack(struct core *core, const uint64_t *words, const uint64_t *end);

@@ -1,0 +1,138 @@
+// The state of the front end: the first caches and TLBs of each thread, which see every access.
+#pragma once
+
+#include "sim/back/miss_queue.h"
+#include "sim/counts/calls.h"
+#include "sim/memory/known_pages.h"
+#include "sim/why/why.h"
+
+enum side {
+    SIDE_DATA,
+    SIDE_FETCH,
+    SIDES
+};
+
+static inline enum side side_of(enum origin origin) {
+    return (enum side)(origin >> 1);
+}
+
+// What follows from the machines and the options.
+struct layout {
+    enum cache_level first_level[SIDES];
+    unsigned first_shift[SIDES], page_shift;
+    unsigned line_shift[CACHE_LEVELS]; // 0 if no machine has the level
+    unsigned coherence_shift;          // a private cache's fills stay within blocks of this size
+    bool direct, filtered;             // as in struct back_end_plan
+    struct placement placement;        // unless the back ends see to it
+    size_t used_slots, slot_count;     // of a core's first levels
+
+    bool predicts[SIDES]; // a hit there does no more than renew two ages
+    // A page's predictions for data are dropped as it leaves the TLB, so they need no check of it.
+    bool pages_drop_predictions;
+    bool merge_fetches; // fetching the line that was fetched last changes nothing
+    // Nor does fetching a line that is the latest of its set, in a page that is the latest of its.
+    bool merge_fetches_by_set;
+};
+
+struct block_numbers {
+    VECTOR(uint32_t) all;
+};
+
+enum {
+    PREDICTION_BITS = 13,
+    PREDICTIONS = 1 << PREDICTION_BITS,
+    PAGE_PREDICTIONS = 2048,
+};
+
+// Where each line and page was last found (way_predictor.h).
+struct way_predictor {
+    struct prediction {
+        uint32_t line_slot, page_slot;
+    } of_line[SIDES][PREDICTIONS];
+    // When a page comes back to the TLB, this makes the predictions of all its lines good again.
+    uint32_t of_page[SIDES][PAGE_PREDICTIONS];
+};
+
+// What one thread owns.
+struct core {
+    struct front_end *front;
+    struct totals *counting;         // its `totals` inside the region, and NULL outside it
+    struct known_pages *known_pages; // its process's, if that has `pages`
+    struct level l1[SIDES];
+    struct cache tlbs[SIDES];
+    struct level *first[SIDES]; // one of `l1`, or a back end's if it is absent; or NULL
+    struct totals totals;
+
+    struct process *process;
+    uint32_t thread;
+    uint64_t sharer_bit; // in the directory
+    struct back_thread *back;
+    struct block_numbers unsettled; // of the blocks that no other thread runs
+    struct why_thread *why;
+    struct call_stack *call_stack;
+    void *allocation;
+    struct way_predictor predictor;
+    // Its first_slots, of which slot 0 matches nothing. Under --why, a cache's notes are its shadow
+    // ages. The DTLB's have a bit for each line of the page that may have a prediction.
+    _Alignas(64) uint64_t slot_words[];
+};
+
+struct process {
+    uint32_t number;
+    VECTOR(struct core *) cores;
+    struct directory *directory; // while it has more than one thread
+    struct pages *pages;         // if an option needs them
+    struct watches *watches;     // in the first process
+    struct why_process *why;
+};
+
+// Makes the lookups of a load, a store or a fetch whose prediction has failed.
+typedef void access_handler(struct core *core, uint64_t address, uint32_t size, uint32_t tally);
+
+struct front_end {
+    uint64_t clock;       // the latest age
+    struct core *current; // the one that had the latest work
+    struct sites *sites;
+    struct layout layout;
+    struct miss_queue queue;
+    access_handler *access_handlers[ORIGINS];
+    bool bare[SIDES]; // a lookup in a known page has nothing to do but count (lookup.c)
+
+    struct machine machine; // with a TLB on each side, and a sweep's filter as its L1D
+    bool vectors;           // whether to use the host's
+    bool tracks_pages;
+    bool has_threads; // some process has had two at once
+    uint64_t instructions, compiled_blocks;
+    VECTOR(struct process *) processes;
+    struct blocks *blocks;
+    struct compiler *compiler; // or NULL
+    struct why *why;
+    struct call_tree *call_tree;
+    struct observed_counters *observed;
+};
+
+// `common` says that the slots are known to be COMMON_SLOTS.
+static inline uint64_t *core_slots(struct core *core, enum slot_array array, bool common) {
+    return core->slot_words + array * (common ? COMMON_SLOTS : core->front->layout.slot_count);
+}
+
+// Its caches and TLBs start cold. It has no `why` and no call stack, and is not yet in the process.
+struct core *core_new(struct front_end *front, struct process *process);
+void core_delete(struct core *core);
+// Makes each line's next access, and its next store, a lookup.
+void core_drop_predictions(struct core *core);
+
+// What the instruction with this tally counts in.
+static inline struct accounts core_accounts(const struct core *core, uint32_t tally) {
+    const struct front_end *front = core->front;
+    bool by_stack = core->call_stack && core->counting;
+    return (struct accounts){core->counting, front->sites, tally,
+                             by_stack ? calls_tally(core->call_stack, tally) : NO_TALLY,
+                             front->observed};
+}
+
+// Gives a control to one level of the core. The address is as the front end's caches see it.
+void core_control(struct core *core, enum request_kind kind, enum cache_level level,
+                  uint64_t address, const struct accounts *accounts);
+// Adds the lines that a level of the core holds, by such addresses. The queue must be drained.
+void core_list_lines(struct core *core, enum cache_level level, struct line_list *list);

@@ -1,0 +1,157 @@
+#include "sim/front/layout.h"
+
+enum {
+    SMALL_PAGE_SHIFT = 12,
+    MOST_PREDICTED_SLOTS = 1 << 22, // compiled code reaches their arrays by 32-bit displacements
+    MOST_FILTER_SETS = 64,
+    MOST_FILTER_WAYS = 8,
+};
+
+static bool has_inclusion(const struct machine *machine, enum inclusion inclusion) {
+    for (enum cache_level level = LEVEL_L2; level < CACHE_LEVELS; level++)
+        if (machine_has_cache(machine, level) && machine->caches[level].inclusion == inclusion)
+            return true;
+    return false;
+}
+
+// A queue cannot wait for an answer, and its requests are not cut into pieces.
+static bool must_be_direct(const struct machine *machine) {
+    bool direct =
+        has_inclusion(machine, INCLUSION_INCLUSIVE) || has_inclusion(machine, INCLUSION_EXCLUSIVE);
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+        enum cache_level below = machine_level_below(machine, level);
+        if (!machine_has_cache(machine, level))
+            continue;
+        direct |= below < CACHE_LEVELS && machine->caches[below].line < machine->caches[level].line;
+        direct |= level >= LEVEL_L2 && (level == machine_first_data_level(machine) ||
+                                        level == machine_first_fetch_level(machine));
+    }
+    return direct;
+}
+
+// Placement changes nothing in a cache whose sets are chosen within the page.
+static bool first_levels_ignore_placement(const struct machine *machine) {
+    bool ignore = !must_be_direct(machine);
+    for (enum cache_level level = 0; level < LEVEL_L2; level++) {
+        uint64_t span = (uint64_t)shape_of_cache(machine, level).sets * machine->caches[level].line;
+        ignore &= !span || machine->page % span == 0;
+    }
+    return ignore;
+}
+
+static bool can_be_filtered(const struct machine *machine) {
+    struct level_form form = level_form_of(machine, LEVEL_L1D);
+    struct cache_shape shape = shape_of_cache(machine, LEVEL_L1D);
+    bool can = form.bare && shape_form(shape, false).ranked && !machine->unified &&
+               !machine->random_placement;
+    for (enum cache_level level = LEVEL_L2; level < CACHE_LEVELS; level++)
+        can &= machine->caches[level].prefetch == PREFETCH_NONE;
+    return can;
+}
+
+bool layout_can_share(const struct machine *a, const struct machine *b, bool filtered) {
+    struct machine like_a = *b;
+    for (enum cache_level level = LEVEL_L2; level < CACHE_LEVELS; level++) {
+        like_a.caches[level] = a->caches[level];
+        like_a.caches[level].line = b->caches[level].line;
+    }
+    if (filtered && can_be_filtered(a) && can_be_filtered(b)) {
+        like_a.caches[LEVEL_L1D].size = a->caches[LEVEL_L1D].size;
+        like_a.caches[LEVEL_L1D].ways = a->caches[LEVEL_L1D].ways;
+    } else if (filtered) {
+        return false;
+    }
+    if (first_levels_ignore_placement(a) && first_levels_ignore_placement(b))
+        like_a.random_placement = a->random_placement;
+    return !must_be_direct(a) && !must_be_direct(b) && machine_equal(a, &like_a);
+}
+
+// An L1D that filters those of all the machines, if they differ. Returns whether they do.
+static bool choose_filter(struct machine *front, const struct machine *machines, size_t count) {
+    struct machine_cache *l1d = &front->caches[LEVEL_L1D];
+    uint32_t sets = MOST_FILTER_SETS, ways = MOST_FILTER_WAYS;
+    bool differ = false;
+    for (size_t i = 0; i < count; i++) {
+        struct cache_shape shape = shape_of_cache(&machines[i], LEVEL_L1D);
+        differ |= machines[i].caches[LEVEL_L1D].size != l1d->size ||
+                  machines[i].caches[LEVEL_L1D].ways != l1d->ways;
+        sets |= shape.sets;
+        ways = shape.ways < ways ? shape.ways : ways;
+    }
+    if (differ) {
+        l1d->size = (uint64_t)(sets & -sets) * ways * l1d->line;
+        l1d->ways = ways;
+    }
+    return differ;
+}
+
+// A prediction needs a TLB. Where a machine has none, one that the result ignores keeps it fast.
+static void add_tlbs(struct machine *machine) {
+    for (enum tlb_level level = LEVEL_ITLB; level <= LEVEL_DTLB; level++)
+        if (!machine->tlbs[level].entries && !machine->tlbs[LEVEL_STLB].entries)
+            machine->tlbs[level] =
+                (struct machine_tlb){.entries = level == LEVEL_DTLB ? 1024 : 256, .ways = 4};
+}
+
+static bool hits_set_age(struct cache_shape shape) {
+    return shape.sets && (shape.policy == POLICY_LRU || shape.ways <= CACHE_MAX_SCANNED_WAYS);
+}
+
+// True if data cannot disturb the fetch side, and a second use of a line is as good as the first.
+static bool can_merge_fetches(const struct machine *machine) {
+    const struct machine_cache *l1i = &machine->caches[LEVEL_L1I];
+    const struct machine_tlb *itlb = &machine->tlbs[LEVEL_ITLB];
+    return machine_has_cache(machine, LEVEL_L1I) && !policy_counts_second_use(l1i->policy) &&
+           l1i->prefetch == PREFETCH_NONE && itlb->entries &&
+           !policy_counts_second_use(itlb->policy) &&
+           !has_inclusion(machine, INCLUSION_INCLUSIVE) && !machine->zero_page;
+}
+
+static void plan_lines(struct layout *layout, const struct machine *machine) {
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+        if (!machine_has_cache(machine, level))
+            continue;
+        unsigned shift = layout->line_shift[level] = number_log2(machine->caches[level].line);
+        shift = machine->caches[level].prefetch == PREFETCH_NONE ? shift : SMALL_PAGE_SHIFT;
+        if (level < LEVEL_L3 && shift > layout->coherence_shift)
+            layout->coherence_shift = shift;
+    }
+}
+
+void layout_plan(struct front_end *front, const struct machine *machines, size_t count, bool why) {
+    struct machine *machine = &front->machine;
+    struct layout *layout = &front->layout;
+    *machine = machines[0];
+    add_tlbs(machine);
+    *layout = (struct layout){
+        .first_level = {machine_first_data_level(machine), machine_first_fetch_level(machine)},
+        .page_shift = number_log2(machine->page),
+        .direct = front->observed || must_be_direct(machine),
+        .filtered = choose_filter(machine, machines, count),
+        .used_slots = 2 * AGE_LANES,
+        .merge_fetches = can_merge_fetches(machine),
+    };
+    if (layout->direct || !first_levels_ignore_placement(machine))
+        layout->placement = placement_of(machine);
+    for (size_t i = 0; i < count; i++)
+        plan_lines(layout, &machines[i]);
+    for (enum side side = 0; side < SIDES; side++) {
+        enum cache_level level = layout->first_level[side];
+        struct cache_shape tlb = shape_of_tlb(machine, side == SIDE_DATA ? LEVEL_DTLB : LEVEL_ITLB);
+        layout->first_shift[side] =
+            level < CACHE_LEVELS ? layout->line_shift[level] : SMALL_PAGE_SHIFT;
+        layout->predicts[side] =
+            level < LEVEL_L2 && hits_set_age(shape_of_cache(machine, level)) && hits_set_age(tlb);
+        layout->used_slots +=
+            shape_slot_count(tlb) +
+            shape_slot_count(shape_of_cache(machine, side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I));
+    }
+    layout->slot_count =
+        layout->used_slots > COMMON_SLOTS ? (layout->used_slots + 7) / 8 * 8 : COMMON_SLOTS;
+    if (layout->slot_count > MOST_PREDICTED_SLOTS)
+        layout->predicts[SIDE_DATA] = layout->predicts[SIDE_FETCH] = false;
+    if (layout->first_shift[SIDE_DATA] > layout->coherence_shift)
+        layout->coherence_shift = layout->first_shift[SIDE_DATA];
+    layout->pages_drop_predictions = layout->page_shift - layout->first_shift[SIDE_DATA] <= 6;
+    layout->merge_fetches_by_set = layout->merge_fetches && !layout->placement.page_shift && !why;
+}

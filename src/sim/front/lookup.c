@@ -1,0 +1,285 @@
+// One inline routine, look_up_line, is compiled twice: for any machine, and for the *common* one,
+// whose first levels are LRU and write back. Where no option wants to hear of a lookup either, the
+// machine is *bare*, and compiled blocks have a routine of their own (x86_64/miss.c).
+#include "sim/front/lookup.h"
+
+#include "sim/front/coherence.h"
+#include "sim/front/way_predictor.h"
+#include "sim/memory/pages.h"
+#include "sim/memory/watch.h"
+
+struct lookup {
+    struct core *core;
+    struct demand demand;
+    size_t page_slot;
+    bool page_missed;
+};
+
+INLINE struct level_form form_of(bool common) {
+    return (struct level_form){{.aged = common}, .queued = common};
+}
+
+// Returns what to count. The page shares its age with the line, which level_serve is about to take.
+INLINE uint64_t look_in_tlb(struct lookup *lookup, uint64_t address, bool common) {
+    struct core *core = lookup->core;
+    enum side side = side_of(lookup->demand.origin);
+    uint64_t page = address >> core->front->layout.page_shift, now = lookup->demand.now + 1;
+    uint32_t *predicted = &core->predictor.of_page[side][page % PAGE_PREDICTIONS];
+    struct page_lookup found = {*predicted, .missed = !common};
+    if (common && core_slots(core, SLOT_TAGS, true)[*predicted] == ~page)
+        core_slots(core, SLOT_AGES, true)[*predicted] = now;
+    else if (common || core->tlbs[side].memory)
+        found = cache_access(&core->tlbs[side], page, now, form_of(common).cache);
+    lookup->page_slot = *predicted = (uint32_t)found.slot;
+    lookup->page_missed = found.missed;
+    if (!found.missed)
+        return 0;
+    *--core->front->queue.open.pages.start =
+        (struct request){page, .tally = lookup->demand.accounts.tally};
+    unpredict_page(core, lookup->demand.origin, found.slot, found.replaced, common);
+    return PACKED_ONE(side == SIDE_DATA ? LEVEL_DTLB_MISSES : LEVEL_ITLB_MISSES);
+}
+
+OUTLINE void drop_predictions_in_page(struct process *process, uint64_t address) {
+    vector_each (core, &process->cores)
+        for (enum side side = 0; side < SIDES; side++) {
+            unsigned shift = (*core)->front->layout.first_shift[side];
+            uint64_t line = address / SMALL_PAGE * SMALL_PAGE >> shift;
+            for (uint64_t left = SMALL_PAGE >> shift; left--;)
+                (*core)->predictor.of_line[side][prediction_index(line++)].line_slot = 0;
+        }
+}
+
+static uint64_t physical_address(const struct front_end *front, uint64_t address, bool zero) {
+    return placement_apply(front->layout.placement,
+                           zero ? address | -(uint64_t)SMALL_PAGE : address);
+}
+
+struct page_news {
+    bool zero, watched; // the access goes to the zero page; its line must not be predicted
+};
+
+OUTLINE struct page_news touch_page(struct core *core, uint64_t address, enum origin origin) {
+    struct process *process = core->process;
+    bool has_zero_page = core->front->machine.zero_page, store = origin == ORIGIN_WRITE;
+    struct page_touch touch = pages_touch(process->pages, address, store, core->counting);
+    if (touch.first && process->watches && origin != ORIGIN_FETCH)
+        watch_offer(process->watches, address);
+    if (touch.was_zero && !touch.zero && has_zero_page)
+        drop_predictions_in_page(process, address);
+    struct page_news news = {touch.zero && has_zero_page,
+                             process->watches && watch_covers(process->watches, address)};
+    if (!news.zero &&
+        !(process->watches &&
+          watch_touched(process->watches, address / SMALL_PAGE * SMALL_PAGE, SMALL_PAGE)))
+        known_pages_add(core->known_pages, address, store);
+    return news;
+}
+
+static void note_prefetch(struct demand *demand, struct outcome outcome) {
+    struct lookup *lookup = (struct lookup *)((char *)demand - offsetof(struct lookup, demand));
+    why_prefetched(lookup->core->why, outcome.slot, outcome.replaced);
+}
+
+OUTLINE void run_prefetchers(struct lookup *lookup, struct level *level) {
+    for (; level; level = level->below)
+        if (level->prefetcher && level->prefetcher->alerts.count)
+            level_prefetch(level, &lookup->demand,
+                           lookup->core->why && level->name == LEVEL_L1D ? note_prefetch : NULL);
+}
+
+INLINE bool may_predict(const struct lookup *lookup, const struct level *level,
+                        const struct outcome *outcome, bool common) {
+    const struct core *core = lookup->core;
+    enum side side = side_of(lookup->demand.origin);
+    // Where both miss, the line is seldom used again, and dropping its prediction would be a third
+    // of the next miss.
+    if (side == SIDE_DATA && lookup->page_missed && outcome->missed)
+        return false;
+    return common || (core->front->layout.predicts[side] && outcome->way != NO_WAY &&
+                      !(core->why && !level->classifier->latest_age));
+}
+
+// The bytes lie in one line.
+INLINE void look_up_line(struct lookup *lookup, uint64_t address, uint32_t size, bool new_page,
+                         bool common) {
+    struct core *core = lookup->core;
+    struct demand *demand = &lookup->demand;
+    struct miss_queue *queue = &core->front->queue;
+    enum origin origin = demand->origin;
+    enum side side = side_of(origin);
+    bool store = origin == ORIGIN_WRITE;
+    struct level *level = common ? &core->l1[side] : core->first[side];
+    enum cache_level name = common  ? (side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I)
+                            : level ? level->name
+                                    : LEVEL_L1D;
+    struct page_news page = {0};
+    if (core->known_pages && !known_pages_has(core->known_pages, address, store))
+        page = touch_page(core, address, origin);
+    uint64_t physical = physical_address(core->front, address, page.zero);
+    if (core->process->directory && level)
+        coherence_access(core, physical, store);
+
+    miss_queue_prepare(queue, core->back, core->counting, demand->accounts.stack_tally);
+    uint64_t counts = new_page ? look_in_tlb(lookup, address, common) : 0;
+    demand->next = queue->open.lines.end;
+    __builtin_prefetch(demand->next + QUEUE_PREFETCH, 1);
+    if (level) {
+        struct outcome outcome = level_serve(level, demand, store ? REQUEST_STORE : REQUEST_FILL,
+                                             physical, size, form_of(common));
+        counts += outcome.counts;
+        if (!page.watched && may_predict(lookup, level, &outcome, common))
+            predict(core, origin, address,
+                    (struct prediction){(uint32_t)outcome.slot, (uint32_t)lookup->page_slot},
+                    store && (common || !level->write_through), common);
+        if (core->why && name == LEVEL_L1D)
+            why_looked_up(core->why, address, size, outcome.missed,
+                          outcome.way == NO_WAY ? 0 : outcome.slot, outcome.replaced);
+        if (level->prefetcher || (!common && level->below))
+            run_prefetchers(lookup, level);
+    } else {
+        demand->now++;
+    }
+    demand->next[-1].ends_lookup = true;
+    queue->open.lines.end = demand->next;
+    if (counts)
+        charge(&demand->accounts, GROUP_LEVEL + name, counts);
+    if (!common && core->front->observed)
+        miss_queue_drain(queue);
+}
+
+INLINE void count_split(const struct layout *layout, const struct accounts *accounts,
+                        uint64_t address, uint32_t size, enum origin origin) {
+    uint32_t lines = further_pieces(address, size, layout->first_shift[SIDE_DATA]);
+    uint32_t pages = further_pieces(address, size, layout->page_shift);
+    for (uint32_t done = 0; done < lines; done++)
+        charge(accounts, GROUP_ACCESSES,
+               PACKED_ONE(ACCESS_FURTHER_LINES + origin) + (done ? 0 : PACKED_ONE(ACCESS_SPLITS)) +
+                   (done < pages ? PACKED_ONE(ACCESS_FURTHER_DATA_PAGES) : 0));
+}
+
+INLINE struct lookup lookup_begin(struct core *core, uint64_t address, enum origin origin,
+                                  uint32_t tally) {
+    struct lookup lookup = {
+        core, {core_accounts(core, tally), origin, core->front->clock, NULL}, 0, false};
+    if (core->why)
+        lookup.demand.accounts.tally = why_begin(core->why, address, origin, tally);
+    return lookup;
+}
+
+INLINE void look_up_access(struct core *core, uint64_t address, uint32_t size, enum origin origin,
+                           uint32_t tally, bool common) {
+    struct front_end *front = core->front;
+    struct lookup lookup = lookup_begin(core, address, origin, tally);
+    unsigned shift = front->layout.first_shift[side_of(origin)];
+    bool splits = further_pieces(address, size, shift);
+    if (splits && origin != ORIGIN_FETCH)
+        count_split(&front->layout, &lookup.demand.accounts, address, size, origin);
+    for (uint32_t piece, done = 0; done < size; done += piece) {
+        piece = first_piece(address + done, size - done, shift);
+        // Under LRU, looking a page up again for each of its lines changes nothing.
+        if (!common || !splits || core->why ||
+            !predicted_hit(core, address + done, piece, origin, tally, ++lookup.demand.now, false))
+            look_up_line(&lookup, address + done, piece,
+                         common || !done || !((address + done) & (front->machine.page - 1)),
+                         common);
+    }
+    front->clock = lookup.demand.now;
+}
+
+// An instruction hits a word once.
+static void count_watch_hits(struct core *core, const struct op *op, const uint64_t *record) {
+    struct watches *watches = core->process->watches;
+    uint64_t words = watch_touched(watches, op_address(op, record), op->size);
+    if (op->size > WATCH_WIDEST_ACCESS)
+        watch_abandon(watches, words);
+    if (!words || op->size > WATCH_WIDEST_ACCESS)
+        return;
+    for (const struct op *later = op; later->follows; later--)
+        words &= ~watch_touched(watches, op_address(later - 1, record), later[-1].size);
+    struct stream_site place = site_place(sites_of_tally(core->front->sites, op->tally));
+    watch_hit(watches, words, &place);
+}
+
+uint64_t lookup_op(struct core *core, struct op *op, const uint64_t *record, uint64_t now) {
+    struct front_end *front = core->front;
+    front->clock = now;
+    front->access_handlers[op->origin](core, op_address(op, record), op->size,
+                                       op_tally(front->sites, op));
+    if (core->process->watches && op->origin != ORIGIN_FETCH)
+        count_watch_hits(core, op, record);
+    return front->clock;
+}
+
+uint64_t lookup_merged_ops(struct core *core, struct op *op, const uint64_t *record, uint64_t now) {
+    for (;; op += op->next_merged) {
+        if (!predicted_hit(core, op_address(op, record), op->size, op->origin, op->tally, ++now,
+                           core->why))
+            now = lookup_op(core, op, record, now);
+        if (!op->next_merged)
+            return now;
+    }
+}
+
+#define HANDLER(name, origin, common)                                                              \
+    static void name(struct core *core, uint64_t address, uint32_t size, uint32_t tally) {         \
+        look_up_access(core, address, size, origin, tally, common);                                \
+    }
+HANDLER(any_read, ORIGIN_READ, false)
+HANDLER(any_write, ORIGIN_WRITE, false)
+HANDLER(any_fetch, ORIGIN_FETCH, false)
+WITH_VECTORS HANDLER(common_read, ORIGIN_READ, true) WITH_VECTORS
+    HANDLER(common_write, ORIGIN_WRITE, true) WITH_VECTORS HANDLER(common_fetch, ORIGIN_FETCH, true)
+
+        void lookup_choose_handlers(struct front_end *front) {
+    static access_handler *const handlers[][ORIGINS] = {{any_read, any_write, any_fetch},
+                                                        {common_read, common_write, common_fetch}};
+    const struct machine *machine = &front->machine;
+    const struct layout *layout = &front->layout;
+    bool is_heard =
+        front->why || front->call_tree || front->has_threads || layout->placement.page_shift;
+    for (enum origin origin = 0; origin < ORIGINS; origin++) {
+        enum side side = side_of(origin);
+        struct level_form form = level_form_of(machine, side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I);
+        struct cache_shape tlb = shape_of_tlb(machine, side == SIDE_DATA ? LEVEL_DTLB : LEVEL_ITLB);
+        bool common = front->vectors && !layout->direct && layout->slot_count == COMMON_SLOTS &&
+                      form.queued && form.cache.aged && shape_form(tlb, true).aged;
+        front->access_handlers[origin] = handlers[common][origin];
+        front->bare[side] = common && form.bare && form.cache.narrow && !is_heard;
+    }
+}
+
+static void control_line(struct core *core, enum cache_level level, uint64_t address, bool clean,
+                         const struct accounts *accounts) {
+    if (clean)
+        core_control(core, REQUEST_CLEAN, level, address, accounts);
+    else
+        vector_each (each, &core->process->cores)
+            core_control(*each, REQUEST_FLUSH, level, address, accounts);
+}
+
+void lookup_control(struct core *core, const struct access *access, uint32_t tally) {
+    struct front_end *front = core->front;
+    struct accounts accounts =
+        lookup_begin(core, access->address, ORIGIN_WRITE, tally).demand.accounts;
+    bool clean = access->kind == ACCESS_CLEAN || access->kind == ACCESS_CLEAN_ALL;
+    bool all = access->kind == ACCESS_CLEAN_ALL || access->kind == ACCESS_DISCARD_ALL;
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+        unsigned shift = front->layout.line_shift[level];
+        for (uint32_t done = 0; shift && !all && done < access->size;
+             done += first_piece(access->address + done, access->size - done, shift)) {
+            uint64_t address = access->address + done;
+            bool zero = front->machine.zero_page && pages_is_zero(core->process->pages, address);
+            control_line(core, level, physical_address(front, address, zero), clean, &accounts);
+        }
+        for (size_t i = 0; all && i < core->process->cores.count; i++) {
+            struct line_list held = {0};
+            miss_queue_drain(&front->queue);
+            core_list_lines(core->process->cores.items[i], level, &held);
+            vector_each (line, &held.lines)
+                control_line(core, level, *line, clean, &accounts);
+            vector_free(&held.lines);
+        }
+    }
+    miss_queue_prepare(&front->queue, core->back, core->counting, NO_TALLY);
+}

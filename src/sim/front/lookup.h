@@ -1,0 +1,16 @@
+// All that the front end does for an access whose prediction has failed.
+#pragma once
+
+#include "sim/front/core.h"
+#include "sim/front/op.h"
+
+// Chooses the front end's handlers for its machine and options, and for whether it has threads.
+void lookup_choose_handlers(struct front_end *front);
+
+// These are given the latest age, and return the new one.
+uint64_t lookup_op(struct core *core, struct op *op, const uint64_t *record, uint64_t now);
+// For an op and those that the compiler has merged into it, any of which may be predicted.
+uint64_t lookup_merged_ops(struct core *core, struct op *op, const uint64_t *record, uint64_t now);
+
+// A flush, or one of Dinero's cache controls.
+void lookup_control(struct core *core, const struct access *access, uint32_t tally);

@@ -1,0 +1,87 @@
+// A defined block, in the form in which records run it: a list of lookups, or *ops*.
+#pragma once
+
+#include "sim/counts/sites.h"
+
+enum {
+    BLOCK_MAX_OPS = 1024,
+    BLOCK_SUCCESSORS = 3,
+    MOST_MERGED_DISTANCE = 31,
+};
+
+struct op {
+    uint64_t offset; // from the record's word `slot`, even if that is the block's number
+    uint32_t tally;
+    uint16_t size;
+    uint8_t slot;
+    uint8_t origin : 2;
+    bool follows : 1;        // an access of the same instruction
+    uint8_t next_merged : 5; // in compiled code, how far on the next op in its line is; or 0
+};
+
+// Until it is first needed, an op's tally holds this bit, the op's index and its instruction's.
+#define OP_UNRESOLVED 0x80000000U
+#define OP_INDEX_BITS 15
+
+struct compact_instruction {
+    int32_t distance; // from the block's address
+    uint8_t length, loads, stores;
+};
+
+// The run_counts of one run, in less room.
+struct block_counts {
+    uint16_t instructions, loads, stores, further_lines, further_pages;
+};
+
+// A block whose record came next, in the runs before there was code.
+struct successor {
+    uint32_t number : 24, count : 8;
+};
+
+// What a slot's offset in a line has been so far.
+struct low_bits {
+    uint8_t value;
+    uint8_t steady; // a mask of the lowest bits, as far as they never changed
+};
+
+struct block {
+    uint64_t address, bias;
+    uint64_t runs; // that are settled but not yet given to sites
+    uint32_t code; // where the compiler put it, or 0
+    uint32_t module, number;
+    uint32_t first_part; // with call stacks, of its parts in different functions; 0 until needed
+    uint16_t op_count;
+    struct block_counts counts;
+    uint8_t heat; // records that ran without compiled code
+    uint8_t record_words;
+    bool one_thread;
+    struct successor successors[BLOCK_SUCCESSORS]; // the most frequent first
+    struct stream_block *definition; // instead of ops, for a block that they cannot express
+    struct op ops[];                 // and after them, the instructions and each slot's low bits
+};
+
+static inline struct compact_instruction *block_instructions(struct block *block) {
+    return (struct compact_instruction *)(block->ops + block->op_count);
+}
+
+static inline struct low_bits *block_low_bits(struct block *block) {
+    return (struct low_bits *)(block_instructions(block) + block->counts.instructions);
+}
+
+static inline struct stream_site block_place(struct block *block, uint32_t instruction) {
+    uint64_t address = block->address + (uint64_t)block_instructions(block)[instruction].distance;
+    return (struct stream_site){address, address - block->bias, block->module};
+}
+
+static inline uint64_t op_address(const struct op *op, const uint64_t *record) {
+    return *(const volatile uint64_t *)&record[op->slot] + op->offset;
+}
+
+static inline uint32_t op_tally(struct sites *sites, struct op *op) {
+    if (!(op->tally & OP_UNRESOLVED))
+        return op->tally;
+    struct op *first = op - (op->tally >> OP_INDEX_BITS) % (1 << OP_INDEX_BITS);
+    struct block *block = (struct block *)((char *)first - offsetof(struct block, ops));
+    struct stream_site place = block_place(block, op->tally % (1 << OP_INDEX_BITS));
+    return op->tally = sites_tally(sites, sites_find(sites, &place));
+}

@@ -1,0 +1,181 @@
+#include "sim/front/x86_64/hit_test.h"
+
+#include "sim/front/way_predictor.h"
+
+#define LINE_SLOT RSI
+#define PAGE_SLOT RCX
+
+static void load_address(const struct block_code *block, enum gpr reg, const struct op *op) {
+    struct x86_operand slot = mem(8, RECORD, op->slot * (int64_t)sizeof(uint64_t));
+    if (!op->slot) {
+        x86_load_constant(block->code, reg, op->offset + block->block->number);
+    } else if ((int64_t)op->offset != (int32_t)op->offset) {
+        x86_load_constant(block->code, reg, op->offset);
+        X86(block->code, ADD, reg64(reg), slot);
+    } else {
+        X86(block->code, MOV, reg64(reg), slot);
+        if (op->offset)
+            X86(block->code, ADD, reg64(reg), imm((int64_t)op->offset));
+    }
+}
+
+static void check_key(struct x86_encoder *code, enum gpr slot, size_t further, uint64_t failed) {
+    X86(code, CMP, reg64(RAX),
+        mem_indexed(8, KEYS, slot, 8, (int64_t)(further * sizeof(uint64_t))));
+    x86_jump(code, ZYDIS_MNEMONIC_JNZ, failed);
+}
+
+// With the address in RAX.
+static void check_fits(struct x86_encoder *code, unsigned line_shift, uint32_t size,
+                       uint64_t failed) {
+    int64_t last_fitting = (1 << line_shift) - (int64_t)size;
+    if (line_shift <= 8) { // so that the offset in the line fills a byte
+        X86(code, IMUL, reg32(RCX), reg32(RAX), imm(256 >> line_shift));
+        X86(code, CMP, reg8(RCX), imm(last_fitting << (8 - line_shift)));
+    } else {
+        X86(code, MOV, reg32(RCX), reg32(RAX));
+        X86(code, AND, reg32(RCX), imm((1 << line_shift) - 1));
+        X86(code, CMP, reg32(RCX), imm(last_fitting));
+    }
+    x86_jump(code, ZYDIS_MNEMONIC_JNBE, failed);
+}
+
+// Leaves the two slots in their registers. `known` is the address if that is a constant.
+static void check_slots(struct x86_encoder *code, const struct hit_test *test,
+                        const uint64_t *known, bool with_page, uint64_t failed) {
+    enum gpr index = known ? NO_GPR : RCX;
+    size_t entry =
+        line_prediction(test->side, known ? prediction_index(*known >> test->line_shift) : 0);
+    if (known) {
+        x86_load_constant(code, RAX, *known >> test->line_shift);
+    } else {
+        X86(code, SHR, reg64(RAX), imm(test->line_shift));
+        X86(code, IMUL, reg32(RCX), reg32(RAX), imm(PREDICTION_MULTIPLIER));
+        X86(code, SHR, reg32(RCX), imm(32 - PREDICTION_BITS));
+    }
+    X86(code, MOV, reg32(LINE_SLOT), in_predictor(entry, index, 8));
+    if (!test->page_shift)
+        X86(code, MOV, reg32(PAGE_SLOT),
+            in_predictor(entry + offsetof(struct prediction, page_slot), index, 8));
+    check_key(code, LINE_SLOT, test->keys, failed);
+    if (!test->page_shift || !with_page)
+        return;
+    X86(code, SHR, reg64(RAX), imm(test->page_shift - test->line_shift));
+    if (!known) {
+        X86(code, MOV, reg32(RCX), reg32(RAX));
+        X86(code, AND, reg32(RCX), imm(PAGE_PREDICTIONS - 1));
+    }
+    entry =
+        page_prediction(test->side, known ? (*known >> test->page_shift) % PAGE_PREDICTIONS : 0);
+    X86(code, MOV, reg32(PAGE_SLOT), in_predictor(entry, index, 4));
+    check_key(code, PAGE_SLOT, 0, failed);
+}
+
+static const struct op *next_merged(const struct op *op) {
+    return op->next_merged ? op + op->next_merged : NULL;
+}
+
+static bool is_last_of_its_instruction(const struct op *op) {
+    for (const struct op *later = op; (later = next_merged(later));)
+        if (later->tally == op->tally && later->origin == op->origin)
+            return false;
+    return true;
+}
+
+// With the lowest of their addresses in RCX, which is `lowest`'s.
+static void count_words(const struct block_code *block, const struct op *op,
+                        const struct op *lowest) {
+    struct x86_encoder *code = block->code;
+    X86(code, TEST, reg64(WORD_COUNTS), reg64(WORD_COUNTS));
+    uint64_t alone = x86_jump(code, ZYDIS_MNEMONIC_JZ, X86_LATER);
+    X86(code, IMUL, reg64(RDX), reg64(LINE_SLOT),
+        imm(sizeof(struct word_counts) / sizeof(struct residency)));
+    X86(code, ADD, reg64(RDX), reg64(WORD_COUNTS));
+    for (; op; op = next_merged(op)) {
+        X86(code, LEA, reg32(RAX), mem(8, RCX, (int64_t)(op->offset - lowest->offset)));
+        X86(code, AND, reg32(RAX), imm((LINE_WORDS - 1) * WORD_BITS));
+        X86(code, INC,
+            mem_indexed(8, RDX, RAX, 8 / WORD_BITS, op->origin * (int64_t)(8 * LINE_WORDS)));
+        X86(code, MOV,
+            mem_indexed(4, RDX, RAX, 4 / WORD_BITS,
+                        (int64_t)offsetof(struct word_counts, tallies) +
+                            op->origin * (int64_t)(4 * LINE_WORDS)),
+            imm(op->tally));
+    }
+    x86_patch(code, alone, x86_here(code));
+}
+
+// As why_hit, for all the ops in the line at once.
+static void note_uses(const struct block_code *block, const struct op *leader) {
+    _Static_assert(sizeof(struct residency) == 32, "found by a shift");
+    struct x86_encoder *code = block->code;
+    unsigned line_shift = block->front->why->geometry.shift;
+    const struct op *lowest = leader;
+    for (const struct op *op = leader; op; op = next_merged(op))
+        lowest = (int64_t)(op->offset - lowest->offset) < 0 ? op : lowest;
+    load_address(block, RCX, lowest);
+    uint64_t used[2] = {0};
+    for (const struct op *op = leader; op; op = next_merged(op)) {
+        uint64_t distance = op->offset - lowest->offset;
+        used[op->origin] |= UINT64_MAX >> (64 - op->size) << distance;
+        if (!is_last_of_its_instruction(op))
+            continue;
+        if (distance)
+            X86(code, LEA, reg64(RAX), mem(8, RCX, (int64_t)distance));
+        size_t last = op->tally * sizeof(struct last_addresses) + op->origin * sizeof(uint64_t);
+        X86(code, MOV, mem(8, LAST_ADDRESSES, (int64_t)last), reg64(distance ? RAX : RCX));
+    }
+    if (line_shift < 6)
+        X86(code, AND, reg32(RCX), imm((1 << line_shift) - 1));
+    X86(code, SHL, reg32(LINE_SLOT), imm(5));
+    for (enum origin origin = ORIGIN_READ; origin <= ORIGIN_WRITE; origin++) {
+        if (!used[origin])
+            continue;
+        x86_load_constant(code, RDX, used[origin]);
+        X86(code, SHL, reg64(RDX), reg8(RCX));
+        X86(code, OR, mem_indexed(8, RESIDENCIES, LINE_SLOT, 1, 8 * (int64_t)origin), reg64(RDX));
+    }
+    if (block->front->has_threads)
+        count_words(block, leader, lowest);
+}
+
+void compile_hit_test(struct block_code *block, const struct op *op, struct merged_op merged,
+                      uint64_t splits, uint64_t failed) {
+    const struct front_end *front = block->front;
+    struct x86_encoder *code = block->code;
+    struct hit_test test = hit_test_of(&front->layout, merged.stores ? ORIGIN_WRITE : op->origin);
+    uint64_t address = op->slot ? 0 : op->offset + block->block->number;
+    if (further_pieces(address, op->size, test.line_shift)) {
+        x86_jump(code, ZYDIS_MNEMONIC_JMP, splits);
+        block->fetched_page = NO_LINE;
+        block->clock_used[test.side] = true;
+        return;
+    }
+    bool with_page = true;
+    if (test.side == SIDE_FETCH && front->layout.merge_fetches) {
+        with_page = address >> test.page_shift != block->fetched_page;
+        block->fetched_page = address >> test.page_shift;
+    }
+    if (op->slot)
+        load_address(block, RAX, op);
+    if (op->slot && !merged.fits)
+        check_fits(code, test.line_shift, op->size, splits);
+    check_slots(code, &test, op->slot ? NULL : &address, with_page, failed);
+
+    if (block->clock_used[test.side] || front->machine.unified) {
+        X86(code, INC, reg64(CLOCK));
+        block->clock_used[!test.side] = false;
+    }
+    block->clock_used[test.side] = true;
+    X86(code, MOV, mem_indexed(8, AGES, LINE_SLOT, 8, 0), reg64(CLOCK));
+    if (with_page)
+        X86(code, MOV, mem_indexed(8, AGES, PAGE_SLOT, 8, 0), reg64(CLOCK));
+    if (!front->why)
+        return;
+    int64_t shadow_ages =
+        (int64_t)((SLOT_NOTES - SLOT_KEYS) * front->layout.slot_count * sizeof(uint64_t));
+    X86(code, MOV, reg64(RCX), mem_indexed(8, KEYS, LINE_SLOT, 8, shadow_ages));
+    X86(code, MOV, mem(8, RCX, 0), reg64(CLOCK));
+    if (test.side == SIDE_DATA)
+        note_uses(block, op);
+}

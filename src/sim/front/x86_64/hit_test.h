@@ -1,0 +1,44 @@
+// A `struct hit_test` as machine code, with an op's constants folded in.
+#pragma once
+
+#include "base/x86_64/encoder.h"
+#include "sim/front/merge.h"
+
+// What the registers hold while compiled code runs. All but the last three survive a call of C.
+#define RECORD RBX
+#define KEYS RBP
+#define AGES R12
+#define CLOCK R13
+#define CORE R14
+#define DISPATCH R15
+#define RESIDENCIES RDI // these are for --why
+#define LAST_ADDRESSES R8
+#define WORD_COUNTS R9
+
+static inline struct x86_operand in_predictor(size_t offset, enum gpr index, unsigned scale) {
+    return mem_indexed(4, CORE, index, scale, (int64_t)(offsetof(struct core, predictor) + offset));
+}
+
+static inline size_t line_prediction(enum side side, size_t index) {
+    return offsetof(struct way_predictor, of_line) +
+           (side * PREDICTIONS + index) * sizeof(struct prediction);
+}
+
+static inline size_t page_prediction(enum side side, size_t index) {
+    return offsetof(struct way_predictor, of_page) +
+           (side * PAGE_PREDICTIONS + index) * sizeof(uint32_t);
+}
+
+// One block being compiled.
+struct block_code {
+    const struct front_end *front;
+    struct x86_encoder *code;
+    struct block *block;
+    bool clock_used[SIDES]; // the two sides may share an age, if they share no cache
+    uint64_t fetched_page;  // by the block's last fetch, if that still counts as the latest use
+};
+
+// For an op that leads, and those merged into it. It jumps to `splits` if the access leaves its
+// line, and to `failed` unless it is a predicted hit. RAX, RCX, RDX and RSI are its scratch.
+void compile_hit_test(struct block_code *block, const struct op *op, struct merged_op merged,
+                      uint64_t splits, uint64_t failed);

@@ -1,0 +1,60 @@
+#include "sim/stream/expander.h"
+
+static void release(struct stream_block *block) {
+    free((void *)block->instructions);
+    free((void *)block->accesses);
+    *block = (struct stream_block){0};
+}
+
+static void forget(struct stream_sink *sink, uint32_t number) {
+    struct expander *expander = (struct expander *)sink;
+    if (number < expander->blocks.count)
+        release(&expander->blocks.items[number]);
+}
+
+static void define(struct stream_sink *sink, const struct stream_block *block) {
+    struct stream_block *copy = vector_reach(&((struct expander *)sink)->blocks, block->number);
+    release(copy);
+    *copy = *block;
+    copy->instructions =
+        memory_copy(block->instructions, block->instruction_count, sizeof *block->instructions);
+    copy->accesses = memory_copy(block->accesses, block->access_count, sizeof *block->accesses);
+}
+
+static const uint64_t *records(struct stream_sink *sink, uint32_t thread, const uint64_t *words,
+                               const uint64_t *end) {
+    struct expander *expander = (struct expander *)sink;
+    while (words < end) {
+        uint64_t number = *(const volatile uint64_t *)words;
+        if (number >= expander->blocks.count)
+            break;
+        const struct stream_block *block = &expander->blocks.items[number];
+        if (!block->record_words || block->record_words > (size_t)(end - words))
+            break;
+        stream_block_expand(block, words, sink, thread);
+        words += block->record_words;
+    }
+    return words;
+}
+
+void expander_open(struct expander *expander,
+                   void (*event)(struct stream_sink *, const struct stream_event *),
+                   void (*step)(struct stream_sink *, uint32_t, const struct stream_step *)) {
+    *expander = (struct expander){
+        .sink = {
+            .event = event, .step = step, .define = define, .forget = forget, .records = records}};
+}
+
+void expander_close(struct expander *expander) {
+    vector_each (block, &expander->blocks)
+        release(block);
+    vector_free(&expander->blocks);
+    vector_free(&expander->inside);
+}
+
+void expander_follow_region(struct expander *expander, const struct stream_event *event) {
+    if (event->kind == STREAM_REGION)
+        expander->has_region = true;
+    else if (event->kind == STREAM_REGION_ENTER || event->kind == STREAM_REGION_LEAVE)
+        *vector_reach(&expander->inside, event->thread) = event->kind == STREAM_REGION_ENTER;
+}

@@ -1,0 +1,28 @@
+// The base of a sink that wants only steps: it keeps the blocks and turns records into steps. It
+// also knows which threads are inside the region.
+#pragma once
+
+#include "base/vector.h"
+#include "sim/stream/stream.h"
+
+// A consumer embeds this as its first member.
+struct expander {
+    struct stream_sink sink;
+    VECTOR(struct stream_block) blocks; // by number; record_words is 0 if it is not defined
+    bool has_region;
+    VECTOR(bool) inside; // by thread
+};
+
+void expander_open(struct expander *expander,
+                   void (*event)(struct stream_sink *, const struct stream_event *),
+                   void (*step)(struct stream_sink *, uint32_t, const struct stream_step *));
+void expander_close(struct expander *expander);
+
+// The consumer's `event` passes every event on to this.
+void expander_follow_region(struct expander *expander, const struct stream_event *event);
+
+// Whether the thread's work counts now.
+static inline bool expander_counts(const struct expander *expander, uint32_t thread) {
+    return !expander->has_region ||
+           (thread < expander->inside.count && expander->inside.items[thread]);
+}

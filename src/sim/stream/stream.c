@@ -1,0 +1,21 @@
+#include "sim/stream/stream.h"
+
+void stream_block_expand(const struct stream_block *block, const uint64_t *record,
+                         struct stream_sink *sink, uint32_t thread) {
+    const struct block_access *next = block->accesses;
+    for (uint32_t i = 0; i < block->instruction_count; i++) {
+        const struct block_instruction *instruction = &block->instructions[i];
+        struct access accesses[UINT8_MAX];
+        for (unsigned n = 0; n < instruction->access_count; n++, next++) {
+            uint64_t base = next->slot ? record[next->slot] : 0;
+            accesses[n] = (struct access){base + next->offset, next->size, next->kind};
+        }
+        struct stream_step step = {
+            .site = {instruction->address, instruction->address - block->bias, block->module},
+            .length = instruction->length,
+            .access_count = instruction->access_count,
+            .accesses = accesses,
+        };
+        sink->step(sink, thread, &step);
+    }
+}
