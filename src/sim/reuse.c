@@ -13,7 +13,7 @@ enum {
 };
 
 // One thread's order of use.
-struct history {
+struct reuse_history {
     struct map ticks; // line to its latest tick plus one
     uint64_t latest;  // the line of the latest tick
     uint64_t now;     // the next tick
@@ -25,7 +25,7 @@ struct history {
 struct reuse {
     struct expander expander;
     unsigned line_shift;
-    VECTOR(struct history) histories; // by thread
+    VECTOR(struct reuse_history) histories; // by thread
     uint64_t first_uses;
     VECTOR(uint64_t) distances; // how often each occurred
 };
@@ -34,20 +34,20 @@ static uint64_t bits_set(uint64_t word) {
     return (uint64_t)__builtin_popcountll(word);
 }
 
-static void tree_add(struct history *history, size_t word, uint64_t change) {
+static void tree_add(struct reuse_history *history, size_t word, uint64_t change) {
     for (size_t i = word + 1; i <= history->words; i += i & -i)
         history->tree[i] += change;
 }
 
 // The number of marks at ticks before this one.
-static uint64_t marks_before(const struct history *history, uint64_t tick) {
+static uint64_t marks_before(const struct reuse_history *history, uint64_t tick) {
     uint64_t sum = bits_set(history->marks[tick / 64] & ((UINT64_C(1) << tick % 64) - 1));
     for (size_t i = tick / 64; i; i -= i & -i)
         sum += history->tree[i];
     return sum;
 }
 
-static uint64_t marks_after(const struct history *history, uint64_t tick) {
+static uint64_t marks_after(const struct reuse_history *history, uint64_t tick) {
     size_t word = tick / 64, last = history->now / 64;
     if (last - word > NEAR_WORDS)
         return history->ticks.count - marks_before(history, tick) - 1;
@@ -57,21 +57,21 @@ static uint64_t marks_after(const struct history *history, uint64_t tick) {
     return sum;
 }
 
-static void mark_now(struct history *history) {
+static void mark_now(struct reuse_history *history) {
     size_t word = history->now / 64;
     history->marks[word] |= UINT64_C(1) << history->now % 64;
     if (++history->now % 64 == 0)
         tree_add(history, word, bits_set(history->marks[word]));
 }
 
-static void unmark(struct history *history, uint64_t tick) {
+static void unmark(struct reuse_history *history, uint64_t tick) {
     history->marks[tick / 64] &= ~(UINT64_C(1) << tick % 64);
     if (tick / 64 < history->now / 64)
         tree_add(history, tick / 64, UINT64_MAX);
 }
 
 // Leaves seven eighths of the clock free, so that renumbering is rare.
-static void renumber(struct history *history) {
+static void renumber(struct reuse_history *history) {
     map_each (entry, &history->ticks)
         entry->value = marks_before(history, entry->value - 1) + 1;
     free(history->marks);
@@ -83,7 +83,8 @@ static void renumber(struct history *history) {
         mark_now(history);
 }
 
-static void look_up(struct reuse *reuse, struct history *history, uint64_t line, bool counts) {
+static void look_up(struct reuse *reuse, struct reuse_history *history, uint64_t line,
+                    bool counts) {
     if (history->now && line == history->latest) {
         reuse->distances.items[0] += counts;
         return;
@@ -107,7 +108,7 @@ static void on_step(struct stream_sink *sink, uint32_t thread, const struct stre
     if (!step->access_count)
         return;
     struct reuse *reuse = (struct reuse *)sink;
-    struct history *history = vector_reach(&reuse->histories, thread);
+    struct reuse_history *history = vector_reach(&reuse->histories, thread);
     bool counts = expander_counts(&reuse->expander, thread);
     uint64_t repeats = step->repeated ? step->repeats : 1;
     for (uint64_t shift = 0; repeats--; shift += (uint64_t)step->stride)
@@ -122,11 +123,11 @@ static void on_step(struct stream_sink *sink, uint32_t thread, const struct stre
         }
 }
 
-static void history_clear(struct history *history) {
+static void history_clear(struct reuse_history *history) {
     map_free(&history->ticks);
     free(history->marks);
     free(history->tree);
-    *history = (struct history){0};
+    *history = (struct reuse_history){0};
 }
 
 static void on_event(struct stream_sink *sink, const struct stream_event *event) {

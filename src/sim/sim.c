@@ -147,7 +147,7 @@ struct sim *sim_new_shared(const struct machine *machines, size_t count,
     if (options->why)
         front->why = why_new(result, line_shift);
     if (options->call_stacks)
-        front->call_tree = call_tree_new(result, options->functions);
+        front->stacks = stack_table_new(result, options->functions);
     if (options->watch_words)
         sim->threads.watches = sim->watches =
             watches_new(options->watch_words, options->watch_limit, line_shift);
@@ -227,8 +227,8 @@ struct sim_result *sim_finish(struct sim *sim) {
     blocks_end(front);
     if (front->why)
         why_finish(front->why);
-    if (front->call_tree)
-        call_tree_delete(front->call_tree);
+    if (front->stacks)
+        stack_table_delete(front->stacks);
     if (sim->watches)
         watches_finish(sim->watches, result);
     sites_close(result->sites);

@@ -126,7 +126,7 @@ static void pass_down(struct back_end *back, struct private_levels *own, struct 
     }
 }
 
-void back_ends_serve(struct back_ends *backs, size_t share, const struct segment *segment) {
+void back_ends_serve(struct back_ends *backs, size_t share, const struct miss_segment *segment) {
     for (size_t i = share; i < backs->plan.count; i += backs->shares) {
         size_t machine = backs->order[i];
         struct back_end *back = &backs->all[machine];

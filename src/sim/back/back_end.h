@@ -23,7 +23,7 @@ struct back_end_plan {
 };
 
 // What one thread asked for under one call stack.
-struct segment {
+struct miss_segment {
     struct back_thread *thread;
     bool counting;
     uint32_t stack_tally;
@@ -37,7 +37,7 @@ void back_ends_delete(struct back_ends *backs);
 
 // The machines are dealt into *shares*, which threads can serve side by side.
 size_t back_ends_shares(const struct back_ends *backs);
-void back_ends_serve(struct back_ends *backs, size_t share, const struct segment *segment);
+void back_ends_serve(struct back_ends *backs, size_t share, const struct miss_segment *segment);
 
 // `sibling` is any thread of the same process, or NULL.
 struct back_thread *back_thread_new(struct back_ends *backs, struct back_thread *sibling);

@@ -40,7 +40,7 @@ void miss_queue_free(struct miss_queue *queue) {
 }
 
 void miss_queue_close_segment(struct miss_queue *queue) {
-    struct segment *open = &queue->open;
+    struct miss_segment *open = &queue->open;
     assert(open->lines.end <= open->pages.start);
     if (open->lines.start == open->lines.end && open->pages.start == open->pages.end)
         return;

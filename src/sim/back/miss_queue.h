@@ -12,7 +12,7 @@ enum {
 
 struct miss_queue {
     // The open segment. The front end adds lines at `lines.end`, and pages below `pages.start`.
-    struct segment open;
+    struct miss_segment open;
 
     struct back_ends *backs;
     const struct sites *sites;
@@ -21,8 +21,8 @@ struct miss_queue {
     uint64_t submitted;      // batches
     unsigned undrained;      // batches in a row, up to the number that makes threads pay
     struct request *requests;
-    struct batch {
-        VECTOR(struct segment) segments;
+    struct miss_batch {
+        VECTOR(struct miss_segment) segments;
     } batches[QUEUE_BATCHES];
 };
 
@@ -44,7 +44,7 @@ static inline bool miss_queue_is_full(const struct miss_queue *queue) {
 // Makes room for one lookup, and says whose it is.
 static inline void miss_queue_prepare(struct miss_queue *queue, struct back_thread *thread,
                                       bool counting, uint32_t stack_tally) {
-    struct segment *open = &queue->open;
+    struct miss_segment *open = &queue->open;
     if (miss_queue_is_full(queue))
         miss_queue_pass(queue);
     if (open->thread == thread && open->counting == counting && open->stack_tally == stack_tally)

@@ -11,7 +11,7 @@ struct frame_memo {
     uint32_t child;
 };
 
-struct call_tree {
+struct stack_table {
     struct sim_result *result;
     struct function_finder *finder;
     struct map frame_of_call;   // by parent and the call's site
@@ -21,60 +21,60 @@ struct call_tree {
     VECTOR(uint32_t) function_of_site;  // plus one
 };
 
-struct call_tree *call_tree_new(struct sim_result *result, struct function_finder *finder) {
-    struct call_tree *tree = memory_new(1, sizeof *tree);
-    *tree = (struct call_tree){result, .finder = finder};
+struct stack_table *stack_table_new(struct sim_result *result, struct function_finder *finder) {
+    struct stack_table *table = memory_new(1, sizeof *table);
+    *table = (struct stack_table){result, .finder = finder};
     vector_push(&result->frames, (struct sim_frame){0});
-    vector_push(&tree->memos, (struct frame_memo){0});
-    return tree;
+    vector_push(&table->memos, (struct frame_memo){0});
+    return table;
 }
 
-void call_tree_delete(struct call_tree *tree) {
-    map_free(&tree->frame_of_call);
-    map_free(&tree->row_of_function);
-    vector_each (map, &tree->function_of_key)
+void stack_table_delete(struct stack_table *table) {
+    map_free(&table->frame_of_call);
+    map_free(&table->row_of_function);
+    vector_each (map, &table->function_of_key)
         map_free(map);
-    vector_free(&tree->function_of_key);
-    vector_free(&tree->function_of_site);
-    vector_free(&tree->memos);
-    free(tree);
+    vector_free(&table->function_of_key);
+    vector_free(&table->function_of_site);
+    vector_free(&table->memos);
+    free(table);
 }
 
 static bool is_call_of(const struct call_stack *stack, uint32_t frame,
                        const struct stream_site *call) {
-    const struct sim_frame *known = &stack->tree->result->frames.items[frame];
+    const struct sim_frame *known = &stack->table->result->frames.items[frame];
     return frame && known->parent == stack->frame && known->call.module == call->module &&
            known->call.offset == call->offset;
 }
 
 // 0 if there is no room for it.
 static uint32_t frame_of(const struct call_stack *stack, const struct stream_site *call) {
-    struct call_tree *tree = stack->tree;
-    uint32_t frame = tree->memos.items[stack->frame].child;
+    struct stack_table *table = stack->table;
+    uint32_t frame = table->memos.items[stack->frame].child;
     if (is_call_of(stack, frame, call))
         return frame;
     uint64_t key = ((uint64_t)stack->frame << 46 ^ (uint64_t)call->module << 34) + call->offset;
-    for (; (frame = (uint32_t)map_get(&tree->frame_of_call, key)); key += 0x9e3779b97f4a7c15)
+    for (; (frame = (uint32_t)map_get(&table->frame_of_call, key)); key += 0x9e3779b97f4a7c15)
         if (is_call_of(stack, frame, call))
-            return tree->memos.items[stack->frame].child = frame;
-    frame = (uint32_t)tree->result->frames.count;
+            return table->memos.items[stack->frame].child = frame;
+    frame = (uint32_t)table->result->frames.count;
     if (stack->depth == MAX_DEPTH || frame == MAX_FRAMES)
         return 0;
-    vector_push(&tree->result->frames, (struct sim_frame){stack->frame, *call});
-    vector_push(&tree->memos, (struct frame_memo){0});
-    map_set(&tree->frame_of_call, key, frame);
+    vector_push(&table->result->frames, (struct sim_frame){stack->frame, *call});
+    vector_push(&table->memos, (struct frame_memo){0});
+    map_set(&table->frame_of_call, key, frame);
     return frame;
 }
 
 void calls_event(struct call_stack *stack, const struct stream_event *event) {
-    struct sim_result *result = stack->tree->result;
+    struct sim_result *result = stack->table->result;
     if (event->kind == STREAM_EXEC) {
-        *stack = (struct call_stack){.tree = stack->tree};
+        *stack = (struct call_stack){.table = stack->table};
     } else if (event->kind == STREAM_CALL) {
         uint32_t frame = stack->unlisted ? 0 : frame_of(stack, &event->site);
         result->frames_cut |= !frame;
         if (frame)
-            *stack = (struct call_stack){stack->tree, frame, stack->depth + 1, 0};
+            *stack = (struct call_stack){stack->table, frame, stack->depth + 1, 0};
         else
             stack->unlisted++;
     } else if (stack->unlisted) {
@@ -85,19 +85,19 @@ void calls_event(struct call_stack *stack, const struct stream_event *event) {
     }
 }
 
-uint32_t calls_function(struct call_tree *tree, const struct site *site) {
-    const struct sim_result *result = tree->result;
+uint32_t calls_function(struct stack_table *table, const struct site *site) {
+    const struct sim_result *result = table->result;
     uint32_t index = (uint32_t)(site - result->sites->all.items);
-    if (!tree->finder)
+    if (!table->finder)
         return index;
-    uint32_t *known = vector_reach(&tree->function_of_site, index);
+    uint32_t *known = vector_reach(&table->function_of_site, index);
     if (!*known) {
         struct stream_site place = site_place(site);
-        uint64_t key = tree->finder->function_of(
-            tree->finder,
+        uint64_t key = table->finder->function_of(
+            table->finder,
             site->module < result->modules.count ? result->modules.items[site->module] : NULL,
             &place);
-        struct map *functions = vector_reach(&tree->function_of_key, site->module);
+        struct map *functions = vector_reach(&table->function_of_key, site->module);
         if (!(*known = (uint32_t)map_get(functions, key)))
             map_set(functions, key, *known = index + 1);
     }
@@ -105,27 +105,27 @@ uint32_t calls_function(struct call_tree *tree, const struct site *site) {
 }
 
 static struct stack_counts *counts_of(const struct call_stack *stack, uint32_t function) {
-    struct call_tree *tree = stack->tree;
-    struct sim_result *result = tree->result;
-    struct frame_memo *memo = &tree->memos.items[stack->frame];
+    struct stack_table *table = stack->table;
+    struct sim_result *result = table->result;
+    struct frame_memo *memo = &table->memos.items[stack->frame];
     if (memo->function != function + 1) {
         uint64_t key = (uint64_t)stack->frame << 40 | function;
         memo->function = function + 1;
-        memo->row = (uint32_t)map_get(&tree->row_of_function, key);
+        memo->row = (uint32_t)map_get(&table->row_of_function, key);
         if (!memo->row) {
             uint32_t counts = STACK_COUNTS | (uint32_t)result->stack_rows.count;
             vector_push(&result->stack_rows,
                         (struct sim_stack_row){stack->frame, function, counts});
             vector_push(&result->sites->stack_counts, (struct stack_counts){0});
-            map_set(&tree->row_of_function, key, memo->row = (uint32_t)result->stack_rows.count);
+            map_set(&table->row_of_function, key, memo->row = (uint32_t)result->stack_rows.count);
         }
     }
     return &result->sites->stack_counts.items[memo->row - 1];
 }
 
 uint32_t calls_tally(struct call_stack *stack, uint32_t site_tally) {
-    struct sites *sites = stack->tree->result->sites;
-    uint32_t function = calls_function(stack->tree, sites_of_tally(sites, site_tally));
+    struct sites *sites = stack->table->result->sites;
+    uint32_t function = calls_function(stack->table, sites_of_tally(sites, site_tally));
     struct stack_counts *counts = counts_of(stack, function);
     if (!counts->tally)
         counts->tally = sites_new_tally(sites, function);

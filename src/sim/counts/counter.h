@@ -35,7 +35,7 @@ enum counter_group {
 
 // A level's lookups are not counted: each load, store and instruction makes one in its first level,
 // and each miss makes one below. Only the *further* ones are.
-enum counter {
+enum {
     // In GROUP_LEVEL.
     LEVEL_MISSES = 0, // plus an origin
     LEVEL_EVICTIONS = ORIGINS,

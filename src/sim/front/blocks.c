@@ -25,7 +25,7 @@ static struct block *block_of_steps(const struct stream_block *definition) {
     return block;
 }
 
-struct builder {
+struct op_builder {
     const struct layout *layout;
     uint32_t number, instruction;
     uint64_t fetched_line;
@@ -36,7 +36,7 @@ struct builder {
     uint64_t fetches[BLOCK_MAX_OPS];
 };
 
-static void add_op(struct builder *builder, uint64_t offset, uint8_t slot, uint16_t size,
+static void add_op(struct op_builder *builder, uint64_t offset, uint8_t slot, uint16_t size,
                    enum origin origin) {
     builder->ops[builder->op_count] = (struct op){
         .offset = slot ? offset : offset - builder->number,
@@ -49,7 +49,7 @@ static void add_op(struct builder *builder, uint64_t offset, uint8_t slot, uint1
 }
 
 // Whether the block's last fetch to fall in the same set as `address` was to the same line or page.
-static bool is_latest_of_set(const struct builder *builder, uint64_t address, unsigned shift,
+static bool is_latest_of_set(const struct op_builder *builder, uint64_t address, unsigned shift,
                              uint32_t sets) {
     uint32_t set = set_of_line(address >> shift, sets);
     for (uint32_t i = builder->fetch_count; i--;)
@@ -58,7 +58,7 @@ static bool is_latest_of_set(const struct builder *builder, uint64_t address, un
     return false;
 }
 
-static void add_line_fetch(struct builder *builder, uint64_t address) {
+static void add_line_fetch(struct op_builder *builder, uint64_t address) {
     const struct layout *layout = builder->layout;
     if (is_latest_of_set(builder, address, layout->first_shift[SIDE_FETCH], builder->l1i_sets) &&
         is_latest_of_set(builder, address, layout->page_shift, builder->itlb_sets))
@@ -68,7 +68,7 @@ static void add_line_fetch(struct builder *builder, uint64_t address) {
 }
 
 // Leaves out the fetches that are sure to change nothing, which is most.
-static void add_fetch(struct builder *builder, uint64_t address, uint32_t length) {
+static void add_fetch(struct op_builder *builder, uint64_t address, uint32_t length) {
     unsigned shift = builder->layout->first_shift[SIDE_FETCH];
     uint32_t further_lines = further_pieces(address, length, shift);
     if (!builder->layout->merge_fetches || further_lines > 1) {
@@ -83,10 +83,11 @@ static void add_fetch(struct builder *builder, uint64_t address, uint32_t length
     builder->fetched_line = (address + length - 1) >> shift;
 }
 
-static void builder_init(struct builder *builder, const struct front_end *front, uint32_t number) {
+static void builder_init(struct op_builder *builder, const struct front_end *front,
+                         uint32_t number) {
     const struct machine_tlb *itlb = &front->machine.tlbs[LEVEL_ITLB];
     bool by_set = front->layout.merge_fetches_by_set;
-    memset(builder, 0, offsetof(struct builder, ops));
+    memset(builder, 0, offsetof(struct op_builder, ops));
     builder->layout = &front->layout;
     builder->number = number;
     builder->fetched_line = NO_LINE;
@@ -107,7 +108,7 @@ static struct run_counts widened(struct block_counts counts) {
 
 static struct block *block_of_ops(const struct front_end *front,
                                   const struct stream_block *definition) {
-    struct builder builder;
+    struct op_builder builder;
     builder_init(&builder, front, definition->number);
     struct compact_instruction instructions[BLOCK_MAX_OPS / 2];
     uint64_t address = definition->instructions[0].address;
@@ -183,7 +184,7 @@ static void divide(struct front_end *front, struct block *block) {
     struct block_part *part = NULL;
     for (uint32_t i = 0; i < block->counts.instructions; i++) {
         struct stream_site place = block_place(block, i);
-        uint32_t function = calls_function(front->call_tree, sites_find(front->sites, &place));
+        uint32_t function = calls_function(front->stacks, sites_find(front->sites, &place));
         if (!part || part->function != function)
             part = vector_push(&blocks->parts, (struct block_part){.function = function});
         struct run_counts sum = widened(part->counts);

@@ -107,7 +107,7 @@ struct front_end {
     struct blocks *blocks;
     struct compiler *compiler; // or NULL
     struct why *why;
-    struct call_tree *call_tree;
+    struct stack_table *stacks;
     struct observed_counters *observed;
 };
 

@@ -237,7 +237,7 @@ WITH_VECTORS HANDLER(common_read, ORIGIN_READ, true) WITH_VECTORS
     const struct machine *machine = &front->machine;
     const struct layout *layout = &front->layout;
     bool is_heard =
-        front->why || front->call_tree || front->has_threads || layout->placement.page_shift;
+        front->why || front->stacks || front->has_threads || layout->placement.page_shift;
     for (enum origin origin = 0; origin < ORIGINS; origin++) {
         enum side side = side_of(origin);
         struct level_form form = level_form_of(machine, side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I);

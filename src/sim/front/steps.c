@@ -121,7 +121,7 @@ INLINE void run_step(struct core *core, const struct stream_step *step, bool why
     if (core->counting)
         runs_add_to_site(front->sites, site, counts, 1);
     if (core->counting && core->call_stack)
-        calls_add_runs(core->call_stack, calls_function(front->call_tree, site), counts);
+        calls_add_runs(core->call_stack, calls_function(front->stacks, site), counts);
     if (core->process->watches)
         count_watch_hits(core->process->watches, step);
 }

@@ -62,10 +62,10 @@ void threads_start(struct threads *threads, uint32_t thread, uint32_t number, ui
             why_thread_new(process->why, thread,
                            core->l1[SIDE_FETCH].cache.memory ? core->l1[SIDE_FETCH].cache.first_slot
                                                              : front->layout.used_slots);
-    if (front->call_tree)
-        core->call_stack = memory_copy(forker ? forker->call_stack
-                                              : &(struct call_stack){.tree = front->call_tree},
-                                       1, sizeof *core->call_stack);
+    if (front->stacks)
+        core->call_stack =
+            memory_copy(forker ? forker->call_stack : &(struct call_stack){.table = front->stacks},
+                        1, sizeof *core->call_stack);
     threads_set_counting(core, !threads->result->region);
     struct thread_record *record = vector_reach(&threads->all, thread);
     record->core = core;

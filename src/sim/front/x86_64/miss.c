@@ -22,7 +22,7 @@ enum {
 
 #define ymm(number) reg_named(ZYDIS_REGISTER_YMM0 + (unsigned)(number))
 #define xmm(number) reg_named(ZYDIS_REGISTER_XMM0 + (unsigned)(number))
-#define in_queue(field) mem(8, QUEUE, offsetof(struct segment, field))
+#define in_queue(field) mem(8, QUEUE, offsetof(struct miss_segment, field))
 
 struct routine {
     struct x86_encoder *code;
