@@ -34,7 +34,9 @@ bool attach_cache(struct thread *thread, struct error *error) {
     struct address_space *space = thread->space;
     struct code_cache *cache = find_idle(space);
     if (!cache) {
-        if (!(cache = cache_new(translator, !space->caches.count, error)))
+        struct code_cache *first = space->caches.count ? space->caches.items[0] : NULL;
+        bool shares = space->scheduler && first && first->stage == STAGE_READY;
+        if (!(cache = cache_new(translator, !first, shares ? first : NULL, error)))
             return false;
         cache->address = next_free_address(space, 0);
         vector_push(&space->caches, cache);
@@ -70,7 +72,9 @@ static uint64_t find_syscall_instruction(struct thread *thread) {
 }
 
 static const struct shared_segment *segment_to_attach(const struct code_cache *cache) {
-    return cache->stage == STAGE_WAKEUP ? &cache->translator->wakeup : &cache->memory;
+    if (cache->stage == STAGE_WAKEUP)
+        return &cache->translator->wakeup;
+    return cache->stage == STAGE_ATTACH ? &cache->code_owner->memory : &cache->memory;
 }
 
 void attach_continue(struct thread *thread, bool *resumed) {
@@ -88,13 +92,15 @@ void attach_continue(struct thread *thread, bool *resumed) {
     if (cache->stage == STAGE_DONT_FORK) {
         call.rax = SYS_madvise;
         call.rdi = cache->address;
-        call.rsi = cache->memory.size;
+        call.rsi = cache->code_owner->memory.size;
         call.rdx = MADV_DONTFORK;
     } else {
         call.rax = SYS_shmat;
         call.rdi = (unsigned)segment_to_attach(cache)->id;
         call.rsi = cache->address;
-        call.rdx = cache->stage == STAGE_ATTACH ? SHM_EXEC : 0;
+        call.rdx = cache->stage == STAGE_ATTACH    ? SHM_EXEC
+                   : cache->stage == STAGE_OVERLAY ? SHM_REMAP
+                                                   : 0;
     }
     stepper_pause(thread);
     thread_write_registers(thread, &call);
@@ -104,9 +110,10 @@ void attach_continue(struct thread *thread, bool *resumed) {
 
 static bool retry(struct thread *thread, int cause, struct error *error) {
     struct code_cache *cache = thread->cache;
-    if (cache->stage != STAGE_DONT_FORK) {
-        if (cause == EACCES && segment_give_to(segment_to_attach(cache), thread->tid))
-            return true;
+    if (cause == EACCES && cache->stage != STAGE_DONT_FORK &&
+        segment_give_to(segment_to_attach(cache), thread->tid))
+        return true;
+    if (cache->stage <= STAGE_ATTACH) {
         // The program has something there.
         cache->address = next_free_address(thread->space, cache->address);
         if (cause == EINVAL && cache->address < highest_address)
@@ -126,6 +133,8 @@ static bool advance(struct thread *thread, int64_t result, struct error *error) 
         thread->space->wakeup = cache->address;
         cache->address = next_free_address(thread->space, cache->address);
     }
+    if (cache->stage == STAGE_ATTACH && cache->code_owner == cache)
+        cache->stage = STAGE_OVERLAY;
     if (++cache->stage == STAGE_READY)
         cache_prepare(cache, thread->space->wakeup);
     return true;
@@ -152,8 +161,8 @@ bool translator_check_range(const struct address_space *space, uint64_t start, u
     bool hit = space->wakeup && start <= space->wakeup && space->wakeup < end;
     vector_each (item, &space->caches) {
         const struct code_cache *cache = *item;
-        hit |= cache->stage > STAGE_ATTACH && start < cache->address + cache->memory.size &&
-               cache->address < end;
+        hit |= cache->stage > STAGE_ATTACH &&
+               start < cache->address + cache->code_owner->memory.size && cache->address < end;
     }
     return !hit || error_set(error, "the program has remapped the memory that cachecheck shares "
                                     "with it; --engine step does without that memory");

@@ -58,6 +58,7 @@ struct module_blocks {
 enum cache_stage {
     STAGE_WAKEUP,
     STAGE_ATTACH,
+    STAGE_OVERLAY, // of its own part, if it shares another's code
     STAGE_DONT_FORK,
     STAGE_READY
 };
@@ -73,6 +74,10 @@ struct code_cache {
     bool steps_every_syscall;
     bool interrupted; // its thread has been told to stop
     bool left_timer;  // it was in the load timer when it last stopped
+
+    // The cache whose translations it runs: itself, or for a space's later threads the first. Only
+    // that one uses the next group of members.
+    struct code_cache *code_owner;
 
     struct routines routines;
     struct code_area areas[COPIES];

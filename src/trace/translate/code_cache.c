@@ -38,12 +38,18 @@ void cache_step_every_syscall(struct code_cache *cache, bool every) {
             (uint8_t)(every ? SYSCALL_NATIVE : syscall_classify(number));
 }
 
-struct code_cache *cache_new(struct translator *translator, bool is_first, struct error *error) {
+struct code_cache *cache_new(struct translator *translator, bool is_first,
+                             struct code_cache *code_owner, struct error *error) {
     struct shared_segment memory;
-    if (!segment_create(&memory, is_first ? FIRST_SIZE : LATER_SIZE, error))
+    if (!segment_create(&memory,
+                        is_first     ? FIRST_SIZE
+                        : code_owner ? LOOKUP_TABLE
+                                     : LATER_SIZE,
+                        error))
         return NULL;
     struct code_cache *cache = memory_new(1, sizeof *cache);
     cache->translator = translator;
+    cache->code_owner = code_owner ?: cache;
     cache->memory = memory;
     cache->control = (struct control *)memory.bytes;
     cache->chunks = is_first ? MAX_CHUNKS : LATER_CHUNKS;
@@ -87,12 +93,14 @@ static void empty_areas(struct code_cache *cache) {
 
 void cache_prepare(struct code_cache *cache, uint64_t wakeup) {
     const struct load_sampler *loads = cache->translator->tracer->options->loads;
+    ring_prepare(cache);
+    if (cache->code_owner != cache)
+        return;
     cache->areas[COPY_ORDINARY].used = CODE;
     cache->routines = put_routines(start_fragment(cache, COPY_ORDINARY, 0), wakeup, loads != NULL);
     finish_fragment(cache, COPY_ORDINARY,
                     (struct fragment){.kind = FRAGMENT_ROUTINES, .address = wakeup});
     empty_areas(cache);
-    ring_prepare(cache);
     if (!loads)
         return;
     cache_empty_lookup(cache);
@@ -100,8 +108,26 @@ void cache_prepare(struct code_cache *cache, uint64_t wakeup) {
     counting_start(cache->control, loads->period, number_random(&seed));
 }
 
-static bool flush(struct code_cache *cache, struct error *error) {
-    if (!scheduler_drain(cache->thread, error))
+// Tells the other threads that run its code to stop, and says whether they all have. Their records
+// are read as they do, and they are stepped until the code has been flushed.
+static bool evict_others(const struct code_cache *asker) {
+    bool evicted = true;
+    vector_each (item, &asker->thread->space->caches) {
+        struct code_cache *other = *item;
+        if (other == asker || other->code_owner != asker->code_owner || !other->thread ||
+            other->thread->state != THREAD_TRANSLATED)
+            continue;
+        if (!other->interrupted)
+            thread_interrupt(other->thread);
+        other->interrupted = true;
+        evicted = false;
+    }
+    return evicted;
+}
+
+static bool flush(struct code_cache *asker, struct error *error) {
+    struct code_cache *cache = asker->code_owner;
+    if (!scheduler_drain(asker->thread, error))
         return false;
     drop_translations(cache);
     empty_areas(cache);
@@ -156,10 +182,14 @@ static void report_untimed(const struct code_cache *cache, const struct plan *pl
     }
 }
 
-bool cache_translate(struct code_cache *cache, uint64_t address, uint32_t *link_entry,
+bool cache_translate(struct code_cache *asker, uint64_t address, uint32_t *link_entry,
                      struct error *error) {
-    struct translator *translator = cache->translator;
-    if (is_full(cache) && !flush(cache, error))
+    struct translator *translator = asker->translator;
+    struct code_cache *cache = asker->code_owner;
+    *link_entry = 0;
+    if (is_full(cache) && !evict_others(asker))
+        return true;
+    if (is_full(cache) && !flush(asker, error))
         return false;
     const struct translated_block *earlier = map_get_pointer(&cache->blocks, address);
     *link_entry = earlier && !earlier->dead ? earlier->link_entry : 0;
@@ -169,7 +199,7 @@ bool cache_translate(struct code_cache *cache, uint64_t address, uint32_t *link_
     struct superblock superblock;
     bool is_superblock =
         earlier && earlier->stage == BLOCK_HOT && superblock_find(cache, earlier, &superblock);
-    const struct plan *plan = planner_choose(translator->planner, cache->thread, address,
+    const struct plan *plan = planner_choose(translator->planner, asker->thread, address,
                                              is_superblock ? &superblock : NULL, &block);
     if (!plan)
         return true;

@@ -3,16 +3,18 @@
 
 #include "trace/translate/cache_state.h"
 
-struct code_cache *cache_new(struct translator *translator, bool is_first, struct error *error);
+// `code_owner` may be NULL.
+struct code_cache *cache_new(struct translator *translator, bool is_first,
+                             struct code_cache *code_owner, struct error *error);
 void cache_delete(struct code_cache *cache);
 // Once it has an address.
 void cache_prepare(struct code_cache *cache, uint64_t wakeup);
 void cache_step_every_syscall(struct code_cache *cache, bool every);
 
-// The cache's thread must be stopped or waiting.
+// The asker's thread must be stopped or waiting.
 // Finds or makes the translation of an address. `link_entry` is 0 if the instruction has to be
 // stepped.
-bool cache_translate(struct code_cache *cache, uint64_t address, uint32_t *link_entry,
+bool cache_translate(struct code_cache *asker, uint64_t address, uint32_t *link_entry,
                      struct error *error);
 
 // Where the program's state is when the thread stands at `offset`, and in which block, if any.

@@ -13,7 +13,8 @@
 // The cache would send it straight back.
 static bool is_at_native_syscall(const struct thread *thread) {
     const struct code_cache *cache = thread->cache;
-    const struct translated_block *block = map_get_pointer(&cache->blocks, thread->registers.rip);
+    const struct translated_block *block =
+        map_get_pointer(&cache->code_owner->blocks, thread->registers.rip);
     const struct plan *plan = planner_recall(cache->translator->planner, block);
     return plan->steps[0].instruction.flow == FLOW_SYSCALL &&
            cache->memory.bytes[SYSCALL_TABLE + (uint16_t)thread->registers.rax] > SYSCALL_MAPPING;
@@ -138,7 +139,7 @@ bool translator_leave(struct thread *thread, struct error *error) {
     struct code_cache *cache = thread->cache;
     struct state_location where;
     const struct translated_block *block;
-    if (!cache_locate(cache, thread->registers.rip - cache->address, &where, &block))
+    if (!cache_locate(cache->code_owner, thread->registers.rip - cache->address, &where, &block))
         return cache_damaged(error);
     restore_registers(thread, &where);
     cache->left_timer = where.timing;

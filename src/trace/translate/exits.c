@@ -75,6 +75,9 @@ void put_end_of_path(const struct emitter *emitter, unsigned number) {
 
 static void put_link_request(const struct emitter *emitter, unsigned number, uint32_t branch) {
     struct assembler *as = emitter->as;
+    // Other threads may pass if it is linked, so that must take one store.
+    if (emitter->plan->traits.threaded && here(as) % 8 > 8 - X86_JUMP_LENGTH)
+        x86_nops(next_instruction(as), -here(as) % 8);
     uint32_t exit = here(as), *sampling_exit = &emitter->copies->sampling_exits[number];
     if (emitter->plan->traits.counting) {
         struct exit_note note = {{0x0f, 0x1f, 0x80}, *sampling_exit, {0x0f, 0x1f, 0x80}, branch};

@@ -155,8 +155,8 @@ static void add_release(struct release_index *index, struct pending_records *thr
 static void add_releases(struct release_index *index, struct pending_records *thread,
                          uint64_t until) {
     struct scan_point *point = &thread->indexed;
-    const struct scalar_store *stores = thread->cache->numbers.stores.items;
-    size_t store_count = thread->cache->numbers.stores.count;
+    const struct scalar_store *stores = thread->cache->code_owner->numbers.stores.items;
+    size_t store_count = thread->cache->code_owner->numbers.stores.count;
     struct ring_iterator at = resume(thread, point);
     for (; point->time < until && ring_next(&at); point->position = at.end) {
         if (record_is_timestamp(at.type)) {

@@ -1,5 +1,8 @@
 // The memory that one thread shares with us: its *cache*. Places in it are offsets from its start.
 //
+// Code refers to the control page relative to rip. So threads can share their code: each maps it at
+// an address of its own, with its own memory in place of all that lies before LOOKUP_TABLE.
+//
 // Between blocks, the program's r10 and r11 are spilled in the control page. r11 is the *cursor*,
 // where the next record goes, or in a counting translation the countdown (see counting.h). r10 is
 // free. No added instruction changes a flag that the program may still test.
@@ -11,13 +14,13 @@
 
 enum {
     SYSCALL_TABLE = 0x10000, // an enum syscall_class for each low half of a call's number
-    LOOKUP_TABLE = 0x20000,  // for each low half of a jump's target, a chain of comparisons
+    RING = 0x100000,
+    LOOKUP_TABLE = 0x380000, // for each low half of a jump's target, a chain of comparisons
     LOOKUP_ENTRIES = 0x10000,
     // In its place, a counting translation has a jump to each chain, in 8 bytes, for each of its
     // two copies. A table of data would take lines of L1 and entries of the TLB from the program.
     JUMP_ENTRIES = 0x4000,
     JUMP_TABLE_SIZE = 8 * JUMP_ENTRIES,
-    RING = 0x100000,
     CODE = 0x400000,
     CACHE_SPACING = 0x8000000,
 };

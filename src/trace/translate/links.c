@@ -9,6 +9,18 @@ static void write_jump(uint8_t *bytes, uint32_t from, uint32_t to) {
     x86_jump(&code, ZYDIS_MNEMONIC_JMP, to);
 }
 
+// By one store if it lies in an aligned word, as it does wherever a thread may be about to pass.
+static void overwrite_with_jump(struct code_cache *cache, uint32_t at, uint32_t target) {
+    if (at % 8 > 8 - X86_JUMP_LENGTH) {
+        write_jump(cache->memory.bytes + at, at, target);
+        return;
+    }
+    _Atomic uint64_t *place = (_Atomic uint64_t *)(cache->memory.bytes + at - at % 8);
+    uint64_t word = *place;
+    write_jump((uint8_t *)&word + at % 8, at, target);
+    atomic_store_explicit(place, word, memory_order_release);
+}
+
 // That of the sampling copy stands just before the block's own.
 static uint32_t entry_of(uint32_t link_entry, enum block_copy copy) {
     return link_entry - copy * X86_JUMP_LENGTH;
@@ -21,7 +33,7 @@ void cache_link(struct code_cache *cache, uint32_t exit, uint32_t link_entry) {
     struct exit_note note = {0};
     if (cache->routines.counting)
         memcpy(&note, cache->memory.bytes + exit, sizeof note);
-    write_jump(cache->memory.bytes + exit, exit, entry_of(link_entry, copy));
+    overwrite_with_jump(cache, exit, entry_of(link_entry, copy));
     uint32_t distance = entry_of(link_entry, copy) - note.branch;
     if (copy_at(cache, note.branch) == copy)
         memcpy(cache->memory.bytes + note.branch - sizeof distance, &distance, sizeof distance);
@@ -29,19 +41,10 @@ void cache_link(struct code_cache *cache, uint32_t exit, uint32_t link_entry) {
         cache_link(cache, note.sampling_exit, link_entry);
 }
 
-// One store, since the thread may be about to pass through.
-static void redirect_entry(struct code_cache *cache, uint32_t link_entry, uint32_t target) {
-    _Atomic uint64_t *place =
-        (_Atomic uint64_t *)(cache->memory.bytes + link_entry - link_entry % 8);
-    uint64_t word = *place;
-    write_jump((uint8_t *)&word + link_entry % 8, link_entry, target);
-    *place = word;
-}
-
 void cache_redirect(struct code_cache *cache, uint32_t link_entry, uint32_t target, bool is_block) {
     for (enum block_copy copy = 0; copy < copies_of(cache); copy++)
-        redirect_entry(cache, entry_of(link_entry, copy),
-                       is_block ? entry_of(target, copy) : target);
+        overwrite_with_jump(cache, entry_of(link_entry, copy),
+                            is_block ? entry_of(target, copy) : target);
 }
 
 void cache_empty_lookup(struct code_cache *cache) {
@@ -77,7 +80,8 @@ void cache_add_lookup(struct code_cache *cache, uint64_t address, uint32_t link_
             add_to_jump_table(cache, copy, address, link_entry);
         return;
     }
-    uint32_t *chain = (uint32_t *)(cache->memory.bytes + LOOKUP_TABLE) + address % LOOKUP_ENTRIES;
+    _Atomic uint32_t *chain =
+        (_Atomic uint32_t *)(cache->memory.bytes + LOOKUP_TABLE) + address % LOOKUP_ENTRIES;
     uint32_t base = cache->routines.lookup_miss;
     *chain = add_comparison(cache, COPY_ORDINARY, address, link_entry, base + *chain) - base;
 }

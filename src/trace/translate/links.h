@@ -3,7 +3,8 @@
 
 #include "trace/translate/cache_state.h"
 
-// These need the cache's thread to be stopped or waiting.
+// These take a `code_owner`. If it counts, or is to be emptied, its threads must be stopped or
+// waiting.
 void cache_link(struct code_cache *cache, uint32_t exit, uint32_t link_entry);
 void cache_add_lookup(struct code_cache *cache, uint64_t address, uint32_t link_entry);
 void cache_empty_lookup(struct code_cache *cache);

@@ -34,7 +34,7 @@ static void define_span(struct translator *translator, struct record_type type, 
         .access_count = count,
         .instructions = &only,
         .accesses = accesses,
-        .one_thread = true,
+        .one_thread = !traits->threaded,
     };
     type.kind = RECORD_DEFINED;
     translator->numbers.types.items[number] = type;

@@ -8,6 +8,8 @@
 
 _Static_assert(STREAM_MAX_RECORD_WORDS * 8 <= CHUNK_SLACK, "a record could miss a chunk's end");
 
+_Static_assert(RING + MAX_CHUNKS * CHUNK + 2 * CHUNK_SLACK <= LOOKUP_TABLE, "the ring is too long");
+
 // More than fits in the address space.
 static const uint64_t impossible_repeats = 1ull << 47;
 
@@ -88,7 +90,7 @@ static void define(struct translator *translator, uint32_t number) {
     struct stream_block block = plan_describe(planner_recall(translator->planner, type->block),
                                               type->instructions, instructions);
     block.number = number;
-    block.one_thread = true;
+    block.one_thread = !type->block->traits.threaded;
     type->kind = RECORD_DEFINED;
     translator->tracer->sink->define(translator->tracer->sink, &block);
 }
@@ -166,7 +168,8 @@ static bool read_records(struct code_cache *cache, const uint64_t **next, const 
             *next = sink->records(sink, cache->thread->number, record, end);
             break;
         case RECORD_MASKED:
-            if (!masked_renumber(cache, (uint32_t)number, (uint64_t *)record, end, error))
+            if (!masked_renumber(cache->code_owner, (uint32_t)number, (uint64_t *)record, end,
+                                 error))
                 return false;
             *next = sink->records(sink, cache->thread->number, record, end);
             if (*next == record)
@@ -206,7 +209,7 @@ bool ring_read(struct code_cache *cache, size_t words, struct error *error) {
         const uint64_t *end =
             all + (is_last ? (uint32_t)cache->committed : chunk_start(chunk + 1)) / 8;
         if (offset == chunk_start(chunk) && !cache->routines.counting)
-            superblock_sample(cache, start, end);
+            superblock_sample(cache->code_owner, start, end);
         if (!read_records(cache, &next, (size_t)(end - start) > words ? start + words : end, error))
             return false;
         size_t done = (size_t)(next - start);

@@ -109,9 +109,9 @@ static bool serve(struct code_cache *cache, struct error *error) {
     if (request == REQUEST_DRAIN && !catch_up(cache, error))
         return false;
     if (request == REQUEST_STALE)
-        cache_forget_block(cache, pc);
+        cache_forget_block(cache->code_owner, pc);
     uint32_t link_entry = 0;
-    unsigned flushes = cache->flushes;
+    unsigned flushes = cache->code_owner->flushes;
     if (request != REQUEST_STEP && !cache_translate(cache, pc, &link_entry, error))
         return false;
     if (!link_entry) {
@@ -119,10 +119,10 @@ static bool serve(struct code_cache *cache, struct error *error) {
         thread_interrupt(cache->thread);
         return true;
     }
-    if (request == REQUEST_LINK && cache->flushes == flushes)
-        cache_link(cache, word >> REQUEST_BITS, link_entry);
+    if (request == REQUEST_LINK && cache->code_owner->flushes == flushes)
+        cache_link(cache->code_owner, word >> REQUEST_BITS, link_entry);
     if (request == REQUEST_LOOKUP)
-        cache_add_lookup(cache, pc, link_entry);
+        cache_add_lookup(cache->code_owner, pc, link_entry);
     answer(cache, link_entry);
     return true;
 }

@@ -19,6 +19,7 @@ struct order {
     uint64_t early_loads; // of a byte that had yet to be stored
     uint64_t switches;    // stores that follow another thread's
     uint32_t last_storer;
+    uint64_t definitions;
     bool stored[WATCHED_BYTES];
 };
 
@@ -44,10 +45,18 @@ static void on_step(struct stream_sink *sink, uint32_t thread, const struct stre
 }
 
 static struct order order;
+static void (*define_in_expander)(struct stream_sink *, const struct stream_block *);
+
+static void on_define(struct stream_sink *sink, const struct stream_block *block) {
+    order.definitions++;
+    define_in_expander(sink, block);
+}
 
 static struct stream_sink *start_order(void) {
     order = (struct order){0};
     expander_open(&order.expander, on_event, on_step);
+    define_in_expander = order.expander.sink.define;
+    order.expander.sink.define = on_define;
     return &order.expander.sink;
 }
 
@@ -118,6 +127,14 @@ TEST(a_thread_that_spins_does_not_disturb_the_others) {
 TEST(nor_is_it_waited_for) {
     trace_on(false, (char *[]){ADDERS, "yielding", "1", "10000000", NULL}, 0);
     assert_in_range(order.instructions[0], 1, order.instructions[1] / 10);
+}
+
+// A thread runs dozens of blocks of its own, from its start through the barrier to its end.
+TEST(threads_in_the_same_code_share_its_translation) {
+    trace_on(false, (char *[]){ADDERS, "barrier", "4", "100", NULL}, 0);
+    uint64_t for_few = order.definitions;
+    trace_on(false, (char *[]){ADDERS, "barrier", "104", "100", NULL}, 0);
+    assert_in_range(order.definitions, 1, for_few + 100 * 2);
 }
 
 static void assert_handed_over(void) {
