@@ -108,7 +108,7 @@ TEST(a_gate_warns_of_threads_but_not_of_child_processes) {
     struct run run = cachecheck("diff", gate, threads, threads);
     assert_status(run, 0);
     assert_contains(run.err, "threads ran together in both results");
-    assert_contains(run.err, "40%");
+    assert_contains(run.err, "by chance");
     run = cachecheck("diff", "-q", gate, alone, threads);
     assert_status(run, 1);
     assert_contains(run.err, threads);

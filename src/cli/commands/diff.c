@@ -65,8 +65,8 @@ static void warn_of_threads(const struct saved *old, const struct saved *new) {
     bool in_old = has_concurrent_threads(old->profile);
     bool in_new = has_concurrent_threads(new->profile);
     if (in_old || in_new)
-        notice("threads ran together in %s, and a threaded program's counts vary by up to 40%% "
-               "from run to run, so a gate may pass or fail by chance",
+        notice("threads ran together in %s; their counts vary by up to 2%% from run to run, and by "
+               "more if they compete for work or spin, so a tight gate may fail by chance",
                in_old && in_new ? "both results" : (in_old ? old : new)->path);
 }
 
