@@ -17,6 +17,12 @@ enum {
     MOST_BACKOFF = 4 << 20,
 };
 
+// In logical time, as so many instructions. If it were free, a thread that polls the kernel would
+// have to make a call for every few instructions of the others.
+enum {
+    SYSTEM_CALL_COST = 1000
+};
+
 // A write may wake any thread that waits for a descriptor, and asking the kernel about one takes
 // microseconds. Those that are not asked about rejoin with their first record.
 enum {
@@ -315,6 +321,8 @@ static enum turn_result pass_timestamp(struct scheduler *scheduler, struct sched
     if (at->type->sync == SYNC_SYSTEM_CALL && operation.releases)
         wake_sleepers(scheduler, operation.address,
                       operation.address == KERNEL_CHANNEL ? CHANNEL_WAKES : (int32_t)stamp.eax);
+    if (at->type->sync == SYNC_SYSTEM_CALL && thread->idle_acquires < SPIN_ACQUIRES)
+        thread->credit -= SYSTEM_CALL_COST;
     note_spin(scheduler, thread, at->type->sync);
     return TURN_GOES_ON;
 }

@@ -20,10 +20,24 @@ struct order {
     uint64_t switches;    // stores that follow another thread's
     uint32_t last_storer;
     uint64_t definitions;
+    uint64_t blocks[2]; // by thread: the heap block of BLOCK_BYTES that it holds, or 0
+    uint64_t last_freed, freer;
+    unsigned reused, shared; // how often a thread got the other's last block, or its present one
     bool stored[WATCHED_BYTES];
 };
 
 static void on_event(struct stream_sink *sink, const struct stream_event *event) {
+    struct order *order = (struct order *)sink;
+    uint64_t *own = &order->blocks[event->thread > 0], other = order->blocks[!event->thread];
+    if (event->kind == STREAM_OBJECT && event->length == BLOCK_BYTES) {
+        *own = event->start;
+        order->shared += *own == other;
+        order->reused += *own == order->last_freed && order->freer != event->thread;
+    } else if (event->kind == STREAM_OBJECT_END && event->start == *own) {
+        order->last_freed = *own;
+        order->freer = event->thread;
+        *own = 0;
+    }
 }
 
 static void on_step(struct stream_sink *sink, uint32_t thread, const struct stream_step *step) {
@@ -66,7 +80,7 @@ static void trace_on(bool one_cpu, char *const *argv, uint32_t quantum) {
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     sched_setaffinity(0, sizeof one, one_cpu ? &one : &allowed);
-    struct trace_options options = {ENGINE_TRANSLATE, .quantum = quantum};
+    struct trace_options options = {ENGINE_TRANSLATE, .objects = true, .quantum = quantum};
     struct trace_outcome outcome;
     struct error error;
     bool traced =
@@ -127,6 +141,8 @@ TEST(a_thread_that_spins_does_not_disturb_the_others) {
 TEST(nor_is_it_waited_for) {
     trace_on(false, (char *[]){ADDERS, "yielding", "1", "10000000", NULL}, 0);
     assert_in_range(order.instructions[0], 1, order.instructions[1] / 10);
+    trace_on(false, (char *[]){ADDERS, "polling", "1", "10000000", NULL}, 0);
+    assert_in_range(order.instructions[0], 1, order.instructions[1] / 10);
 }
 
 // A thread runs dozens of blocks of its own, from its start through the barrier to its end.
@@ -157,6 +173,14 @@ ADD_TESTS {
     for (size_t i = 0; i < COUNT_OF(ways); i++)
         test_add(string_format("handed_over_by_%s", ways[i]), what_is_handed_over_comes_first,
                  ways[i]);
+}
+
+TEST(a_block_is_freed_before_another_thread_gets_it) {
+    for (int one_cpu = 0; one_cpu < 2; one_cpu++) {
+        trace_on(one_cpu, (char *[]){X86_PROGRAM("subjects/allocators"), NULL}, 0);
+        assert_int_not_equal(order.reused, 0);
+        assert_int_equal(order.shared, 0);
+    }
 }
 
 static void replay(const char *path) {

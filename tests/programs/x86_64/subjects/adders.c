@@ -14,6 +14,7 @@ static const char *how;
 static long threads, rounds;
 static pthread_barrier_t barrier;
 static atomic_long finished;
+static volatile long polls;
 
 static int is(const char *name) {
     return strcmp(how, name) == 0;
@@ -60,6 +61,9 @@ int main(int argc, char **argv) {
     if (is("spinning"))
         while (finished < threads)
             continue;
+    if (is("polling"))
+        for (; finished < threads; polls++)
+            getppid();
     if (is("yielding"))
         while (finished < threads)
             sched_yield();
