@@ -418,6 +418,10 @@ bool scheduler_run(struct scheduler *scheduler, enum progress *progress, struct 
     return result != TURN_FAILED;
 }
 
+size_t scheduler_awake(const struct scheduler *scheduler) {
+    return scheduler->awake;
+}
+
 bool scheduler_claim_turn(struct thread *thread) {
     struct scheduled_thread *scheduled = thread->scheduled;
     if (scheduled != TAILQ_FIRST(&thread->space->scheduler->run_queue) || has_records(scheduled))

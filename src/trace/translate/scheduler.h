@@ -14,6 +14,9 @@ void scheduler_add(struct thread *thread, uint64_t exit_futex);
 void scheduler_remove(struct thread *thread);
 void scheduler_delete(struct scheduler *scheduler);
 
+// How many of its threads are not blocked, at its present time.
+size_t scheduler_awake(const struct scheduler *scheduler);
+
 // Reads about a chunk in all, and raises `progress` to what it has made.
 bool scheduler_run(struct scheduler *scheduler, enum progress *progress, struct error *error);
 // Whether logical time has reached the place where the thread waits for an answer. If so it keeps

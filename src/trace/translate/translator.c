@@ -46,8 +46,16 @@ void translator_delete(struct translator *translator) {
     free(translator);
 }
 
+// For us, once each thread that is known to be awake has one.
+static bool has_spare_core(const struct translator *translator) {
+    size_t awake = 0;
+    vector_each (scheduler, &translator->schedulers)
+        awake += scheduler_awake(*scheduler);
+    return translator->processors > (awake ?: 1);
+}
+
 static bool should_spin(const struct translator *translator) {
-    return translator->processors > 1 &&
+    return has_spare_core(translator) &&
            (translator->spin_credit > 0 || translator->waits % RETRY_EVERY < 2);
 }
 
