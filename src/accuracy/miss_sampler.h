@@ -1,6 +1,6 @@
 // Samples a stream of misses as a counter that overflows would. The stream is too long to keep and
-// its length is not known ahead, so it is sampled at many periods at once, each with
-// many phases, and a period is given up when it has too many samples.
+// its length is not known ahead, so it is sampled at many periods at once, each with many phases,
+// and a period is given up when it has too many samples.
 #pragma once
 
 #include "base/vector.h"
