@@ -89,10 +89,12 @@ struct code_cache {
     uint32_t last_exit; // for superblock.h: the number of a sampling copy's, plus one; or 0
     bool sampled;       // in the block whose exit comes next
 
+    size_t short_slice; // how many words to read next, soon after a request; or 0
     unsigned chunks;
     // A *position* is an offset in the ring, with the number of the lap in its upper half.
     uint64_t position;  // of the next record to be read
     uint64_t committed; // how far records are known to reach
+    uint64_t defined;   // how far they reached at the last call of ring_define_ahead
 };
 
 // The error for anything impossible that is read from a cache. It returns false.

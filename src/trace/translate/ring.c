@@ -95,6 +95,19 @@ static void define(struct translator *translator, uint32_t number) {
     translator->tracer->sink->define(translator->tracer->sink, &block);
 }
 
+void ring_define_ahead(struct code_cache *cache) {
+    enum {
+        RECORDS = 4
+    };
+    struct ring_iterator at = ring_begin(cache);
+    at.end = cache->defined > at.end ? cache->defined : at.end;
+    cache->defined = cache->committed;
+    for (int i = 0; i < RECORDS && ring_next(&at); i++) {
+        if (at.type->kind == RECORD_UNDEFINED)
+            define(cache->translator, (uint32_t)(at.type - cache->translator->numbers.types.items));
+    }
+}
+
 static bool read_special(struct code_cache *cache, const struct record_type *type,
                          const uint64_t *record, struct error *error) {
     const struct translated_block *block = type->block;

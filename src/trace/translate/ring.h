@@ -27,6 +27,10 @@ bool ring_is_half_free(const struct code_cache *cache);
 // timestamp. There must be room for the first record, and that must not be a timestamp.
 bool ring_read(struct code_cache *cache, size_t words, struct error *error);
 
+// Tells the sink of the first exits that have been taken since the last call. They are most likely
+// those of the newest blocks, whose plans will be gone by the time their records are read.
+void ring_define_ahead(struct code_cache *cache);
+
 // Looks ahead at the records that ring_look has found, without reading them.
 struct ring_iterator {
     const struct code_cache *cache;

@@ -18,6 +18,9 @@ enum {
     FAILURE_COST = 4,
     RETRY_EVERY = 64
 };
+enum {
+    SHORTEST_SLICE = 2 * STREAM_MAX_RECORD_WORDS
+};
 // Long enough for a program that is busy with page faults to fill a chunk.
 static const double spin_time = 400e-6;
 static const double placement_interval = 0.02;
@@ -80,6 +83,17 @@ static void answer(struct code_cache *cache, uint32_t link_entry) {
         futex_wake(&control->asking);
 }
 
+// A thread that has met new code will soon ask again. If it is answered promptly, it gets ahead of
+// the simulator, whose backlog then fills the gaps between its requests.
+static bool answer_and_run_ahead(struct code_cache *cache, uint32_t link_entry, struct error *error) {
+    if (!ring_look(cache, error))
+        return false;
+    answer(cache, link_entry);
+    ring_define_ahead(cache);
+    cache->short_slice = SHORTEST_SLICE;
+    return true;
+}
+
 static bool catch_up(struct code_cache *cache, struct error *error) {
     struct user_regs_struct registers = {0};
     for (enum gpr reg = RAX; reg < NO_GPR; reg++)
@@ -131,6 +145,9 @@ static bool serve(struct code_cache *cache, struct error *error) {
         cache_link(cache->code_owner, word >> REQUEST_BITS, link_entry);
     if (request == REQUEST_LOOKUP)
         cache_add_lookup(cache->code_owner, pc, link_entry);
+    bool met_new_code = request == REQUEST_LINK || request == REQUEST_LOOKUP;
+    if (met_new_code && !cache->thread->scheduled && should_spin(cache->translator))
+        return answer_and_run_ahead(cache, link_entry, error);
     answer(cache, link_entry);
     return true;
 }
@@ -154,11 +171,14 @@ static bool read_unscheduled(struct code_cache *cache, enum progress *progress,
                              struct error *error) {
     if (cache->thread->scheduled || cache->stage != STAGE_READY)
         return true;
-    if (!ring_look(cache, error))
+    if (!ring_has_records(cache) && !ring_look(cache, error))
         return false;
-    if (ring_has_records(cache))
-        *progress = PROGRESS_MADE;
-    return ring_read(cache, SLICE_WORDS, error);
+    if (!ring_has_records(cache))
+        return true;
+    *progress = PROGRESS_MADE;
+    size_t words = cache->short_slice ? cache->short_slice : SLICE_WORDS;
+    cache->short_slice = words < SLICE_WORDS ? words + words / 16 : 0;
+    return ring_read(cache, words, error);
 }
 
 bool translator_work(struct translator *translator, enum progress *progress, struct error *error) {
