@@ -160,9 +160,9 @@ static bool is_full(const struct code_cache *cache) {
     return full;
 }
 
-// Returns its entry.
+// Returns its entry, and its last exit as in struct block_copies.
 static uint32_t write_block(struct code_cache *cache, const struct plan *plan,
-                            struct translated_block *block) {
+                            struct translated_block *block, uint32_t *last_exit) {
     struct block_copies copies = {.entries = {counting_entry(cache->areas[COPY_ORDINARY].used)}};
     uint32_t entry = 0;
     for (enum block_copy copy = copies_of(cache); copy-- > 0;) {
@@ -170,7 +170,17 @@ static uint32_t write_block(struct code_cache *cache, const struct plan *plan,
                           block->first_number, copy, &copies);
         finish_fragment(cache, copy, (struct fragment){.kind = FRAGMENT_BLOCK, .block = block});
     }
+    *last_exit = copies.last_exit;
     return entry;
+}
+
+// The end of a path is most often a call or a loop, whose target is already there. That saves the
+// thread a request.
+static void link_ahead(struct code_cache *cache, const struct plan *plan, uint32_t last_exit) {
+    const struct translated_block *target =
+        last_exit ? map_get_pointer(&cache->blocks, planned_next(plan_last(plan))) : NULL;
+    if (target && !target->dead)
+        cache_link(cache, last_exit, target->link_entry);
 }
 
 static void report_untimed(const struct code_cache *cache, const struct plan *plan,
@@ -207,7 +217,7 @@ bool cache_translate(struct code_cache *asker, uint64_t address, uint32_t *link_
         free(block);
         return false;
     }
-    uint32_t entry = write_block(cache, plan, block);
+    uint32_t last_exit, entry = write_block(cache, plan, block, &last_exit);
     report_untimed(cache, plan, block);
     block->stage = is_superblock ? BLOCK_SUPERBLOCK : BLOCK_COLD;
     *link_entry = block->link_entry = earlier && !is_superblock ? earlier->link_entry : entry;
@@ -215,6 +225,7 @@ bool cache_translate(struct code_cache *asker, uint64_t address, uint32_t *link_
         cache_redirect(cache, earlier->link_entry, entry, true);
     map_set_pointer(&cache->blocks, address, block);
     list_as_live(cache, plan, block);
+    link_ahead(cache, plan, last_exit);
     return true;
 }
 

@@ -86,6 +86,8 @@ static void put_link_request(const struct emitter *emitter, unsigned number, uin
         put_save(as, emitter->routines);
         *sampling_exit = exit;
     }
+    if (number == emitter->plan->side_exits)
+        emitter->copies->last_exit = exit;
     put_request(as, emitter->routines, REQUEST_LINK | exit << REQUEST_BITS);
 }
 

@@ -171,7 +171,15 @@ static bool can_go_on(const struct plan *plan) {
     return !(plan->traits.checked && (last->taken || stores(instruction)));
 }
 
-static bool guess_goes_on(const struct plan *plan, unsigned *rounds) {
+// As a stub in the procedure linkage table does, perhaps after an endbr64.
+static bool only_jumps_on(struct code_reader *reader, uint64_t address) {
+    const struct instruction *first = reader->fetch(reader, address);
+    if (first && first->flow == FLOW_NEXT && !first->used && !first->operand_count)
+        first = reader->fetch(reader, instruction_end(first));
+    return first && first->flow == FLOW_JUMP_INDIRECT;
+}
+
+static bool guess_goes_on(const struct plan *plan, struct code_reader *reader, unsigned *rounds) {
     const struct planned *last = plan_last(plan);
     const struct instruction *instruction = &last->instruction;
     if (plan_is_loop(plan))
@@ -179,6 +187,10 @@ static bool guess_goes_on(const struct plan *plan, unsigned *rounds) {
     if (*rounds)
         return true;
     if (last->taken && (instruction->flow == FLOW_BRANCH || is_on_path(plan, instruction->target)))
+        return false;
+    // A copy of a function's start in each of its callers would add half to what is translated.
+    if (instruction->flow == FLOW_CALL && !plan->traits.counting &&
+        !only_jumps_on(reader, instruction->target))
         return false;
     return plan->side_exits < MAX_GUESSES;
 }
@@ -231,8 +243,8 @@ static void follow_path(struct planner *planner, struct plan *plan, struct threa
             plan->traits.waits = waits;
             return;
         }
-        if (!can_go_on(plan) ||
-            !(superblock ? superblock_goes_on(plan, superblock) : guess_goes_on(plan, &rounds)))
+        if (!can_go_on(plan) || !(superblock ? superblock_goes_on(plan, superblock)
+                                             : guess_goes_on(plan, &range.reader, &rounds)))
             return;
     }
 }

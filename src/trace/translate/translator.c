@@ -85,7 +85,8 @@ static void answer(struct code_cache *cache, uint32_t link_entry) {
 
 // A thread that has met new code will soon ask again. If it is answered promptly, it gets ahead of
 // the simulator, whose backlog then fills the gaps between its requests.
-static bool answer_and_run_ahead(struct code_cache *cache, uint32_t link_entry, struct error *error) {
+static bool answer_and_run_ahead(struct code_cache *cache, uint32_t link_entry,
+                                 struct error *error) {
     if (!ring_look(cache, error))
         return false;
     answer(cache, link_entry);

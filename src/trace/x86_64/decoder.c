@@ -5,8 +5,7 @@
 enum {
     LONGEST_FORM = 7,
     SLOTS = 1 << DECODER_SLOT_BITS,
-MOST_FORMS = SLOTS / 2,
-    READ_AHEAD = 24, // the constants are read as whole words
+    MOST_FORMS = SLOTS / 2,
 };
 
 static uint64_t word_at(const uint8_t *bytes) {
@@ -15,9 +14,12 @@ static uint64_t word_at(const uint8_t *bytes) {
     return word;
 }
 
+// Only mov has a constant of more than 4 bytes, and nothing depends on that one.
 static int64_t signed_at(const uint8_t *bytes, unsigned size) {
-    unsigned unused = (64 - 8 * size) % 64;
-    return (int64_t)(word_at(bytes) << unused) >> unused & -(int64_t)(size > 0);
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    unsigned unused = (32 - 8 * size) % 32;
+    return (int32_t)(word << unused) >> unused & -(size > 0);
 }
 
 // No form begins with another, so at most one length gives a key that is known.
@@ -48,7 +50,8 @@ static inline void add_constants(struct instruction *to, const struct instructio
 }
 
 // The slot of the form with this key, or the empty one where it would go.
-static inline struct form_slot *find_slot(struct decoder *decoder, const uint8_t *bytes, unsigned length, uint16_t *tag) {
+static inline struct form_slot *find_slot(struct decoder *decoder, const uint8_t *bytes,
+                                          unsigned length, uint16_t *tag) {
     uint64_t key = key_of(bytes, length), hash = (key ^ key >> 32) * 0x9e3779b97f4a7c15;
     *tag = (uint16_t)(hash >> 32);
     for (uint64_t i = hash >> (64 - DECODER_SLOT_BITS);; i++) {
@@ -82,8 +85,8 @@ static void learn(struct decoder *decoder, const struct instruction *instruction
 
 bool decoder_decode(struct decoder *decoder, struct instruction *instruction, uint64_t address,
                     const uint8_t *bytes, size_t available) {
-    uint8_t padded[READ_AHEAD];
-    if (available < READ_AHEAD) {
+    uint8_t padded[INSTRUCTION_MAX_LENGTH];
+    if (available < INSTRUCTION_MAX_LENGTH) {
         memset(padded, 0, sizeof padded);
         bytes = memcpy(padded, bytes, available);
     }
