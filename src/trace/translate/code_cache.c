@@ -208,7 +208,7 @@ bool cache_translate(struct code_cache *asker, uint64_t address, uint32_t *link_
     struct translated_block *block;
     struct superblock superblock;
     bool is_superblock =
-        earlier && earlier->stage == BLOCK_HOT && superblock_find(cache, earlier, &superblock);
+        earlier && earlier->hot && superblock_find(cache, earlier, &superblock);
     const struct plan *plan = planner_choose(translator->planner, asker->thread, address,
                                              is_superblock ? &superblock : NULL, &block);
     if (!plan)
@@ -219,7 +219,7 @@ bool cache_translate(struct code_cache *asker, uint64_t address, uint32_t *link_
     }
     uint32_t last_exit, entry = write_block(cache, plan, block, &last_exit);
     report_untimed(cache, plan, block);
-    block->stage = is_superblock ? BLOCK_SUPERBLOCK : BLOCK_COLD;
+    block->generation = is_superblock ? earlier->generation + 1 : 0;
     *link_entry = block->link_entry = earlier && !is_superblock ? earlier->link_entry : entry;
     if (earlier)
         cache_redirect(cache, earlier->link_entry, entry, true);

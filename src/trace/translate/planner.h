@@ -3,12 +3,6 @@
 
 #include "trace/translate/plan.h"
 
-enum block_stage {
-    BLOCK_COLD,
-    BLOCK_HOT, // it has died so that the next translation may be a superblock
-    BLOCK_SUPERBLOCK,
-};
-
 // The addresses of a path's instructions, and after them where it leads, or 0. See superblock.h.
 struct superblock {
     unsigned count;
@@ -25,7 +19,8 @@ struct translated_block {
     uint32_t link_entry;
     uint16_t samples, heat; // the second starts again when a superblock takes the block in
     bool dead;
-    uint8_t stage; // enum block_stage
+    bool hot;           // it has died so that the next translation may be a superblock
+    uint8_t generation; // how often it has been made a superblock
     uint8_t count;
     uint8_t bytes[]; // of its instructions along the path, each with the target that it expects
 };

@@ -4,7 +4,10 @@
 
 enum {
     SAMPLED_WORDS = 96, // of a chunk's 8192
-    HOT_SAMPLES = 256,  // about 20,000 runs, which pay for translating and compiling again
+    HOT_SAMPLES = 32,  // about 2,700 runs, which pay for translating and compiling again
+    // A superblock that was made early, from few samples, may be extended once.
+    REFORM_SAMPLES = 512,
+    MOST_GENERATIONS = 2,
     FEWEST_SAMPLES = 8,
     MOST_SLOTS = STREAM_MAX_RECORD_WORDS - 1 - 2 - MARK_WORDS,
 };
@@ -23,6 +26,12 @@ static void note_follower(struct record_type *type, uint32_t follower) {
     type->lead = (uint16_t)(type->lead + (type->follower == follower ? 1 : -1));
 }
 
+// A block that would gain nothing is looked at again each time that its heat has doubled.
+static bool is_due(const struct translated_block *block, unsigned heat) {
+    return !(heat & (heat - 1)) && block->generation < MOST_GENERATIONS &&
+           heat >= (block->generation ? REFORM_SAMPLES : HOT_SAMPLES);
+}
+
 static void note_run(struct code_cache *cache, struct record_type *type,
                      const struct translated_block *next) {
     struct translated_block *block = type->block;
@@ -32,10 +41,10 @@ static void note_run(struct code_cache *cache, struct record_type *type,
     type->samples++;
     note_follower(type, next->first_number);
     struct superblock superblock;
-    if (++block->heat == HOT_SAMPLES && block->stage == BLOCK_COLD && !block->dead &&
+    if (is_due(block, ++block->heat) && !block->dead &&
         block == map_get_pointer(&cache->blocks, block->traits.address) &&
         superblock_find(cache, block, &superblock)) {
-        block->stage = BLOCK_HOT;
+        block->hot = true;
         cache_forget_block(cache, block->traits.address);
     }
 }
