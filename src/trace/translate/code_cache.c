@@ -207,8 +207,7 @@ bool cache_translate(struct code_cache *asker, uint64_t address, uint32_t *link_
         return true;
     struct translated_block *block;
     struct superblock superblock;
-    bool is_superblock =
-        earlier && earlier->hot && superblock_find(cache, earlier, &superblock);
+    bool is_superblock = earlier && earlier->hot && superblock_find(cache, earlier, &superblock);
     const struct plan *plan = planner_choose(translator->planner, asker->thread, address,
                                              is_superblock ? &superblock : NULL, &block);
     if (!plan)

@@ -1,5 +1,5 @@
-// A *block* is a path through the program's code that is translated as one. It follows jumps and
-// calls, goes round small loops several times, and has an exit wherever a branch leaves the path.
+// A *block* is a path through the program's code that is translated as one. It may follow jumps and
+// calls, go round small loops several times, and have an exit wherever a branch leaves the path.
 // Its plan says which registers are recorded, and how every address follows from them.
 #pragma once
 

@@ -4,7 +4,7 @@
 
 enum {
     SAMPLED_WORDS = 96, // of a chunk's 8192
-    HOT_SAMPLES = 32,  // about 2,700 runs, which pay for translating and compiling again
+    HOT_SAMPLES = 32,   // about 2,700 runs, which pay for translating and compiling again
     // A superblock that was made early, from few samples, may be extended once.
     REFORM_SAMPLES = 512,
     MOST_GENERATIONS = 2,

@@ -1,7 +1,7 @@
-// A block's first translation guesses which way its branches go, and ends at any indirect jump.
-// Once samples of the ring show that it is hot, it is translated again as a *superblock*, along the
-// path that the thread usually takes from there, through other blocks. Records are then fewer and
-// longer. That path is only advice, and the stream means the same whatever it says.
+// A block's first translation guesses which way its branches go, and ends at a call or an indirect
+// jump. Once samples of the ring show that it is hot, it is translated again as a *superblock*,
+// along the path that the thread usually takes from there, through other blocks. Records are then
+// fewer and longer. That path is only advice, and the stream means the same whatever it says.
 #pragma once
 
 #include "trace/translate/cache_state.h"
