@@ -170,6 +170,8 @@ static uint32_t write_block(struct code_cache *cache, const struct plan *plan,
                           block->first_number, copy, &copies);
         finish_fragment(cache, copy, (struct fragment){.kind = FRAGMENT_BLOCK, .block = block});
     }
+    if (copies.span_table)
+        cache->translator->numbers.types.items[block->first_number].span_table = copies.span_table;
     *last_exit = copies.last_exit;
     return entry;
 }

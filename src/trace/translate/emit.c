@@ -5,6 +5,7 @@
 #include "trace/translate/counting.h"
 #include "trace/translate/exits.h"
 #include "trace/translate/returns.h"
+#include "trace/translate/span_table.h"
 #include "trace/translate/timestamps.h"
 
 #include <string.h>
@@ -355,6 +356,8 @@ uint32_t put_block(struct assembler *as, const struct routines *routines, const 
                    uint32_t first_number, enum block_copy copy, struct block_copies *copies) {
     struct emitter emitter = {as, routines, plan, .first_number = first_number, copy, copies};
     plan_spare_registers(plan, &emitter.reserved.scratch, &emitter.reserved.cursor);
+    if (plan_has_span_table(plan))
+        copies->span_table = put_span_table(as);
     uint32_t entry = put_entry(&emitter);
     if (plan->traits.checked)
         put_check(&emitter);

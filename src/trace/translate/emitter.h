@@ -31,7 +31,8 @@ static inline unsigned plan_number_count(const struct plan *plan) {
 // What the two copies of a counting block know of each other. The sampling copy is written first.
 struct block_copies {
     uint32_t entries[COPIES];
-    uint32_t last_exit; // the ordinary copy's, at the end of its path, if that can be linked; or 0
+    uint32_t span_table; // or 0
+    uint32_t last_exit;  // the ordinary copy's, at the end of its path, if that can be linked; or 0
     uint32_t sampling_exits[PLAN_MAX_INSTRUCTIONS + 1]; // where each is linked, by its number
 };
 

@@ -2,6 +2,7 @@
 
 #include "trace/translate/counting.h"
 #include "trace/translate/returns.h"
+#include "trace/translate/span_table.h"
 #include "trace/translate/timestamps.h"
 
 static bool needs_mark(const struct emitter *emitter) {
@@ -18,7 +19,10 @@ static void put_end_of_record(const struct emitter *emitter, unsigned number) {
     const struct plan *plan = emitter->plan;
     enum gpr cursor = emitter->reserved.cursor;
     unsigned words = plan->steps[as->now.retired - 1].words;
-    put_header(emitter, cursor, 0, number);
+    if (emitter->copies->span_table)
+        put_span_header(emitter);
+    else
+        put_header(emitter, cursor, 0, number);
     if (needs_mark(emitter)) {
         put_mark(emitter, cursor, words);
         words += MARK_WORDS;

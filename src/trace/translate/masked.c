@@ -1,6 +1,6 @@
 #include "trace/translate/masked.h"
 
-#include "trace/translate/recording.h"
+#include "trace/translate/span_table.h"
 
 enum {
     ADDRESS_SLOT = 1 + offsetof(struct runtime_values, addresses) / sizeof(uint64_t),
@@ -37,6 +37,7 @@ static void define_span(struct translator *translator, struct record_type type, 
         .one_thread = !traits->threaded,
     };
     type.kind = RECORD_DEFINED;
+    type.span_table = 0;
     translator->numbers.types.items[number] = type;
     translator->tracer->sink->define(translator->tracer->sink, &block);
 }
@@ -69,6 +70,7 @@ bool masked_renumber(struct code_cache *cache, uint32_t number, uint64_t *record
     for (uint64_t next = number; next < numbers->types.count; next = *(volatile uint64_t *)record) {
         const struct record_type *type = &numbers->types.items[next];
         ptrdiff_t words = type->words;
+        unsigned lanes = type->lanes;
         if (type->kind != RECORD_MASKED || words > end - record)
             break;
         uint64_t mask = *(volatile uint64_t *)&record[MASK_SLOT];
@@ -80,6 +82,11 @@ bool masked_renumber(struct code_cache *cache, uint32_t number, uint64_t *record
             if (!find_span(cache, &found, error))
                 return false;
             *recent = found;
+            uint32_t table = numbers->types.items[next].span_table;
+            if (table)
+                span_table_add(cache->memory.bytes + table, found.number,
+                               (uint32_t)(mask & (lanes > 16 ? UINT32_MAX : UINT16_MAX)),
+                               found.span);
         }
         *record = recent->span;
         record += words;

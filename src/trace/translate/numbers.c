@@ -39,8 +39,7 @@ static struct record_type exit_type(const struct plan *plan, struct translated_b
     struct record_type type = {block, plan_is_special(plan) ? RECORD_SPECIAL : RECORD_UNDEFINED,
                                plan->steps[count - 1].words, .instructions = (uint8_t)count};
     const struct instruction *first = &plan->steps[0].instruction;
-    if (first->shape == SHAPE_MASKED && first->lanes.mask_kind == MASK_OPMASK &&
-        first->lanes.count == first->lanes.elements) {
+    if (instruction_has_span(first)) {
         type.kind = RECORD_MASKED;
         type.lanes = first->lanes.count;
     }

@@ -24,12 +24,13 @@ struct record_type {
     uint8_t instructions; // how far along the block's path it reaches
     union {
         uint8_t change; // enum frame_change, of a mark
-        uint8_t lanes;  // of RECORD_MASKED
+        uint8_t lanes;  // of RECORD_MASKED and of its spans
         uint8_t sync;   // enum sync_kind, of a timestamp
     };
     union {
-        int32_t site; // of a mark, from the block's address
-        struct {      // of a record for the sink, in a program with threads
+        uint32_t span_table; // of RECORD_MASKED: its offset in the cache, or 0
+        int32_t site;        // of a mark, from the block's address
+        struct {             // of a record for the sink, in a program with threads
             uint32_t first_store : 24, store_count : 7; // in the cache's `stores`
             uint32_t changes_memory : 1;                // outside its frame
         };

@@ -92,6 +92,8 @@ static void add_operand(struct plan *plan, struct planned *step, unsigned which)
 }
 
 static uint8_t special_words(const struct instruction *instruction) {
+    if (instruction_has_span(instruction))
+        return 1 + offsetof(struct runtime_values, high_value) / 8;
     size_t size = instruction->shape == SHAPE_GATHERED ? sizeof(struct runtime_values)
                   : instruction->lanes.mask_kind == MASK_VECTOR
                       ? offsetof(struct runtime_values, indices)

@@ -59,7 +59,7 @@ void superblock_sample(struct code_cache *cache, const uint64_t *next, const uin
         type = &types_of(cache)[number];
         if (type->kind == RECORD_MARK)
             continue;
-        if (last && last->kind == RECORD_DEFINED)
+        if (last && last->kind == RECORD_DEFINED && !last->lanes)
             note_run(cache, last, type->block);
         last = type;
     }

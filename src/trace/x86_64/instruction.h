@@ -124,6 +124,12 @@ struct instruction {
 bool instruction_decode(struct instruction *instruction, uint64_t address, const uint8_t *bytes,
                         size_t available);
 
+// Whether it makes one access, from the first lane of an opmask to the last.
+static inline bool instruction_has_span(const struct instruction *instruction) {
+    return instruction->shape == SHAPE_MASKED && instruction->lanes.mask_kind == MASK_OPMASK &&
+           instruction->lanes.count == instruction->lanes.elements;
+}
+
 static inline uint64_t instruction_end(const struct instruction *instruction) {
     return instruction->address + instruction->length;
 }
