@@ -387,7 +387,8 @@ static void set_increment(struct instruction *instruction, uint8_t reg, int64_t 
     instruction->increment = amount;
 }
 
-static void increment_by_constant(struct instruction *instruction, uint8_t reg, int8_t sign, int64_t constant) {
+static void increment_by_constant(struct instruction *instruction, uint8_t reg, int8_t sign,
+                                  int64_t constant) {
     set_increment(instruction, reg, sign * constant);
     instruction->increment_sign = sign;
 }
@@ -421,7 +422,8 @@ static void find_arithmetic(struct instruction *instruction, const struct decode
         set_increment(instruction, reg, mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1);
     } else if (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) {
         if (second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-            increment_by_constant(instruction, reg, mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1, second->imm.value.s);
+            increment_by_constant(instruction, reg, mnemonic == ZYDIS_MNEMONIC_ADD ? 1 : -1,
+                                  second->imm.value.s);
     } else if (mnemonic == ZYDIS_MNEMONIC_LEA && second->mem.index == ZYDIS_REGISTER_NONE) {
         if (second->mem.base == first->reg.value)
             increment_by_constant(instruction, reg, 1, second->mem.disp.value);
@@ -435,8 +437,10 @@ static void find_arithmetic(struct instruction *instruction, const struct decode
 
 static void find_constants(struct instruction *instruction, const ZydisDecodedInstruction *whole) {
     // EVEX scales a displacement, 3DNow! ends with its opcode, and enter has two immediates.
-    bool is_simple = (whole->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY || whole->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX) &&
-                     !whole->raw.imm[1].size && (!whole->raw.disp.size || whole->attributes & ZYDIS_ATTRIB_HAS_MODRM);
+    bool is_simple = (whole->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
+                      whole->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX) &&
+                     !whole->raw.imm[1].size &&
+                     (!whole->raw.disp.size || whole->attributes & ZYDIS_ATTRIB_HAS_MODRM);
     if (is_simple && instruction->flow < FLOW_RETURN) {
         instruction->displacement_size = whole->raw.disp.size / 8;
         instruction->immediate_size = whole->raw.imm[0].size / 8;

@@ -6,8 +6,8 @@
 #include "counters/fake_pmu.h"
 #include "counters/host/host.h"
 #include "counters/host/probe.h"
-#include "sim/machine/machine_file.h"
 #include "sim/counts/metric.h"
+#include "sim/machine/machine_file.h"
 #include "support/tool.h"
 
 #include <linux/hw_breakpoint.h>

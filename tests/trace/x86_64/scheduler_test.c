@@ -1,7 +1,7 @@
 // The order in which a sink hears of threads, on one CPU and on all.
 #include "programs/x86_64/subjects/threads.inc"
-#include "sim/stream/expander.h"
 #include "sim/machine/machine.h"
+#include "sim/stream/expander.h"
 #include "support/tool.h"
 #include "trace/file/trace_file.h"
 #include "trace/transcript.h"
