@@ -3,7 +3,7 @@ CHOSEN_TESTS := $(call tests_with,$(or $(ONLY),/))
 
 # Test programs run side by side. These start first, so that no core waits for them at the end.
 LONG_TESTS := $(call tests_with,sim/equivalence lessons/lesson_ lessons/published \
-                  transparency engines findings_ sweep)
+                  shared_front transparency engines findings_ sweep)
 # These time loads or sample by the clock, and so need the machine to themselves.
 QUIET_TESTS := $(call tests_with,timed timer sampler compare/run_ data_addresses pmu/check)
 
