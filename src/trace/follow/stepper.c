@@ -65,7 +65,7 @@ static void tell(struct thread *thread, struct stream_step *step) {
 
 static void report_frame(struct thread *thread, enum frame_change change) {
     if (watch_wants(thread->tracer, change))
-        watch_frame(thread, change, thread->stepper->site, cpu_frame_sp(thread, change),
+        watch_frame(thread, change, &thread->stepper->site, cpu_frame_sp(thread, change),
                     cpu_return_value(thread));
 }
 

@@ -25,6 +25,7 @@ struct frames {
     enum allocator allocator; // the outermost one that is running; those that it calls are ignored
     uint64_t arguments[3];
     struct stream_site allocation_site;
+    struct stream_event call_event; // reused, since clearing a new one would take half of the time
 };
 
 // A stack pointer this far below a handler's frame is on another stack.
@@ -40,12 +41,34 @@ static bool is_call(const struct thread *thread, enum frame_kind kind) {
     return thread->tracer->options->calls && (kind == FRAME_OF_CALL || kind == FRAME_OF_HANDLER);
 }
 
-static void push(struct thread *thread, struct shadow_frame frame) {
+// A struct assignment would use wide loads, which stall after the narrow stores that made the site.
+static inline void copy_site(struct stream_site *to, const volatile struct stream_site *from) {
+    to->address = from->address;
+    to->offset = from->offset;
+    to->module = from->module;
+}
+
+// A return has no site.
+static inline void tell_call_event(struct thread *thread, enum stream_event_kind kind,
+                                   const struct stream_site *site) {
+    struct stream_event *event = &thread->frames->call_event;
+    event->kind = kind;
+    event->thread = thread->number;
+    event->process = thread->process;
+    copy_site(&event->site, site ? site : &(struct stream_site){0});
+    thread->tracer->sink->event(thread->tracer->sink, event);
+}
+
+static inline void push(struct thread *thread, uint64_t sp, enum frame_kind kind,
+                        const struct stream_site *site) {
     struct frames *frames = frames_of(thread);
-    vector_push(&frames->stack, frame);
-    if (is_call(thread, frame.kind))
-        thread_tell(thread, (struct stream_event){STREAM_CALL, .site = frame.site});
-    if (frame.kind == FRAME_OF_REGION) {
+    struct shadow_frame *frame = vector_push(&frames->stack, (struct shadow_frame){0});
+    frame->sp = sp;
+    frame->kind = kind;
+    copy_site(&frame->site, site);
+    if (is_call(thread, kind))
+        tell_call_event(thread, STREAM_CALL, site);
+    if (kind == FRAME_OF_REGION) {
         frames->in_region = thread->tracer->region_entered = true;
         thread_tell(thread, (struct stream_event){.kind = STREAM_REGION_ENTER});
     }
@@ -54,15 +77,15 @@ static void push(struct thread *thread, struct shadow_frame frame) {
 // `result` is NULL unless the frame ends by returning.
 static void pop(struct thread *thread, const uint64_t *result) {
     struct frames *frames = thread->frames;
-    struct shadow_frame frame = vector_pop(&frames->stack);
-    if (is_call(thread, frame.kind))
-        thread_tell(thread, (struct stream_event){.kind = STREAM_RETURN});
-    if (frame.kind == FRAME_OF_REGION) {
+    const struct shadow_frame *frame = &vector_pop(&frames->stack);
+    if (is_call(thread, frame->kind))
+        tell_call_event(thread, STREAM_RETURN, NULL);
+    if (frame->kind == FRAME_OF_REGION) {
         frames->in_region = false;
         thread_tell(thread, (struct stream_event){.kind = STREAM_REGION_LEAVE});
-    } else if (frame.kind == FRAME_OF_ALLOCATOR) {
+    } else if (frame->kind == FRAME_OF_ALLOCATOR) {
         if (result)
-            allocator_returned(thread, frames->allocator, frames->arguments, *result, frame.site);
+            allocator_returned(thread, frames->allocator, frames->arguments, *result, frame->site);
         frames->allocator = ALLOCATOR_NONE;
     }
 }
@@ -115,7 +138,7 @@ static struct stream_site allocating_site(struct thread *thread, uint64_t return
 void watch_enter(struct thread *thread, struct probe probe, const struct function_entry *entry) {
     struct frames *frames = frames_of(thread);
     if (probe.region && !frames->in_region)
-        push(thread, (struct shadow_frame){entry->sp, .kind = FRAME_OF_REGION});
+        push(thread, entry->sp, FRAME_OF_REGION, &(struct stream_site){0});
     if (!probe.allocator || frames->allocator)
         return;
     if (probe.allocator == ALLOCATOR_FREE) {
@@ -126,20 +149,20 @@ void watch_enter(struct thread *thread, struct probe probe, const struct functio
     if (probe.allocator == ALLOCATOR_WRAPPER) {
         const struct shadow_frame *wrapper = innermost_wrapper(frames);
         if (!wrapper || wrapper->sp != entry->sp)
-            push(thread, (struct shadow_frame){entry->sp, FRAME_OF_WRAPPER, site});
+            push(thread, entry->sp, FRAME_OF_WRAPPER, &site);
         return;
     }
     frames->allocator = probe.allocator;
     frames->allocation_site = site;
     memcpy(frames->arguments, entry->arguments, sizeof frames->arguments);
-    push(thread, (struct shadow_frame){entry->sp, FRAME_OF_ALLOCATOR, frames->allocation_site});
+    push(thread, entry->sp, FRAME_OF_ALLOCATOR, &site);
 }
 
-void watch_frame(struct thread *thread, enum frame_change change, struct stream_site site,
+void watch_frame(struct thread *thread, enum frame_change change, const struct stream_site *site,
                  uint64_t sp, uint64_t return_value) {
     if (change == FRAME_CALL) {
         unwind(thread, sp + 1, NULL);
-        push(thread, (struct shadow_frame){sp, FRAME_OF_CALL, site});
+        push(thread, sp, FRAME_OF_CALL, site);
     } else if (change == FRAME_RETURN) {
         unwind(thread, sp, &return_value);
     } else {
@@ -150,9 +173,10 @@ void watch_frame(struct thread *thread, enum frame_change change, struct stream_
 
 // The frame outlasts the handler's own return, which only leads to the call of sigreturn.
 void watch_handler_entered(struct thread *thread, uint64_t interrupted_pc, uint64_t sp) {
-    if (watch_wants(thread->tracer, FRAME_RETURN))
-        push(thread, (struct shadow_frame){sp + sizeof sp, FRAME_OF_HANDLER,
-                                           space_site(thread, interrupted_pc)});
+    if (!watch_wants(thread->tracer, FRAME_RETURN))
+        return;
+    struct stream_site site = space_site(thread, interrupted_pc);
+    push(thread, sp + sizeof sp, FRAME_OF_HANDLER, &site);
 }
 
 void watch_handler_returned(struct thread *thread, uint64_t sp) {
@@ -185,7 +209,7 @@ void watch_forked(struct thread *child, const struct thread *parent) {
         return;
     vector_each (frame, &parent->frames->stack) {
         if (frame->kind != FRAME_OF_ALLOCATOR)
-            push(child, *frame);
+            push(child, frame->sp, frame->kind, &frame->site);
     }
 }
 

@@ -22,8 +22,8 @@ bool watch_wants(const struct tracer *tracer, enum frame_change change);
 
 // Before a probed instruction runs. Hearing of it twice does no harm.
 void watch_enter(struct thread *thread, struct probe probe, const struct function_entry *entry);
-// After the instruction at `site` has retired.
-void watch_frame(struct thread *thread, enum frame_change change, struct stream_site site,
+// After the instruction at `site` has retired. Only a call needs its site.
+void watch_frame(struct thread *thread, enum frame_change change, const struct stream_site *site,
                  uint64_t sp, uint64_t return_value);
 void watch_handler_entered(struct thread *thread, uint64_t interrupted_pc, uint64_t sp);
 void watch_handler_returned(struct thread *thread, uint64_t sp);

@@ -120,9 +120,10 @@ static void tell_unfinished_record(struct thread *thread, const struct translate
                             thread->number);
     }
     const struct instruction *last = &plan_last(plan)->instruction;
+    struct stream_site site = block_site(block, last->address);
     if (plan->traits.marked && where->retired == plan->count)
-        watch_frame(thread, instruction_frame_change(last), block_site(block, last->address),
-                    thread->registers.rsp, thread->registers.rax);
+        watch_frame(thread, instruction_frame_change(last), &site, thread->registers.rsp,
+                    thread->registers.rax);
 }
 
 bool context_switch_report_syscall(struct thread *thread, const struct user_regs_struct *registers,
@@ -149,8 +150,7 @@ bool translator_leave(struct thread *thread, struct error *error) {
     if (where.retired || where.values_recorded)
         tell_unfinished_record(thread, block, &where);
     if (where.returned)
-        watch_frame(thread, FRAME_RETURN, (struct stream_site){0}, thread->registers.rsp,
-                    thread->registers.rax);
+        watch_frame(thread, FRAME_RETURN, NULL, thread->registers.rsp, thread->registers.rax);
     bool before_its_call = block && thread->registers.rip == block->traits.address;
     return before_its_call || context_switch_report_syscall(thread, &thread->registers, error);
 }

@@ -127,9 +127,10 @@ static void read_mark(struct code_cache *cache, const struct record_type *type,
                       const uint64_t *record) {
     struct mark mark;
     memcpy(&mark, record + 1, sizeof mark);
-    uint64_t address = type->block->traits.address + (uint64_t)(int64_t)type->site;
-    watch_frame(cache->thread, type->change, block_site(type->block, address), mark.sp,
-                mark.return_value);
+    struct stream_site site;
+    if (type->change == FRAME_CALL)
+        site = block_site(type->block, type->block->traits.address + (uint64_t)(int64_t)type->site);
+    watch_frame(cache->thread, type->change, &site, mark.sp, mark.return_value);
 }
 
 static void read_probe(struct code_cache *cache, const struct record_type *type,
