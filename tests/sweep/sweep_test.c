@@ -50,6 +50,22 @@ TEST(powers_of_two_can_be_swept_on_twelve_ways) {
     assert_contains(run.err, "uses 8 ways");
 }
 
+// Each turn but the first takes the line from the other thread, and an add has 3 instructions.
+TEST(each_quantum_gets_a_run_of_its_own) {
+    need_translator();
+    struct run run = shell(SWEEP "--vary threads.quantum=100,300 --csv - -- " TEST_PROGRAM(
+        "x86_64/subjects/adders") " plain 2 10000000 " COLUMN(1, "l1d.misses"));
+    unsigned long short_turns, long_turns;
+    assert_int_equal(
+        sscanf(run.out, "threads.quantum,l1d.misses 100,%lu 300,%lu", &short_turns, &long_turns),
+        2);
+    assert_in_range(short_turns, 600000, 606000);
+    assert_in_range(long_turns, 200000, 206000);
+    run = shell(BELADY "--vary threads.quantum=100,300");
+    assert_status(run, 125);
+    assert_contains(run.err, "cannot be varied for a trace");
+}
+
 TEST(the_curve_has_every_size) {
     struct run run = shell(BELADY "--curve --csv - " COLUMN(1, "misses"));
     assert_string_equal(run.out,

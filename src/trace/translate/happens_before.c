@@ -155,21 +155,15 @@ static void add_release(struct release_index *index, struct pending_records *thr
 static void add_releases(struct release_index *index, struct pending_records *thread,
                          uint64_t until) {
     struct scan_point *point = &thread->indexed;
-    const struct scalar_store *stores = thread->cache->code_owner->numbers.stores.items;
-    size_t store_count = thread->cache->code_owner->numbers.stores.count;
     struct ring_iterator at = resume(thread, point);
     for (; point->time < until && ring_next(&at); point->position = at.end) {
         if (record_is_timestamp(at.type)) {
             scan_point_pass(point, &at);
             if (point->operation.releases)
                 add_release(index, thread, point->operation.address, at.end);
-        } else if (record_is_for_sink(at.type)) {
-            size_t end = (size_t)at.type->first_store + at.type->store_count;
-            for (size_t i = at.type->first_store; i < end && i < store_count; i++) {
-                uint64_t base = stores[i].slot ? at.record[stores[i].slot] : 0;
-                add_release(index, thread, base + stores[i].offset, at.end);
-            }
         }
+        for (size_t i = 0, count = ring_store_count(&at); i < count; i++)
+            add_release(index, thread, ring_store_address(&at, i), at.end);
     }
 }
 

@@ -71,6 +71,20 @@ static inline struct timestamp ring_timestamp(const struct ring_iterator *at) {
     return stamp;
 }
 
+// How many scalar stores the record has, and the address of one.
+static inline size_t ring_store_count(const struct ring_iterator *at) {
+    size_t end = (size_t)at->type->first_store + at->type->store_count;
+    return record_is_for_sink(at->type) && end <= at->cache->code_owner->numbers.stores.count
+               ? at->type->store_count
+               : 0;
+}
+
+static inline uint64_t ring_store_address(const struct ring_iterator *at, size_t index) {
+    const struct scalar_store *store =
+        &at->cache->code_owner->numbers.stores.items[at->type->first_store + index];
+    return store->offset + (store->slot ? at->record[store->slot] : 0);
+}
+
 // Goes past the ring's first record, which the sink is not told of.
 void ring_skip(struct code_cache *cache, const struct ring_iterator *at);
 // Whether a word of any record that ring_look has found lies in the range.

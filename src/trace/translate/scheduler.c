@@ -10,11 +10,12 @@
 
 // A thread spins if it makes so many acquires in a row with no store and few instructions between
 // them. It then stands aside for half as long as it has spun already, in the others' instructions.
+// A store to what it polls ends that early, but only once, since there may be many.
 enum {
     SPIN_ACQUIRES = 8,
     SPIN_DISTANCE = 200,
     LEAST_BACKOFF = 1000,
-    MOST_BACKOFF = 4 << 20,
+    MOST_BACKOFF = 16 << 20,
 };
 
 // In logical time, as so many instructions. If it were free, a thread that polls the kernel would
@@ -58,6 +59,10 @@ struct scheduled_thread {
     uint64_t since_acquire; // in instructions
     uint64_t spin_start;    // on the scheduler's clock
     uint64_t known_spins;   // the position up to which it may have spun long ago
+    unsigned fresh_spins;   // acquires beyond that
+    uint64_t needed_until;  // the last position that a thread waits for which does not spin
+    uint64_t polled[2];     // the last addresses, without repetition
+    uint64_t watches_from;  // on the scheduler's clock
 };
 
 struct scheduler {
@@ -67,7 +72,8 @@ struct scheduler {
     size_t awake;                             // how many are not blocked
     int64_t quantum;
     uint64_t instructions, first_resume;
-    bool draining; // it waits for no thread
+    uint64_t polled_filter; // a bit for each address at which a store may resume a spinner
+    bool draining;          // it waits for no thread
 
     struct release_index releases;
     VECTOR(struct pending_records *) indexed;
@@ -84,6 +90,16 @@ enum turn_result {
     TURN_FAILED,
 };
 
+static bool is_spinning(const struct scheduled_thread *thread) {
+    return thread->idle_acquires == SPIN_ACQUIRES;
+}
+
+// What it has recorded so far does not show that it is spinning still.
+static void expect_fresh_spins(struct scheduled_thread *thread) {
+    thread->known_spins = thread->pending.cache->committed;
+    thread->fresh_spins = 0;
+}
+
 static void set_state(struct scheduler *scheduler, struct scheduled_thread *thread,
                       enum schedule_state state) {
     if (thread->state == RUNNABLE)
@@ -93,7 +109,7 @@ static void set_state(struct scheduler *scheduler, struct scheduled_thread *thre
         thread->credit = scheduler->quantum + (thread->credit < 0 ? thread->credit : 0);
     }
     if (thread->state == SPINNING)
-        thread->known_spins = thread->pending.cache->committed;
+        expect_fresh_spins(thread);
     scheduler->awake += (size_t)((state != BLOCKED) - (thread->state != BLOCKED));
     thread->state = state;
 }
@@ -226,7 +242,13 @@ static void wait_for(struct scheduler *scheduler, struct scheduled_thread *threa
     set_state(scheduler, thread, WAITING);
     if (position < awaited->first_awaited)
         awaited->first_awaited = position;
-    if (awaited->state == SPINNING || awaited->state == BLOCKED)
+    if (!is_spinning(awaited))
+        expect_fresh_spins(thread);
+    // Threads that spin on one lock wait for each other's attempts, and must not keep each other
+    // going.
+    if (!is_spinning(thread) && position > awaited->needed_until)
+        awaited->needed_until = position;
+    if (awaited->state == BLOCKED || (awaited->state == SPINNING && !is_spinning(thread)))
         set_state(scheduler, awaited, RUNNABLE);
 }
 
@@ -244,14 +266,45 @@ static void resume_waiters(struct scheduler *scheduler, struct scheduled_thread 
     }
 }
 
+static uint64_t filter_bit(uint64_t address) {
+    return 1ull << (address >> 2 ^ address >> 8) % 64;
+}
+
+static bool watches_stores(const struct scheduler *scheduler,
+                           const struct scheduled_thread *thread) {
+    return thread->state == SPINNING && thread->watches_from <= scheduler->instructions;
+}
+
+static void note_spinner(struct scheduler *scheduler, const struct scheduled_thread *thread) {
+    if (thread->resume_at < scheduler->first_resume)
+        scheduler->first_resume = thread->resume_at;
+    if (watches_stores(scheduler, thread))
+        scheduler->polled_filter |= filter_bit(thread->polled[0]) | filter_bit(thread->polled[1]);
+}
+
 static void resume_spinners(struct scheduler *scheduler, uint64_t now) {
     scheduler->first_resume = UINT64_MAX;
+    scheduler->polled_filter = 0;
     vector_each (item, &scheduler->threads) {
         struct scheduled_thread *thread = *item;
         if (thread->state == SPINNING && thread->resume_at <= now)
             set_state(scheduler, thread, RUNNABLE);
-        else if (thread->state == SPINNING && thread->resume_at < scheduler->first_resume)
-            scheduler->first_resume = thread->resume_at;
+        else if (thread->state == SPINNING)
+            note_spinner(scheduler, thread);
+    }
+}
+
+static void resume_pollers_of(struct scheduler *scheduler, uint64_t address) {
+    if (!(scheduler->polled_filter & filter_bit(address)))
+        return;
+    vector_each (item, &scheduler->threads) {
+        struct scheduled_thread *thread = *item;
+        if (!watches_stores(scheduler, thread) ||
+            (thread->polled[0] != address && thread->polled[1] != address))
+            continue;
+        thread->watches_from = thread->resume_at;
+        set_state(scheduler, thread, RUNNABLE);
+        resume_spinners(scheduler, 0); // which resumes no other, but renews the filter
     }
 }
 
@@ -279,21 +332,24 @@ static void note_spin(struct scheduler *scheduler, struct scheduled_thread *thre
         thread->idle_acquires = 0;
         return;
     }
-    if (thread->idle_acquires < SPIN_ACQUIRES) {
+    if (!is_spinning(thread)) {
         thread->idle_acquires++;
         thread->spin_start = scheduler->instructions;
-        thread->known_spins = cache->committed;
+        expect_fresh_spins(thread);
+        thread->watches_from = 0;
         return;
     }
     thread->credit += (int64_t)since_acquire;
-    if (cache->position <= thread->known_spins || thread->first_awaited != UINT64_MAX)
+    thread->fresh_spins += cache->position > thread->known_spins;
+    if (thread->fresh_spins < SPIN_ACQUIRES || cache->position < thread->needed_until)
         return;
     uint64_t backoff = (scheduler->instructions - thread->spin_start) / 2;
     backoff = backoff < LEAST_BACKOFF ? LEAST_BACKOFF : backoff;
     thread->resume_at = scheduler->instructions + (backoff < MOST_BACKOFF ? backoff : MOST_BACKOFF);
-    if (thread->resume_at < scheduler->first_resume)
-        scheduler->first_resume = thread->resume_at;
+    if (thread->watches_from > scheduler->instructions)
+        thread->resume_at = thread->watches_from;
     set_state(scheduler, thread, SPINNING);
+    note_spinner(scheduler, thread);
 }
 
 static enum turn_result pass_timestamp(struct scheduler *scheduler, struct scheduled_thread *thread,
@@ -318,10 +374,16 @@ static enum turn_result pass_timestamp(struct scheduler *scheduler, struct sched
     if (!is_after)
         return TURN_GOES_ON;
     thread->skips_wait = false;
+    if (at->type->sync == SYNC_ATOMIC)
+        resume_pollers_of(scheduler, operation.address);
+    if (at->type->sync != SYNC_SYSTEM_CALL && operation.address != thread->polled[0]) {
+        thread->polled[1] = thread->polled[0];
+        thread->polled[0] = operation.address;
+    }
     if (at->type->sync == SYNC_SYSTEM_CALL && operation.releases)
         wake_sleepers(scheduler, operation.address,
                       operation.address == KERNEL_CHANNEL ? CHANNEL_WAKES : (int32_t)stamp.eax);
-    if (at->type->sync == SYNC_SYSTEM_CALL && thread->idle_acquires < SPIN_ACQUIRES)
+    if (at->type->sync == SYNC_SYSTEM_CALL && !is_spinning(thread))
         thread->credit -= SYSTEM_CALL_COST;
     note_spin(scheduler, thread, at->type->sync);
     return TURN_GOES_ON;
@@ -338,13 +400,15 @@ static size_t charge_for_records(struct scheduler *scheduler, struct scheduled_t
         words += at.type->words;
         instructions += at.type->instructions;
         stores |= record_is_for_sink(at.type) && at.type->changes_memory;
+        for (size_t i = 0; scheduler->polled_filter && i < ring_store_count(&at); i++)
+            resume_pollers_of(scheduler, ring_store_address(&at, i));
     } while (instructions < thread->credit && words < SLICE_WORDS && ring_next(&at) &&
              !record_is_timestamp(at.type));
     thread->credit -= instructions;
     thread->since_acquire += (uint64_t)instructions;
     if (stores || thread->since_acquire > SPIN_DISTANCE)
         thread->idle_acquires = 0;
-    if (thread->idle_acquires < SPIN_ACQUIRES)
+    if (!is_spinning(thread))
         scheduler->instructions += (uint64_t)instructions;
     return words;
 }

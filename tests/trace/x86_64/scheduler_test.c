@@ -127,6 +127,10 @@ TEST(threads_leave_a_barrier_together) {
     assert_turns("barrier", 2, 1000000, ADD_INSTRUCTIONS, 0);
 }
 
+TEST(a_spinner_goes_on_as_soon_as_its_flag_is_set) {
+    assert_turns("led", 2, 1000000, ADD_INSTRUCTIONS, 0);
+}
+
 TEST(system_calls_that_hand_nothing_over_order_nothing) {
     assert_turns("calls", 2, 1000000, ADD_INSTRUCTIONS, 0);
     assert_turns("mapping", 2, 1000000, ADD_INSTRUCTIONS, 0);
@@ -143,6 +147,15 @@ TEST(nor_is_it_waited_for) {
     assert_in_range(order.instructions[0], 1, order.instructions[1] / 10);
     trace_on(false, (char *[]){ADDERS, "polling", "1", "10000000", NULL}, 0);
     assert_in_range(order.instructions[0], 1, order.instructions[1] / 10);
+}
+
+// In turns, two threads would spin for as long as the first adds, and one while the second does.
+TEST(nor_are_several_that_spin_on_one_lock) {
+    for (int one_cpu = 0; one_cpu < 2; one_cpu++) {
+        trace_on(one_cpu, (char *[]){ADDERS, "exclusive", "3", "3000000", NULL}, 0);
+        assert_int_equal(order.switches, 2);
+        assert_in_range(order.instructions[1], 1, 4 * 3000000 * ADD_INSTRUCTIONS);
+    }
 }
 
 // A thread runs dozens of blocks of its own, from its start through the barrier to its end.

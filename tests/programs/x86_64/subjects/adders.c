@@ -32,10 +32,28 @@ static void add(long *word, long count) {
         REPEAT("addq $1, %0", word, count);
 }
 
+// The first thread works alone for longer than it can run ahead of a sink, while the others spin.
+static void take_lead(long *word, int phase) {
+    static volatile char table[4096], begun[PHASES];
+    if (word == (long *)WATCHED) {
+        for (size_t i = 0; i < 200000; i++)
+            table[i % sizeof table] = 1;
+        begun[phase] = 1;
+    }
+    while (!begun[phase])
+        continue;
+}
+
 static void *work(void *word) {
+    static atomic_int lock;
+    if (is("exclusive"))
+        while (atomic_exchange(&lock, 1))
+            continue;
     for (int phase = 0; phase < PHASES; phase++) {
         if (is("barrier"))
             pthread_barrier_wait(&barrier);
+        if (is("led"))
+            take_lead(word, phase);
         if (is("mapping"))
             munmap(map_pages(1, PROT_READ), 4096);
         if (is("calls"))
@@ -43,6 +61,8 @@ static void *work(void *word) {
         add(word, rounds / PHASES);
     }
     CHECK(*(long *)word == rounds);
+    if (is("exclusive"))
+        atomic_store_explicit(&lock, 0, memory_order_release);
     finished++;
     return NULL;
 }
