@@ -1,14 +1,11 @@
 #include "driver/simulate.h"
 
-#include "base/cpus.h"
 #include "counters/kernel/interrupt.h"
 #include "driver/functions.h"
-#include "sim/stream/fanout.h"
 
-struct simulators {
-    struct function_finder *functions;
-    VECTOR(struct sim *) sims; // the request's own machine comes first
+struct progress_context {
     const struct simulation_request *request;
+    struct simulators *simulators;
 };
 
 struct ticker {
@@ -70,59 +67,32 @@ static const char *engine_name(const struct subject *subject) {
     return engine == ENGINE_STEP ? "step" : "translate";
 }
 
-static bool build_models(struct simulators *models, struct error *error) {
-    const struct simulation_request *request = models->request;
-    struct sim_options options = request->options;
-    options.functions = models->functions;
-    for (size_t i = 0; i <= request->other_count; i++) {
-        struct sim *sim = i == 0 ? sim_new(&request->machine, &options, error)
-                                 : sim_new(&request->others[i - 1], NULL, error);
-        if (!sim)
-            return false;
-        vector_push(&models->sims, sim);
-    }
-    return true;
+static void report_progress(void *argument) {
+    struct progress_context *context = argument;
+    context->request->progress(simulators_instructions(context->simulators), false);
 }
 
-static void report_progress(void *context) {
-    struct simulators *models = context;
-    models->request->progress(sim_instructions(models->sims.items[0]), false);
-}
-
-static bool play_to_all(const struct subject *subject, const struct simulators *models,
-                        struct trace_outcome *outcome, struct error *error) {
-    struct stream_sink **sinks = memory_new(models->sims.count, sizeof *sinks);
-    for (size_t i = 0; i < models->sims.count; i++)
-        sinks[i] = sim_sink(models->sims.items[i]);
-    struct fanout *fanout = fanout_new(sinks, models->sims.count, cpus_allowed());
-    bool played = subject_play(subject, fanout_sink(fanout), outcome, error);
-    fanout_delete(fanout);
-    free(sinks);
-    return played;
-}
-
-static bool play(struct simulators *models, struct trace_outcome *outcome, struct error *error) {
-    const struct simulation_request *request = models->request;
+static bool play(const struct simulation_request *request, struct simulation *simulation,
+                 struct error *error) {
+    struct progress_context context = {request, simulation->simulators};
     struct subject subject = request->subject;
     subject.trace.calls |= request->options.call_stacks;
     subject.trace.objects |= request->options.why;
     subject.trace.quantum = request->machine.quantum;
     if (request->progress) {
         subject.trace.tick = report_progress;
-        subject.trace.context = models;
+        subject.trace.context = &context;
     }
-    struct stream_sink *first = sim_sink(models->sims.items[0]);
+    struct stream_sink *sink = simulators_sink(simulation->simulators);
     if (request->interpose)
-        first = request->interpose(request->options.observer, first);
-    bool played = models->sims.count == 1 ? subject_play(&subject, first, outcome, error)
-                                          : play_to_all(&subject, models, outcome, error);
+        sink = request->interpose(request->options.observer, sink);
+    bool played = subject_play(&subject, sink, &simulation->outcome, error);
     if (request->progress)
         request->progress(0, true);
     return played;
 }
 
-static void make_profile(const struct simulators *models, struct simulation *simulation) {
-    const struct simulation_request *request = models->request;
+static void make_profile(const struct simulation_request *request, struct simulation *simulation) {
     struct profile *profile = simulation->profile = profile_new();
     simulation->naming = (struct naming){.all_lines = request->all_lines};
     profile_add_simulation(profile, simulation->result, &simulation->naming);
@@ -136,27 +106,32 @@ static void make_profile(const struct simulators *models, struct simulation *sim
 bool simulate(const struct simulation_request *request, struct simulation *simulation,
               struct error *error) {
     *simulation = (struct simulation){0};
-    struct simulators models = {.functions = function_finder_new(), .request = request};
-    bool played = build_models(&models, error) && play(&models, &simulation->outcome, error);
-    vector_each (sim, &models.sims) {
-        if (!played)
-            sim_delete(*sim);
-        else if (sim == models.sims.items)
-            simulation->result = sim_finish(*sim);
-        else
-            vector_push(&simulation->others, sim_finish(*sim));
+    if (!machine_validate(&request->machine, error))
+        return false;
+    VECTOR(struct machine) machines = {0};
+    for (size_t i = 0; i <= request->other_count; i++)
+        vector_push(&machines, i ? request->others[i - 1] : request->machine);
+    struct sim_options options = request->options;
+    options.functions = function_finder_new();
+    simulation->simulators = simulators_new(machines.items, machines.count, &options);
+    vector_free(&machines);
+    bool played = play(request, simulation, error);
+    simulators_finish(simulation->simulators);
+    function_finder_delete(options.functions);
+    if (!played) {
+        simulation_free(simulation);
+        return false;
     }
-    vector_free(&models.sims);
-    function_finder_delete(models.functions);
-    if (played && !request->totals_only)
-        make_profile(&models, simulation);
-    return played;
+    simulation->result = simulators_result(simulation->simulators, 0);
+    if (!request->totals_only)
+        make_profile(request, simulation);
+    return true;
 }
 
 void simulation_free(struct simulation *simulation) {
-    sim_result_delete(simulation->result);
     profile_delete(simulation->profile);
-    vector_each (other, &simulation->others)
-        sim_result_delete(*other);
-    vector_free(&simulation->others);
+    simulators_delete(simulation->simulators);
+    simulation->profile = NULL;
+    simulation->simulators = NULL;
+    simulation->result = NULL;
 }

@@ -1,8 +1,8 @@
 // Traces a program, or replays a trace, into the model, and names what it counted.
 #pragma once
 
+#include "driver/simulators.h"
 #include "profile/profile.h"
-#include "sim/sim.h"
 #include "trace/file/trace_file.h"
 
 // Where a stream comes from.
@@ -26,7 +26,7 @@ struct simulation_request {
     struct subject subject; // simulate() asks it for the calls and objects that `options` need
     struct machine machine;
     struct sim_options options;
-    // More machines for the same pass. They get no options.
+    // More machines for the same pass, all valid. They get no options.
     const struct machine *others;
     size_t other_count;
     bool totals_only; // name nothing, and leave the profile NULL
@@ -41,9 +41,9 @@ struct simulation_request {
 struct simulation {
     struct trace_outcome outcome;
     struct sim_result *result;
-    struct profile *profile; // of `result`
-    struct naming naming;    // for profile_add_samples
-    VECTOR(struct sim_result *) others;
+    struct profile *profile;       // of `result`
+    struct naming naming;          // for profile_add_samples
+    struct simulators *simulators; // which own the results, those of the other machines too
 };
 
 // After a failure there is nothing to free.

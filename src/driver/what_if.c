@@ -77,8 +77,9 @@ void what_if_request(struct what_if *what_if, unsigned effects,
 const struct sim_result *what_if_result(const struct what_if *what_if,
                                         const struct simulation *simulation, enum effect effect) {
     unsigned before = what_if->requested & ((1U << effect) - 1);
-    return what_if->requested >> effect & 1 ? simulation->others.items[__builtin_popcount(before)]
-                                            : NULL;
+    return what_if->requested >> effect & 1
+               ? simulators_result(simulation->simulators, 1 + (size_t)__builtin_popcount(before))
+               : NULL;
 }
 
 void what_if_collect(struct what_if *what_if, const struct simulation *simulation) {

@@ -18,6 +18,7 @@ struct sim {
     struct threads threads;
     struct sim_result *result;
     struct machine *machines;
+    struct tallies **tallies; // of each machine's lower levels
     struct observed_counters observed;
     struct watches *watches;
 };
@@ -106,6 +107,9 @@ static const uint64_t *on_records(struct stream_sink *sink, uint32_t thread, con
 
 static void start_back_ends(struct sim *sim, size_t count, const struct sim_options *options) {
     struct front_end *front = &sim->front;
+    sim->tallies = memory_new(count, sizeof(struct tallies *));
+    for (size_t i = 0; i < count; i++)
+        sim->tallies[i] = i ? memory_new(1, sizeof(struct tallies)) : &front->sites->tallies;
     struct back_end_plan plan = {
         .machines = sim->machines,
         .count = count,
@@ -116,6 +120,7 @@ static void start_back_ends(struct sim *sim, size_t count, const struct sim_opti
         .filtered = front->layout.filtered,
         .places = !front->layout.placement.page_shift,
         .sites = front->sites,
+        .tallies = options->totals_only ? NULL : sim->tallies,
         .set_misses = options->why ? sim->result->set_misses : NULL,
         .observed = front->observed,
     };
@@ -137,7 +142,7 @@ struct sim *sim_new_shared(const struct machine *machines, size_t count,
     result->why = options->why;
     result->sites = front->sites = sites_new();
     if (options->observer) {
-        sim->observed = observed_counters_of(options->observer, machines);
+        sim->observed = observed_counters_of(options->observer, front->sites, machines);
         front->observed = &sim->observed;
     }
     layout_plan(front, machines, count, options->why);
@@ -196,7 +201,6 @@ static void finish_threads(struct sim *sim) {
         struct sim_thread *thread =
             vector_push(&result->threads, (struct sim_thread){.process = record->process});
         counters_to_metrics(&record->counters, &result->machine, &thread->totals);
-        metrics_add(&result->totals, &thread->totals);
     }
     vector_free(&sim->threads.all);
     vector_free(&sim->front.processes);
@@ -205,14 +209,25 @@ static void finish_threads(struct sim *sim) {
 
 // A filter's misses are no machine's, and the first machine's STLB stands for all.
 static void finish_machines(struct sim *sim) {
+    struct sim_result *result = sim->result;
     struct counters *shared = &sim->threads.front_counters, *backs = sim->threads.of_back.items;
     if (sim->front.layout.filtered)
         memset(shared->count[GROUP_LEVEL + LEVEL_L1D], 0, LEVEL_DTLB_MISSES * sizeof(uint64_t));
     for (size_t i = 0; i < sim->threads.of_back.count; i++) {
         backs[i].count[GROUP_STLB][STLB_MISSES] = backs[0].count[GROUP_STLB][STLB_MISSES];
         counters_add(&backs[i], shared);
-        counters_to_metrics(&backs[i], &sim->machines[i],
-                            vector_reach(&sim->result->machine_totals, i));
+        struct sim_result *own = result;
+        if (i) {
+            own = vector_push(
+                &result->others,
+                (struct sim_result){sim->machines[i], .site_count = result->site_count,
+                                    .sites = result->sites, .own_lower_levels = sim->tallies[i]});
+            own->modules = result->modules;
+            vector_each (row, &result->data_rows)
+                tally_merge(sim->tallies[i], result->sites->all.items[row->site].tally,
+                            row->counts);
+        }
+        counters_to_metrics(&backs[i], &sim->machines[i], &own->totals);
     }
     vector_free(&sim->threads.of_back);
 }
@@ -221,7 +236,6 @@ struct sim_result *sim_finish(struct sim *sim) {
     struct sim_result *result = sim->result;
     struct front_end *front = &sim->front;
     finish_threads(sim);
-    finish_machines(sim);
     miss_queue_free(&front->queue);
     compiler_delete(front->compiler);
     blocks_end(front);
@@ -233,6 +247,8 @@ struct sim_result *sim_finish(struct sim *sim) {
         watches_finish(sim->watches, result);
     sites_close(result->sites);
     result->site_count = result->sites->all.count;
+    finish_machines(sim);
+    free(sim->tallies);
     free(sim->machines);
     free(sim);
     return result;

@@ -14,6 +14,7 @@ struct sim_options {
     bool why;         // classify misses, and attribute them to data objects
     bool call_stacks; // the stream has STREAM_CALL and STREAM_RETURN
     bool page_faults; // predict them
+    bool totals_only; // the counts of sites, objects and stacks may be incomplete
     // Count the instructions that touch up to this many words of the first process, giving up on
     // a word that has more than `watch_limit` hits.
     uint32_t watch_words;
@@ -33,8 +34,8 @@ struct sim *sim_new(const struct machine *machine, const struct sim_options *opt
 // Machines that differ only below the first levels can share one front end, which is far faster
 // than simulating them apart. So can machines that differ in L1D's geometry too, if `totals_only`.
 bool sim_can_share(const struct machine *a, const struct machine *b, bool totals_only);
-// Each machine must be valid, and able to share with the first. The result has `machine_totals`;
-// the options and all else concern the first machine, unless the L1Ds differ. There is no observer.
+// Each machine must be valid, and able to share with the first, which the options concern. There is
+// no observer, and where L1Ds differ, no option but `totals_only`. The result has `others`.
 struct sim *sim_new_shared(const struct machine *machines, size_t count,
                            const struct sim_options *options);
 

@@ -2,8 +2,7 @@
 
 #include "base/replay.h"
 #include "counters/kernel/interrupt.h"
-#include "sim/stream/fanout.h"
-#include "sweep/models.h"
+#include "driver/simulators.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -14,7 +13,8 @@ static const double short_seconds = 0.1;
 
 struct sweep_pass {
     const struct sweep *sweep;
-    struct models models;
+    VECTOR(struct sweep_point *) points;
+    struct simulators *simulators;
 };
 
 void job_fail(struct sweep *sweep, size_t job, const struct error *cause) {
@@ -51,41 +51,55 @@ static void free_argv(char **argv) {
 
 static void report_progress(void *context) {
     struct sweep_pass *pass = context;
-    pass->sweep->progress("simulating", 0, 1, sim_instructions(pass->models.all.items[0].sim));
+    pass->sweep->progress("simulating", 0, 1, simulators_instructions(pass->simulators));
 }
 
-static bool play(struct sweep_pass *pass, struct sweep_job *job, int input, unsigned threads,
-                 struct error *error) {
+static bool play(struct sweep_pass *pass, struct sweep_job *job, int input, struct error *error) {
     struct subject subject = pass->sweep->subject;
     const int stdio[] = {input, STDOUT_FILENO, STDERR_FILENO};
-    const struct sweep_point *point = pass->models.all.items[0].points.items[0];
+    const struct sweep_point *point = pass->points.items[0];
     char **argv = make_argv(pass->sweep, point);
     subject.launch = (struct launch){.argv = argv, .stdio = stdio};
     subject.trace.quantum = point->machine.quantum;
     subject.trace.objects = false; // only totals are kept
     subject.trace.tick = pass->sweep->progress ? report_progress : NULL;
     subject.trace.context = pass;
-    VECTOR(struct stream_sink *) sinks = {0};
-    vector_each (model, &pass->models.all)
-        vector_push(&sinks, sim_sink(model->sim));
-    struct fanout *fanout = fanout_new(sinks.items, sinks.count, threads);
-    bool played = subject_play(&subject, fanout_sink(fanout), &job->outcome, error);
-    fanout_delete(fanout);
-    vector_free(&sinks);
+    bool played = subject_play(&subject, simulators_sink(pass->simulators), &job->outcome, error);
     free_argv(argv);
     return played;
 }
 
+// A point whose machine is impossible fails.
 void job_simulate(struct sweep *sweep, size_t job, int input, unsigned threads) {
-    struct sweep_pass pass = {sweep, models_build(sweep, job, threads)};
-    struct error error;
-    if (!pass.models.all.count)
+    struct sweep_pass pass = {.sweep = sweep};
+    VECTOR(struct machine) machines = {0};
+    for (struct sweep_point *point = sweep->points; point < sweep->points + sweep->point_count;
+         point++) {
+        if (point->job != job || point->failed)
+            continue;
+        point->failed = !machine_validate(&point->machine, &point->failure);
+        if (point->failed)
+            continue;
+        vector_push(&pass.points, point);
+        vector_push(&machines, point->machine);
+    }
+    if (!machines.count)
         return;
-    bool played = play(&pass, &sweep->jobs[job], input, threads, &error);
+    pass.simulators = simulators_new(
+        machines.items, machines.count,
+        &(struct sim_options){.why = sweep->why, .totals_only = true, .cpus = threads});
+    struct error error;
+    bool played = sweep->jobs[job].played = play(&pass, &sweep->jobs[job], input, &error);
+    simulators_finish(pass.simulators);
+    for (size_t i = 0; i < pass.points.count; i++) {
+        pass.points.items[i]->totals = simulators_result(pass.simulators, i)->totals;
+        pass.points.items[i]->simulated = played;
+    }
     if (!played)
         job_fail(sweep, job, &error);
-    models_finish(&pass.models, played);
-    sweep->jobs[job].played = played;
+    simulators_delete(pass.simulators);
+    vector_free(&pass.points);
+    vector_free(&machines);
 }
 
 static bool check_native_runs(const struct sweep *sweep, const struct sweep_point *point,

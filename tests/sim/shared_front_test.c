@@ -30,24 +30,35 @@ static struct metrics reference_totals(const struct machine *machine,
     struct metrics totals = {0};
     for (size_t thread = 0; thread < REF_THREADS; thread++)
         metrics_add(&totals, &ref->threads[thread].totals);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        totals.count[metric] *= metric_exists(metric, machine, false);
     reference_delete(ref);
     return totals;
 }
 
 static void check_machines(const struct random_stream *stream, const struct machine *machines,
-                           size_t count) {
-    struct sim *sim = sim_new_shared(
-        machines, count, &(struct sim_options){.cpus = 2, .portable = stream->seed % 2});
+                           size_t count, bool totals_only) {
+    struct sim *sim =
+        sim_new_shared(machines, count,
+                       &(struct sim_options){.why = !totals_only && stream->seed % 3 == 0,
+                                             .totals_only = totals_only,
+                                             .cpus = 2,
+                                             .portable = stream->seed % 2});
     random_stream_play(stream, sim_sink(sim));
     assert_true(!stream->further_batches || sim_activity(sim).threaded_batches > 0);
     struct sim_result *result = sim_finish(sim);
     for (size_t i = 0; i < count; i++) {
+        const struct sim_result *own = i ? &result->others.items[i - 1] : result;
         struct metrics expected = reference_totals(&machines[i], stream);
-        const struct metrics *actual = &result->machine_totals.items[i];
+        const struct metrics *actual = &own->totals;
+        struct metrics by_site = {0}, each;
+        for (size_t site = 0; site < own->site_count; site++) {
+            sim_result_site(own, site, &(struct stream_site){0}, &each);
+            metrics_add(&by_site, &each);
+        }
+        if (!totals_only)
+            assert_memory_equal(&by_site, actual, sizeof by_site);
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            if (actual->count[metric] != expected.count[metric])
+            if (metric_exists(metric, &machines[i], false) &&
+                actual->count[metric] != expected.count[metric])
                 fail_because("seed %lu: machine %zu has %lu %s, not %lu", stream->seed, i,
                              actual->count[metric], metric_name(metric), expected.count[metric]);
     }
@@ -63,7 +74,7 @@ static void check_sweep(const struct random_stream *stream, size_t count) {
         machines[i] = random_relative(first, &seed, unit, stream->seed % 5);
         assert_true(sim_can_share(&machines[0], &machines[i], true));
     }
-    check_machines(stream, machines, count);
+    check_machines(stream, machines, count, true);
 }
 
 static void check_sweeps(struct random_stream stream, uint64_t trials, size_t count) {
@@ -106,7 +117,7 @@ TEST(machines_that_differ_below_the_first_levels) {
             assert_true(sim_can_share(&machines[0], &machines[i], false));
         }
         check_machines(&(struct random_stream){seed, 60, .threads = 1 + seed % 3}, machines,
-                       COUNT_OF(machines));
+                       COUNT_OF(machines), false);
     }
 }
 

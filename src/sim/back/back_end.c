@@ -131,12 +131,11 @@ void back_ends_serve(struct back_ends *backs, size_t share, const struct miss_se
         size_t machine = backs->order[i];
         struct back_end *back = &backs->all[machine];
         struct private_levels *own = &segment->thread->of_machine[machine];
-        struct pass pass = {{{.totals = segment->counting ? &own->totals : NULL}, .now = back->now},
-                            segment->tally_count};
-        if (!machine && !backs->plan.filtered)
-            pass.demand.accounts =
-                (struct accounts){pass.demand.accounts.totals, backs->plan.sites, NO_TALLY,
-                                  segment->stack_tally, backs->plan.observed};
+        struct tallies *tallies = backs->plan.tallies ? backs->plan.tallies[machine] : NULL;
+        struct accounts accounts = {segment->counting ? &own->totals : NULL, tallies, NO_TALLY,
+                                    machine || !tallies ? NO_TALLY : segment->stack_tally,
+                                    backs->plan.observed};
+        struct pass pass = {{accounts, .now = back->now}, segment->tally_count};
         struct requests lines = back->filter ? back->filter->queues[LEVEL_L1D] : segment->lines;
         pass_down(back, own, back->placement.page_shift ? place(back, lines) : lines, &pass);
         if (own->stlb.memory && segment->pages.start < segment->pages.end)

@@ -16,8 +16,9 @@ struct back_end_plan {
     bool direct;
     bool filtered; // each machine has its own L1D too, behind the front end's (filter.h)
     bool places;   // the front end leaves page placement to the back ends
-    // These are for the first machine. The others only have totals.
-    struct sites *sites;
+    const struct sites *sites;
+    struct tallies **tallies; // for each machine; NULL where only totals are wanted
+    // These are for the first machine.
     uint64_t *const *set_misses; // by level, under --why
     const struct observed_counters *observed;
 };

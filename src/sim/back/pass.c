@@ -90,8 +90,8 @@ INLINE void pass_bare(struct level *level, struct pass *pass, struct requests re
                       struct level_form form) {
     const struct accounts *accounts = &pass->demand.accounts;
     struct tally_column *column = NULL;
-    if (accounts->sites && accounts->totals) {
-        column = &accounts->sites->tallies.columns[GROUP_LEVEL + level->name];
+    if (accounts->tallies && accounts->totals) {
+        column = &accounts->tallies->columns[GROUP_LEVEL + level->name];
         vector_reach(&column->words, pass->tally_count);
     }
     if (form.last && !level->latest_lines)

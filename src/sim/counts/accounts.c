@@ -1,8 +1,9 @@
 #include "sim/counts/accounts.h"
 
 struct observed_counters observed_counters_of(struct miss_observer *observer,
+                                              const struct sites *sites,
                                               const struct machine *machine) {
-    struct observed_counters observed = {.observer = observer};
+    struct observed_counters observed = {observer, .sites = sites};
     for (enum counter_group group = 0; group <= GROUP_STLB; group++)
         for (unsigned counter = 0; counter < GROUP_COUNTERS; counter++)
             if (counter_is_in_metric(group, counter, observer->metric, machine))
@@ -11,7 +12,7 @@ struct observed_counters observed_counters_of(struct miss_observer *observer,
 }
 
 void accounts_tell_observer(struct accounts accounts) {
-    struct stream_site site = site_place(sites_of_tally(accounts.sites, accounts.tally));
+    struct stream_site site = site_place(sites_of_tally(accounts.observed->sites, accounts.tally));
     accounts.observed->observer->miss(accounts.observed->observer, &site);
 }
 
@@ -30,7 +31,7 @@ void charge_many(const struct accounts *accounts, enum counter_group group, unsi
                  uint64_t amount) {
     if (!accounts->totals)
         return;
-    struct tally_column *column = &accounts->sites->tallies.columns[group];
+    struct tally_column *column = &accounts->tallies->columns[group];
     accounts->totals->unpacked.count[group][counter] += amount;
     tally_add(column, accounts->tally, counter, amount);
     if (accounts->stack_tally)

@@ -12,18 +12,20 @@ struct totals {
 
 struct observed_counters {
     struct miss_observer *observer;
+    const struct sites *sites;
     uint64_t packed[COUNTER_GROUPS]; // a one for each that adds to its metric
 };
 
 struct accounts {
     struct totals *totals;                    // NULL outside the region, where nothing is counted
-    struct sites *sites;                      // NULL for a machine of which only totals are wanted
+    struct tallies *tallies;                  // NULL where only totals are wanted
     uint32_t tally;                           // the instruction's, or under --why its data row's
     uint32_t stack_tally;                     // or NO_TALLY
     const struct observed_counters *observed; // or NULL
 };
 
 struct observed_counters observed_counters_of(struct miss_observer *observer,
+                                              const struct sites *sites,
                                               const struct machine *machine);
 void accounts_tell_observer(struct accounts accounts);
 void totals_unpack(struct totals *totals, enum counter_group group);
@@ -36,10 +38,10 @@ charge(const struct accounts *accounts, enum counter_group group, uint64_t packe
         return;
     if (packed_is_full(accounts->totals->packed[group] += packed))
         totals_unpack(accounts->totals, group);
-    if (accounts->sites)
-        tally_add_packed(&accounts->sites->tallies.columns[group], accounts->tally, packed);
+    if (accounts->tallies)
+        tally_add_packed(&accounts->tallies->columns[group], accounts->tally, packed);
     if (accounts->stack_tally)
-        tally_add_packed(&accounts->sites->tallies.columns[group], accounts->stack_tally, packed);
+        tally_add_packed(&accounts->tallies->columns[group], accounts->stack_tally, packed);
     if (accounts->observed && packed & accounts->observed->packed[group])
         accounts_tell_observer(*accounts);
 }

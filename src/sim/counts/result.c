@@ -2,6 +2,8 @@
 
 #include "sim/counts/runs.h"
 
+#include <string.h>
+
 void sim_result_site(const struct sim_result *result, size_t index, struct stream_site *site,
                      struct metrics *metrics) {
     const struct site *own = &result->sites->all.items[index];
@@ -10,6 +12,13 @@ void sim_result_site(const struct sim_result *result, size_t index, struct strea
                          (struct run_counts){own->instructions, own->loads, .stores = own->stores});
     if (own->tally)
         tally_read(&result->sites->tallies, own->tally, &counters);
+    for (enum cache_level level = LEVEL_L2; result->own_lower_levels && level < CACHE_LEVELS;
+         level++) {
+        memset(counters.count[GROUP_LEVEL + level], 0, sizeof *counters.count);
+        memset(counters.count[GROUP_DETAIL + level], 0, sizeof *counters.count);
+    }
+    if (own->tally && result->own_lower_levels)
+        tally_read(result->own_lower_levels, own->tally, &counters);
     *site = site_place(own);
     counters_to_metrics(&counters, &result->machine, metrics);
 }
@@ -47,7 +56,11 @@ void sim_result_delete(struct sim_result *result) {
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
         free(result->set_misses[level]);
     vector_free(&result->threads);
-    vector_free(&result->machine_totals);
+    vector_each (other, &result->others) {
+        tallies_free(other->own_lower_levels);
+        free(other->own_lower_levels);
+    }
+    vector_free(&result->others);
     vector_free(&result->modules);
     vector_free(&result->fault_ranges);
     vector_free(&result->watches);

@@ -36,7 +36,10 @@ struct sim_result {
     size_t site_count;
     struct sites *sites;
 
-    VECTOR(struct metrics) machine_totals; // for each machine that shared the front end
+    // Of the other machines that shared the front end. They have only a machine, totals and sites,
+    // and borrow the modules and the sites, but for what their own lower levels counted.
+    VECTOR(struct sim_result) others;
+    struct tallies *own_lower_levels;
 
     char *region; // NULL without one
     uint64_t region_entries;

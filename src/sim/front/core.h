@@ -126,7 +126,7 @@ void core_drop_predictions(struct core *core);
 static inline struct accounts core_accounts(const struct core *core, uint32_t tally) {
     const struct front_end *front = core->front;
     bool by_stack = core->call_stack && core->counting;
-    return (struct accounts){core->counting, front->sites, tally,
+    return (struct accounts){core->counting, &front->sites->tallies, tally,
                              by_stack ? calls_tally(core->call_stack, tally) : NO_TALLY,
                              front->observed};
 }

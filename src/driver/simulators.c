@@ -1,0 +1,124 @@
+#include "driver/simulators.h"
+
+#include "base/cpus.h"
+#include "sim/stream/fanout.h"
+
+enum {
+    // With fewer L1Ds, a filter costs more than it saves.
+    LEAST_FILTERED = 4,
+};
+
+// Machines with one front end.
+struct simulator {
+    VECTOR(size_t) machines;
+    bool borrows_tlbs; // from the first machine, which has the same
+    struct sim *sim;
+    struct sim_result *result;
+};
+
+struct simulators {
+    VECTOR(struct simulator) all;
+    struct fanout *fanout; // for more than one
+    struct sim_result **results;
+};
+
+// Takes the first machine that is left, and those that can share with it.
+static struct simulator take_simulator(const struct machine *machines, size_t count, bool *taken,
+                                       size_t first, const struct sim_options *options) {
+    bool alone = options->observer || (options->totals_only && options->why);
+    size_t filtered = 0;
+    for (size_t i = first; options->totals_only && i < count; i++)
+        filtered += !taken[i] && sim_can_share(&machines[first], &machines[i], true);
+    struct simulator simulator = {0};
+    for (size_t i = first; i < count; i++) {
+        if (i > first &&
+            (alone || taken[i] ||
+             !sim_can_share(&machines[first], &machines[i], filtered >= LEAST_FILTERED)))
+            continue;
+        vector_push(&simulator.machines, i);
+        taken[i] = true;
+    }
+    return simulator;
+}
+
+static void start(struct simulator *simulator, const struct machine *machines,
+                  struct sim_options options) {
+    size_t first = simulator->machines.items[0];
+    simulator->borrows_tlbs =
+        first && options.totals_only && machine_same_tlbs(&machines[first], machines);
+    VECTOR(struct machine) own = {0};
+    vector_each (index, &simulator->machines) {
+        struct machine *machine = vector_push(&own, machines[*index]);
+        for (enum tlb_level level = 0; simulator->borrows_tlbs && level < TLB_LEVELS; level++)
+            machine->tlbs[level].entries = 0;
+    }
+    if (first && !options.totals_only)
+        options = (struct sim_options){.cpus = options.cpus};
+    simulator->sim = sim_new_shared(own.items, own.count, &options);
+    vector_free(&own);
+}
+
+struct simulators *simulators_new(const struct machine *machines, size_t count,
+                                  const struct sim_options *options) {
+    struct simulators *simulators = memory_new(1, sizeof *simulators);
+    simulators->results = memory_new(count, sizeof(struct sim_result *));
+    bool *taken = memory_new(count, sizeof *taken);
+    for (size_t first = 0; first < count; first++)
+        if (!taken[first])
+            vector_push(&simulators->all, take_simulator(machines, count, taken, first, options));
+    free(taken);
+    unsigned cpus = options->cpus ? options->cpus : cpus_allowed();
+    VECTOR(struct stream_sink *) sinks = {0};
+    vector_each (simulator, &simulators->all) {
+        struct sim_options own = *options;
+        own.cpus = (unsigned)((cpus * simulator->machines.count + count - 1) / count);
+        start(simulator, machines, own);
+        vector_push(&sinks, sim_sink(simulator->sim));
+    }
+    if (sinks.count > 1)
+        simulators->fanout = fanout_new(sinks.items, sinks.count, cpus);
+    vector_free(&sinks);
+    return simulators;
+}
+
+struct stream_sink *simulators_sink(struct simulators *simulators) {
+    return simulators->fanout ? fanout_sink(simulators->fanout)
+                              : sim_sink(simulators->all.items[0].sim);
+}
+
+uint64_t simulators_instructions(struct simulators *simulators) {
+    return sim_instructions(simulators->all.items[0].sim);
+}
+
+void simulators_finish(struct simulators *simulators) {
+    vector_each (simulator, &simulators->all) {
+        simulator->result = sim_finish(simulator->sim);
+        simulator->sim = NULL;
+        for (size_t i = 0; i < simulator->machines.count; i++) {
+            struct sim_result *result = simulators->results[simulator->machines.items[i]] =
+                i ? &simulator->result->others.items[i - 1] : simulator->result;
+            for (enum metric metric = METRIC_FIRST_TLB;
+                 simulator->borrows_tlbs && metric < METRIC_COUNT; metric++)
+                result->totals.count[metric] = simulators->results[0]->totals.count[metric];
+        }
+    }
+}
+
+struct sim_result *simulators_result(const struct simulators *simulators, size_t machine) {
+    return simulators->results[machine];
+}
+
+void simulators_delete(struct simulators *simulators) {
+    if (!simulators)
+        return;
+    if (simulators->fanout)
+        fanout_delete(simulators->fanout);
+    vector_each (simulator, &simulators->all) {
+        sim_delete(simulator->sim);
+        sim_result_delete(simulator->result);
+        vector_free(&simulator->machines);
+    }
+    vector_free(&simulators->all);
+    free(simulators->results);
+    free(simulators);
+}
