@@ -55,8 +55,8 @@ static void on_thread_event(struct sim *sim, struct core *core, const struct str
         // fall through
     case STREAM_CALL:
     case STREAM_RETURN:
-        if (core->call_stack)
-            calls_event(core->call_stack, event);
+        if (sim->front.stacks)
+            calls_event(&core->call_stack, event);
         break;
     case STREAM_OBJECT:
     case STREAM_OBJECT_END:

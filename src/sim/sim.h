@@ -14,7 +14,7 @@ struct sim_options {
     bool why;         // classify misses, and attribute them to data objects
     bool call_stacks; // the stream has STREAM_CALL and STREAM_RETURN
     bool page_faults; // predict them
-    bool totals_only; // the counts of sites, objects and stacks may be incomplete
+    bool totals_only; // the counts of sites and objects may be incomplete; not with call stacks
     // Count the instructions that touch up to this many words of the first process, giving up on
     // a word that has more than `watch_limit` hits.
     uint32_t watch_words;

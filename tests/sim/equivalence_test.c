@@ -168,12 +168,14 @@ TEST(prefetchers_policies_and_pages_on_a_common_machine) {
         "memory.page=2M",
         "l1d.write=through,l2.prefetch=stream",
     };
-    for (uint64_t seed = 8600000, end = seed + random_trials(16); seed < end; seed++) {
+    for (uint64_t seed = 8600000, end = seed + random_trials(32); seed < end; seed++) {
         struct error error;
         struct setup setup = {random_common_machine(seed),
-                              {seed, 100, .threads = seed / 8 % 2 ? 3 : 1, .steady = true}};
+                              {seed, 70, .threads = seed / 8 % 2 ? 3 : 1, .steady = true}};
         assert_succeeds(machine_set_list(&setup.machine, CHANGES[seed % COUNT_OF(CHANGES)], &error),
                         &error);
+        if (seed / 16 % 2) // enough sets that a prefetcher leaves the merging of accesses alone
+            setup.machine.caches[LEVEL_L1D].size *= 16;
         assert_compiled(check_setup(setup).compiled_blocks);
     }
 }

@@ -133,9 +133,10 @@ void back_ends_serve(struct back_ends *backs, size_t share, const struct miss_se
         struct private_levels *own = &segment->thread->of_machine[machine];
         struct tallies *tallies = backs->plan.tallies ? backs->plan.tallies[machine] : NULL;
         struct accounts accounts = {segment->counting ? &own->totals : NULL, tallies, NO_TALLY,
-                                    machine || !tallies ? NO_TALLY : segment->stack_tally,
                                     backs->plan.observed};
         struct pass pass = {{accounts, .now = back->now}, segment->tally_count};
+        if (!machine && segment->counting && segment->stack_tally != own->totals.stack_tally)
+            totals_switch_stack(&own->totals, segment->stack_tally);
         struct requests lines = back->filter ? back->filter->queues[LEVEL_L1D] : segment->lines;
         pass_down(back, own, back->placement.page_shift ? place(back, lines) : lines, &pass);
         if (own->stlb.memory && segment->pages.start < segment->pages.end)
@@ -159,6 +160,7 @@ struct back_thread *back_thread_new(struct back_ends *backs, struct back_thread 
     thread->backs = backs;
     for (size_t i = 0; i < backs->plan.count; i++) {
         struct private_levels *own = &thread->of_machine[i];
+        own->totals.tallies = backs->plan.tallies ? backs->plan.tallies[i] : NULL;
         own->l3 = sibling ? sibling->of_machine[i].l3 : memory_new(1, sizeof *own->l3);
         own->levels[LEVEL_L3] = own->l3->threads++
                                     ? sibling->of_machine[i].levels[LEVEL_L3]

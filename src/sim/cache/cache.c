@@ -141,8 +141,13 @@ static void replay_hits(const struct set *set) {
     if (!cache->hits_set_age || cache->by_age || !cache->policy->hit)
         return;
     uint64_t *ages = set->ages, hits[CACHE_MAX_SCANNED_WAYS];
-    size_t count = 0;
-    for (uint32_t way = 0, ways = set->ways; way < ways; way++) {
+    size_t count = 0, ways = set->ways;
+    uint64_t any = 0;
+    for (size_t way = 0; way + AGE_LANES <= ways; way += AGE_LANES)
+        any |= ages[way] | ages[way + 1] | ages[way + 2] | ages[way + 3];
+    if (!any && ways % AGE_LANES == 0)
+        return;
+    for (size_t way = 0; way < ways; way++) {
         hits[count] = ages[way] << WAY_BITS | way;
         count += ages[way] != 0;
         ages[way] = 0;
@@ -175,18 +180,17 @@ static struct replaced choose_way(const struct set *set, uint64_t line, uint64_t
     if (cache->by_age && !cache->orders)
         return cache->vectors ? replace_with_vectors(set, line, now)
                               : replace_oldest(set->ways, set->tags, set->ages, ~line, now);
-    if (set->ages)
-        replay_hits(set);
-    uint32_t way =
-        set->header->filled < set->ways ? set_take_empty_way(set)
-        : cache->by_age
-            ? age_order_oldest(&cache->orders[set_of_line(line, cache->sets)], set->ages, set->ways)
-            : cache->policy->victim(set);
-    assert(way < set->ways);
-    if (cache->by_age)
+    uint32_t way;
+    if (cache->by_age) {
+        struct age_order *order = &cache->orders[set_of_line(line, cache->sets)];
+        way = set->header->filled < set->ways ? set_take_empty_way(set)
+                                              : age_order_oldest(order, set->ages, set->ways);
         set->ages[way] = now;
-    else if (cache->policy->fill)
-        cache->policy->fill(set, way);
+    } else {
+        replay_hits(set);
+        way = set_ask_policy(set);
+    }
+    assert(way < set->ways);
     if (cache->buckets) {
         unhash(set, way);
         uint32_t *bucket = bucket_of(set, line);

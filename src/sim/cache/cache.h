@@ -179,6 +179,15 @@ INLINE uint32_t set_take_empty_way(const struct set *set) {
     return set->header->first_gap = way;
 }
 
+// An empty way, or else the policy's victim, of whose fill it then hears.
+INLINE uint32_t set_ask_policy(const struct set *set) {
+    const struct replacement *policy = set->cache->policy;
+    uint32_t way = set->header->filled < set->ways ? set_take_empty_way(set) : policy->victim(set);
+    if (policy->fill)
+        policy->fill(set, way);
+    return way;
+}
+
 // Gives the line an empty way, or else the policy's victim. It leaves the flags alone.
 struct replaced set_choose_way(const struct set *set, uint64_t line, uint64_t now);
 
@@ -208,11 +217,15 @@ INLINE struct replaced set_place_line(const struct set *set, uint64_t line, uint
     if (form.aged)
         return BY_STRIDE(set->cache->stride, replace_oldest_in_vectors, set->tags, set->ages, ~line,
                          now);
-    if (!form.ranked)
+    if (!form.ranked && !form.narrow)
         return set_choose_way(set, line, now);
-    bool full = __builtin_expect(set->header->filled == set->ways, 1);
-    size_t way = full ? lowest_ranked(set) : set_take_empty_way(set);
-    rerank(set, way, full ? 0 : (int8_t)set->state[way]);
+    if (!form.ranked)
+        return set_retag(set, set_ask_policy(set), line);
+    size_t way;
+    if (__builtin_expect(set->header->filled == set->ways, 1))
+        rerank(set, way = lowest_ranked(set), 0);
+    else
+        rank_as_latest(set, (uint32_t)(way = set_take_empty_way(set)));
     return set_retag(set, way, line);
 }
 
@@ -234,16 +247,21 @@ struct page_lookup {
 };
 
 // All that a TLB does: a lookup, and after a miss, a fill.
+INLINE struct page_lookup set_access(const struct set *set, uint64_t page, uint64_t now,
+                                     struct cache_form form) {
+    size_t way = set_find(set, page, form);
+    if (way != NO_WAY) {
+        set_hit(set, way, now, form);
+        return (struct page_lookup){.slot = set->first_slot + way};
+    }
+    struct replaced old = set_place_line(set, page, now, form);
+    if (!form.aged) // such a TLB has no use for flags
+        set->flags[old.lane] = LINE_VALID;
+    return (struct page_lookup){set->first_slot + old.lane, true, ~old.tag};
+}
+
 INLINE struct page_lookup cache_access(struct cache *cache, uint64_t page, uint64_t now,
                                        struct cache_form form) {
     struct set set = cache_set(cache, page, form);
-    size_t way = set_find(&set, page, form);
-    if (way != NO_WAY) {
-        set_hit(&set, way, now, form);
-        return (struct page_lookup){.slot = set.first_slot + way};
-    }
-    struct replaced old = set_place_line(&set, page, now, form);
-    if (!form.aged) // such a TLB has no use for flags
-        set.flags[old.lane] = LINE_VALID;
-    return (struct page_lookup){set.first_slot + old.lane, true, ~old.tag};
+    return set_access(&set, page, now, form);
 }

@@ -17,13 +17,30 @@ void accounts_tell_observer(struct accounts accounts) {
 }
 
 void totals_unpack(struct totals *totals, enum counter_group group) {
-    packed_unpack(totals->packed[group], totals->unpacked.count[group]);
+    uint64_t packed = totals->packed[group];
+    packed_unpack(packed, totals->unpacked.count[group]);
     totals->packed[group] = 0;
+    for (; totals->stack_tally && packed; packed = (packed & PACKED_HIGH_BITS) >> 1) {
+        struct tally_column *column = &totals->tallies->columns[group];
+        tally_add_packed(column, totals->stack_tally, packed & ~PACKED_HIGH_BITS);
+        if (packed_is_full(packed)) // in two halves, of which the loop adds the other
+            tally_add_packed(column, totals->stack_tally, (packed & PACKED_HIGH_BITS) >> 1);
+    }
+}
+
+void totals_switch_stack(struct totals *totals, uint32_t stack_tally) {
+    uint64_t any = 0;
+#pragma GCC unroll 16
+    for (enum counter_group group = 0; group < COUNTER_GROUPS; group++)
+        any |= totals->packed[group];
+    for (enum counter_group group = 0; any && group < COUNTER_GROUPS; group++)
+        if (totals->packed[group])
+            totals_unpack(totals, group);
+    totals->stack_tally = stack_tally;
 }
 
 void totals_read(struct totals *totals, struct counters *sum) {
-    for (enum counter_group group = 0; group < COUNTER_GROUPS; group++)
-        totals_unpack(totals, group);
+    totals_switch_stack(totals, NO_TALLY);
     counters_add(sum, &totals->unpacked);
 }
 
@@ -34,6 +51,6 @@ void charge_many(const struct accounts *accounts, enum counter_group group, unsi
     struct tally_column *column = &accounts->tallies->columns[group];
     accounts->totals->unpacked.count[group][counter] += amount;
     tally_add(column, accounts->tally, counter, amount);
-    if (accounts->stack_tally)
-        tally_add(column, accounts->stack_tally, counter, amount);
+    if (accounts->totals->stack_tally)
+        tally_add(column, accounts->totals->stack_tally, counter, amount);
 }

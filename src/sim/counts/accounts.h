@@ -1,4 +1,4 @@
-// Where the counts of one lookup go: to its thread, its instruction and its call stack.
+// Where the counts of one lookup go: to its thread and its instruction.
 #pragma once
 
 #include "sim/counts/callbacks.h"
@@ -8,6 +8,9 @@
 struct totals {
     uint64_t packed[COUNTER_GROUPS];
     struct counters unpacked;
+    // With call stacks, what is unpacked is added to this tally too.
+    struct tallies *tallies;
+    uint32_t stack_tally;
 };
 
 struct observed_counters {
@@ -20,7 +23,6 @@ struct accounts {
     struct totals *totals;                    // NULL outside the region, where nothing is counted
     struct tallies *tallies;                  // NULL where only totals are wanted
     uint32_t tally;                           // the instruction's, or under --why its data row's
-    uint32_t stack_tally;                     // or NO_TALLY
     const struct observed_counters *observed; // or NULL
 };
 
@@ -29,6 +31,8 @@ struct observed_counters observed_counters_of(struct miss_observer *observer,
                                               const struct machine *machine);
 void accounts_tell_observer(struct accounts accounts);
 void totals_unpack(struct totals *totals, enum counter_group group);
+// Unpacks all, and goes on with another tally.
+void totals_switch_stack(struct totals *totals, uint32_t stack_tally);
 void totals_read(struct totals *totals, struct counters *sum);
 
 // No byte of `packed` may be above 127.
@@ -40,8 +44,6 @@ charge(const struct accounts *accounts, enum counter_group group, uint64_t packe
         totals_unpack(accounts->totals, group);
     if (accounts->tallies)
         tally_add_packed(&accounts->tallies->columns[group], accounts->tally, packed);
-    if (accounts->stack_tally)
-        tally_add_packed(&accounts->tallies->columns[group], accounts->stack_tally, packed);
     if (accounts->observed && packed & accounts->observed->packed[group])
         accounts_tell_observer(*accounts);
 }

@@ -7,7 +7,7 @@ enum {
 
 // What a frame was last asked for, which is usually what it is asked for next.
 struct frame_memo {
-    uint32_t function, row; // each plus one
+    uint32_t function, row;
     uint32_t child;
 };
 
@@ -68,15 +68,15 @@ static uint32_t frame_of(const struct call_stack *stack, const struct stream_sit
 
 void calls_event(struct call_stack *stack, const struct stream_event *event) {
     struct sim_result *result = stack->table->result;
+    stack->function = NO_FUNCTION;
     if (event->kind == STREAM_EXEC) {
-        *stack = (struct call_stack){.table = stack->table};
+        stack->unlisted = stack->frame = stack->depth = 0;
     } else if (event->kind == STREAM_CALL) {
         uint32_t frame = stack->unlisted ? 0 : frame_of(stack, &event->site);
         result->frames_cut |= !frame;
-        if (frame)
-            *stack = (struct call_stack){stack->table, frame, stack->depth + 1, 0};
-        else
-            stack->unlisted++;
+        stack->frame = frame ? frame : stack->frame;
+        stack->depth += !!frame;
+        stack->unlisted += !frame;
     } else if (stack->unlisted) {
         stack->unlisted--;
     } else if (stack->depth) {
@@ -104,34 +104,33 @@ uint32_t calls_function(struct stack_table *table, const struct site *site) {
     return *known - 1;
 }
 
-static struct stack_counts *counts_of(const struct call_stack *stack, uint32_t function) {
+static uint32_t row_of(const struct call_stack *stack, const struct site *site) {
     struct stack_table *table = stack->table;
     struct sim_result *result = table->result;
-    struct frame_memo *memo = &table->memos.items[stack->frame];
-    if (memo->function != function + 1) {
-        uint64_t key = (uint64_t)stack->frame << 40 | function;
-        memo->function = function + 1;
-        memo->row = (uint32_t)map_get(&table->row_of_function, key);
-        if (!memo->row) {
-            uint32_t counts = STACK_COUNTS | (uint32_t)result->stack_rows.count;
-            vector_push(&result->stack_rows,
-                        (struct sim_stack_row){stack->frame, function, counts});
-            vector_push(&result->sites->stack_counts, (struct stack_counts){0});
-            map_set(&table->row_of_function, key, memo->row = (uint32_t)result->stack_rows.count);
-        }
-    }
-    return &result->sites->stack_counts.items[memo->row - 1];
+    uint64_t key = (uint64_t)stack->frame << 40 | stack->function;
+    uint32_t row = (uint32_t)map_get(&table->row_of_function, key);
+    if (row)
+        return row;
+    uint32_t index = (uint32_t)(site - result->sites->all.items);
+    uint32_t counts = STACK_COUNTS | (uint32_t)result->stack_rows.count;
+    vector_push(&result->stack_rows, (struct sim_stack_row){stack->frame, index, counts});
+    vector_push(&result->sites->stack_counts,
+                (struct stack_counts){.tally = sites_new_tally(result->sites, index)});
+    map_set(&table->row_of_function, key, result->stack_rows.count);
+    return (uint32_t)result->stack_rows.count;
 }
 
-uint32_t calls_tally(struct call_stack *stack, uint32_t site_tally) {
+uint32_t calls_enter(struct call_stack *stack, const struct site *site) {
     struct sites *sites = stack->table->result->sites;
-    uint32_t function = calls_function(stack->table, sites_of_tally(sites, site_tally));
-    struct stack_counts *counts = counts_of(stack, function);
-    if (!counts->tally)
-        counts->tally = sites_new_tally(sites, function);
-    return counts->tally;
-}
-
-void calls_add_runs(struct call_stack *stack, uint32_t function, struct run_counts counts) {
-    run_counts_add(&counts_of(stack, function)->runs, counts, 1);
+    if (stack->row)
+        run_counts_add(&sites->stack_counts.items[stack->row - 1].runs, stack->runs, 1);
+    stack->runs = (struct run_counts){0};
+    stack->row = 0;
+    if (!site)
+        return NO_TALLY;
+    struct frame_memo *memo = &stack->table->memos.items[stack->frame];
+    if (!memo->row || memo->function != stack->function)
+        *memo = (struct frame_memo){stack->function, row_of(stack, site), memo->child};
+    stack->row = memo->row;
+    return sites->stack_counts.items[stack->row - 1].tally;
 }

@@ -4,7 +4,7 @@
 
 static bool fits_ops(const struct stream_block *definition) {
     bool fits = definition->instruction_count &&
-                2 * definition->instruction_count + definition->access_count <= BLOCK_MAX_OPS;
+                3 * definition->instruction_count + definition->access_count <= BLOCK_MAX_OPS;
     for (uint32_t i = 0; fits && i < definition->instruction_count; i++) {
         const struct block_instruction *instruction = &definition->instructions[i];
         int64_t distance = (int64_t)(instruction->address - definition->instructions[0].address);
@@ -32,6 +32,8 @@ struct op_builder {
     struct run_counts counts;
     uint32_t l1i_sets, itlb_sets; // 1 where sets are no help
     uint32_t op_count, fetch_count;
+    uint32_t function;
+    struct op *mark; // the latest OP_FUNCTION
     struct op ops[BLOCK_MAX_OPS];
     uint64_t fetches[BLOCK_MAX_OPS];
 };
@@ -83,6 +85,17 @@ static void add_fetch(struct op_builder *builder, uint64_t address, uint32_t len
     builder->fetched_line = (address + length - 1) >> shift;
 }
 
+static void mark_function(struct op_builder *builder, struct front_end *front,
+                          const struct stream_block *definition, uint64_t address) {
+    struct stream_site place = {address, address - definition->bias, definition->module};
+    uint32_t function = calls_function(front->stacks, sites_find(front->sites, &place));
+    if (builder->mark && function == builder->function)
+        return;
+    builder->function = function;
+    builder->mark = &builder->ops[builder->op_count];
+    add_op(builder, builder->number, 0, 1, OP_FUNCTION);
+}
+
 static void builder_init(struct op_builder *builder, const struct front_end *front,
                          uint32_t number) {
     const struct machine_tlb *itlb = &front->machine.tlbs[LEVEL_ITLB];
@@ -95,19 +108,7 @@ static void builder_init(struct op_builder *builder, const struct front_end *fro
     builder->itlb_sets = by_set ? itlb->entries / machine_tlb_ways(itlb) : 1;
 }
 
-static struct block_counts narrowed(struct run_counts counts) {
-    return (struct block_counts){(uint16_t)counts.instructions, (uint16_t)counts.loads,
-                                 (uint16_t)counts.stores, (uint16_t)counts.further_lines,
-                                 (uint16_t)counts.further_pages};
-}
-
-static struct run_counts widened(struct block_counts counts) {
-    return (struct run_counts){counts.instructions, counts.loads, counts.stores,
-                               counts.further_lines, counts.further_pages};
-}
-
-static struct block *block_of_ops(const struct front_end *front,
-                                  const struct stream_block *definition) {
+static struct block *block_of_ops(struct front_end *front, const struct stream_block *definition) {
     struct op_builder builder;
     builder_init(&builder, front, definition->number);
     struct compact_instruction instructions[BLOCK_MAX_OPS / 2];
@@ -116,6 +117,8 @@ static struct block *block_of_ops(const struct front_end *front,
     for (; builder.instruction < definition->instruction_count; builder.instruction++) {
         const struct block_instruction *given = &definition->instructions[builder.instruction];
         uint8_t stores = 0;
+        if (front->stacks)
+            mark_function(&builder, front, definition, given->address);
         add_fetch(&builder, given->address, given->length);
         for (unsigned n = 0; n < given->access_count; n++, access++) {
             stores = (uint8_t)(stores + (access->kind == ACCESS_STORE));
@@ -129,6 +132,10 @@ static struct block *block_of_ops(const struct front_end *front,
         struct run_counts counts = run_counts_of(&front->layout, given->address, given->length,
                                                  given->access_count - stores, stores);
         run_counts_add(&builder.counts, counts, 1);
+        const uint64_t fields[] = {1, counts.loads, counts.stores, counts.further_lines,
+                                   counts.further_pages};
+        for (unsigned i = 0; builder.mark && i < COUNT_OF(fields); i++)
+            builder.mark->offset += fields[i] << i * OP_COUNT_BITS;
     }
 
     size_t op_bytes = builder.op_count * sizeof *builder.ops;
@@ -136,11 +143,14 @@ static struct block *block_of_ops(const struct front_end *front,
     size_t slot_bytes = definition->record_words * sizeof(struct low_bits);
     struct block *block =
         memory_resize(NULL, 1, sizeof *block + op_bytes + instruction_bytes + slot_bytes);
-    *block = (struct block){.address = address,
-                            .bias = definition->bias,
-                            .module = definition->module,
-                            .op_count = (uint16_t)builder.op_count,
-                            .counts = narrowed(builder.counts)};
+    *block = (struct block){
+        .address = address,
+        .bias = definition->bias,
+        .module = definition->module,
+        .op_count = (uint16_t)builder.op_count,
+        .counts = {(uint16_t)builder.counts.instructions, (uint16_t)builder.counts.loads,
+                   (uint16_t)builder.counts.stores, (uint16_t)builder.counts.further_lines,
+                   (uint16_t)builder.counts.further_pages}};
     memcpy(block->ops, builder.ops, op_bytes);
     memcpy(block_instructions(block), instructions, instruction_bytes);
     return block;
@@ -158,7 +168,7 @@ void blocks_define(struct front_end *front, const struct stream_block *definitio
     while (blocks->dispatch.count < blocks->by_number.count)
         vector_push(&blocks->dispatch, (struct dispatch){blocks->no_code, 0});
     for (struct op *op = block->ops; front->why && op < block->ops + block->op_count; op++)
-        if (op->origin != ORIGIN_FETCH)
+        if (op->origin < ORIGIN_FETCH)
             why_reach_tally(front->why, op_tally(front->sites, op));
 }
 
@@ -177,38 +187,6 @@ static void give_runs_to_sites(struct front_end *front, struct block *block) {
     }
 }
 
-// Adds a part for each stretch of the block that lies in one function.
-static void divide(struct front_end *front, struct block *block) {
-    struct blocks *blocks = front->blocks;
-    block->first_part = (uint32_t)blocks->parts.count + 1;
-    struct block_part *part = NULL;
-    for (uint32_t i = 0; i < block->counts.instructions; i++) {
-        struct stream_site place = block_place(block, i);
-        uint32_t function = calls_function(front->stacks, sites_find(front->sites, &place));
-        if (!part || part->function != function)
-            part = vector_push(&blocks->parts, (struct block_part){.function = function});
-        struct run_counts sum = widened(part->counts);
-        run_counts_add(&sum, counts_of(front, block, i), 1);
-        *part = (struct block_part){function, narrowed(sum), i + 1 == block->counts.instructions};
-    }
-}
-
-// The program may have overwritten them since they ran.
-void blocks_count_for_stack(struct core *core, const uint64_t *words, const uint64_t *end) {
-    struct blocks *blocks = core->front->blocks;
-    for (struct block *block; words < end && (block = blocks_find(blocks, words));
-         words += block->record_words) {
-        if (block->definition)
-            continue;
-        if (!block->first_part)
-            divide(core->front, block);
-        const struct block_part *part = &blocks->parts.items[block->first_part - 1];
-        do
-            calls_add_runs(core->call_stack, part->function, widened(part->counts));
-        while (!part++->is_last);
-    }
-}
-
 static void settle_runs(struct core *core, struct block_numbers *unsettled) {
     struct blocks *blocks = core->front->blocks;
     struct run_counts sum = {0};
@@ -216,7 +194,11 @@ static void settle_runs(struct core *core, struct block_numbers *unsettled) {
         struct block *block = blocks->by_number.items[*number];
         uint64_t runs = blocks->dispatch.items[*number].runs;
         blocks->dispatch.items[*number] = (struct dispatch){blocks->no_code, 0};
-        run_counts_add(&sum, widened(block->counts), runs);
+        struct block_counts each = block->counts;
+        run_counts_add(&sum,
+                       (struct run_counts){each.instructions, each.loads, each.stores,
+                                           each.further_lines, each.further_pages},
+                       runs);
         block->runs += core->counting ? runs : 0;
     }
     unsettled->all.count = 0;
@@ -261,7 +243,6 @@ void blocks_forget(struct front_end *front, uint32_t number) {
 
 void blocks_end(struct front_end *front) {
     struct blocks *blocks = front->blocks;
-    vector_free(&blocks->parts);
     vector_free(&blocks->dispatch);
     vector_free(&blocks->unsettled.all);
     vector_each (block, &blocks->by_number)

@@ -18,12 +18,6 @@ struct blocks {
     VECTOR(struct dispatch) dispatch; // as many
     const void *no_code;              // in a dispatch entry: the way back to the interpreter
     struct block_numbers unsettled;   // but for those that a core keeps
-    VECTOR(struct block_part {
-        uint32_t function;
-        struct block_counts counts;
-        bool is_last;
-    })
-    parts;
 };
 
 // The block of a record, or NULL. The record's first word is read only once.
@@ -58,5 +52,3 @@ void blocks_settle(struct core *core);
 void blocks_settle_all(struct front_end *front);
 // As much of that as another thread needs of the current core before it can run.
 void blocks_settle_shared(struct front_end *front);
-// Counts records that have run for the core's call stack.
-void blocks_count_for_stack(struct core *core, const uint64_t *words, const uint64_t *end);

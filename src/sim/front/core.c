@@ -47,6 +47,7 @@ static void build_first_level(struct core *core, enum side side, size_t *used) {
 struct core *core_new(struct front_end *front, struct process *process) {
     struct core *core = allocate_core(front);
     core->process = process;
+    core->totals.tallies = &front->sites->tallies;
     core->back = back_thread_new(front->queue.backs,
                                  process->cores.count ? process->cores.items[0]->back : NULL);
     size_t used = 2 * AGE_LANES;
@@ -70,23 +71,33 @@ void core_delete(struct core *core) {
         cache_free(&core->tlbs[side]);
     }
     back_thread_delete(core->back);
-    free(core->call_stack);
     vector_free(&core->unsettled.all);
     free(core->allocation);
+}
+
+void core_enter_function(struct core *core, const struct site *site) {
+    uint32_t function = calls_function(core->call_stack.table, site);
+    if (function == core->call_stack.function)
+        return;
+    core->call_stack.function = function;
+    totals_switch_stack(&core->totals,
+                        calls_enter(&core->call_stack, core->counting ? site : NULL));
+    core_prepare_queue(core);
 }
 
 void core_control(struct core *core, enum request_kind kind, enum cache_level name,
                   uint64_t address, const struct accounts *accounts) {
     const struct layout *layout = &core->front->layout;
     struct miss_queue *queue = &core->front->queue;
-    miss_queue_prepare(queue, core->back, accounts->totals, accounts->stack_tally);
+    miss_queue_prepare(queue, core->back, accounts->totals,
+                       accounts->totals ? accounts->totals->stack_tally : NO_TALLY);
     struct demand demand = {*accounts, ORIGIN_WRITE, .next = queue->open.lines.end};
     bool is_here = name < LEVEL_L2 || layout->direct;
     struct level *level = is_here ? level_of(core, name) : NULL;
     if (level) {
         struct outcome outcome = level_control(level, &demand, kind, address >> level->shift);
         if (core->why && name == LEVEL_L1D && outcome.replaced)
-            why_removed(core->why, outcome.slot, kind == REQUEST_INVALIDATE);
+            why_end_residency(core->why, outcome.slot, kind == REQUEST_INVALIDATE);
     }
     if (!is_here || (layout->filtered && name == LEVEL_L1D))
         *demand.next++ =

@@ -4,7 +4,7 @@
 #include "sim/back/miss_queue.h"
 #include "sim/counts/calls.h"
 #include "sim/memory/known_pages.h"
-#include "sim/why/why.h"
+#include "sim/why/observe.h"
 
 enum side {
     SIDE_DATA,
@@ -69,7 +69,7 @@ struct core {
     struct back_thread *back;
     struct block_numbers unsettled; // of the blocks that no other thread runs
     struct why_thread *why;
-    struct call_stack *call_stack;
+    struct call_stack call_stack; // without a table if it is not wanted
     void *allocation;
     struct way_predictor predictor;
     // Its first_slots, of which slot 0 matches nothing. Under --why, a cache's notes are its shadow
@@ -96,7 +96,7 @@ struct front_end {
     struct layout layout;
     struct miss_queue queue;
     access_handler *access_handlers[ORIGINS];
-    bool bare[SIDES]; // a lookup in a known page has nothing to do but count (lookup.c)
+    bool common[SIDES]; // see lookup.c
 
     struct machine machine; // with a TLB on each side, and a sweep's filter as its L1D
     bool vectors;           // whether to use the host's
@@ -125,11 +125,16 @@ void core_drop_predictions(struct core *core);
 // What the instruction with this tally counts in.
 static inline struct accounts core_accounts(const struct core *core, uint32_t tally) {
     const struct front_end *front = core->front;
-    bool by_stack = core->call_stack && core->counting;
-    return (struct accounts){core->counting, &front->sites->tallies, tally,
-                             by_stack ? calls_tally(core->call_stack, tally) : NO_TALLY,
-                             front->observed};
+    return (struct accounts){core->counting, &front->sites->tallies, tally, front->observed};
 }
+
+// Makes room in the queue for one of its lookups.
+static inline void core_prepare_queue(struct core *core) {
+    miss_queue_prepare(&core->front->queue, core->back, core->counting, core->totals.stack_tally);
+}
+
+// With call stacks: from here on, its counts go to the function of this site.
+void core_enter_function(struct core *core, const struct site *site);
 
 // Gives a control to one level of the core. The address is as the front end's caches see it.
 void core_control(struct core *core, enum request_kind kind, enum cache_level level,

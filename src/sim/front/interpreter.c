@@ -5,12 +5,23 @@
 #include "sim/front/lookup.h"
 #include "sim/front/way_predictor.h"
 
+static void run_function_mark(struct core *core, struct op *op) {
+    lookup_op(core, op, NULL, 0);
+    run_counts_add(&core->call_stack.runs,
+                   (struct run_counts){op_count_field(op, 0), op_count_field(op, 1),
+                                       op_count_field(op, 2), op_count_field(op, 3),
+                                       op_count_field(op, 4)},
+                   1);
+}
+
 INLINE void run_ops(struct core *core, struct block *block, const uint64_t *record, bool why) {
     struct front_end *front = core->front;
     uint64_t now = front->clock;
     for (struct op *op = block->ops, *end = op + block->op_count; op < end; op++)
-        if (!predicted_hit(core, op_address(op, record), op->size, op->origin, op->tally, ++now,
-                           why))
+        if (op->origin == OP_FUNCTION)
+            run_function_mark(core, op);
+        else if (!predicted_hit(core, op_address(op, record), op->size, op->origin, op->tally,
+                                ++now, why))
             now = lookup_op(core, op, record, now);
     front->clock = now;
 }
@@ -45,7 +56,6 @@ static void run_block(struct core *core, struct block *block, const uint64_t *re
 const uint64_t *interpret_records(struct core *core, struct stream_sink *sink,
                                   const uint64_t *words, const uint64_t *end) {
     struct blocks *blocks = core->front->blocks;
-    const uint64_t *start = words;
     for (bool came_back = false; words < end;) {
         struct block *block = blocks_find(blocks, words);
         if (!block || block->record_words > end - words)
@@ -65,7 +75,5 @@ const uint64_t *interpret_records(struct core *core, struct stream_sink *sink,
         if (!block->code && words < end && next < blocks->dispatch.count)
             note_successor(block, (uint32_t)next);
     }
-    if (core->call_stack && core->counting)
-        blocks_count_for_stack(core, start, words);
     return words;
 }

@@ -1,6 +1,6 @@
 // One inline routine, look_up_line, is compiled twice: for any machine, and for the *common* one,
-// whose first levels are LRU and write back. Where no option wants to hear of a lookup either, the
-// machine is *bare*, and compiled blocks have a routine of their own (x86_64/miss.c).
+// whose first levels are LRU and write back. On that one, compiled blocks do the core of it
+// themselves (x86_64/miss.c).
 #include "sim/front/lookup.h"
 
 #include "sim/front/coherence.h"
@@ -9,7 +9,6 @@
 #include "sim/memory/watch.h"
 
 struct lookup {
-    struct core *core;
     struct demand demand;
     size_t page_slot;
     bool page_missed;
@@ -20,9 +19,9 @@ INLINE struct level_form form_of(bool common) {
 }
 
 // Returns what to count. The page shares its age with the line, which level_serve is about to take.
-INLINE uint64_t look_in_tlb(struct lookup *lookup, uint64_t address, bool common) {
-    struct core *core = lookup->core;
-    enum side side = side_of(lookup->demand.origin);
+INLINE uint64_t look_in_tlb(struct core *core, struct lookup *lookup, uint64_t address,
+                            enum origin origin, bool common) {
+    enum side side = side_of(origin);
     uint64_t page = address >> core->front->layout.page_shift, now = lookup->demand.now + 1;
     uint32_t *predicted = &core->predictor.of_page[side][page % PAGE_PREDICTIONS];
     struct page_lookup found = {*predicted, .missed = !common};
@@ -36,7 +35,7 @@ INLINE uint64_t look_in_tlb(struct lookup *lookup, uint64_t address, bool common
         return 0;
     *--core->front->queue.open.pages.start =
         (struct request){page, .tally = lookup->demand.accounts.tally};
-    unpredict_page(core, lookup->demand.origin, found.slot, found.replaced, common);
+    unpredict_page(core, origin, found.slot, found.replaced, common);
     return PACKED_ONE(side == SIDE_DATA ? LEVEL_DTLB_MISSES : LEVEL_ITLB_MISSES);
 }
 
@@ -76,37 +75,53 @@ OUTLINE struct page_news touch_page(struct core *core, uint64_t address, enum or
     return news;
 }
 
-static void note_prefetch(struct demand *demand, struct outcome outcome) {
-    struct lookup *lookup = (struct lookup *)((char *)demand - offsetof(struct lookup, demand));
-    why_prefetched(lookup->core->why, outcome.slot, outcome.replaced);
+static void note_prefetch(void *why, struct outcome outcome) {
+    why_filled(why, outcome.slot, outcome.replaced);
 }
 
-OUTLINE void run_prefetchers(struct lookup *lookup, struct level *level) {
-    for (; level; level = level->below)
-        if (level->prefetcher && level->prefetcher->alerts.count)
-            level_prefetch(level, &lookup->demand,
-                           lookup->core->why && level->name == LEVEL_L1D ? note_prefetch : NULL);
+INLINE struct demand prefetch_as(struct core *core, struct level *level, struct demand demand,
+                                 bool common) {
+    for (; level; level = common ? NULL : level->below)
+        if (level_has_prefetches(level))
+            level_prefetch(level, &demand,
+                           core->why && level->name == LEVEL_L1D ? note_prefetch : NULL, core->why,
+                           form_of(common));
+    return demand;
 }
 
-INLINE bool may_predict(const struct lookup *lookup, const struct level *level,
+OUTLINE struct demand prefetch_any(struct core *core, struct level *level, struct demand demand) {
+    return prefetch_as(core, level, demand, false);
+}
+
+WITH_VECTORS OUTLINE struct demand prefetch_common(struct core *core, struct level *level,
+                                                   struct demand demand) {
+    return prefetch_as(core, level, demand, true);
+}
+
+// Lets the prefetchers act, and leaves the lookup's requests in the queue.
+INLINE void end_lookup(struct core *core, struct level *level, struct demand *demand, bool common) {
+    if (common && level_has_prefetches(level))
+        *demand = prefetch_common(core, level, *demand);
+    else if (!common && level && (level->below || level_has_prefetches(level)))
+        *demand = prefetch_any(core, level, *demand);
+    demand->next[-1].ends_lookup = true;
+    core->front->queue.open.lines.end = demand->next;
+}
+
+INLINE bool may_predict(const struct core *core, const struct lookup *lookup, enum side side,
                         const struct outcome *outcome, bool common) {
-    const struct core *core = lookup->core;
-    enum side side = side_of(lookup->demand.origin);
     // Where both miss, the line is seldom used again, and dropping its prediction would be a third
     // of the next miss.
     if (side == SIDE_DATA && lookup->page_missed && outcome->missed)
         return false;
     return common || (core->front->layout.predicts[side] && outcome->way != NO_WAY &&
-                      !(core->why && !level->classifier->latest_age));
+                      !(core->why && !core->first[side]->classifier->latest_age));
 }
 
 // The bytes lie in one line.
-INLINE void look_up_line(struct lookup *lookup, uint64_t address, uint32_t size, bool new_page,
-                         bool common) {
-    struct core *core = lookup->core;
+INLINE void look_up_line(struct core *core, struct lookup *lookup, uint64_t address, uint32_t size,
+                         enum origin origin, bool new_page, bool common) {
     struct demand *demand = &lookup->demand;
-    struct miss_queue *queue = &core->front->queue;
-    enum origin origin = demand->origin;
     enum side side = side_of(origin);
     bool store = origin == ORIGIN_WRITE;
     struct level *level = common ? &core->l1[side] : core->first[side];
@@ -120,32 +135,30 @@ INLINE void look_up_line(struct lookup *lookup, uint64_t address, uint32_t size,
     if (core->process->directory && level)
         coherence_access(core, physical, store);
 
-    miss_queue_prepare(queue, core->back, core->counting, demand->accounts.stack_tally);
-    uint64_t counts = new_page ? look_in_tlb(lookup, address, common) : 0;
-    demand->next = queue->open.lines.end;
-    __builtin_prefetch(demand->next + QUEUE_PREFETCH, 1);
+    core_prepare_queue(core);
+    uint64_t counts = new_page ? look_in_tlb(core, lookup, address, origin, common) : 0;
+    demand->next = core->front->queue.open.lines.end;
     if (level) {
         struct outcome outcome = level_serve(level, demand, store ? REQUEST_STORE : REQUEST_FILL,
                                              physical, size, form_of(common));
+        size_t slot = outcome.way == NO_WAY ? 0 : outcome.slot;
         counts += outcome.counts;
-        if (!page.watched && may_predict(lookup, level, &outcome, common))
+        if (!page.watched && may_predict(core, lookup, side, &outcome, common))
             predict(core, origin, address,
-                    (struct prediction){(uint32_t)outcome.slot, (uint32_t)lookup->page_slot},
+                    (struct prediction){(uint32_t)slot, (uint32_t)lookup->page_slot},
                     store && (common || !level->write_through), common);
         if (core->why && name == LEVEL_L1D)
-            why_looked_up(core->why, address, size, outcome.missed,
-                          outcome.way == NO_WAY ? 0 : outcome.slot, outcome.replaced);
-        if (level->prefetcher || (!common && level->below))
-            run_prefetchers(lookup, level);
+            why_looked_up(core->why, address, outcome.missed, slot, outcome.replaced);
+        if (core->why && name == LEVEL_L1D && slot && side == SIDE_DATA)
+            why_use(core->why, slot, address, size, origin, core->why->access.site_tally);
     } else {
         demand->now++;
     }
-    demand->next[-1].ends_lookup = true;
-    queue->open.lines.end = demand->next;
+    end_lookup(core, level, demand, common);
     if (counts)
         charge(&demand->accounts, GROUP_LEVEL + name, counts);
     if (!common && core->front->observed)
-        miss_queue_drain(queue);
+        miss_queue_drain(&core->front->queue);
 }
 
 INLINE void count_split(const struct layout *layout, const struct accounts *accounts,
@@ -161,7 +174,7 @@ INLINE void count_split(const struct layout *layout, const struct accounts *acco
 INLINE struct lookup lookup_begin(struct core *core, uint64_t address, enum origin origin,
                                   uint32_t tally) {
     struct lookup lookup = {
-        core, {core_accounts(core, tally), origin, core->front->clock, NULL}, 0, false};
+        {core_accounts(core, tally), origin, core->front->clock, NULL}, 0, false};
     if (core->why)
         lookup.demand.accounts.tally = why_begin(core->why, address, origin, tally);
     return lookup;
@@ -180,7 +193,7 @@ INLINE void look_up_access(struct core *core, uint64_t address, uint32_t size, e
         // Under LRU, looking a page up again for each of its lines changes nothing.
         if (!common || !splits || core->why ||
             !predicted_hit(core, address + done, piece, origin, tally, ++lookup.demand.now, false))
-            look_up_line(&lookup, address + done, piece,
+            look_up_line(core, &lookup, address + done, piece, origin,
                          common || !done || !((address + done) & (front->machine.page - 1)),
                          common);
     }
@@ -203,6 +216,11 @@ static void count_watch_hits(struct core *core, const struct op *op, const uint6
 
 uint64_t lookup_op(struct core *core, struct op *op, const uint64_t *record, uint64_t now) {
     struct front_end *front = core->front;
+    if (op->origin == OP_FUNCTION) {
+        uint32_t tally = op_tally(front->sites, op);
+        core_enter_function(core, sites_of_tally(front->sites, tally));
+        return now;
+    }
     front->clock = now;
     front->access_handlers[op->origin](core, op_address(op, record), op->size,
                                        op_tally(front->sites, op));
@@ -231,13 +249,60 @@ HANDLER(any_fetch, ORIGIN_FETCH, false)
 WITH_VECTORS HANDLER(common_read, ORIGIN_READ, true) WITH_VECTORS
     HANDLER(common_write, ORIGIN_WRITE, true) WITH_VECTORS HANDLER(common_fetch, ORIGIN_FETCH, true)
 
-        void lookup_choose_handlers(struct front_end *front) {
+        void lookup_before_compiled(struct core *core, const struct op *op, uint64_t address,
+                                    bool store) {
+    (void)op;
+    if (core->process->directory)
+        coherence_access(core, address, store);
+    core_prepare_queue(core);
+}
+
+INLINE uint64_t after_compiled(struct core *core, size_t slot, uint32_t tally, uint64_t counts,
+                               uint64_t address, uint64_t now, enum origin origin) {
+    struct miss_segment *open = &core->front->queue.open;
+    struct level *level = &core->l1[side_of(origin)];
+    struct outcome outcome = {0, slot, .missed = counts & PACKED_ONE(LEVEL_MISSES + origin)};
+    struct demand demand = {core_accounts(core, tally), origin, now, open->lines.end};
+    demand.accounts.observed = NULL;
+    uint64_t line = address >> level->shift;
+    if (core->why) {
+        tally = demand.accounts.tally = why_begin(core->why, address, origin, tally);
+        if (outcome.missed)
+            demand.next[counts & PACKED_ONE(LEVEL_WRITEBACKS) ? -2 : -1].tally = tally;
+        if (counts >= PACKED_ONE(LEVEL_DTLB_MISSES))
+            open->pages.start->tally = tally;
+        classify(level, &demand, line, true, &outcome, form_of(true));
+        if (origin != ORIGIN_FETCH)
+            why_looked_up(core->why, address, outcome.missed, slot,
+                          counts & PACKED_ONE(LEVEL_EVICTIONS));
+    }
+    if (level->prefetcher) {
+        uint8_t *flags = (uint8_t *)core_slots(core, SLOT_FLAGS, true) + slot;
+        alert_prefetcher(level, line, outcome.missed ? NULL : flags);
+        end_lookup(core, level, &demand, true);
+    }
+    if (counts)
+        charge(&demand.accounts, GROUP_LEVEL + (origin == ORIGIN_FETCH ? LEVEL_L1I : LEVEL_L1D),
+               counts);
+    return demand.now;
+}
+
+#define AFTER_COMPILED(name, origin)                                                               \
+    WITH_VECTORS static uint64_t name(struct core *core, size_t slot, uint32_t tally,              \
+                                      uint64_t counts, uint64_t address, uint64_t now) {           \
+        return after_compiled(core, slot, tally, counts, address, now, origin);                    \
+    }
+AFTER_COMPILED(after_read, ORIGIN_READ)
+AFTER_COMPILED(after_write, ORIGIN_WRITE)
+AFTER_COMPILED(after_fetch, ORIGIN_FETCH)
+
+lookup_ending *const lookup_after_compiled[] = {after_read, after_write, after_fetch};
+
+void lookup_choose_handlers(struct front_end *front) {
     static access_handler *const handlers[][ORIGINS] = {{any_read, any_write, any_fetch},
                                                         {common_read, common_write, common_fetch}};
     const struct machine *machine = &front->machine;
     const struct layout *layout = &front->layout;
-    bool is_heard =
-        front->why || front->stacks || front->has_threads || layout->placement.page_shift;
     for (enum origin origin = 0; origin < ORIGINS; origin++) {
         enum side side = side_of(origin);
         struct level_form form = level_form_of(machine, side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I);
@@ -245,7 +310,7 @@ WITH_VECTORS HANDLER(common_read, ORIGIN_READ, true) WITH_VECTORS
         bool common = front->vectors && !layout->direct && layout->slot_count == COMMON_SLOTS &&
                       form.queued && form.cache.aged && shape_form(tlb, true).aged;
         front->access_handlers[origin] = handlers[common][origin];
-        front->bare[side] = common && form.bare && form.cache.narrow && !is_heard;
+        front->common[side] = common;
     }
 }
 
@@ -281,5 +346,5 @@ void lookup_control(struct core *core, const struct access *access, uint32_t tal
             vector_free(&held.lines);
         }
     }
-    miss_queue_prepare(&front->queue, core->back, core->counting, NO_TALLY);
+    core_prepare_queue(core);
 }

@@ -106,7 +106,7 @@ static unsigned end_of_members(const struct merger *merger, unsigned leader) {
     bool in_a_row = true;
     for (unsigned i = leader + 1, last = leader; i < merger->block->op_count; i++) {
         const struct op *op = &merger->block->ops[i];
-        if (op->origin == ORIGIN_FETCH && merger->reorders)
+        if (op->origin >= ORIGIN_FETCH && merger->reorders)
             continue;
         if (is_same(granules[i], granules[leader])) {
             if (would_overtake_itself(merger, leader, i) || i - last > MOST_MERGED_DISTANCE)
@@ -176,7 +176,7 @@ void merge_ops(const struct front_end *front, struct block *block, struct merged
         merger.granules[i] = granule_of(block, op, mask);
         merged->ops[i] =
             (struct merged_op){true, op->origin == ORIGIN_WRITE, merger.granules[i].holds_op};
-        merger.granules[i].holds_op &= op->origin != ORIGIN_FETCH;
+        merger.granules[i].holds_op &= op->origin < ORIGIN_FETCH;
     }
     for (unsigned i = 0; i < block->op_count; i++)
         if (merged->ops[i].leads)

@@ -9,6 +9,11 @@ enum {
     MOST_MERGED_DISTANCE = 31,
 };
 
+// As an op's origin: it is no lookup, but marks where a stretch in one function begins. Its offset
+// holds the stretch's run_counts, in fields of OP_COUNT_BITS. Only call stacks need such ops.
+#define OP_FUNCTION ORIGINS
+#define OP_COUNT_BITS 12
+
 struct op {
     uint64_t offset; // from the record's word `slot`, even if that is the block's number
     uint32_t tally;
@@ -49,7 +54,6 @@ struct block {
     uint64_t runs; // that are settled but not yet given to sites
     uint32_t code; // where the compiler put it, or 0
     uint32_t module, number;
-    uint32_t first_part; // with call stacks, of its parts in different functions; 0 until needed
     uint16_t op_count;
     struct block_counts counts;
     uint8_t heat; // records that ran without compiled code
@@ -75,6 +79,10 @@ static inline struct stream_site block_place(struct block *block, uint32_t instr
 
 static inline uint64_t op_address(const struct op *op, const uint64_t *record) {
     return *(const volatile uint64_t *)&record[op->slot] + op->offset;
+}
+
+static inline uint64_t op_count_field(const struct op *op, unsigned field) {
+    return op->offset >> field * OP_COUNT_BITS & ((1 << OP_COUNT_BITS) - 1);
 }
 
 static inline uint32_t op_tally(struct sites *sites, struct op *op) {

@@ -104,6 +104,8 @@ static void count_watch_hits(struct watches *watches, const struct stream_step *
 INLINE void run_step(struct core *core, const struct stream_step *step, bool why) {
     struct front_end *front = core->front;
     struct site *site = sites_find(front->sites, &step->site);
+    if (front->stacks)
+        core_enter_function(core, site);
     if (why)
         why_reach_tally(front->why, sites_tally(front->sites, site));
     if (step->length)
@@ -120,8 +122,8 @@ INLINE void run_step(struct core *core, const struct stream_step *step, bool why
     runs_add_to_core(core, counts);
     if (core->counting)
         runs_add_to_site(front->sites, site, counts, 1);
-    if (core->counting && core->call_stack)
-        calls_add_runs(core->call_stack, calls_function(front->stacks, site), counts);
+    if (front->stacks)
+        run_counts_add(&core->call_stack.runs, counts, 1);
     if (core->process->watches)
         count_watch_hits(core->process->watches, step);
 }

@@ -2,7 +2,6 @@
 
 #include "sim/front/coherence.h"
 #include "sim/front/compiler.h"
-#include "sim/front/lookup.h"
 #include "sim/memory/pages.h"
 
 static struct core *core_of(const struct threads *threads, uint32_t thread) {
@@ -37,7 +36,6 @@ static void end_process(struct threads *threads, struct process *process) {
 
 static void note_second_thread(struct front_end *front) {
     front->has_threads = true;
-    lookup_choose_handlers(front);
     compiler_forget_code(front->compiler);
 }
 
@@ -62,10 +60,8 @@ void threads_start(struct threads *threads, uint32_t thread, uint32_t number, ui
             why_thread_new(process->why, thread,
                            core->l1[SIDE_FETCH].cache.memory ? core->l1[SIDE_FETCH].cache.first_slot
                                                              : front->layout.used_slots);
-    if (front->stacks)
-        core->call_stack =
-            memory_copy(forker ? forker->call_stack : &(struct call_stack){.table = front->stacks},
-                        1, sizeof *core->call_stack);
+    core->call_stack = forker ? forker->call_stack : (struct call_stack){.table = front->stacks};
+    core->call_stack.row = 0;
     threads_set_counting(core, !threads->result->region);
     struct thread_record *record = vector_reach(&threads->all, thread);
     record->core = core;
@@ -77,7 +73,7 @@ struct core *threads_switch(struct threads *threads, uint32_t thread) {
     threads_start(threads, thread, 0, thread);
     blocks_settle_shared(front);
     struct core *core = front->current = core_of(threads, thread);
-    miss_queue_prepare(&front->queue, core->back, core->counting, NO_TALLY);
+    core_prepare_queue(core);
     return core;
 }
 
@@ -85,9 +81,10 @@ void threads_set_counting(struct core *core, bool counting) {
     blocks_settle(core);
     if (core->why)
         why_set_counting(core->why, counting);
+    core->call_stack.function = NO_FUNCTION;
     core->counting = counting ? &core->totals : NULL;
     if (core == core->front->current)
-        miss_queue_prepare(&core->front->queue, core->back, counting, NO_TALLY);
+        core_prepare_queue(core);
 }
 
 static void leave_process(struct core *core) {
@@ -106,6 +103,8 @@ void threads_end(struct threads *threads, uint32_t thread) {
     if (!core)
         return;
     blocks_settle(core);
+    if (front->stacks)
+        calls_enter(&core->call_stack, NULL);
     miss_queue_drain(&front->queue);
     front->current = NULL;
     struct thread_record *record = &threads->all.items[thread];

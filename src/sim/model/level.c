@@ -105,7 +105,7 @@ bool level_remove_above(const struct level *level, uint64_t line) {
     return dirty;
 }
 
-static bool is_held_above(const struct level *level, uint64_t line) {
+bool level_is_held_above(const struct level *level, uint64_t line) {
     vector_each (above, &level->above) {
         struct set set = cache_set(&(*above)->cache, line, ANY_CACHE);
         if (set_find(&set, line, ANY_CACHE) != NO_WAY)
@@ -115,36 +115,13 @@ static bool is_held_above(const struct level *level, uint64_t line) {
 }
 
 void level_take_victim(struct level *level, struct demand *demand, uint64_t line) {
-    if (is_held_above(level, line))
+    if (level_is_held_above(level, line))
         return;
     struct set set = cache_set(&level->cache, line, ANY_CACHE);
     struct outcome outcome = {0};
     demand->now++;
     install(level, demand, &set, line, LINE_VALID, false, &outcome, ANY_LEVEL);
     charge(&demand->accounts, GROUP_LEVEL + level->name, outcome.counts);
-}
-
-void level_prefetch(struct level *level, struct demand *demand,
-                    void (*filled)(struct demand *demand, struct outcome outcome)) {
-    vector_each (alert, &level->prefetcher->alerts) {
-        struct prefetches plan = prefetcher_plan(level->prefetcher, *alert);
-        for (uint64_t line = *alert; plan.count--;) {
-            struct set set = cache_set(&level->cache, line += (uint64_t)plan.step, ANY_CACHE);
-            if (set_find(&set, line, ANY_CACHE) != NO_WAY ||
-                (level->inclusion == INCLUSION_EXCLUSIVE && is_held_above(level, line)))
-                continue;
-            struct outcome outcome = {.counts = PACKED_ONE(LEVEL_PREFETCHES)};
-            bool dirty = send_below(level, demand, REQUEST_PREFETCH, line << level->shift,
-                                    1U << level->shift, ANY_LEVEL);
-            demand->now++;
-            install(level, demand, &set, line, LINE_VALID | LINE_PREFETCHED, dirty, &outcome,
-                    ANY_LEVEL);
-            charge(&demand->accounts, GROUP_LEVEL + level->name, outcome.counts);
-            if (filled)
-                filled(demand, outcome);
-        }
-    }
-    level->prefetcher->alerts.count = 0;
 }
 
 void level_list(struct level *level, struct line_list *list) {

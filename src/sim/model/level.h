@@ -23,7 +23,7 @@ struct level {
     uint64_t *set_misses;          // likewise
     uint64_t **shadow_ages;        // likewise, in a first level: by slot, the line's in the shadow
 
-    uint64_t *latest_lines; // for whoever wants it: of each set, inverted, or 0
+    uint64_t *latest_lines; // for back/pass.c
 
     bool direct;                  // it calls `below` at once, and has no queue
     struct level *below;          // if it is direct and there is one
@@ -70,9 +70,6 @@ struct level_form level_form_of(const struct machine *machine, enum cache_level 
 // The outcome's `replaced` has the flags of a line that it has removed.
 struct outcome level_control(struct level *level, struct demand *demand, enum request_kind kind,
                              uint64_t line);
-// Fetches what its prefetcher has been alerted to. `filled` may be NULL.
-void level_prefetch(struct level *level, struct demand *demand,
-                    void (*filled)(struct demand *demand, struct outcome outcome));
 
 struct line_list {
     VECTOR(uint64_t) lines; // their addresses
@@ -85,6 +82,7 @@ void level_list(struct level *level, struct line_list *list);
 bool level_call_below(struct level *level, struct demand *demand, enum request_kind kind,
                       uint64_t address, uint32_t size);
 bool level_remove_above(const struct level *level, uint64_t line);
+bool level_is_held_above(const struct level *level, uint64_t line);
 void level_take_victim(struct level *level, struct demand *demand, uint64_t line);
 
 // Returns whether an exclusive level has given up a dirty line.
@@ -164,6 +162,14 @@ INLINE void classify(struct level *level, const struct demand *demand, uint64_t 
     charge(&demand->accounts, GROUP_DETAIL + level->name, PACKED_ONE(DETAIL_CLASSES + class));
 }
 
+// For a demand. `flags` are the line's, or NULL after a miss.
+INLINE void alert_prefetcher(struct level *level, uint64_t line, uint8_t *flags) {
+    if (!flags || *flags & LINE_PREFETCHED)
+        prefetcher_alert(level->prefetcher, line);
+    if (flags)
+        *flags &= (uint8_t)~LINE_PREFETCHED;
+}
+
 // For a fill, a store or a prefetch, whose bytes lie in one line of this level.
 INLINE struct outcome level_serve(struct level *level, struct demand *demand,
                                   enum request_kind kind, uint64_t address, uint32_t size,
@@ -179,12 +185,8 @@ INLINE struct outcome level_serve(struct level *level, struct demand *demand,
     struct outcome outcome = {way, set.first_slot + way, .missed = way == NO_WAY};
     demand->now++;
 
-    if (!form.bare && level->prefetcher && is_demand &&
-        (outcome.missed || set.flags[way] & LINE_PREFETCHED)) {
-        vector_push(&level->prefetcher->alerts, line);
-        if (!outcome.missed)
-            set.flags[way] &= (uint8_t)~LINE_PREFETCHED;
-    }
+    if (!form.bare && level->prefetcher && is_demand)
+        alert_prefetcher(level, line, outcome.missed ? NULL : &set.flags[way]);
     if (!outcome.missed && exclusive && !store) {
         outcome.dirty = set.flags[way] & LINE_DIRTY;
         outcome.way = NO_WAY;
@@ -215,6 +217,34 @@ INLINE struct outcome level_serve(struct level *level, struct demand *demand,
     if (!form.bare && level->classifier && is_demand)
         classify(level, demand, line, allocates, &outcome, form);
     return outcome;
+}
+
+typedef void prefetch_listener(void *context, struct outcome outcome);
+
+// Makes the prefetches that are planned. `listener` may be NULL.
+INLINE void level_prefetch(struct level *level, struct demand *demand, prefetch_listener *listener,
+                           void *context, struct level_form form) {
+    vector_each (plan, &level->prefetcher->planned)
+        for (uint64_t line = plan->alert, left = plan->count; left--;) {
+            struct set set = cache_set(&level->cache, line += (uint64_t)plan->step, form.cache);
+            if (set_find(&set, line, form.cache) != NO_WAY ||
+                (!form.queued && level->inclusion == INCLUSION_EXCLUSIVE &&
+                 level_is_held_above(level, line)))
+                continue;
+            struct outcome outcome = {.counts = PACKED_ONE(LEVEL_PREFETCHES)};
+            bool dirty = send_below(level, demand, REQUEST_PREFETCH, line << level->shift,
+                                    1U << level->shift, form);
+            demand->now++;
+            install(level, demand, &set, line, LINE_VALID | LINE_PREFETCHED, dirty, &outcome, form);
+            charge(&demand->accounts, GROUP_LEVEL + level->name, outcome.counts);
+            if (listener)
+                listener(context, outcome);
+        }
+    level->prefetcher->planned.count = 0;
+}
+
+static inline bool level_has_prefetches(const struct level *level) {
+    return level->prefetcher && level->prefetcher->planned.count;
 }
 
 // A level that holds the line marks it dirty, without making it recently used.

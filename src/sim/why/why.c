@@ -1,7 +1,7 @@
 #include "sim/why/why.h"
 
 #include "sim/why/object_table.h"
-#include "sim/why/rows.h"
+#include "sim/why/observe.h"
 #include "sim/why/spans.h"
 
 struct why *why_new(struct sim_result *result, unsigned line_shift) {
@@ -50,33 +50,9 @@ void why_process_finish(struct why_process *process) {
     free(process);
 }
 
-static struct data_row *row_at(const struct why_thread *thread, uint32_t number) {
-    return &thread->why->rows->all.items[number - 1];
-}
-
-// Hands what the residency has gathered to the row that fetched the line and to the search for
-// sharing. If the line stays, a new one begins.
-static inline void end_residency(struct why_thread *thread, size_t slot, bool invalidated) {
-    struct residency *residency = &thread->residencies[slot];
-    struct line_geometry geometry = thread->why->geometry;
-    uint64_t used = residency->used[ORIGIN_READ] | residency->used[ORIGIN_WRITE];
-    if (residency->filler) {
-        struct data_row *row = row_at(thread, residency->filler);
-        row->fetched_bytes += (uint64_t)1 << geometry.shift;
-        row->used_bytes += (uint64_t)__builtin_popcountll(used) << geometry.use_shift;
-    }
-    if (thread->counts && used && thread->counting && thread->process->threads.count > 1)
-        sharing_add(thread->process->sharing, thread->number, residency, &thread->counts[slot],
-                    invalidated);
-    for (unsigned store = 0; thread->counts && store < 2; store++)
-        while (residency->used[store]) // most use few words
-            thread->counts[slot].accesses[store][take_word(&residency->used[store])] = 0;
-    *residency = (struct residency){.address = residency->address};
-}
-
 static void end_residencies(struct why_thread *thread) {
     for (size_t slot = 0; slot < thread->slot_count; slot++)
-        end_residency(thread, slot, false);
+        why_end_residency(thread, slot, false);
 }
 
 static void count_words(struct why_thread *thread) {
@@ -162,63 +138,4 @@ void why_event(struct why_process *process, const struct stream_event *event) {
         move_object(process->why, objects, event);
     else if (event->kind == STREAM_EXEC)
         object_map_set(objects, 0, UINT64_MAX, SIM_OBJECT_UNKNOWN);
-}
-
-uint32_t why_begin(struct why_thread *thread, uint64_t address, enum origin origin,
-                   uint32_t site_tally) {
-    struct why *why = thread->why;
-    struct why_process *process = thread->process;
-    struct why_access *access = &thread->access;
-    *access = (struct why_access){address, 0, origin, site_tally, SIM_OBJECT_CODE, 0};
-    if (origin != ORIGIN_FETCH) {
-        uint64_t *last = why_last_address(why, site_tally, origin);
-        access->stride = *last ? (int64_t)(address - *last) : 0;
-        access->object = object_map_object(process->objects, *last = address);
-    }
-    if (!thread->counting)
-        return site_tally;
-    struct recent_row row = data_rows_recall(why->rows, why->result, site_tally, access->object);
-    access->row = row.number;
-    if (process->huge_pages.sorted.count)
-        row_at(thread, row.number)->huge_lead +=
-            ranges_find(&process->huge_pages, address) ? 1 : -1;
-    return row.tally;
-}
-
-static inline void replace(struct why_thread *thread, size_t slot, bool replaced) {
-    uint32_t filler = thread->residencies[slot].filler;
-    if (filler && replaced) {
-        row_at(thread, filler)->evictions++;
-        vote_cast(&row_at(thread, filler)->evictors, thread->access.object);
-    }
-    end_residency(thread, slot, false);
-}
-
-void why_looked_up(struct why_thread *thread, uint64_t address, uint32_t size, bool missed,
-                   size_t slot, bool replaced) {
-    const struct why_access *access = &thread->access;
-    unsigned shift = thread->why->geometry.shift;
-    if (missed && slot)
-        replace(thread, slot, replaced);
-    if (slot)
-        thread->residencies[slot].address = address >> shift << shift;
-    if (access->origin == ORIGIN_FETCH)
-        return;
-    if (missed && access->row) {
-        struct data_row *row = row_at(thread, access->row);
-        vote_cast(&row->strides, access->stride);
-        refetches_note_miss(&row->refetches, access->address, shift, thread->number);
-    }
-    if (missed && slot)
-        thread->residencies[slot].filler = access->row;
-    if (slot)
-        why_use(thread, slot, address, size, access->origin, access->site_tally);
-}
-
-void why_prefetched(struct why_thread *thread, size_t slot, bool replaced) {
-    replace(thread, slot, replaced);
-}
-
-void why_removed(struct why_thread *thread, size_t slot, bool invalidated) {
-    end_residency(thread, slot, invalidated);
 }

@@ -66,38 +66,3 @@ void why_set_counting(struct why_thread *thread, bool counting);
 static inline void why_reach_tally(struct why *why, uint32_t site_tally) {
     vector_reach(&why->last, site_tally);
 }
-
-static inline uint64_t *why_last_address(const struct why *why, uint32_t site_tally,
-                                         enum origin origin) {
-    struct last_addresses *last = &why->last.items[site_tally];
-    return origin == ORIGIN_WRITE ? &last->of_store : &last->of_load;
-}
-
-static inline void why_use(const struct why_thread *thread, size_t slot, uint64_t address,
-                           uint32_t size, enum origin origin, uint32_t site_tally) {
-    struct line_geometry geometry = thread->why->geometry;
-    uint64_t offset = address & (((uint64_t)1 << geometry.shift) - 1);
-    uint64_t first = offset >> geometry.use_shift, last = (offset + size - 1) >> geometry.use_shift;
-    thread->residencies[slot].used[origin] |= ((uint64_t)2 << last) - ((uint64_t)1 << first);
-    if (thread->counts) {
-        thread->counts[slot].accesses[origin][first / WORD_BITS]++;
-        thread->counts[slot].tallies[origin][first / WORD_BITS] = site_tally;
-    }
-}
-
-// For a load or a store that was a predicted hit.
-static inline void why_hit(const struct why_thread *thread, size_t slot, uint64_t address,
-                           uint32_t size, enum origin origin, uint32_t site_tally) {
-    *why_last_address(thread->why, site_tally, origin) = address;
-    why_use(thread, slot, address, size, origin, site_tally);
-}
-
-// Begins any other access. Returns the tally of its site and object, to be charged for the site's.
-uint32_t why_begin(struct why_thread *thread, uint64_t address, enum origin origin,
-                   uint32_t site_tally);
-// After each of its lookups in L1D. The slot is 0 if the line is not there, and `replaced` says
-// whether a fill found the slot in use.
-void why_looked_up(struct why_thread *thread, uint64_t address, uint32_t size, bool missed,
-                   size_t slot, bool replaced);
-void why_prefetched(struct why_thread *thread, size_t slot, bool replaced);
-void why_removed(struct why_thread *thread, size_t slot, bool invalidated);

@@ -33,20 +33,11 @@ typedef const uint64_t *entry_function(struct core *core, const uint64_t *words,
 struct compiler {
     struct front_end *front;
     uint8_t *memory;
-    uint64_t entry, exit, lookup, merged_lookup, spill;
+    uint64_t entry, exit, lookup, merged_lookup;
     uint64_t misses[ORIGINS][2]; // without a store and with one; 0 until they are needed
     struct x86_encoder hot, stubs;
     struct merged_ops merged; // of the block being compiled
 };
-
-static void load_why_registers(struct x86_encoder *code, const struct front_end *front) {
-    x86_load_constant(code, LAST_ADDRESSES, (uintptr_t)&front->why->last.items);
-    X86(code, MOV, reg64(LAST_ADDRESSES), mem(8, LAST_ADDRESSES, 0));
-    X86(code, MOV, reg64(RESIDENCIES), mem(8, CORE, offsetof(struct core, why)));
-    X86(code, MOV, reg64(WORD_COUNTS), mem(8, RESIDENCIES, offsetof(struct why_thread, counts)));
-    X86(code, MOV, reg64(RESIDENCIES),
-        mem(8, RESIDENCIES, offsetof(struct why_thread, residencies)));
-}
 
 static struct x86_operand dispatch_field(uint32_t number, size_t offset) {
     return mem(8, DISPATCH, (int64_t)(number * sizeof(struct dispatch) + offset));
@@ -101,34 +92,18 @@ static void emit_entry(struct x86_encoder *code, const struct front_end *front, 
     emit_dispatch(code, NULL, exit);
 }
 
-// Returns the entry of a routine that passes on RSI, or with `by_tally` EDX.
-static uint64_t emit_call(struct x86_encoder *code, const struct front_end *front,
-                          uintptr_t function, bool by_tally) {
+// Returns the entry of a routine that is called with an op in RSI, and that returns no slot there.
+static uint64_t emit_lookup(struct x86_encoder *code, const struct front_end *front,
+                            uintptr_t function) {
     x86_align(code, 32);
     uint64_t entry = x86_here(code);
-    if (front->vectors)
-        X86(code, VZEROUPPER, {0});
-    if (by_tally)
-        X86(code, MOV, reg32(RSI), reg32(RDX));
-    X86(code, MOV, reg64(RDI), reg64(CORE));
     X86(code, MOV, reg64(RDX), reg64(RECORD));
     X86(code, MOV, reg64(RCX), reg64(CLOCK));
-    x86_load_constant(code, RAX, function);
-    X86(code, PUSH, reg64(RAX));
-    X86(code, CALL, reg64(RAX));
-    if (!by_tally)
-        X86(code, MOV, reg64(CLOCK), reg64(RAX));
-    if (front->why)
-        load_why_registers(code, front);
-    X86(code, POP, reg64(RAX));
+    compile_call(code, front, function);
+    X86(code, MOV, reg64(CLOCK), reg64(RAX));
+    X86(code, XOR, reg32(RSI), reg32(RSI));
     X86(code, RET, {0});
     return entry;
-}
-
-static void spill(struct core *core, uint32_t tally) {
-    struct accounts accounts = core_accounts(core, tally);
-    for (enum cache_level level = LEVEL_L1I; level <= LEVEL_L1D; level++)
-        charge(&accounts, GROUP_LEVEL + level, 0);
 }
 
 // The routines come out the same each time, so that an exit that is in use stays where it is.
@@ -143,9 +118,8 @@ void compiler_forget_code(struct compiler *compiler) {
     emit_exit(code, front);
     compiler->entry = x86_here(code);
     emit_entry(code, front, compiler->exit);
-    compiler->lookup = emit_call(code, front, (uintptr_t)lookup_op, false);
-    compiler->merged_lookup = emit_call(code, front, (uintptr_t)lookup_merged_ops, false);
-    compiler->spill = emit_call(code, front, (uintptr_t)spill, true);
+    compiler->lookup = emit_lookup(code, front, (uintptr_t)lookup_op);
+    compiler->merged_lookup = emit_lookup(code, front, (uintptr_t)lookup_merged_ops);
     memset(compiler->misses, 0, sizeof compiler->misses);
     front->blocks->no_code = compiler->memory;
     vector_each (block, &front->blocks->by_number)
@@ -192,34 +166,63 @@ static void emit_guards(struct compiler *compiler, struct block *block) {
     }
 }
 
-// Returns the jump back, which has no target yet.
-static uint64_t emit_stub(struct x86_encoder *stubs, const struct op *op, uint64_t routine) {
+// Returns the jump back, which has no target yet. With `slot_found`, that is taken only if the
+// routine returns no slot, and the other one is put there.
+static uint64_t emit_stub(struct x86_encoder *stubs, const struct op *op, uint64_t routine,
+                          uint64_t *slot_found) {
     x86_load_constant(stubs, RSI, (uintptr_t)op);
     x86_jump(stubs, ZYDIS_MNEMONIC_CALL, routine);
+    if (slot_found) {
+        X86(stubs, TEST, reg32(RSI), reg32(RSI));
+        *slot_found = x86_jump(stubs, ZYDIS_MNEMONIC_JNZ, X86_LATER);
+    }
     return x86_jump(stubs, ZYDIS_MNEMONIC_JMP, X86_LATER);
 }
 
-// On a bare machine, a miss leaves its line where the ops merged into it would hit.
+static void come_back(struct compiler *compiler, uint64_t jump) {
+    if (jump)
+        x86_patch(&compiler->stubs, jump, x86_here(&compiler->hot));
+}
+
+static void emit_function_mark(struct compiler *compiler, struct op *op) {
+    struct front_end *front = compiler->front;
+    struct x86_encoder *hot = &compiler->hot;
+    uint32_t tally = op_tally(front->sites, op);
+    X86(hot, CMP, mem(4, CORE, offsetof(struct core, call_stack.function)),
+        imm(calls_function(front->stacks, sites_of_tally(front->sites, tally))));
+    x86_jump(hot, ZYDIS_MNEMONIC_JNZ, x86_here(&compiler->stubs));
+    come_back(compiler, emit_stub(&compiler->stubs, op, compiler->lookup, NULL));
+    for (unsigned field = 0; field < sizeof(struct run_counts) / sizeof(uint64_t); field++)
+        if (op_count_field(op, field))
+            X86(hot, ADD,
+                mem(8, CORE, (int64_t)offsetof(struct core, call_stack.runs) + 8 * (int64_t)field),
+                imm((int64_t)op_count_field(op, field)));
+}
+
+// A compiled miss leaves its line where the ops merged into it would hit.
 static void emit_op(struct compiler *compiler, struct block_code *code, const struct op *op,
                     struct merged_op merged) {
+    const struct front_end *front = compiler->front;
     struct x86_encoder *stubs = &compiler->stubs;
-    bool bare = compiler->front->bare[side_of(op->origin)];
     uint64_t *miss = &compiler->misses[op->origin][merged.stores];
-    if (bare && !*miss)
-        *miss = compile_miss(stubs, compiler->front->current, op->origin, merged.stores,
-                             compiler->merged_lookup, compiler->spill);
-    uint64_t splits = x86_here(stubs), failed = splits, backs[2] = {0};
-    if (!bare || !merged.fits)
-        backs[0] =
-            emit_stub(stubs, op, op->next_merged ? compiler->merged_lookup : compiler->lookup);
-    if (bare) {
+    if (!*miss && miss_can_be_compiled(front, side_of(op->origin)))
+        *miss =
+            compile_miss(stubs, front->current, op->origin, merged.stores, compiler->merged_lookup);
+    uint64_t splits = x86_here(stubs), failed = splits, after_lookup = 0, after_miss = 0,
+             to_notes = 0;
+    if (!*miss || !merged.fits)
+        after_lookup = emit_stub(
+            stubs, op, op->next_merged ? compiler->merged_lookup : compiler->lookup, NULL);
+    if (*miss) {
         failed = x86_here(stubs);
-        backs[1] = emit_stub(stubs, op, *miss);
+        after_miss = emit_stub(stubs, op, *miss, front->why ? &to_notes : NULL);
     }
     compile_hit_test(code, op, merged, splits, failed);
-    for (size_t i = 0; i < COUNT_OF(backs); i++)
-        if (backs[i])
-            x86_patch(stubs, backs[i], x86_here(&compiler->hot));
+    come_back(compiler, to_notes);
+    if (front->why)
+        compile_notes(code, op);
+    come_back(compiler, after_lookup);
+    come_back(compiler, after_miss);
 }
 
 static void compile(struct compiler *compiler, struct block *block) {
@@ -237,7 +240,9 @@ static void compile(struct compiler *compiler, struct block *block) {
     X86(hot, INC, dispatch_field(block->number, offsetof(struct dispatch, runs)));
     struct block_code code = {compiler->front, hot, block, {true, true}, NO_LINE};
     for (size_t i = 0; i < block->op_count; i++)
-        if (compiler->merged.ops[i].leads)
+        if (block->ops[i].origin == OP_FUNCTION)
+            emit_function_mark(compiler, &block->ops[i]);
+        else if (compiler->merged.ops[i].leads)
             emit_op(compiler, &code, &block->ops[i], compiler->merged.ops[i]);
     X86(hot, ADD, reg64(RECORD), imm(record_bytes));
     emit_dispatch(hot, block, compiler->exit);

@@ -111,6 +111,8 @@ static void note_uses(const struct block_code *block, const struct op *leader) {
     struct x86_encoder *code = block->code;
     unsigned line_shift = block->front->why->geometry.shift;
     const struct op *lowest = leader;
+    if (leader->size > 1U << line_shift) // it always splits
+        return;
     for (const struct op *op = leader; op; op = next_merged(op))
         lowest = (int64_t)(op->offset - lowest->offset) < 0 ? op : lowest;
     load_address(block, RCX, lowest);
@@ -170,12 +172,36 @@ void compile_hit_test(struct block_code *block, const struct op *op, struct merg
     X86(code, MOV, mem_indexed(8, AGES, LINE_SLOT, 8, 0), reg64(CLOCK));
     if (with_page)
         X86(code, MOV, mem_indexed(8, AGES, PAGE_SLOT, 8, 0), reg64(CLOCK));
-    if (!front->why)
-        return;
+}
+
+void compile_notes(const struct block_code *block, const struct op *op) {
+    const struct front_end *front = block->front;
+    struct x86_encoder *code = block->code;
     int64_t shadow_ages =
         (int64_t)((SLOT_NOTES - SLOT_KEYS) * front->layout.slot_count * sizeof(uint64_t));
     X86(code, MOV, reg64(RCX), mem_indexed(8, KEYS, LINE_SLOT, 8, shadow_ages));
     X86(code, MOV, mem(8, RCX, 0), reg64(CLOCK));
-    if (test.side == SIDE_DATA)
+    if (op->origin != ORIGIN_FETCH)
         note_uses(block, op);
+}
+
+void load_why_registers(struct x86_encoder *code, const struct front_end *front) {
+    x86_load_constant(code, LAST_ADDRESSES, (uintptr_t)&front->why->last.items);
+    X86(code, MOV, reg64(LAST_ADDRESSES), mem(8, LAST_ADDRESSES, 0));
+    X86(code, MOV, reg64(RESIDENCIES), mem(8, CORE, offsetof(struct core, why)));
+    X86(code, MOV, reg64(WORD_COUNTS), mem(8, RESIDENCIES, offsetof(struct why_thread, counts)));
+    X86(code, MOV, reg64(RESIDENCIES),
+        mem(8, RESIDENCIES, offsetof(struct why_thread, residencies)));
+}
+
+void compile_call(struct x86_encoder *code, const struct front_end *front, uintptr_t function) {
+    if (front->vectors)
+        X86(code, VZEROUPPER, {0});
+    X86(code, MOV, reg64(RDI), reg64(CORE));
+    x86_load_constant(code, RAX, function);
+    X86(code, PUSH, reg64(RSI));
+    X86(code, CALL, reg64(RAX));
+    X86(code, POP, reg64(RSI));
+    if (front->why)
+        load_why_registers(code, front);
 }

@@ -42,3 +42,10 @@ struct block_code {
 // line, and to `failed` unless it is a predicted hit. RAX, RCX, RDX and RSI are its scratch.
 void compile_hit_test(struct block_code *block, const struct op *op, struct merged_op merged,
                       uint64_t splits, uint64_t failed);
+// What --why adds after either outcome, with the line's slot in RSI.
+void compile_notes(const struct block_code *block, const struct op *op);
+
+// Calls a function of the core, whose other arguments are in place, from a routine that compiled
+// code has called. It keeps RSI.
+void compile_call(struct x86_encoder *code, const struct front_end *front, uintptr_t function);
+void load_why_registers(struct x86_encoder *code, const struct front_end *front);

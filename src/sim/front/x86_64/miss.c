@@ -1,5 +1,6 @@
 #include "sim/front/x86_64/miss.h"
 
+#include "sim/front/lookup.h"
 #include "sim/front/way_predictor.h"
 #include "sim/front/x86_64/hit_test.h"
 
@@ -31,7 +32,8 @@ struct routine {
     enum origin origin;
     enum side side;
     bool store;
-    uint64_t otherwise, spill;
+    uint64_t otherwise;
+    uint64_t spill, after;  // routines that it ends in, if a packed word is full or always
     uint64_t lanes, counts; // tables: as ranks_of adds, and by the victim's flags
 };
 
@@ -73,16 +75,28 @@ static struct tally_column *column_of(const struct routine *routine) {
                 .columns[GROUP_LEVEL + routine->core->l1[routine->side].name];
 }
 
-// An unresolved tally is beyond its column too.
+static void load_address(struct x86_encoder *code, enum gpr reg) {
+    X86(code, MOVZX, reg32(RAX), mem(1, OP, offsetof(struct op, slot)));
+    X86(code, MOV, reg64(reg), mem_indexed(8, RECORD, RAX, 8, 0));
+    X86(code, ADD, reg64(reg), mem(8, OP, offsetof(struct op, offset)));
+}
+
 static void begin(const struct routine *routine) {
     struct x86_encoder *code = routine->code;
     struct front_end *front = routine->core->front;
-    X86(code, MOVZX, reg32(RAX), mem(1, OP, offsetof(struct op, slot)));
-    X86(code, MOV, reg64(ADDRESS), mem_indexed(8, RECORD, RAX, 8, 0));
-    X86(code, ADD, reg64(ADDRESS), mem(8, OP, offsetof(struct op, offset)));
+    if (front->has_threads) {
+        load_address(code, RDX);
+        x86_load_constant(code, RCX, routine->store);
+        compile_call(code, front, (uintptr_t)lookup_before_compiled);
+    }
+    load_address(code, ADDRESS);
     X86(code, MOV, reg32(TALLY), mem(4, OP, offsetof(struct op, tally)));
-    x86_load_constant(code, RAX, (uintptr_t)&column_of(routine)->words.count);
-    X86(code, CMP, reg64(TALLY), mem(8, RAX, 0));
+    if (routine->after) {
+        X86(code, CMP, reg32(TALLY), imm(OP_UNRESOLVED));
+    } else { // an unresolved tally is beyond its column too
+        x86_load_constant(code, RAX, (uintptr_t)&column_of(routine)->words.count);
+        X86(code, CMP, reg64(TALLY), mem(8, RAX, 0));
+    }
     x86_jump(code, ZYDIS_MNEMONIC_JNB, routine->otherwise);
     x86_load_constant(code, QUEUE, (uintptr_t)&front->queue.open);
     X86(code, MOV, reg64(RDI), in_queue(lines.end));
@@ -233,9 +247,13 @@ static void predict_line(const struct routine *routine) {
     X86(code, MOV, in_slots(8, SLOT_NOTES, PAGE_SLOT, 0), reg64(RDI));
 }
 
-// As charge.
+// As charge, and the routine's end.
 static void charge_counts(const struct routine *routine) {
     struct x86_encoder *code = routine->code;
+    if (routine->after) {
+        x86_jump(code, ZYDIS_MNEMONIC_JMP, routine->after);
+        return;
+    }
     size_t group = GROUP_LEVEL + routine->core->l1[routine->side].name;
     struct x86_operand total =
         mem(8, CORE, (int64_t)(offsetof(struct core, totals.packed) + 8 * group));
@@ -252,6 +270,7 @@ static void charge_counts(const struct routine *routine) {
     X86(code, TEST, mem_rip(8, routine->counts - 8), reg64(RAX));
     x86_jump(code, ZYDIS_MNEMONIC_JNZ, routine->spill);
     x86_patch_short(code, outside, x86_here(code));
+    X86(code, RET, {0});
 }
 
 // As evict. The victim is always written, and only then kept or not: the host cannot predict which.
@@ -282,6 +301,8 @@ static void look_in_cache(const struct routine *routine, bool page_missed) {
     X86(code, MOVZX, reg32(RAX), in_slots(1, SLOT_FLAGS, OP, 0));
     X86(code, MOV, in_slots(1, SLOT_FLAGS, OP, 0),
         imm(LINE_VALID | (routine->store ? LINE_DIRTY : 0)));
+    if (level->prefetcher)
+        X86(code, AND, reg32(RAX), imm(LINE_VALID | LINE_DIRTY));
     X86(code, LEA, reg64(RCX), mem_rip(8, counts));
     X86(code, MOV, reg64(COUNTS), mem_indexed(8, RCX, RAX, 8, 0));
     X86(code, MOV, reg64(RCX), in_queue(lines.end));
@@ -303,18 +324,20 @@ static void look_in_cache(const struct routine *routine, bool page_missed) {
     else
         X86(code, MOV, in_slots(8, SLOT_KEYS, OP, 0), imm(-1));
     charge_counts(routine);
-    X86(code, RET, {0});
 
     x86_patch(code, found, x86_here(code));
     renew(code, &level->cache, OP);
     if (routine->store)
         X86(code, OR, in_slots(1, SLOT_FLAGS, OP, 0), imm(LINE_DIRTY));
     predict_line(routine);
-    if (page_missed) {
+    if (page_missed)
         X86(code, MOV, reg64(COUNTS), mem_rip(8, routine->counts - 16));
+    else if (routine->after)
+        X86(code, XOR, reg32(COUNTS), reg32(COUNTS));
+    if (page_missed || routine->after)
         charge_counts(routine);
-    }
-    X86(code, RET, {0});
+    else
+        X86(code, RET, {0});
 }
 
 // Leaves the page in RAX.
@@ -386,10 +409,42 @@ static void put_tables(struct routine *routine) {
                   sizeof page);
 }
 
+static void spill(struct core *core, size_t slot, uint32_t tally) {
+    (void)slot;
+    struct accounts accounts = core_accounts(core, tally);
+    for (enum cache_level level = LEVEL_L1I; level <= LEVEL_L1D; level++)
+        charge(&accounts, GROUP_LEVEL + level, 0);
+}
+
+// The slot, the tally and the address are where C wants them.
+static void put_ending(struct routine *routine) {
+    struct x86_encoder *code = routine->code;
+    const struct front_end *front = routine->core->front;
+    if (front->why || routine->core->l1[routine->side].prefetcher) {
+        routine->after = x86_here(code);
+        X86(code, MOV, reg64(RCX), reg64(COUNTS));
+        X86(code, MOV, reg64(R9), reg64(CLOCK));
+        compile_call(code, front, (uintptr_t)lookup_after_compiled[routine->origin]);
+        X86(code, MOV, reg64(CLOCK), reg64(RAX));
+    } else {
+        routine->spill = x86_here(code);
+        compile_call(code, front, (uintptr_t)spill);
+    }
+    X86(code, RET, {0});
+}
+
+// A prefetch must not replace the line that was asked for.
+bool miss_can_be_compiled(const struct front_end *front, enum side side) {
+    const struct level *level = &front->current->l1[side];
+    return front->common[side] && !front->layout.placement.page_shift &&
+           level->cache.ways <= LANES && (!level->prefetcher || level->cache.sets > PREFETCH_DEPTH);
+}
+
 uint64_t compile_miss(struct x86_encoder *code, const struct core *core, enum origin origin,
-                      bool store, uint64_t otherwise, uint64_t spill) {
-    struct routine routine = {code,  core,      &core->front->layout, origin, side_of(origin),
-                              store, otherwise, .spill = spill};
+                      bool store, uint64_t otherwise) {
+    struct routine routine = {
+        code, core, &core->front->layout, origin, side_of(origin), store, .otherwise = otherwise};
+    put_ending(&routine);
     put_tables(&routine);
     x86_align(code, 64);
     uint64_t entry = x86_here(code);
