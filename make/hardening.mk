@@ -22,8 +22,9 @@ test-sanitized:
 	@+$(call sanitized_tests,$(BUILD)/sanitized,$(ASAN_SETTINGS))
 
 # ThreadSanitizer cannot start on such a kernel unless randomisation is off, which a container may
-# not allow.
-TSAN_SETTINGS := CFLAGS='-O1 -g1 -fsanitize=thread' ONLY='$(or $(ONLY),tests/sim/ fanout workers)'
+# not allow. It is slow, so it gets a tenth of the random trials.
+TSAN_SETTINGS := CFLAGS='-O1 -g1 -fsanitize=thread' SIM_TRIALS=$(or $(SIM_TRIALS),0.1) \
+                 ONLY='$(or $(ONLY),tests/sim/ fanout workers)'
 test-threads:
 	@scripts/packages.sh build test
 	@mkdir -p $(BUILD)/threads

@@ -289,5 +289,6 @@ void random_stream_play(const struct random_stream *plan, struct stream_sink *si
 
 uint64_t random_trials(uint64_t count) {
     const char *factor = getenv("SIM_TRIALS");
-    return count * (factor ? strtoul(factor, NULL, 10) : 1);
+    double scaled = (double)count * (factor ? strtod(factor, NULL) : 1);
+    return scaled < 1 ? 1 : (uint64_t)scaled;
 }

@@ -21,5 +21,5 @@ struct random_stream {
 
 void random_stream_play(const struct random_stream *plan, struct stream_sink *sink);
 
-// `count`, multiplied by SIM_TRIALS if that is set.
+// `count`, multiplied by SIM_TRIALS if that is set, but at least 1.
 uint64_t random_trials(uint64_t count);

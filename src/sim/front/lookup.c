@@ -268,7 +268,8 @@ INLINE uint64_t after_compiled(struct core *core, size_t slot, uint32_t tally, u
     if (core->why) {
         tally = demand.accounts.tally = why_begin(core->why, address, origin, tally);
         if (outcome.missed)
-            demand.next[counts & PACKED_ONE(LEVEL_WRITEBACKS) ? -2 : -1].tally = tally;
+            demand.next[counts & PACKED_ONE(LEVEL_WRITEBACKS) ? -2 : -1].tally =
+                demand.next[-1].tally = tally;
         if (counts >= PACKED_ONE(LEVEL_DTLB_MISSES))
             open->pages.start->tally = tally;
         classify(level, &demand, line, true, &outcome, form_of(true));
