@@ -194,11 +194,7 @@ static void settle_runs(struct core *core, struct block_numbers *unsettled) {
         struct block *block = blocks->by_number.items[*number];
         uint64_t runs = blocks->dispatch.items[*number].runs;
         blocks->dispatch.items[*number] = (struct dispatch){blocks->no_code, 0};
-        struct block_counts each = block->counts;
-        run_counts_add(&sum,
-                       (struct run_counts){each.instructions, each.loads, each.stores,
-                                           each.further_lines, each.further_pages},
-                       runs);
+        run_counts_add(&sum, block_run_counts(block), block->one_thread ? runs : 0);
         block->runs += core->counting ? runs : 0;
     }
     unsettled->all.count = 0;
@@ -213,6 +209,8 @@ void blocks_settle_shared(struct front_end *front) {
 void blocks_settle(struct core *core) {
     blocks_settle_shared(core->front);
     settle_runs(core, &core->unsettled);
+    runs_add_to_core(core, core->shared_counts);
+    core->shared_counts = (struct run_counts){0};
 }
 
 void blocks_settle_all(struct front_end *front) {

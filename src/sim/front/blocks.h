@@ -1,7 +1,8 @@
 // The blocks that the stream has defined, and the counts of their runs.
 //
 // A record only counts a run and makes the block's lookups. Instructions, loads and stores are
-// worked out from the runs later, when the block is *settled*.
+// worked out from the runs later, when the block is *settled*. A block that threads share also
+// adds them up for its core as it runs, so that a switch between threads settles nothing.
 #pragma once
 
 #include "sim/front/core.h"
@@ -36,6 +37,12 @@ static inline struct run_counts run_counts_of(const struct layout *layout, uint6
                                further_pieces(address, length, layout->page_shift)};
 }
 
+static inline struct run_counts block_run_counts(const struct block *block) {
+    struct block_counts each = block->counts;
+    return (struct run_counts){each.instructions, each.loads, each.stores, each.further_lines,
+                               each.further_pages};
+}
+
 static inline void runs_add_to_core(struct core *core, struct run_counts counts) {
     core->front->instructions += counts.instructions;
     if (core->counting)
@@ -50,5 +57,5 @@ void blocks_forget(struct front_end *front, uint32_t number);
 // Brings a core's counters up to date.
 void blocks_settle(struct core *core);
 void blocks_settle_all(struct front_end *front);
-// As much of that as another thread needs of the current core before it can run.
+// Before a switch between a core that counts and one that does not.
 void blocks_settle_shared(struct front_end *front);

@@ -67,7 +67,8 @@ struct core {
     uint32_t thread;
     uint64_t sharer_bit; // in the directory
     struct back_thread *back;
-    struct block_numbers unsettled; // of the blocks that no other thread runs
+    struct block_numbers unsettled;  // of the blocks that no other thread runs
+    struct run_counts shared_counts; // of its unsettled runs of the rest
     struct why_thread *why;
     struct call_stack call_stack; // without a table if it is not wanted
     void *allocation;

@@ -7,11 +7,7 @@
 
 static void run_function_mark(struct core *core, struct op *op) {
     lookup_op(core, op, NULL, 0);
-    run_counts_add(&core->call_stack.runs,
-                   (struct run_counts){op_count_field(op, 0), op_count_field(op, 1),
-                                       op_count_field(op, 2), op_count_field(op, 3),
-                                       op_count_field(op, 4)},
-                   1);
+    run_counts_add(&core->call_stack.runs, op_run_counts(op), 1);
 }
 
 INLINE void run_ops(struct core *core, struct block *block, const uint64_t *record, bool why) {
@@ -47,6 +43,8 @@ static void run_block(struct core *core, struct block *block, const uint64_t *re
     if (!dispatch->runs++)
         vector_push(&(block->one_thread ? &core->unsettled : &blocks->unsettled)->all,
                     block->number);
+    if (!block->one_thread)
+        run_counts_add(&core->shared_counts, block_run_counts(block), 1);
     if (core->why)
         run_ops(core, block, record, true);
     else

@@ -81,8 +81,11 @@ static inline uint64_t op_address(const struct op *op, const uint64_t *record) {
     return *(const volatile uint64_t *)&record[op->slot] + op->offset;
 }
 
-static inline uint64_t op_count_field(const struct op *op, unsigned field) {
-    return op->offset >> field * OP_COUNT_BITS & ((1 << OP_COUNT_BITS) - 1);
+static inline struct run_counts op_run_counts(const struct op *op) {
+    uint64_t fields[5];
+    for (unsigned i = 0; i < COUNT_OF(fields); i++)
+        fields[i] = op->offset >> i * OP_COUNT_BITS & ((1 << OP_COUNT_BITS) - 1);
+    return (struct run_counts){fields[0], fields[1], fields[2], fields[3], fields[4]};
 }
 
 static inline uint32_t op_tally(struct sites *sites, struct op *op) {

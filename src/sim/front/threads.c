@@ -71,8 +71,10 @@ void threads_start(struct threads *threads, uint32_t thread, uint32_t number, ui
 struct core *threads_switch(struct threads *threads, uint32_t thread) {
     struct front_end *front = threads->front;
     threads_start(threads, thread, 0, thread);
-    blocks_settle_shared(front);
-    struct core *core = front->current = core_of(threads, thread);
+    struct core *core = core_of(threads, thread);
+    if (front->current && !front->current->counting != !core->counting)
+        blocks_settle_shared(front);
+    front->current = core;
     core_prepare_queue(core);
     return core;
 }

@@ -184,6 +184,16 @@ static void come_back(struct compiler *compiler, uint64_t jump) {
         x86_patch(&compiler->stubs, jump, x86_here(&compiler->hot));
 }
 
+// To the run_counts at that offset in the core.
+static void emit_add_runs(struct x86_encoder *code, size_t offset, struct run_counts counts) {
+    uint64_t amounts[sizeof counts / sizeof(uint64_t)];
+    memcpy(amounts, &counts, sizeof counts);
+    for (size_t i = 0; i < COUNT_OF(amounts); i++)
+        if (amounts[i])
+            X86(code, ADD, mem(8, CORE, (int64_t)(offset + i * sizeof *amounts)),
+                imm((int64_t)amounts[i]));
+}
+
 static void emit_function_mark(struct compiler *compiler, struct op *op) {
     struct front_end *front = compiler->front;
     struct x86_encoder *hot = &compiler->hot;
@@ -192,11 +202,7 @@ static void emit_function_mark(struct compiler *compiler, struct op *op) {
         imm(calls_function(front->stacks, sites_of_tally(front->sites, tally))));
     x86_jump(hot, ZYDIS_MNEMONIC_JNZ, x86_here(&compiler->stubs));
     come_back(compiler, emit_stub(&compiler->stubs, op, compiler->lookup, NULL));
-    for (unsigned field = 0; field < sizeof(struct run_counts) / sizeof(uint64_t); field++)
-        if (op_count_field(op, field))
-            X86(hot, ADD,
-                mem(8, CORE, (int64_t)offsetof(struct core, call_stack.runs) + 8 * (int64_t)field),
-                imm((int64_t)op_count_field(op, field)));
+    emit_add_runs(hot, offsetof(struct core, call_stack.runs), op_run_counts(op));
 }
 
 // A compiled miss leaves its line where the ops merged into it would hit.
@@ -238,6 +244,8 @@ static void compile(struct compiler *compiler, struct block *block) {
     emit_guards(compiler, block);
     X86(hot, PREFETCHT0, mem(1, RECORD, PREFETCH_DISTANCE)); // another CPU wrote the records
     X86(hot, INC, dispatch_field(block->number, offsetof(struct dispatch, runs)));
+    if (!block->one_thread)
+        emit_add_runs(hot, offsetof(struct core, shared_counts), block_run_counts(block));
     struct block_code code = {compiler->front, hot, block, {true, true}, NO_LINE};
     for (size_t i = 0; i < block->op_count; i++)
         if (block->ops[i].origin == OP_FUNCTION)

@@ -279,7 +279,7 @@ static void send_victim(const struct routine *routine, const struct level *level
     X86(code, NOT, reg64(RDI));
     X86(code, SHL, reg64(RDI), imm(level->shift));
     put_request(code, RDI,
-                (struct request){.kind = REQUEST_DIRTY_VICTIM, (uint8_t)routine->origin, true});
+                (struct request){.kind = REQUEST_DIRTY_VICTIM, (uint8_t)routine->origin, false});
     if (level->sent_victims == LINE_VALID) {
         X86(code, CMP, reg32(RAX), imm(LINE_VALID | LINE_DIRTY));
         X86(code, SBB, mem(1, RCX, offsetof(struct request, kind)), imm(0));
@@ -312,10 +312,11 @@ static void look_in_cache(const struct routine *routine, bool page_missed) {
     X86(code, ADD, reg64(RCX), imm(sizeof(struct request)));
     if (routine->side == SIDE_DATA)
         send_victim(routine, level);
-    X86(code, MOV,
-        mem(2, RCX,
-            (int64_t)offsetof(struct request, ends_lookup) - (int64_t)sizeof(struct request)),
-        imm(true));
+    if (!level->prefetcher)
+        X86(code, MOV,
+            mem(2, RCX,
+                (int64_t)offsetof(struct request, ends_lookup) - (int64_t)sizeof(struct request)),
+            imm(true));
     X86(code, MOV, in_queue(lines.end), reg64(RCX));
     if (routine->side == SIDE_DATA && !(predicts && routine->store))
         X86(code, MOV, in_slots(8, SLOT_STORE_KEYS, OP, 0), imm(-1));
