@@ -210,8 +210,9 @@ bool cache_translate(struct code_cache *asker, uint64_t address, uint32_t *link_
     struct translated_block *block;
     struct superblock superblock;
     bool is_superblock = earlier && earlier->hot && superblock_find(cache, earlier, &superblock);
-    const struct plan *plan = planner_choose(translator->planner, asker->thread, address,
-                                             is_superblock ? &superblock : NULL, &block);
+    const struct plan *plan =
+        planner_choose(translator->planner, asker->thread, address, &cache->blocks,
+                       is_superblock ? &superblock : NULL, &block);
     if (!plan)
         return true;
     if (!numbers_assign(&translator->numbers, &cache->numbers, plan, block, error)) {

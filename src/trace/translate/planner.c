@@ -15,6 +15,7 @@ enum {
     RECENT_PLANS = 8,
     WINDOW = 512,
     KEPT_PAGES = 256,
+    START_FILTER = 1 << 17,
 };
 
 // A page of a file's code, with enough of the next one for an instruction that crosses into it.
@@ -32,6 +33,7 @@ struct planner {
     struct plan plans[RECENT_PLANS];
     const struct translated_block *planned[RECENT_PLANS]; // whose plans those are
     unsigned oldest;
+    uint8_t maybe_starts[START_FILTER]; // a bit for the low part of each block's address
     struct kept_page pages[KEPT_PAGES]; // reading the program's memory is a slow system call
     struct map spin_loads;              // for sync_points.h
 };
@@ -114,6 +116,7 @@ struct range_reader {
     struct thread *thread;
     const struct code_range *code;
     struct code_window *window;
+    const struct map *blocks;
 };
 
 static const struct instruction *fetch_from_range(struct code_reader *reader, uint64_t address) {
@@ -179,7 +182,13 @@ static bool only_jumps_on(struct code_reader *reader, uint64_t address) {
     return first && first->flow == FLOW_JUMP_INDIRECT;
 }
 
-static bool guess_goes_on(const struct plan *plan, struct code_reader *reader, unsigned *rounds) {
+// One that is there already is most likely where the thread's other paths lead too.
+static bool starts_block(const struct range_reader *range, uint64_t address) {
+    return range->planner->maybe_starts[address / 8 % START_FILTER] >> address % 8 & 1 &&
+           map_get(range->blocks, address);
+}
+
+static bool guess_goes_on(const struct plan *plan, struct range_reader *range, unsigned *rounds) {
     const struct planned *last = plan_last(plan);
     const struct instruction *instruction = &last->instruction;
     if (plan_is_loop(plan))
@@ -188,11 +197,14 @@ static bool guess_goes_on(const struct plan *plan, struct code_reader *reader, u
         return true;
     if (last->taken && (instruction->flow == FLOW_BRANCH || is_on_path(plan, instruction->target)))
         return false;
-    // A copy of a function's start in each of its callers would add half to what is translated.
-    if (instruction->flow == FLOW_CALL && !plan->traits.counting &&
-        !only_jumps_on(reader, instruction->target))
+    if (plan->side_exits >= MAX_GUESSES)
         return false;
-    return plan->side_exits < MAX_GUESSES;
+    // Superblocks come seldom while loads are only counted, so these blocks have to be longer.
+    if (plan->traits.counting)
+        return true;
+    // A copy of a function's start in each of its callers would add half to what is translated.
+    return instruction->flow == FLOW_CALL ? only_jumps_on(&range->reader, instruction->target)
+                                          : !starts_block(range, planned_next(last));
 }
 
 static bool superblock_goes_on(const struct plan *plan, const struct superblock *superblock) {
@@ -209,10 +221,11 @@ static bool is_taken(const struct instruction *instruction, uint64_t advice, boo
 }
 
 static void follow_path(struct planner *planner, struct plan *plan, struct thread *thread,
-                        const struct code_range *code, const struct superblock *superblock) {
+                        const struct code_range *code, const struct map *blocks,
+                        const struct superblock *superblock) {
     struct code_window window;
     window.start = window.length = 0;
-    struct range_reader range = {{fetch_from_range}, planner, thread, code, &window};
+    struct range_reader range = {{fetch_from_range}, planner, thread, code, &window, blocks};
     struct instruction copy;
     unsigned rounds = 0;
     bool wants_marks = watch_wants(thread->tracer, FRAME_RETURN);
@@ -244,7 +257,7 @@ static void follow_path(struct planner *planner, struct plan *plan, struct threa
             return;
         }
         if (!can_go_on(plan) || !(superblock ? superblock_goes_on(plan, superblock)
-                                             : guess_goes_on(plan, &range.reader, &rounds)))
+                                             : guess_goes_on(plan, &range, &rounds)))
             return;
     }
 }
@@ -270,7 +283,7 @@ static struct translated_block *remember(const struct plan *plan) {
 }
 
 const struct plan *planner_choose(struct planner *planner, struct thread *thread, uint64_t address,
-                                  const struct superblock *superblock,
+                                  const struct map *blocks, const struct superblock *superblock,
                                   struct translated_block **block) {
     const struct code_range *code = space_find_code(thread, address);
     if (!code)
@@ -285,10 +298,11 @@ const struct plan *planner_choose(struct planner *planner, struct thread *thread
     traits.watches_returns = !traits.counting && watch_wants(thread->tracer, FRAME_RETURN) &&
                              !watch_wants(thread->tracer, FRAME_CALL);
     struct plan *plan = replace_oldest_plan(planner, &traits, NULL);
-    follow_path(planner, plan, thread, code, superblock);
+    follow_path(planner, plan, thread, code, blocks, superblock);
     if (!plan->count)
         return NULL;
     *block = remember(plan);
+    planner->maybe_starts[address / 8 % START_FILTER] |= (uint8_t)(1 << address % 8);
     for (unsigned i = 0; i < RECENT_PLANS; i++) {
         if (planner->planned[i] == *block) // one that has been freed
             planner->planned[i] = NULL;

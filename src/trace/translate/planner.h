@@ -36,11 +36,11 @@ void planner_delete(struct planner *planner);
 void planner_forget_code(struct planner *planner, const struct address_space *space);
 
 // The plans last until the next call of either function.
-// NULL if the instruction at `address` has to be stepped. `superblock` may be NULL. The caller
-// frees
+// NULL if the instruction at `address` has to be stepped. `blocks` has the addresses that have been
+// translated. `superblock` may be NULL. The caller frees
 // `*block`.
 const struct plan *planner_choose(struct planner *planner, struct thread *thread, uint64_t address,
-                                  const struct superblock *superblock,
+                                  const struct map *blocks, const struct superblock *superblock,
                                   struct translated_block **block);
 const struct plan *planner_recall(struct planner *planner, const struct translated_block *block);
 
