@@ -45,7 +45,8 @@ bool translator_enter(struct thread *thread, bool *resumed, struct error *error)
     control->segment_bases[SEGMENT_FS] = registers->fs_base;
     control->segment_bases[SEGMENT_GS] = registers->gs_base;
     control->asking = control->sleeping = 0;
-    control->call_pending = control->has_turn = control->in_syscall = false;
+    control->call_pending = control->has_turn = false;
+    control->in_syscall = false;
     cache->interrupted = false;
     control->sampling.after_pause = true;
     if (watch_region_sp(thread))
