@@ -42,8 +42,6 @@ void miss_queue_free(struct miss_queue *queue) {
 void miss_queue_close_segment(struct miss_queue *queue) {
     struct miss_segment *open = &queue->open;
     assert(open->lines.end <= open->pages.start);
-    if (open->lines.start == open->lines.end && open->pages.start == open->pages.end)
-        return;
     open->tally_count = (uint32_t)queue->sites->site_of_tally.count;
     vector_push(&queue->batches[queue->submitted % QUEUE_BATCHES].segments, *open);
     open->lines.start = open->lines.end;

@@ -49,7 +49,8 @@ static inline void miss_queue_prepare(struct miss_queue *queue, struct back_thre
         miss_queue_pass(queue);
     if (open->thread == thread && open->counting == counting && open->stack_tally == stack_tally)
         return;
-    miss_queue_close_segment(queue);
+    if (open->lines.start != open->lines.end || open->pages.start != open->pages.end)
+        miss_queue_close_segment(queue);
     open->thread = thread;
     open->counting = counting;
     open->stack_tally = stack_tally;

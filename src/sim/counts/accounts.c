@@ -28,17 +28,6 @@ void totals_unpack(struct totals *totals, enum counter_group group) {
     }
 }
 
-void totals_switch_stack(struct totals *totals, uint32_t stack_tally) {
-    uint64_t any = 0;
-#pragma GCC unroll 16
-    for (enum counter_group group = 0; group < COUNTER_GROUPS; group++)
-        any |= totals->packed[group];
-    for (enum counter_group group = 0; any && group < COUNTER_GROUPS; group++)
-        if (totals->packed[group])
-            totals_unpack(totals, group);
-    totals->stack_tally = stack_tally;
-}
-
 void totals_read(struct totals *totals, struct counters *sum) {
     totals_switch_stack(totals, NO_TALLY);
     counters_add(sum, &totals->unpacked);

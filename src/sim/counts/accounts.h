@@ -31,9 +31,19 @@ struct observed_counters observed_counters_of(struct miss_observer *observer,
                                               const struct machine *machine);
 void accounts_tell_observer(struct accounts accounts);
 void totals_unpack(struct totals *totals, enum counter_group group);
-// Unpacks all, and goes on with another tally.
-void totals_switch_stack(struct totals *totals, uint32_t stack_tally);
 void totals_read(struct totals *totals, struct counters *sum);
+
+// Unpacks all, and goes on with another tally.
+static inline void totals_switch_stack(struct totals *totals, uint32_t stack_tally) {
+    uint64_t any = 0;
+#pragma GCC unroll 16
+    for (enum counter_group group = 0; group < COUNTER_GROUPS; group++)
+        any |= totals->packed[group];
+    for (enum counter_group group = 0; any && group < COUNTER_GROUPS; group++)
+        if (totals->packed[group])
+            totals_unpack(totals, group);
+    totals->stack_tally = stack_tally;
+}
 
 // No byte of `packed` may be above 127.
 static inline __attribute__((always_inline)) void

@@ -32,7 +32,6 @@ struct op_builder {
     struct run_counts counts;
     uint32_t l1i_sets, itlb_sets; // 1 where sets are no help
     uint32_t op_count, fetch_count;
-    uint32_t function;
     struct op *mark; // the latest OP_FUNCTION
     struct op ops[BLOCK_MAX_OPS];
     uint64_t fetches[BLOCK_MAX_OPS];
@@ -88,12 +87,12 @@ static void add_fetch(struct op_builder *builder, uint64_t address, uint32_t len
 static void mark_function(struct op_builder *builder, struct front_end *front,
                           const struct stream_block *definition, uint64_t address) {
     struct stream_site place = {address, address - definition->bias, definition->module};
-    uint32_t function = calls_function(front->stacks, sites_find(front->sites, &place));
-    if (builder->mark && function == builder->function)
+    uint32_t function = calls_function(front->stacks, &place);
+    if (builder->mark && function == builder->mark->tally)
         return;
-    builder->function = function;
     builder->mark = &builder->ops[builder->op_count];
-    add_op(builder, builder->number, 0, 1, OP_FUNCTION);
+    *builder->mark = (struct op){(uint64_t)builder->instruction << 5 * OP_FIELD_BITS, function,
+                                 (uint16_t)builder->op_count++, .origin = OP_FUNCTION};
 }
 
 static void builder_init(struct op_builder *builder, const struct front_end *front,
@@ -135,7 +134,7 @@ static struct block *block_of_ops(struct front_end *front, const struct stream_b
         const uint64_t fields[] = {1, counts.loads, counts.stores, counts.further_lines,
                                    counts.further_pages};
         for (unsigned i = 0; builder.mark && i < COUNT_OF(fields); i++)
-            builder.mark->offset += fields[i] << i * OP_COUNT_BITS;
+            builder.mark->offset += fields[i] << i * OP_FIELD_BITS;
     }
 
     size_t op_bytes = builder.op_count * sizeof *builder.ops;
@@ -248,4 +247,15 @@ void blocks_end(struct front_end *front) {
             block_end(front, *block);
     vector_free(&blocks->by_number);
     free(blocks);
+}
+
+void blocks_enter_function(struct core *core, struct op *op, uint32_t function) {
+    struct call_stack *stack = &core->call_stack;
+    stack->function = function;
+    uint32_t row = core->counting ? calls_recall_row(stack) : 0;
+    if (!row && core->counting) {
+        struct stream_site place = op_place(op, op->size, op_field(op, 5));
+        row = calls_find_row(stack, &place);
+    }
+    core_enter_row(core, row);
 }

@@ -21,12 +21,6 @@ struct blocks {
     struct block_numbers unsettled;   // but for those that a core keeps
 };
 
-// The block of a record, or NULL. The record's first word is read only once.
-static inline struct block *blocks_find(const struct blocks *blocks, const uint64_t *record) {
-    uint64_t number = *(const volatile uint64_t *)record;
-    return number < blocks->by_number.count ? blocks->by_number.items[number] : NULL;
-}
-
 // A length of 0 is no instruction.
 static inline struct run_counts run_counts_of(const struct layout *layout, uint64_t address,
                                               uint32_t length, uint64_t loads, uint64_t stores) {
@@ -59,3 +53,5 @@ void blocks_settle(struct core *core);
 void blocks_settle_all(struct front_end *front);
 // Before a switch between a core that counts and one that does not.
 void blocks_settle_shared(struct front_end *front);
+// For an OP_FUNCTION whose function is not the core's. That is passed to spare a read of the op.
+void blocks_enter_function(struct core *core, struct op *op, uint32_t function);

@@ -75,16 +75,6 @@ void core_delete(struct core *core) {
     free(core->allocation);
 }
 
-void core_enter_function(struct core *core, const struct site *site) {
-    uint32_t function = calls_function(core->call_stack.table, site);
-    if (function == core->call_stack.function)
-        return;
-    core->call_stack.function = function;
-    totals_switch_stack(&core->totals,
-                        calls_enter(&core->call_stack, core->counting ? site : NULL));
-    core_prepare_queue(core);
-}
-
 void core_control(struct core *core, enum request_kind kind, enum cache_level name,
                   uint64_t address, const struct accounts *accounts) {
     const struct layout *layout = &core->front->layout;

@@ -134,8 +134,11 @@ static inline void core_prepare_queue(struct core *core) {
     miss_queue_prepare(&core->front->queue, core->back, core->counting, core->totals.stack_tally);
 }
 
-// With call stacks: from here on, its counts go to the function of this site.
-void core_enter_function(struct core *core, const struct site *site);
+// With call stacks: from here on, its counts go to this row.
+static inline void core_enter_row(struct core *core, uint32_t row) {
+    totals_switch_stack(&core->totals, calls_enter_row(&core->call_stack, row));
+    core_prepare_queue(core);
+}
 
 // Gives a control to one level of the core. The address is as the front end's caches see it.
 void core_control(struct core *core, enum request_kind kind, enum cache_level level,

@@ -6,7 +6,8 @@
 #include "sim/front/way_predictor.h"
 
 static void run_function_mark(struct core *core, struct op *op) {
-    lookup_op(core, op, NULL, 0);
+    if (core->call_stack.function != op->tally)
+        blocks_enter_function(core, op, op->tally);
     run_counts_add(&core->call_stack.runs, op_run_counts(op), 1);
 }
 
@@ -55,15 +56,18 @@ const uint64_t *interpret_records(struct core *core, struct stream_sink *sink,
                                   const uint64_t *words, const uint64_t *end) {
     struct blocks *blocks = core->front->blocks;
     for (bool came_back = false; words < end;) {
-        struct block *block = blocks_find(blocks, words);
-        if (!block || block->record_words > end - words)
+        uint64_t number = *(const volatile uint64_t *)words;
+        if (number >= blocks->dispatch.count)
             break;
-        if (blocks->dispatch.items[block->number].code != blocks->no_code && !came_back) {
+        if (blocks->dispatch.items[number].code != blocks->no_code && !came_back) {
             words = compiler_run(core->front->compiler, core, words, end);
             came_back = true;
             continue;
         }
         came_back = false;
+        struct block *block = blocks->by_number.items[number];
+        if (!block || block->record_words > end - words)
+            break;
         if (block->definition)
             stream_block_expand(block->definition, words, sink, core->thread);
         else

@@ -216,11 +216,6 @@ static void count_watch_hits(struct core *core, const struct op *op, const uint6
 
 uint64_t lookup_op(struct core *core, struct op *op, const uint64_t *record, uint64_t now) {
     struct front_end *front = core->front;
-    if (op->origin == OP_FUNCTION) {
-        uint32_t tally = op_tally(front->sites, op);
-        core_enter_function(core, sites_of_tally(front->sites, tally));
-        return now;
-    }
     front->clock = now;
     front->access_handlers[op->origin](core, op_address(op, record), op->size,
                                        op_tally(front->sites, op));

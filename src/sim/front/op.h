@@ -9,10 +9,11 @@ enum {
     MOST_MERGED_DISTANCE = 31,
 };
 
-// As an op's origin: it is no lookup, but marks where a stretch in one function begins. Its offset
-// holds the stretch's run_counts, in fields of OP_COUNT_BITS. Only call stacks need such ops.
+// As an op's origin: it is no lookup, but marks where a stretch in one function begins, for call
+// stacks. Its tally is the function and its size its own index. Its offset holds the stretch's
+// run_counts and then its first instruction, in fields of OP_FIELD_BITS.
 #define OP_FUNCTION ORIGINS
-#define OP_COUNT_BITS 12
+#define OP_FIELD_BITS 10
 
 struct op {
     uint64_t offset; // from the record's word `slot`, even if that is the block's number
@@ -81,18 +82,25 @@ static inline uint64_t op_address(const struct op *op, const uint64_t *record) {
     return *(const volatile uint64_t *)&record[op->slot] + op->offset;
 }
 
+static inline uint32_t op_field(const struct op *op, unsigned field) {
+    return op->offset >> field * OP_FIELD_BITS & ((1 << OP_FIELD_BITS) - 1);
+}
+
 static inline struct run_counts op_run_counts(const struct op *op) {
-    uint64_t fields[5];
-    for (unsigned i = 0; i < COUNT_OF(fields); i++)
-        fields[i] = op->offset >> i * OP_COUNT_BITS & ((1 << OP_COUNT_BITS) - 1);
-    return (struct run_counts){fields[0], fields[1], fields[2], fields[3], fields[4]};
+    return (struct run_counts){op_field(op, 0), op_field(op, 1), op_field(op, 2), op_field(op, 3),
+                               op_field(op, 4)};
+}
+
+// Of the op with this index in its block.
+static inline struct stream_site op_place(struct op *op, uint32_t index, uint32_t instruction) {
+    return block_place((struct block *)((char *)(op - index) - offsetof(struct block, ops)),
+                       instruction);
 }
 
 static inline uint32_t op_tally(struct sites *sites, struct op *op) {
     if (!(op->tally & OP_UNRESOLVED))
         return op->tally;
-    struct op *first = op - (op->tally >> OP_INDEX_BITS) % (1 << OP_INDEX_BITS);
-    struct block *block = (struct block *)((char *)first - offsetof(struct block, ops));
-    struct stream_site place = block_place(block, op->tally % (1 << OP_INDEX_BITS));
+    struct stream_site place = op_place(op, (op->tally >> OP_INDEX_BITS) % (1 << OP_INDEX_BITS),
+                                        op->tally % (1 << OP_INDEX_BITS));
     return op->tally = sites_tally(sites, sites_find(sites, &place));
 }

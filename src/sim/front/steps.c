@@ -104,8 +104,10 @@ static void count_watch_hits(struct watches *watches, const struct stream_step *
 INLINE void run_step(struct core *core, const struct stream_step *step, bool why) {
     struct front_end *front = core->front;
     struct site *site = sites_find(front->sites, &step->site);
-    if (front->stacks)
-        core_enter_function(core, site);
+    if (front->stacks) {
+        core->call_stack.function = calls_function(front->stacks, &step->site);
+        core_enter_row(core, core->counting ? calls_find_row(&core->call_stack, &step->site) : 0);
+    }
     if (why)
         why_reach_tally(front->why, sites_tally(front->sites, site));
     if (step->length)

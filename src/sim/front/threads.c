@@ -106,7 +106,7 @@ void threads_end(struct threads *threads, uint32_t thread) {
         return;
     blocks_settle(core);
     if (front->stacks)
-        calls_enter(&core->call_stack, NULL);
+        calls_enter_row(&core->call_stack, 0);
     miss_queue_drain(&front->queue);
     front->current = NULL;
     struct thread_record *record = &threads->all.items[thread];

@@ -33,7 +33,7 @@ typedef const uint64_t *entry_function(struct core *core, const uint64_t *words,
 struct compiler {
     struct front_end *front;
     uint8_t *memory;
-    uint64_t entry, exit, lookup, merged_lookup;
+    uint64_t entry, exit, lookup, merged_lookup, enter_function;
     uint64_t misses[ORIGINS][2]; // without a store and with one; 0 until they are needed
     struct x86_encoder hot, stubs;
     struct merged_ops merged; // of the block being compiled
@@ -120,6 +120,9 @@ void compiler_forget_code(struct compiler *compiler) {
     emit_entry(code, front, compiler->exit);
     compiler->lookup = emit_lookup(code, front, (uintptr_t)lookup_op);
     compiler->merged_lookup = emit_lookup(code, front, (uintptr_t)lookup_merged_ops);
+    compiler->enter_function = x86_here(code);
+    compile_call(code, front, (uintptr_t)blocks_enter_function);
+    X86(code, RET, {0});
     memset(compiler->misses, 0, sizeof compiler->misses);
     front->blocks->no_code = compiler->memory;
     vector_each (block, &front->blocks->by_number)
@@ -195,13 +198,11 @@ static void emit_add_runs(struct x86_encoder *code, size_t offset, struct run_co
 }
 
 static void emit_function_mark(struct compiler *compiler, struct op *op) {
-    struct front_end *front = compiler->front;
     struct x86_encoder *hot = &compiler->hot;
-    uint32_t tally = op_tally(front->sites, op);
-    X86(hot, CMP, mem(4, CORE, offsetof(struct core, call_stack.function)),
-        imm(calls_function(front->stacks, sites_of_tally(front->sites, tally))));
+    X86(hot, CMP, mem(4, CORE, offsetof(struct core, call_stack.function)), imm(op->tally));
     x86_jump(hot, ZYDIS_MNEMONIC_JNZ, x86_here(&compiler->stubs));
-    come_back(compiler, emit_stub(&compiler->stubs, op, compiler->lookup, NULL));
+    x86_load_constant(&compiler->stubs, RDX, op->tally);
+    come_back(compiler, emit_stub(&compiler->stubs, op, compiler->enter_function, NULL));
     emit_add_runs(hot, offsetof(struct core, call_stack.runs), op_run_counts(op));
 }
 
