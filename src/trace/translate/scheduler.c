@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/cpus.h"
 #include "sim/machine/machine.h"
-#include "trace/follow/syscalls.h"
 #include "trace/translate/happens_before.h"
 
 #include <sys/queue.h>
@@ -148,13 +147,14 @@ static bool is_in_kernel(const struct scheduled_thread *thread) {
                : thread->thread->state == THREAD_IN_SYSCALL;
 }
 
-// A stop or a death that we are about to hear of does not count. A process's first thread is not
-// reported until the others have ended, and the parent of a vfork sleeps as if on a disk.
-static bool is_asleep(const struct thread *thread) {
+// A stop or a death that we are about to hear of does not count, but a process's first thread is
+// not reported until the others have ended. Outside a system call, state D is a short wait for a
+// page.
+static bool is_asleep(const struct scheduled_thread *scheduled) {
+    const struct thread *thread = scheduled->thread;
     char state = cpus_thread_state(thread->pid, thread->tid);
     return state == 'S' || (state == 'Z' && thread->tid == thread->pid) ||
-           (state == 'D' && thread->state == THREAD_IN_SYSCALL &&
-            syscall_classify(thread->call.number) == SYSCALL_NATIVE);
+           (state == 'D' && is_in_kernel(scheduled));
 }
 
 // Whether to go on without a thread that has recorded nothing more.
@@ -170,7 +170,7 @@ static bool gives_up_on(struct scheduler *scheduler, const struct scheduled_thre
     }
     double waited = now - scheduler->stalled_since;
     return waited > patience ||
-           ((is_in_kernel(thread) || waited > fault_patience) && is_asleep(thread->thread));
+           ((is_in_kernel(thread) || waited > fault_patience) && is_asleep(thread));
 }
 
 static bool others_have_work(const struct scheduler *scheduler,

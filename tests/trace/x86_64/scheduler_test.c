@@ -8,8 +8,8 @@
 
 #include <sched.h>
 
-#define ADDERS X86_PROGRAM("subjects/adders")
-#define HANDOVERS X86_PROGRAM("subjects/handovers")
+#define ADDERS (X86_PROGRAM("subjects/adders"))
+#define HANDOVERS (X86_PROGRAM("subjects/handovers"))
 
 // What happened to the watched memory.
 struct order {
