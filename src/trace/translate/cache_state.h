@@ -17,6 +17,7 @@ struct translator {
     unsigned processors;
     int spin_credit;
     unsigned waits;
+    uint64_t seed;
     double next_placement;
     uint64_t work_at_placement;
 };
@@ -91,6 +92,7 @@ struct code_cache {
 
     size_t short_slice; // how many words to read next, soon after a request; or 0
     unsigned chunks;
+    uint8_t unused_words[MAX_CHUNKS]; // at the start of each
     // A *position* is an offset in the ring, with the number of the lap in its upper half.
     uint64_t position;  // of the next record to be read
     uint64_t committed; // how far records are known to reach

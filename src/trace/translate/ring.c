@@ -1,5 +1,6 @@
 #include "trace/translate/ring.h"
 
+#include "base/number.h"
 #include "trace/translate/counting.h"
 #include "trace/translate/masked.h"
 #include "trace/translate/superblock.h"
@@ -23,9 +24,19 @@ static uint32_t chunk_start(uint32_t chunk) {
     return RING + chunk * CHUNK + CHUNK_SLACK;
 }
 
+static uint32_t first_record(const struct code_cache *cache, uint32_t chunk) {
+    return chunk_start(chunk) + cache->unused_words[chunk] * (uint32_t)sizeof(uint64_t);
+}
+
+static void link_chunk(struct code_cache *cache, uint32_t chunk) {
+    cache->control->next_chunk[RING / CHUNK + (chunk ?: cache->chunks)] =
+        cache->address + first_record(cache, chunk);
+}
+
 uint64_t ring_next_chunk(const struct code_cache *cache, uint64_t position) {
     uint32_t next = chunk_of(position) + 1;
-    return (position & -lap) + (next < cache->chunks ? chunk_start(next) : lap + chunk_start(0));
+    return (position & -lap) +
+           (next < cache->chunks ? first_record(cache, next) : lap + first_record(cache, 0));
 }
 
 static void enter_chunk(struct code_cache *cache, uint64_t position) {
@@ -35,9 +46,8 @@ static void enter_chunk(struct code_cache *cache, uint64_t position) {
 }
 
 void ring_prepare(struct code_cache *cache) {
-    for (uint32_t chunk = 1; chunk <= cache->chunks; chunk++)
-        cache->control->next_chunk[RING / CHUNK + chunk] =
-            cache->address + chunk_start(chunk % cache->chunks);
+    for (uint32_t chunk = 0; chunk < cache->chunks; chunk++)
+        link_chunk(cache, chunk);
     enter_chunk(cache, chunk_start(0));
     cache->committed = cache->position;
     cache->control->cursor = cache->address + cache->position;
@@ -57,6 +67,14 @@ bool ring_look(struct code_cache *cache, struct error *error) {
 bool ring_is_half_free(const struct code_cache *cache) {
     uint32_t ahead = chunk_of(cache->committed) + cache->chunks - chunk_of(cache->position);
     return ahead % cache->chunks < cache->chunks / 2;
+}
+
+void ring_vary_free_chunks(struct code_cache *cache) {
+    for (uint32_t chunk = chunk_of(cache->committed);
+         (chunk = (chunk + 1) % cache->chunks) != chunk_of(cache->position);) {
+        cache->unused_words[chunk] = (uint8_t)number_random(&cache->translator->seed);
+        link_chunk(cache, chunk);
+    }
 }
 
 bool ring_mentions(const struct code_cache *cache, uint64_t start, uint64_t end) {
@@ -222,7 +240,7 @@ bool ring_read(struct code_cache *cache, size_t words, struct error *error) {
         const uint64_t *start = all + offset / 8, *next = start;
         const uint64_t *end =
             all + (is_last ? (uint32_t)cache->committed : chunk_start(chunk + 1)) / 8;
-        if (offset == chunk_start(chunk) && !cache->routines.counting)
+        if (offset == first_record(cache, chunk) && !cache->routines.counting)
             superblock_sample(cache->code_owner, start, end);
         if (!read_records(cache, &next, (size_t)(end - start) > words ? start + words : end, error))
             return false;

@@ -23,6 +23,10 @@ static inline bool ring_has_records(const struct code_cache *cache) {
 // Whether a thread that found the ring full should go on.
 bool ring_is_half_free(const struct code_cache *cache);
 
+// For such a thread, while it waits. Otherwise a loop could fill the ring at the same place each
+// time, and if it held a spin lock there, another thread on its core would never get that.
+void ring_vary_free_chunks(struct code_cache *cache);
+
 // Reads what ring_look has found, as far as whole records fit in `words`, and up to the next
 // timestamp. There must be room for the first record, and that must not be a timestamp.
 bool ring_read(struct code_cache *cache, size_t words, struct error *error);

@@ -122,6 +122,8 @@ static bool serve(struct code_cache *cache, struct error *error) {
         return false;
     if (request == REQUEST_ROOM && !ring_is_half_free(cache))
         return true;
+    if (request == REQUEST_ROOM && cache->thread->scheduled)
+        ring_vary_free_chunks(cache);
     bool granted = true;
     if (request >= REQUEST_DRAIN && !has_turn(cache, &granted, error))
         return false;
