@@ -39,7 +39,7 @@ void miss_queue_free(struct miss_queue *queue) {
     free(queue->requests);
 }
 
-void miss_queue_close_segment(struct miss_queue *queue) {
+void miss_queue_add_segment(struct miss_queue *queue) {
     struct miss_segment *open = &queue->open;
     assert(open->lines.end <= open->pages.start);
     open->tally_count = (uint32_t)queue->sites->site_of_tally.count;

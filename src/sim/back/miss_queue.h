@@ -34,7 +34,14 @@ void miss_queue_free(struct miss_queue *queue);
 void miss_queue_pass(struct miss_queue *queue);
 // Returns once the back ends have served every request.
 void miss_queue_drain(struct miss_queue *queue);
-void miss_queue_close_segment(struct miss_queue *queue);
+void miss_queue_add_segment(struct miss_queue *queue);
+
+// An empty one may name a thread that has ended.
+static inline void miss_queue_close_segment(struct miss_queue *queue) {
+    const struct miss_segment *open = &queue->open;
+    if (open->lines.start != open->lines.end || open->pages.start != open->pages.end)
+        miss_queue_add_segment(queue);
+}
 
 // Whether one more lookup might not fit.
 static inline bool miss_queue_is_full(const struct miss_queue *queue) {
@@ -49,8 +56,7 @@ static inline void miss_queue_prepare(struct miss_queue *queue, struct back_thre
         miss_queue_pass(queue);
     if (open->thread == thread && open->counting == counting && open->stack_tally == stack_tally)
         return;
-    if (open->lines.start != open->lines.end || open->pages.start != open->pages.end)
-        miss_queue_close_segment(queue);
+    miss_queue_close_segment(queue);
     open->thread = thread;
     open->counting = counting;
     open->stack_tally = stack_tally;

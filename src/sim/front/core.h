@@ -4,7 +4,7 @@
 #include "sim/back/miss_queue.h"
 #include "sim/counts/calls.h"
 #include "sim/memory/known_pages.h"
-#include "sim/why/observe.h"
+#include "sim/why/why.h"
 
 enum side {
     SIDE_DATA,

@@ -1,7 +1,6 @@
 #include "sim/why/why.h"
 
 #include "sim/why/object_table.h"
-#include "sim/why/observe.h"
 #include "sim/why/spans.h"
 
 struct why *why_new(struct sim_result *result, unsigned line_shift) {

@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "sim/counts/result.h"
+#include "sim/why/rows.h"
 #include "sim/why/sharing.h"
 
 struct last_addresses {
@@ -65,4 +66,106 @@ void why_set_counting(struct why_thread *thread, bool counting);
 // Before a site's first access.
 static inline void why_reach_tally(struct why *why, uint32_t site_tally) {
     vector_reach(&why->last, site_tally);
+}
+
+// The rest is inline, since the front end has it compiled for each origin.
+static inline uint64_t *why_last_address(const struct why *why, uint32_t site_tally,
+                                         enum origin origin) {
+    struct last_addresses *last = &why->last.items[site_tally];
+    return origin == ORIGIN_WRITE ? &last->of_store : &last->of_load;
+}
+
+static inline void why_use(const struct why_thread *thread, size_t slot, uint64_t address,
+                           uint32_t size, enum origin origin, uint32_t site_tally) {
+    struct line_geometry geometry = thread->why->geometry;
+    uint64_t offset = address & (((uint64_t)1 << geometry.shift) - 1);
+    uint64_t first = offset >> geometry.use_shift, last = (offset + size - 1) >> geometry.use_shift;
+    thread->residencies[slot].used[origin] |= ((uint64_t)2 << last) - ((uint64_t)1 << first);
+    if (thread->counts) {
+        thread->counts[slot].accesses[origin][first / WORD_BITS]++;
+        thread->counts[slot].tallies[origin][first / WORD_BITS] = site_tally;
+    }
+}
+
+// For a load or a store that was a predicted hit.
+static inline void why_hit(const struct why_thread *thread, size_t slot, uint64_t address,
+                           uint32_t size, enum origin origin, uint32_t site_tally) {
+    *why_last_address(thread->why, site_tally, origin) = address;
+    why_use(thread, slot, address, size, origin, site_tally);
+}
+
+static inline struct data_row *row_at(const struct why_thread *thread, uint32_t number) {
+    return &thread->why->rows->all.items[number - 1];
+}
+
+// Hands what the residency has gathered to the row that fetched the line and to the search for
+// sharing. If the line stays, a new one begins.
+static inline void why_end_residency(struct why_thread *thread, size_t slot, bool invalidated) {
+    struct residency *residency = &thread->residencies[slot];
+    struct line_geometry geometry = thread->why->geometry;
+    uint64_t used = residency->used[ORIGIN_READ] | residency->used[ORIGIN_WRITE];
+    if (residency->filler) {
+        struct data_row *row = row_at(thread, residency->filler);
+        row->fetched_bytes += (uint64_t)1 << geometry.shift;
+        row->used_bytes += (uint64_t)__builtin_popcountll(used) << geometry.use_shift;
+    }
+    if (thread->counts && used && thread->counting && thread->process->threads.count > 1)
+        sharing_add(thread->process->sharing, thread->number, residency, &thread->counts[slot],
+                    invalidated);
+    for (unsigned store = 0; thread->counts && store < 2; store++)
+        while (residency->used[store]) // most use few words
+            thread->counts[slot].accesses[store][take_word(&residency->used[store])] = 0;
+    *residency = (struct residency){.address = residency->address};
+}
+
+// Begins any other access. Returns the tally of its site and object, to be charged for the site's.
+static inline uint32_t why_begin(struct why_thread *thread, uint64_t address, enum origin origin,
+                                 uint32_t site_tally) {
+    struct why *why = thread->why;
+    struct why_process *process = thread->process;
+    struct why_access *access = &thread->access;
+    *access = (struct why_access){address, 0, origin, site_tally, SIM_OBJECT_CODE, 0};
+    if (origin != ORIGIN_FETCH) {
+        uint64_t *last = why_last_address(why, site_tally, origin);
+        access->stride = *last ? (int64_t)(address - *last) : 0;
+        access->object = object_map_object(process->objects, *last = address);
+    }
+    if (!thread->counting)
+        return site_tally;
+    struct recent_row row = data_rows_recall(why->rows, why->result, site_tally, access->object);
+    access->row = row.number;
+    if (process->huge_pages.sorted.count)
+        row_at(thread, row.number)->huge_lead +=
+            ranges_find(&process->huge_pages, address) ? 1 : -1;
+    return row.tally;
+}
+
+// For any fill. `replaced` says whether it found the slot in use.
+static inline void why_filled(struct why_thread *thread, size_t slot, bool replaced) {
+    uint32_t filler = thread->residencies[slot].filler;
+    if (filler && replaced) {
+        row_at(thread, filler)->evictions++;
+        vote_cast(&row_at(thread, filler)->evictors, thread->access.object);
+    }
+    why_end_residency(thread, slot, false);
+}
+
+// After each of its lookups in L1D. The slot is 0 if the line is not there.
+static inline void why_looked_up(struct why_thread *thread, uint64_t address, bool missed,
+                                 size_t slot, bool replaced) {
+    const struct why_access *access = &thread->access;
+    unsigned shift = thread->why->geometry.shift;
+    if (missed && slot)
+        why_filled(thread, slot, replaced);
+    if (slot)
+        thread->residencies[slot].address = address >> shift << shift;
+    if (access->origin == ORIGIN_FETCH)
+        return;
+    if (missed && access->row) {
+        struct data_row *row = row_at(thread, access->row);
+        vote_cast(&row->strides, access->stride);
+        refetches_note_miss(&row->refetches, access->address, shift, thread->number);
+    }
+    if (missed && slot)
+        thread->residencies[slot].filler = access->row;
 }
