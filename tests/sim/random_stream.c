@@ -31,7 +31,7 @@ static uint32_t random_ways(uint64_t *seed, bool every_key) {
 }
 
 static enum policy random_policy(uint64_t *seed, uint32_t ways) {
-    enum policy policy = below(seed, 2) ? POLICY_LRU : below(seed, POLICY_SRRIP + 1);
+    enum policy policy = below(seed, 2) ? POLICY_LRU : below(seed, POLICY_COUNT);
     return policy == POLICY_PLRU && !number_is_power_of_two(ways) ? POLICY_NRU : policy;
 }
 

@@ -128,7 +128,7 @@ TEST(arguments_and_machine_keys_combine) {
                                  "1024,64,32768\n1024,128,16384\n2048,64,65536\n2048,128,32768\n");
 }
 
-// The LRU machines are simulated as a fleet, and the others apart with its TLBs.
+// The LRU machines share a front end, and the others are simulated apart, with its TLBs.
 TEST(each_point_has_the_counts_of_its_machine_alone) {
     need_translator();
     assert_status(shell("$CACHECHECK trace -o t -- " WORKLOAD_PATH("matrix_multiply") " ijk 60"),

@@ -13,6 +13,7 @@ static const struct replacement *const POLICIES[] = {
     [POLICY_LRU] = &policy_lru, [POLICY_FIFO] = &policy_fifo,     [POLICY_PLRU] = &policy_plru,
     [POLICY_NRU] = &policy_nru, [POLICY_RANDOM] = &policy_random, [POLICY_SRRIP] = &policy_srrip,
 };
+_Static_assert(COUNT_OF(POLICIES) == POLICY_COUNT, "every policy is listed");
 
 struct cache_shape shape_of_cache(const struct machine *machine, enum cache_level level) {
     const struct machine_cache *cache = &machine->caches[level];

@@ -32,6 +32,7 @@ enum policy {
     POLICY_NRU,
     POLICY_RANDOM,
     POLICY_SRRIP,
+    POLICY_COUNT
 };
 
 // Whether a hit just after the line's fill changes the policy's state.

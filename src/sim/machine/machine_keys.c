@@ -24,6 +24,7 @@ struct key_field {
 };
 
 static const char *const POLICIES[] = {"lru", "fifo", "plru", "nru", "random", "srrip", NULL};
+_Static_assert(COUNT_OF(POLICIES) == POLICY_COUNT + 1, "every policy has a name");
 static const char *const WRITES[] = {"back", "through", NULL};
 static const char *const NO_YES[] = {"no", "yes", NULL};
 static const char *const INCLUSIONS[] = {"none", "inclusive", "exclusive", NULL};

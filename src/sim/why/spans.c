@@ -6,15 +6,15 @@ enum {
 };
 
 // Indices plus one. A merge may have given one to another span.
-struct span_hints {
+struct span_guesses {
     size_t latest, longest;
 };
 
 struct span_log {
     VECTOR(struct sim_span) spans;
-    VECTOR(struct span_hints) hints; // by object
-    size_t recent[RECENT_SPANS];     // by a block's address, as allocators reuse the latest freed
-    uint64_t gap;                    // spans of one object that are this close become one
+    VECTOR(struct span_guesses) guesses; // by object
+    size_t recent[RECENT_SPANS]; // by a block's address, as allocators reuse the latest freed
+    uint64_t gap;                // spans of one object that are this close become one
     size_t merge_at;
 };
 
@@ -55,7 +55,7 @@ static size_t join_neighbours(struct span_log *log) {
     log->spans.count = 0;
     for (size_t i = 0; i < count; i++) {
         struct sim_span span = log->spans.items[i];
-        size_t *longest = &log->hints.items[span.object].longest;
+        size_t *longest = &log->guesses.items[span.object].longest;
         bool is_first = !i || log->spans.items[log->spans.count - 1].object != span.object;
         if (!absorb(log, log->spans.count, span)) {
             log->spans.items[log->spans.count++] = span;
@@ -75,15 +75,15 @@ static void merge(struct span_log *log) {
 }
 
 void span_log_add(struct span_log *log, struct sim_span span) {
-    struct span_hints *hints = vector_reach(&log->hints, span.object);
+    struct span_guesses *guesses = vector_reach(&log->guesses, span.object);
     size_t *recent = &log->recent[(span.start / 16 + 37 * (uint64_t)span.object) % RECENT_SPANS];
-    if (span.start >= span.end || absorb(log, hints->longest, span) || absorb(log, *recent, span))
+    if (span.start >= span.end || absorb(log, guesses->longest, span) || absorb(log, *recent, span))
         return;
-    if (!absorb(log, hints->latest, span)) {
+    if (!absorb(log, guesses->latest, span)) {
         vector_push(&log->spans, span);
-        hints->latest = log->spans.count;
+        guesses->latest = log->spans.count;
     }
-    *recent = hints->latest;
+    *recent = guesses->latest;
     if (log->spans.count >= log->merge_at)
         merge(log);
 }
@@ -93,6 +93,6 @@ void span_log_finish(struct span_log *log, struct sim_result *result) {
     vector_each (span, &log->spans)
         vector_push(&result->spans, *span);
     vector_free(&log->spans);
-    vector_free(&log->hints);
+    vector_free(&log->guesses);
     free(log);
 }

@@ -24,6 +24,7 @@ race() {
         "$(ratio ours native wall)" "$(ratio theirs ours wall)" "$(ratio theirs ours cpu)" \
         "$(ratio theirs ours memory)" "$(counted stepped)"
     ratio theirs ours wall >>"speeds.$2"
+    ratio theirs ours memory >>memory
 }
 
 for name in rows columns multiply sqlite3 xz sort python3 compile; do
@@ -37,7 +38,8 @@ done
 
 if [ -e speeds.2 ]; then
     target "times Cachegrind's speed, geometric mean" \
-        "$(awk '{ sum += log($1) } END { print exp(sum / NR) }' speeds.2)" '>=' 3
-    target "the same, slowest job" "$(sort -g speeds.2 | head -n 1)" '>=' 1.5
-    target "the same, slowest job on one core" "$(sort -g speeds.1 | head -n 1)" '>' 1
+        "$(awk '{ sum += log($1) } END { print exp(sum / NR) }' speeds.2)" '>=' 5
+    target "the same, slowest job" "$(sort -g speeds.2 | head -n 1)" '>=' 3
+    target "the same, slowest job on one core" "$(sort -g speeds.1 | head -n 1)" '>=' 2
+    target "Cachegrind's peak memory over ours, least" "$(sort -g memory | head -n 1)" '>=' 1
 fi

@@ -3,17 +3,33 @@
 # shellcheck source=tests/bench/library.sh
 . "$(dirname "$0")/../library.sh"
 
-if wanted why; then
-    heading "--why, over a plain run"
+# cost SECTION BOUND OPTION...
+cost() {
+    wanted "$1" || return 0
+    heading "${*:3}, over a plain run"
     for name in rows columns multiply sqlite3 xz; do
         forget
         load_job "$name"
         for _ in $(rounds); do
             timed plain "${simulate[@]}" -- "${job[@]}"
-            timed why "${simulate[@]}" --why -- "${job[@]}"
+            timed other "${simulate[@]}" "${@:3}" -- "${job[@]}"
         done
-        target "$name" "$(ratio why plain wall)" '<=' 4
+        target "$name" "$(ratio other plain wall)" '<=' "$2"
     done
+}
+
+cost prefetch 1.5 --set l1d.prefetch=stream,l2.prefetch=stream
+cost srrip 1.5 --set l2.policy=srrip,l3.policy=srrip
+cost what-if 4 --what-if
+cost why 2 --why
+cost stacks 2 -g
+
+if wanted stacks-memory; then
+    heading "--why -g on the C compile, over a plain run"
+    load_job compile
+    timed plain "${simulate[@]}" -- "${job[@]}"
+    timed other "${simulate[@]}" --why -g -- "${job[@]}"
+    target "times the memory (plain: $(median plain memory) MB)" "$(ratio other plain memory)" '<=' 1.5
 fi
 
 # The array is twice the cache, so every read misses and evicts.
