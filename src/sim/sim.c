@@ -49,6 +49,7 @@ static void on_thread_event(struct sim *sim, struct core *core, const struct str
         threads_set_counting(core, event->kind == STREAM_REGION_ENTER || !sim->result->region);
         break;
     case STREAM_EXEC:
+        blocks_settle(core); // another thread may now run the blocks that were its alone
         if (process->watches && watches_have_begun(process->watches))
             process->watches = sim->threads.watches = NULL;
         on_memory_event(process, event);
@@ -218,6 +219,7 @@ static void finish_machines(struct sim *sim) {
         counters_add(&backs[i], shared);
         struct sim_result *own = result;
         if (i) {
+            counters_drop_classes(&backs[i]);
             own = vector_push(
                 &result->others,
                 (struct sim_result){sim->machines[i], .site_count = result->site_count,

@@ -209,3 +209,80 @@ TEST(records_stop_at_what_is_not_a_whole_record) {
     assert_ptr_equal(rig.sink->records(rig.sink, 0, words, words + 400), words);
     sim_delete(rig.sim);
 }
+
+// One instruction of `length` bytes after another, each with one load that is a line further on.
+static void define_loads(struct rig *rig, uint32_t count, uint8_t length) {
+    struct block_instruction instructions[256];
+    struct block_access accesses[COUNT_OF(instructions)];
+    for (uint64_t i = 0; i < count; i++) {
+        instructions[i] = (struct block_instruction){0x1000 + i * length, length, 1};
+        accesses[i] = (struct block_access){64 * i, 8, 1, ACCESS_LOAD};
+    }
+    rig->sink->define(rig->sink, &(struct stream_block){0, 2, 0, 0, count, count, instructions,
+                                                        accesses, .one_thread = true});
+}
+
+static void run_loads(struct rig *rig, unsigned times, uint64_t address) {
+    const uint64_t words[2 + STREAM_MAX_RECORD_WORDS] = {0, address};
+    while (times--)
+        assert_ptr_equal(rig->sink->records(rig->sink, rig->thread, words, words + 2), words + 2);
+}
+
+// As after vfork, when the parent goes on in the code that its child has left.
+TEST(a_block_passes_to_another_thread_at_exec) {
+    struct rig rig = rig_start("", PLAIN);
+    define_loads(&rig, 1, 4);
+    rig_event(&rig, (struct stream_event){.kind = STREAM_THREAD_START});
+    rig.thread = 1;
+    rig_event(&rig, (struct stream_event){.kind = STREAM_THREAD_START, .process = 1});
+    run_loads(&rig, 100, 0);
+    rig_event(&rig, (struct stream_event){.kind = STREAM_EXEC, .path = "other"});
+    rig.thread = 0;
+    run_loads(&rig, 7, 0);
+    struct sim_result *result = sim_finish(rig.sim);
+    assert_int_equal(result->threads.items[0].totals.count[METRIC_LOADS], 7);
+    assert_int_equal(result->threads.items[1].totals.count[METRIC_LOADS], 100);
+    sim_result_delete(result);
+}
+
+static uint64_t one_function(struct function_finder *finder, const char *path,
+                             const struct stream_site *site) {
+    (void)finder, (void)path, (void)site;
+    return 0;
+}
+
+// A trace may hold such instructions. Each covers 127 lines.
+TEST(a_stack_has_all_the_fetches_of_long_instructions) {
+    struct function_finder finder = {one_function};
+    struct rig rig =
+        rig_start("l1i.line=2", (struct sim_options){.call_stacks = true, .functions = &finder});
+    define_loads(&rig, 20, 254);
+    run_loads(&rig, 1, 0);
+    struct sim_result *result = sim_finish(rig.sim);
+    struct metrics row;
+    assert_int_equal(result->stack_rows.count, 1);
+    sim_result_counts(result, result->stack_rows.items[0].counts, &row);
+    assert_int_equal(row.count[METRIC_CACHE(LEVEL_L1I, CACHE_ACCESSES)], 20 * 127);
+    assert_int_equal(L1D(row, READS), 20);
+    sim_result_delete(result);
+}
+
+// Each definition gets lines of its own, which fit in L1D, and is compiled once. The one that finds
+// the compiler's memory full is compiled twice.
+TEST(the_compiler_starts_again_when_its_memory_is_full) {
+    const uint64_t loads = 250, runs = 100;
+    if (strcmp(ARCH, "x86_64") != 0)
+        skip_because("only x86-64 has a compiler");
+    struct rig rig = rig_start("", PLAIN);
+    uint64_t blocks = 0;
+    for (; sim_activity(rig.sim).compiled_blocks == blocks; blocks++) {
+        assert_true(blocks < 10000);
+        define_loads(&rig, loads, 4);
+        run_loads(&rig, runs, blocks << 20);
+    }
+    assert_int_equal(sim_activity(rig.sim).compiled_blocks, blocks + 1);
+    run_loads(&rig, 1, blocks << 20);
+    struct metrics totals = rig_totals(&rig);
+    assert_int_equal(totals.count[METRIC_LOADS], (blocks * runs + 1) * loads);
+    assert_int_equal(L1D(totals, MISSES), (blocks + 1) * loads);
+}

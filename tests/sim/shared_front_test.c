@@ -57,8 +57,8 @@ static void check_machines(const struct random_stream *stream, const struct mach
         if (!totals_only)
             assert_memory_equal(&by_site, actual, sizeof by_site);
         for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-            if (metric_exists(metric, &machines[i], false) &&
-                actual->count[metric] != expected.count[metric])
+            if (actual->count[metric] !=
+                (metric_exists(metric, &machines[i], own->why) ? expected.count[metric] : 0))
                 fail_because("seed %lu: machine %zu has %lu %s, not %lu", stream->seed, i,
                              actual->count[metric], metric_name(metric), expected.count[metric]);
     }

@@ -8,6 +8,12 @@ void counters_add(struct counters *sum, const struct counters *more) {
             sum->count[group][counter] += more->count[group][counter];
 }
 
+void counters_drop_classes(struct counters *counters) {
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+        memset(&counters->count[GROUP_DETAIL + level][DETAIL_CLASSES], 0,
+               MISS_CLASSES * sizeof(uint64_t));
+}
+
 // `lookups` are the level's own, and it adds to those `below`.
 static void convert_cache(const struct counters *counters, enum cache_level level,
                           const uint64_t *lookups, uint64_t *below, uint64_t *out) {

@@ -81,6 +81,8 @@ static inline void packed_unpack(uint64_t packed, uint64_t counts[GROUP_COUNTERS
 }
 
 void counters_add(struct counters *sum, const struct counters *more);
+// For a machine that shares its first levels with one under --why.
+void counters_drop_classes(struct counters *counters);
 void counters_to_metrics(const struct counters *counters, const struct machine *machine,
                          struct metrics *metrics);
 // Whether the counter adds to the metric.

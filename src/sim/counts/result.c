@@ -19,6 +19,8 @@ void sim_result_site(const struct sim_result *result, size_t index, struct strea
     }
     if (own->tally && result->own_lower_levels)
         tally_read(result->own_lower_levels, own->tally, &counters);
+    if (result->own_lower_levels)
+        counters_drop_classes(&counters);
     *site = site_place(own);
     counters_to_metrics(&counters, &result->machine, metrics);
 }

@@ -2,13 +2,17 @@
 
 #include <string.h>
 
-static bool fits_ops(const struct stream_block *definition) {
+static bool fits_ops(const struct layout *layout, const struct stream_block *definition) {
+    uint32_t further_lines = 0;
     bool fits = definition->instruction_count &&
                 3 * definition->instruction_count + definition->access_count <= BLOCK_MAX_OPS;
     for (uint32_t i = 0; fits && i < definition->instruction_count; i++) {
         const struct block_instruction *instruction = &definition->instructions[i];
         int64_t distance = (int64_t)(instruction->address - definition->instructions[0].address);
-        fits = distance == (int32_t)distance && instruction->length;
+        further_lines += further_pieces(instruction->address, instruction->length,
+                                        layout->first_shift[SIDE_FETCH]);
+        fits = distance == (int32_t)distance && instruction->length &&
+               further_lines < 1 << OP_FIELD_BITS;
     }
     for (uint32_t i = 0; fits && i < definition->access_count; i++)
         fits = definition->accesses[i].kind <= ACCESS_STORE;
@@ -158,8 +162,8 @@ static struct block *block_of_ops(struct front_end *front, const struct stream_b
 void blocks_define(struct front_end *front, const struct stream_block *definition) {
     struct blocks *blocks = front->blocks;
     blocks_forget(front, definition->number);
-    struct block *block =
-        fits_ops(definition) ? block_of_ops(front, definition) : block_of_steps(definition);
+    struct block *block = fits_ops(&front->layout, definition) ? block_of_ops(front, definition)
+                                                               : block_of_steps(definition);
     block->number = definition->number;
     block->one_thread = definition->one_thread;
     block->record_words = (uint8_t)definition->record_words;
