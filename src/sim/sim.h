@@ -1,8 +1,8 @@
 // The model of a machine, as a consumer of a stream. Use a `struct sim` from one thread at a time.
 //
 //   stream ─► front/ ─────────► miss queue ─► back/
-//             L1I, L1D, ITLB,                 L2, L3 and STLB, of each machine that shares the
-//             front DTLB; why/ observes
+//             L1I, L1D, ITLB, DTLB;           L2, L3 and STLB, of each machine
+//             why/ observes                   that shares the front end
 //
 // Both ends are made of the same levels (model/), which are made of caches (cache/).
 #pragma once

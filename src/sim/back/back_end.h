@@ -1,8 +1,7 @@
 // The levels below the front end: L2, L3 and the second TLB, of one machine or of several.
 //
 // Each level takes a whole queue of requests, and fills a queue for the next (pass.h).
-// Where a lower level can affect a higher one, the levels are *direct* instead: each calls the
-// next.
+// Where a lower level can affect a higher one, the levels are *direct*: each calls the next.
 #pragma once
 
 #include "sim/model/level.h"

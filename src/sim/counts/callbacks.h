@@ -13,8 +13,7 @@ struct miss_observer {
 
 // Tells which function a site is in. Two sites of one module have the same key only if they are in
 // the same function; any value can be a key. `path` is the module's, or NULL if that was never
-// announced. It is called on the thread that feeds the stream. A supplier embeds this as its first
-// member.
+// announced. It is called on one thread at a time. A supplier embeds this as its first member.
 struct function_finder {
     uint64_t (*function_of)(struct function_finder *finder, const char *path,
                             const struct stream_site *site);

@@ -7,7 +7,6 @@
 enum {
     PAGE_BITS = 16,
     LINE_BITS = 16,
-    PAGE_SHIFT = 12, // no line is larger
     SHARER_BITS = 64,
 };
 
@@ -45,7 +44,7 @@ static void open_directory(struct core *first) {
     for (enum cache_level level = 0; level < LEVEL_L3; level++)
         core_list_lines(first, level, &held);
     vector_each (line, &held.lines)
-        directory->pages[index_of(*line >> PAGE_SHIFT, PAGE_BITS)] =
+        directory->pages[index_of(*line >> SMALL_PAGE_SHIFT, PAGE_BITS)] =
             (struct sharers){first->sharer_bit, first->sharer_bit};
     vector_free(&held.lines);
 }
@@ -109,7 +108,7 @@ static void visit_others(struct core *core, uint64_t bits, uint64_t address,
 void coherence_access(struct core *core, uint64_t address, bool store) {
     struct directory *directory = core->process->directory;
     const struct layout *layout = &core->front->layout;
-    struct sharers *page = &directory->pages[index_of(address >> PAGE_SHIFT, PAGE_BITS)];
+    struct sharers *page = &directory->pages[index_of(address >> SMALL_PAGE_SHIFT, PAGE_BITS)];
     struct sharers alone = *page, *line = &alone;
     uint64_t own = core->sharer_bit;
     if (page->holders & ~own) {

@@ -28,7 +28,7 @@ static struct level *level_of(struct core *core, enum cache_level name) {
 
 static void build_first_level(struct core *core, enum side side, size_t *used) {
     const struct front_end *front = core->front;
-    enum cache_level name = side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I;
+    enum cache_level name = cache_of_side(side);
     struct level *level = &core->l1[side];
     level_init(level, &front->machine, name,
                &(struct first_slots){core->slot_words, front->layout.slot_count}, *used);
@@ -54,8 +54,7 @@ struct core *core_new(struct front_end *front, struct process *process) {
     for (enum side side = 0; side < SIDES; side++)
         build_first_level(core, side, &used);
     for (enum side side = 0; side < SIDES; side++) {
-        struct cache_shape shape =
-            shape_of_tlb(&front->machine, side == SIDE_DATA ? LEVEL_DTLB : LEVEL_ITLB);
+        struct cache_shape shape = shape_of_tlb(&front->machine, tlb_of_side(side));
         cache_init(&core->tlbs[side], shape,
                    &(struct first_slots){core->slot_words, front->layout.slot_count}, used);
         core->tlbs[side].vectors = front->vectors;

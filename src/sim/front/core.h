@@ -16,6 +16,14 @@ static inline enum side side_of(enum origin origin) {
     return (enum side)(origin >> 1);
 }
 
+static inline enum cache_level cache_of_side(enum side side) {
+    return side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I;
+}
+
+static inline enum tlb_level tlb_of_side(enum side side) {
+    return side == SIDE_DATA ? LEVEL_DTLB : LEVEL_ITLB;
+}
+
 // What follows from the machines and the options.
 struct layout {
     enum cache_level first_level[SIDES];

@@ -1,7 +1,6 @@
 #include "sim/front/layout.h"
 
 enum {
-    SMALL_PAGE_SHIFT = 12,
     MOST_PREDICTED_SLOTS = 1 << 22, // compiled code reaches their arrays by 32-bit displacements
     MOST_FILTER_SETS = 64,
     MOST_FILTER_WAYS = 8,
@@ -137,14 +136,13 @@ void layout_plan(struct front_end *front, const struct machine *machines, size_t
         plan_lines(layout, &machines[i]);
     for (enum side side = 0; side < SIDES; side++) {
         enum cache_level level = layout->first_level[side];
-        struct cache_shape tlb = shape_of_tlb(machine, side == SIDE_DATA ? LEVEL_DTLB : LEVEL_ITLB);
+        struct cache_shape tlb = shape_of_tlb(machine, tlb_of_side(side));
         layout->first_shift[side] =
             level < CACHE_LEVELS ? layout->line_shift[level] : SMALL_PAGE_SHIFT;
         layout->predicts[side] =
             level < LEVEL_L2 && hits_set_age(shape_of_cache(machine, level)) && hits_set_age(tlb);
         layout->used_slots +=
-            shape_slot_count(tlb) +
-            shape_slot_count(shape_of_cache(machine, side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I));
+            shape_slot_count(tlb) + shape_slot_count(shape_of_cache(machine, cache_of_side(side)));
     }
     layout->slot_count =
         layout->used_slots > COMMON_SLOTS ? (layout->used_slots + 7) / 8 * 8 : COMMON_SLOTS;

@@ -125,9 +125,7 @@ INLINE void look_up_line(struct core *core, struct lookup *lookup, uint64_t addr
     enum side side = side_of(origin);
     bool store = origin == ORIGIN_WRITE;
     struct level *level = common ? &core->l1[side] : core->first[side];
-    enum cache_level name = common  ? (side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I)
-                            : level ? level->name
-                                    : LEVEL_L1D;
+    enum cache_level name = common ? cache_of_side(side) : level ? level->name : LEVEL_L1D;
     struct page_news page = {0};
     if (core->known_pages && !known_pages_has(core->known_pages, address, store))
         page = touch_page(core, address, origin);
@@ -234,19 +232,20 @@ uint64_t lookup_merged_ops(struct core *core, struct op *op, const uint64_t *rec
     }
 }
 
-#define HANDLER(name, origin, common)                                                              \
-    static void name(struct core *core, uint64_t address, uint32_t size, uint32_t tally) {         \
-        look_up_access(core, address, size, origin, tally, common);                                \
+#define HANDLERS(name, origin)                                                                     \
+    static void any_##name(struct core *core, uint64_t address, uint32_t size, uint32_t tally) {   \
+        look_up_access(core, address, size, origin, tally, false);                                 \
+    }                                                                                              \
+    WITH_VECTORS static void common_##name(struct core *core, uint64_t address, uint32_t size,     \
+                                           uint32_t tally) {                                       \
+        look_up_access(core, address, size, origin, tally, true);                                  \
     }
-HANDLER(any_read, ORIGIN_READ, false)
-HANDLER(any_write, ORIGIN_WRITE, false)
-HANDLER(any_fetch, ORIGIN_FETCH, false)
-WITH_VECTORS HANDLER(common_read, ORIGIN_READ, true) WITH_VECTORS
-    HANDLER(common_write, ORIGIN_WRITE, true) WITH_VECTORS HANDLER(common_fetch, ORIGIN_FETCH, true)
+HANDLERS(read, ORIGIN_READ)
+HANDLERS(write, ORIGIN_WRITE)
+HANDLERS(fetch, ORIGIN_FETCH)
 
-        void lookup_before_compiled(struct core *core, const struct op *op, uint64_t address,
-                                    bool store) {
-    (void)op;
+void lookup_before_compiled(struct core *core, const struct op *op, uint64_t address, bool store) {
+    (void)op; // compiled code has it in that register
     if (core->process->directory)
         coherence_access(core, address, store);
     core_prepare_queue(core);
@@ -278,8 +277,7 @@ INLINE uint64_t after_compiled(struct core *core, size_t slot, uint32_t tally, u
         end_lookup(core, level, &demand, true);
     }
     if (counts)
-        charge(&demand.accounts, GROUP_LEVEL + (origin == ORIGIN_FETCH ? LEVEL_L1I : LEVEL_L1D),
-               counts);
+        charge(&demand.accounts, GROUP_LEVEL + cache_of_side(side_of(origin)), counts);
     return demand.now;
 }
 
@@ -301,8 +299,8 @@ void lookup_choose_handlers(struct front_end *front) {
     const struct layout *layout = &front->layout;
     for (enum origin origin = 0; origin < ORIGINS; origin++) {
         enum side side = side_of(origin);
-        struct level_form form = level_form_of(machine, side == SIDE_DATA ? LEVEL_L1D : LEVEL_L1I);
-        struct cache_shape tlb = shape_of_tlb(machine, side == SIDE_DATA ? LEVEL_DTLB : LEVEL_ITLB);
+        struct level_form form = level_form_of(machine, cache_of_side(side));
+        struct cache_shape tlb = shape_of_tlb(machine, tlb_of_side(side));
         bool common = front->vectors && !layout->direct && layout->slot_count == COMMON_SLOTS &&
                       form.queued && form.cache.aged && shape_form(tlb, true).aged;
         front->access_handlers[origin] = handlers[common][origin];

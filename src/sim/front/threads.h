@@ -18,7 +18,7 @@ struct threads {
     VECTOR(struct counters) of_back; // likewise, for each machine
 };
 
-// Makes a new thread if there is none of that number. Another core's work is settled first.
+// Makes a new thread if there is none of that number. Its core becomes the current one.
 struct core *threads_switch(struct threads *threads, uint32_t thread);
 
 static inline struct core *threads_select(struct threads *threads, uint32_t thread) {

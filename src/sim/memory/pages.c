@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    PAGE_SHIFT = 12,
     CHUNK_PAGES = 256,
     MAX_FAULT_RANGES = 1 << 19,
 };
@@ -95,7 +94,7 @@ static void refresh_chunk(struct page_chunk *chunk, uint64_t first, uint64_t pas
 // Makes the pages fresh, and adds to `before` those that were not.
 static void refresh(struct pages *pages, uint64_t start, uint64_t end,
                     struct page_records *before) {
-    uint64_t first = start >> PAGE_SHIFT, past = end >> PAGE_SHIFT;
+    uint64_t first = start >> SMALL_PAGE_SHIFT, past = end >> SMALL_PAGE_SHIFT;
     if ((past - first) / CHUNK_PAGES > pages->chunks.count) {
         map_each (entry, &pages->chunks)
             refresh_chunk((struct page_chunk *)(uintptr_t)entry->value, first, past, before);
@@ -111,7 +110,7 @@ static void refresh(struct pages *pages, uint64_t start, uint64_t end,
 static void move(struct pages *pages, const struct stream_event *event,
                  struct page_records *moved) {
     size_t count = moved->all.count;
-    uint64_t distance = (event->target >> PAGE_SHIFT) - (event->start >> PAGE_SHIFT);
+    uint64_t distance = (event->target >> SMALL_PAGE_SHIFT) - (event->start >> SMALL_PAGE_SHIFT);
     refresh(pages, event->target, range_end(event->target, event->length), moved);
     for (size_t i = 0; i < count; i++) {
         uint64_t page = moved->all.items[i].page + distance;
@@ -134,14 +133,14 @@ bool pages_event(struct pages *pages, const struct stream_event *event) {
     else if (event->kind != STREAM_DISCARD)
         ranges_set(&pages->anonymous, start, end, event->kind == STREAM_MAP && event->anonymous);
     vector_each (record, &before.all)
-        *known_group(&pages->known, record->page << PAGE_SHIFT) = (struct known_group){0};
+        *known_group(&pages->known, record->page << SMALL_PAGE_SHIFT) = (struct known_group){0};
     bool changed = before.all.count;
     vector_free(&before.all);
     return changed;
 }
 
 struct page_touch pages_touch(struct pages *pages, uint64_t address, bool store, bool counting) {
-    uint64_t page = address >> PAGE_SHIFT, i = page % CHUNK_PAGES;
+    uint64_t page = address >> SMALL_PAGE_SHIFT, i = page % CHUNK_PAGES;
     struct page_chunk *chunk = chunk_of(pages, page);
     enum page_state state = chunk->states[i];
     struct page_touch touch = {.zero = state == PAGE_ZERO, .was_zero = state == PAGE_ZERO};
@@ -157,7 +156,7 @@ struct page_touch pages_touch(struct pages *pages, uint64_t address, bool store,
 }
 
 bool pages_is_zero(struct pages *pages, uint64_t address) {
-    uint64_t page = address >> PAGE_SHIFT;
+    uint64_t page = address >> SMALL_PAGE_SHIFT;
     return chunk_of(pages, page)->states[page % CHUNK_PAGES] == PAGE_ZERO;
 }
 
@@ -166,7 +165,7 @@ static void list_faults(struct sim_result *result, struct sim_fault_range page) 
     struct sim_fault_range *last = count ? &result->fault_ranges.items[count - 1] : NULL;
     result->page_faults += page.faults;
     if (last && last->process == page.process && last->faults == page.faults &&
-        last->start + (last->pages << PAGE_SHIFT) == page.start)
+        last->start + (last->pages << SMALL_PAGE_SHIFT) == page.start)
         last->pages++;
     else if (count < MAX_FAULT_RANGES)
         vector_push(&result->fault_ranges, page);
@@ -187,9 +186,9 @@ void pages_finish(struct pages *pages, uint32_t process, struct sim_result *resu
     vector_each (chunk, &chunks) {
         for (size_t i = 0; i < CHUNK_PAGES; i++)
             if ((*chunk)->faults[i])
-                list_faults(result,
-                            (struct sim_fault_range){process, (*chunk)->faults[i],
-                                                     ((*chunk)->first_page + i) << PAGE_SHIFT, 1});
+                list_faults(result, (struct sim_fault_range){
+                                        process, (*chunk)->faults[i],
+                                        ((*chunk)->first_page + i) << SMALL_PAGE_SHIFT, 1});
         free(*chunk);
     }
     vector_free(&chunks);

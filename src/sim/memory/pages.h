@@ -7,10 +7,7 @@
 
 #include "sim/counts/result.h"
 #include "sim/memory/known_pages.h"
-
-enum {
-    SMALL_PAGE = 4096
-};
+#include "sim/model/addresses.h"
 
 // `parent` is NULL for the first process. A fork changes the parent's pages too.
 struct pages *pages_new(struct pages *parent);

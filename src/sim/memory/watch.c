@@ -1,9 +1,10 @@
 #include "sim/memory/watch.h"
 
+#include "sim/model/addresses.h"
+
 enum {
     MAX_WORDS = 64,
     WORD_BYTES = 8,
-    PAGE_SHIFT = 12,
     PAGE_HASHES = 1021,
     // Accesses to the rest of the line are slow too, so they have a limit as well.
     VISITS_FOR_EACH_HIT = 16,
@@ -29,20 +30,22 @@ struct watches *watches_new(uint32_t words, uint64_t limit, unsigned line_shift)
 #define EACH_BIT(bits, rest) for (uint64_t rest = (bits); rest; rest &= rest - 1) // NOLINT
 
 void watches_finish(struct watches *watches, struct sim_result *result) {
-    EACH_BIT(watches->active, rest)
-    vector_push(&result->watches, watches->words[__builtin_ctzll(rest)]);
+    EACH_BIT(watches->active, rest) {
+        vector_push(&result->watches, watches->words[__builtin_ctzll(rest)]);
+    }
     free(watches);
 }
 
 static size_t page_hash(uint64_t address) {
-    return (uint32_t)(address >> PAGE_SHIFT) % PAGE_HASHES;
+    return (uint32_t)(address >> SMALL_PAGE_SHIFT) % PAGE_HASHES;
 }
 
 static int least_hit(const struct watches *watches) {
     int least = 0;
-    EACH_BIT(watches->active, rest)
-    if (watches->words[__builtin_ctzll(rest)].hits < watches->words[least].hits)
-        least = __builtin_ctzll(rest);
+    EACH_BIT(watches->active, rest) {
+        if (watches->words[__builtin_ctzll(rest)].hits < watches->words[least].hits)
+            least = __builtin_ctzll(rest);
+    }
     return least;
 }
 
@@ -75,9 +78,9 @@ bool watch_covers(struct watches *watches, uint64_t address) {
 }
 
 uint64_t watch_touched(const struct watches *watches, uint64_t address, uint64_t size) {
-    uint64_t near = size > 1 << PAGE_SHIFT ? watches->active
-                                           : watches->of_page[page_hash(address)] |
-                                                 watches->of_page[page_hash(address + size - 1)];
+    uint64_t near = size > SMALL_PAGE ? watches->active
+                                      : watches->of_page[page_hash(address)] |
+                                            watches->of_page[page_hash(address + size - 1)];
     uint64_t touched = 0;
     EACH_BIT(near, rest) {
         uint64_t word = watches->words[__builtin_ctzll(rest)].address;

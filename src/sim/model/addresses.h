@@ -3,6 +3,12 @@
 
 #include "sim/machine/machine.h"
 
+// The unit of page faults and of prefetching, whatever the machine's pages. No line is larger.
+enum {
+    SMALL_PAGE_SHIFT = 12,
+    SMALL_PAGE = 1 << SMALL_PAGE_SHIFT,
+};
+
 // How many of the `size` bytes at `address` lie in its line or page.
 static inline uint32_t first_piece(uint64_t address, uint32_t size, unsigned shift) {
     uint64_t room = ((uint64_t)1 << shift) - (address & (((uint64_t)1 << shift) - 1));

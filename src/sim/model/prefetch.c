@@ -1,15 +1,13 @@
 #include "sim/model/prefetch.h"
 
-enum {
-    PAGE_SHIFT = 12
-};
+#include "sim/model/addresses.h"
 
 struct prefetcher *prefetcher_new(const struct machine_cache *cache) {
     if (cache->prefetch == PREFETCH_NONE)
         return NULL;
     struct prefetcher *prefetcher = memory_new(1, sizeof *prefetcher);
     prefetcher->kind = cache->prefetch;
-    prefetcher->page_shift = PAGE_SHIFT - number_log2(cache->line);
+    prefetcher->page_shift = SMALL_PAGE_SHIFT - number_log2(cache->line);
     return prefetcher;
 }
 

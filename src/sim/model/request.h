@@ -24,8 +24,8 @@ struct request {
     uint32_t tally;
     uint8_t kind;
     uint8_t origin; // of a control, the level that it is for
-    uint16_t
-        ends_lookup; // prefetchers wait for this, so that no line is in flight while they evict
+    // Prefetchers wait for this, so that no line is in flight while they evict.
+    uint16_t ends_lookup;
 };
 
 // Requests in a queue. The one before `start` may be written to.
@@ -35,7 +35,6 @@ struct requests {
 
 enum {
     PREFETCH_DEPTH = 4, // lines ahead, at most
-    // That one lookup in a level can send below: a fill, a victim, a store, and each prefetch's
-    // two.
+    // From one lookup in a level: a fill, a victim, a store, and two for each prefetch.
     MOST_REQUESTS = 3 + 2 * PREFETCH_DEPTH,
 };
