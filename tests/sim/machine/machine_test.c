@@ -40,7 +40,7 @@ TEST(mistakes_are_named) {
     assert_refused("l1d.size=99999999999999999999999", "too large");
     assert_refused("l1d.ways=0", "from 1 up, or full");
     assert_refused("l1d.line=4294967360", "too large");
-    assert_refused("l1d.policy=mru", "lru, fifo, plru, nru, random or srrip");
+    assert_refused("l1d.policy=best", "lru, fifo, plru, nru, random or srrip");
 }
 
 TEST(impossible_machines_are_refused) {
