@@ -1,7 +1,7 @@
 #include "driver/simulators.h"
 
 #include "base/cpus.h"
-#include "sim/stream/fanout.h"
+#include "driver/fanout.h"
 
 enum {
     // With fewer L1Ds, a filter costs more than it saves.
@@ -87,10 +87,14 @@ struct stream_sink *simulators_sink(struct simulators *simulators) {
 }
 
 uint64_t simulators_instructions(struct simulators *simulators) {
+    if (simulators->fanout)
+        fanout_flush(simulators->fanout);
     return sim_instructions(simulators->all.items[0].sim);
 }
 
 void simulators_finish(struct simulators *simulators) {
+    if (simulators->fanout)
+        fanout_flush(simulators->fanout);
     vector_each (simulator, &simulators->all) {
         simulator->result = sim_finish(simulator->sim);
         simulator->sim = NULL;

@@ -33,9 +33,9 @@ static void touch_page(struct reference *ref, uint64_t page, bool store) {
         increment(&ref->faults, page * REF_THREADS + ref->thread->process);
 }
 
-static uint64_t physical(struct reference *ref, uint64_t address) {
+static uint64_t physical(struct reference *ref, uint64_t address, bool fetch) {
     const struct machine *machine = &ref->machine;
-    if (machine->zero_page && map_get(pages_of(ref), address / 4096) == ONLY_READ)
+    if (machine->zero_page && !fetch && map_get(pages_of(ref), address / 4096) == ONLY_READ)
         address = address % 4096 - 4096;
     if (!machine->random_placement)
         return address;
@@ -80,7 +80,7 @@ static void look_up(struct reference *ref, uint64_t address, uint32_t size,
             hits_tlb(ref, LEVEL_STLB, at / machine->page);
         touch_page(ref, at / 4096, kind == CACHE_WRITE_MISSES);
         if (first != CACHE_LEVELS)
-            ref_demand(ref, first, physical(ref, at), piece);
+            ref_demand(ref, first, physical(ref, at, fetch), piece);
     }
 }
 
@@ -102,7 +102,7 @@ static void control(struct reference *ref, struct access access) {
             control_all(ref, level, clean);
         } else {
             for (uint32_t i = 0; cache->sets && i < access.size; i++)
-                ref_control(ref, level, physical(ref, access.address + i) / line, clean);
+                ref_control(ref, level, physical(ref, access.address + i, false) / line, clean);
         }
     }
 }

@@ -6,7 +6,7 @@
 #include "cli/terminal/progress.h"
 #include "cli/terminal/table.h"
 #include "profile/file/result.h"
-#include "sim/reuse.h"
+#include "sweep/reuse.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -102,8 +102,7 @@ static bool can_merge_fetches(const struct machine *machine) {
     const struct machine_tlb *itlb = &machine->tlbs[LEVEL_ITLB];
     return machine_has_cache(machine, LEVEL_L1I) && !policy_counts_second_use(l1i->policy) &&
            l1i->prefetch == PREFETCH_NONE && itlb->entries &&
-           !policy_counts_second_use(itlb->policy) &&
-           !has_inclusion(machine, INCLUSION_INCLUSIVE) && !machine->zero_page;
+           !policy_counts_second_use(itlb->policy) && !has_inclusion(machine, INCLUSION_INCLUSIVE);
 }
 
 static void plan_lines(struct layout *layout, const struct machine *machine) {

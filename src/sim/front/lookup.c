@@ -66,11 +66,11 @@ OUTLINE struct page_news touch_page(struct core *core, uint64_t address, enum or
         watch_offer(process->watches, address);
     if (touch.was_zero && !touch.zero && has_zero_page)
         drop_predictions_in_page(process, address);
-    struct page_news news = {touch.zero && has_zero_page,
+    bool zero = touch.zero && has_zero_page;
+    struct page_news news = {zero && origin != ORIGIN_FETCH,
                              process->watches && watch_covers(process->watches, address)};
-    if (!news.zero &&
-        !(process->watches &&
-          watch_touched(process->watches, address / SMALL_PAGE * SMALL_PAGE, SMALL_PAGE)))
+    if (!zero && !(process->watches &&
+                   watch_touched(process->watches, address / SMALL_PAGE * SMALL_PAGE, SMALL_PAGE)))
         known_pages_add(core->known_pages, address, store);
     return news;
 }

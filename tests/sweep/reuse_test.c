@@ -1,8 +1,7 @@
-// Also covers the fanout, which feeds the curve and the direct simulations from one stream.
-#include "sim/reuse.h"
+#include "sweep/reuse.h"
 
+#include "driver/fanout.h"
 #include "sim/sim.h"
-#include "sim/stream/fanout.h"
 #include "support/test.h"
 
 static void load(struct stream_sink *sink, uint32_t thread, uint64_t address, uint32_t size) {
@@ -36,7 +35,7 @@ TEST(threads_are_private_and_warm_outside_the_region) {
     reuse_delete(reuse);
 }
 
-// Batches of every size, so that the fanout both does and does not share them among its threads.
+// Records in batches of every size, between other calls.
 static void play_random_stream(struct stream_sink *sink, uint64_t seed) {
     static uint64_t words[20000 + STREAM_MAX_RECORD_WORDS];
     struct block_instruction instruction = {0x1000, 4, 2};

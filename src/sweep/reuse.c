@@ -2,7 +2,7 @@
 // tick is marked. The distance is then the number of marks after the line's previous one, which a
 // Fenwick tree counts in O(log n). When the clock runs out, the marks are renumbered without gaps,
 // so memory follows the number of lines and not the length of the run.
-#include "sim/reuse.h"
+#include "sweep/reuse.h"
 
 #include "base/map.h"
 #include "sim/stream/expander.h"
