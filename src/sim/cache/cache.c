@@ -81,7 +81,9 @@ void cache_init(struct cache *cache, struct cache_shape shape, const struct firs
         .policy = POLICIES[shape.policy],
         .random_state = shape.seed,
     };
-    cache->allocation = memory_new(1, set_place(cache->sets, cache->lanes) + HOST_LINE);
+    bool slots_suffice = cache->by_age && shape.ways <= CACHE_MAX_SCANNED_WAYS;
+    cache->allocation =
+        memory_new(1, set_place(slots_suffice ? 0 : cache->sets, cache->lanes) + HOST_LINE);
     cache->memory = (uint8_t *)cache->allocation + -(uintptr_t)cache->allocation % HOST_LINE;
     if (shape.ways > CACHE_MAX_SCANNED_WAYS)
         init_wide_sets(cache);

@@ -40,7 +40,6 @@ enum slot_array {
     SLOT_TAGS,
     SLOT_NOTES, // the front end's own
     SLOT_FLAGS, // bytes
-    SLOT_ARRAYS
 };
 
 struct first_slots {

@@ -5,7 +5,8 @@
 static struct core *allocate_core(struct front_end *front) {
     size_t array_bytes = front->layout.slot_count * sizeof(uint64_t), unit = _Alignof(struct core);
     // Zeroed memory costs nothing until it is used, and aligned_alloc has none.
-    char *memory = memory_new(1, unit + sizeof(struct core) + SLOT_ARRAYS * array_bytes);
+    char *memory = memory_new(1, unit + sizeof(struct core) + SLOT_FLAGS * array_bytes +
+                                     front->layout.slot_count);
     struct core *core = (struct core *)(memory + -(uintptr_t)memory % unit);
     core->allocation = memory;
     core->front = front;
