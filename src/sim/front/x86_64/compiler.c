@@ -34,7 +34,7 @@ struct compiler {
     struct front_end *front;
     uint8_t *memory;
     uint64_t entry, exit, lookup, merged_lookup, enter_function;
-    uint64_t misses[ORIGINS][2]; // without a store and with one; 0 until they are needed
+    struct miss_routine misses[ORIGINS][2]; // without a store and with one; 0 until they are needed
     struct x86_encoder hot, stubs;
     struct merged_ops merged; // of the block being compiled
 };
@@ -211,18 +211,24 @@ static void emit_op(struct compiler *compiler, struct block_code *code, const st
                     struct merged_op merged) {
     const struct front_end *front = compiler->front;
     struct x86_encoder *stubs = &compiler->stubs;
-    uint64_t *miss = &compiler->misses[op->origin][merged.stores];
-    if (!*miss && miss_can_be_compiled(front, side_of(op->origin)))
+    struct miss_routine *miss = &compiler->misses[op->origin][merged.stores];
+    if (!miss->entry && miss_can_be_compiled(front, side_of(op->origin)))
         *miss =
             compile_miss(stubs, front->current, op->origin, merged.stores, compiler->merged_lookup);
     uint64_t splits = x86_here(stubs), failed = splits, after_lookup = 0, after_miss = 0,
              to_notes = 0;
-    if (!*miss || !merged.fits)
-        after_lookup = emit_stub(
-            stubs, op, op->next_merged ? compiler->merged_lookup : compiler->lookup, NULL);
-    if (*miss) {
+    uint64_t lookup = op->next_merged ? compiler->merged_lookup : compiler->lookup;
+    if (!miss->entry || !merged.fits)
+        after_lookup = emit_stub(stubs, op, lookup, NULL);
+    if (miss->entry) {
         failed = x86_here(stubs);
-        after_miss = emit_stub(stubs, op, *miss, front->why ? &to_notes : NULL);
+        bool passes_op = miss->entry_with_op && !(op->tally & OP_UNRESOLVED);
+        if (passes_op) {
+            compile_address(stubs, code->block, MISS_ADDRESS, op);
+            x86_load_constant(stubs, MISS_TALLY, op->tally);
+        }
+        after_miss = emit_stub(stubs, op, passes_op ? miss->entry_with_op : miss->entry,
+                               front->why ? &to_notes : NULL);
     }
     compile_hit_test(code, op, merged, splits, failed);
     come_back(compiler, to_notes);

@@ -5,17 +5,18 @@
 #define LINE_SLOT RSI
 #define PAGE_SLOT RCX
 
-static void load_address(const struct block_code *block, enum gpr reg, const struct op *op) {
+void compile_address(struct x86_encoder *code, const struct block *block, enum gpr reg,
+                     const struct op *op) {
     struct x86_operand slot = mem(8, RECORD, op->slot * (int64_t)sizeof(uint64_t));
     if (!op->slot) {
-        x86_load_constant(block->code, reg, op->offset + block->block->number);
+        x86_load_constant(code, reg, op->offset + block->number);
     } else if ((int64_t)op->offset != (int32_t)op->offset) {
-        x86_load_constant(block->code, reg, op->offset);
-        X86(block->code, ADD, reg64(reg), slot);
+        x86_load_constant(code, reg, op->offset);
+        X86(code, ADD, reg64(reg), slot);
     } else {
-        X86(block->code, MOV, reg64(reg), slot);
+        X86(code, MOV, reg64(reg), slot);
         if (op->offset)
-            X86(block->code, ADD, reg64(reg), imm((int64_t)op->offset));
+            X86(code, ADD, reg64(reg), imm((int64_t)op->offset));
     }
 }
 
@@ -115,7 +116,7 @@ static void note_uses(const struct block_code *block, const struct op *leader) {
         return;
     for (const struct op *op = leader; op; op = next_merged(op))
         lowest = (int64_t)(op->offset - lowest->offset) < 0 ? op : lowest;
-    load_address(block, RCX, lowest);
+    compile_address(code, block->block, RCX, lowest);
     uint64_t used[2] = {0};
     for (const struct op *op = leader; op; op = next_merged(op)) {
         uint64_t distance = op->offset - lowest->offset;
@@ -159,7 +160,7 @@ void compile_hit_test(struct block_code *block, const struct op *op, struct merg
         block->fetched_page = address >> test.page_shift;
     }
     if (op->slot)
-        load_address(block, RAX, op);
+        compile_address(code, block->block, RAX, op);
     if (op->slot && !merged.fits)
         check_fits(code, test.line_shift, op->size, splits);
     check_slots(code, &test, op->slot ? NULL : &address, with_page, failed);

@@ -38,6 +38,8 @@ struct block_code {
     uint64_t fetched_page;  // by the block's last fetch, if that still counts as the latest use
 };
 
+void compile_address(struct x86_encoder *code, const struct block *block, enum gpr reg,
+                     const struct op *op);
 // For an op that leads, and those merged into it. It jumps to `splits` if the access leaves its
 // line, and to `failed` unless it is a predicted hit. RAX, RCX, RDX and RSI are its scratch.
 void compile_hit_test(struct block_code *block, const struct op *op, struct merged_op merged,

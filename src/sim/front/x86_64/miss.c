@@ -7,8 +7,8 @@
 #include <string.h>
 
 #define OP RSI // and once nothing can go wrong, the line's slot
-#define TALLY RDX
-#define ADDRESS R8
+#define TALLY MISS_TALLY
+#define ADDRESS MISS_ADDRESS
 #define PAGE_SLOT R9
 #define QUEUE R10
 #define COUNTS R11
@@ -81,7 +81,8 @@ static void load_address(struct x86_encoder *code, enum gpr reg) {
     X86(code, ADD, reg64(reg), mem(8, OP, offsetof(struct op, offset)));
 }
 
-static void begin(const struct routine *routine) {
+// Returns where the op has been read.
+static uint64_t begin(const struct routine *routine) {
     struct x86_encoder *code = routine->code;
     struct front_end *front = routine->core->front;
     if (front->has_threads) {
@@ -91,6 +92,7 @@ static void begin(const struct routine *routine) {
     }
     load_address(code, ADDRESS);
     X86(code, MOV, reg32(TALLY), mem(4, OP, offsetof(struct op, tally)));
+    uint64_t op_read = x86_here(code);
     if (routine->after) {
         X86(code, CMP, reg32(TALLY), imm(OP_UNRESOLVED));
     } else { // an unresolved tally is beyond its column too
@@ -107,6 +109,7 @@ static void begin(const struct routine *routine) {
         require_known_page(routine);
     X86(code, INC, reg64(CLOCK));
     broadcast(code, NOW, CLOCK);
+    return op_read;
 }
 
 // For the line or page in RAX, which it inverts. It leaves the set's first slot, less the cache's,
@@ -441,15 +444,15 @@ bool miss_can_be_compiled(const struct front_end *front, enum side side) {
            level->cache.ways <= LANES && (!level->prefetcher || level->cache.sets > PREFETCH_DEPTH);
 }
 
-uint64_t compile_miss(struct x86_encoder *code, const struct core *core, enum origin origin,
-                      bool store, uint64_t otherwise) {
+struct miss_routine compile_miss(struct x86_encoder *code, const struct core *core,
+                                 enum origin origin, bool store, uint64_t otherwise) {
     struct routine routine = {
         code, core, &core->front->layout, origin, side_of(origin), store, .otherwise = otherwise};
     put_ending(&routine);
     put_tables(&routine);
     x86_align(code, 64);
     uint64_t entry = x86_here(code);
-    begin(&routine);
+    uint64_t op_read = begin(&routine);
     look_in_tlb(&routine);
-    return entry;
+    return (struct miss_routine){entry, core->front->has_threads ? 0 : op_read};
 }
