@@ -276,9 +276,11 @@ static void charge_counts(const struct routine *routine) {
     X86(code, RET, {0});
 }
 
-// As evict. The victim is always written, and only then kept or not: the host cannot predict which.
+// As evict, with the victim's flags in RAX.
 static void send_victim(const struct routine *routine, const struct level *level) {
     struct x86_encoder *code = routine->code;
+    X86(code, TEST, reg8(RAX), imm(level->sent_victims));
+    uint64_t unsent = x86_jump_short(code, ZYDIS_MNEMONIC_JZ, X86_LATER);
     X86(code, NOT, reg64(RDI));
     X86(code, SHL, reg64(RDI), imm(level->shift));
     put_request(code, RDI,
@@ -287,9 +289,8 @@ static void send_victim(const struct routine *routine, const struct level *level
         X86(code, CMP, reg32(RAX), imm(LINE_VALID | LINE_DIRTY));
         X86(code, SBB, mem(1, RCX, offsetof(struct request, kind)), imm(0));
     }
-    X86(code, AND, reg32(RAX), imm(level->sent_victims));
-    X86(code, SHL, reg32(RAX), imm(number_log2(sizeof(struct request) / level->sent_victims)));
-    X86(code, ADD, reg64(RCX), reg64(RAX));
+    X86(code, ADD, reg64(RCX), imm(sizeof(struct request)));
+    x86_patch_short(code, unsent, x86_here(code));
 }
 
 // As level_serve, once the page has its slot.
