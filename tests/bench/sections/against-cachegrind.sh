@@ -24,7 +24,7 @@ race() {
         "$(ratio ours native wall)" "$(ratio theirs ours wall)" "$(ratio theirs ours cpu)" \
         "$(ratio theirs ours memory)" "$(counted stepped)"
     ratio theirs ours wall >>"speeds.$2"
-    ratio theirs ours memory >>memory
+    ratio theirs ours memory >>memories
 }
 
 for name in rows columns multiply sqlite3 xz sort python3 compile; do
@@ -41,5 +41,5 @@ if [ -e speeds.2 ]; then
         "$(awk '{ sum += log($1) } END { print exp(sum / NR) }' speeds.2)" '>=' 5
     target "the same, slowest job" "$(sort -g speeds.2 | head -n 1)" '>=' 3
     target "the same, slowest job on one core" "$(sort -g speeds.1 | head -n 1)" '>=' 2
-    target "Cachegrind's peak memory over ours, least" "$(sort -g memory | head -n 1)" '>=' 1
+    target "Cachegrind's peak memory over ours, least" "$(sort -g memories | head -n 1)" '>=' 1
 fi
