@@ -3,6 +3,8 @@
 #include "base/cpus.h"
 #include "driver/fanout.h"
 
+#include <assert.h>
+
 enum {
     // With fewer L1Ds, a filter costs more than it saves.
     LEAST_FILTERED = 4,
@@ -60,6 +62,7 @@ static void start(struct simulator *simulator, const struct machine *machines,
 
 struct simulators *simulators_new(const struct machine *machines, size_t count,
                                   const struct sim_options *options) {
+    assert(count);
     struct simulators *simulators = memory_new(1, sizeof *simulators);
     simulators->results = memory_new(count, sizeof(struct sim_result *));
     bool *taken = memory_new(count, sizeof *taken);

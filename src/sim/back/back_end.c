@@ -2,6 +2,8 @@
 
 #include "sim/back/filter.h"
 
+#include <assert.h>
+
 enum {
     // A filtered L1D saves the next one most of its work, so a smaller share is not worth a CPU.
     LEAST_IN_SHARE = 4,
@@ -48,6 +50,7 @@ static uint64_t l1d_size(const struct back_end *back) {
 
 // Small caches miss the most, so dealing by size gives each share as much work.
 static void deal(struct back_ends *backs) {
+    assert(backs->shares);
     for (size_t i = 0; i < backs->plan.count; i++) {
         size_t place = i;
         for (; place && l1d_size(&backs->all[backs->order[place - 1]]) > l1d_size(&backs->all[i]);
@@ -162,9 +165,9 @@ struct back_thread *back_thread_new(struct back_ends *backs, struct back_thread 
         struct private_levels *own = &thread->of_machine[i];
         own->totals.tallies = backs->plan.tallies ? backs->plan.tallies[i] : NULL;
         own->l3 = sibling ? sibling->of_machine[i].l3 : memory_new(1, sizeof *own->l3);
-        own->levels[LEVEL_L3] = own->l3->threads++
-                                    ? sibling->of_machine[i].levels[LEVEL_L3]
-                                    : build_level(backs, i, LEVEL_L3, &own->l3->level);
+        own->l3->threads++;
+        own->levels[LEVEL_L3] = sibling ? sibling->of_machine[i].levels[LEVEL_L3]
+                                        : build_level(backs, i, LEVEL_L3, &own->l3->level);
         own->levels[LEVEL_L2] = build_level(backs, i, LEVEL_L2, &own->l2);
         if (backs->plan.filtered)
             own->levels[LEVEL_L1D] = build_level(backs, i, LEVEL_L1D, &own->l1d);

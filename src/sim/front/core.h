@@ -149,7 +149,7 @@ static inline void core_enter_row(struct core *core, uint32_t row) {
 }
 
 // Gives a control to one level of the core. The address is as the front end's caches see it.
-void core_control(struct core *core, enum request_kind kind, enum cache_level level,
+void core_control(struct core *core, enum request_kind kind, enum cache_level name,
                   uint64_t address, const struct accounts *accounts);
 // Adds the lines that a level of the core holds, by such addresses. The queue must be drained.
-void core_list_lines(struct core *core, enum cache_level level, struct line_list *list);
+void core_list_lines(struct core *core, enum cache_level name, struct line_list *list);

@@ -39,14 +39,15 @@ static void note_second_thread(struct front_end *front) {
     compiler_forget_code(front->compiler);
 }
 
-void threads_start(struct threads *threads, uint32_t thread, uint32_t number, uint32_t parent) {
+void threads_start(struct threads *threads, uint32_t thread, uint32_t process_number,
+                   uint32_t parent) {
     struct front_end *front = threads->front;
     if (core_of(threads, thread))
         return;
-    struct process *process = *vector_reach(&front->processes, number);
+    struct process *process = *vector_reach(&front->processes, process_number);
     struct core *forker = process ? NULL : core_of(threads, parent);
     if (!process)
-        process = start_process(threads, number, forker ? forker->process : NULL);
+        process = start_process(threads, process_number, forker ? forker->process : NULL);
 
     struct core *core = core_new(front, process);
     core->thread = thread;
@@ -65,7 +66,7 @@ void threads_start(struct threads *threads, uint32_t thread, uint32_t number, ui
     threads_set_counting(core, !threads->result->region);
     struct thread_record *record = vector_reach(&threads->all, thread);
     record->core = core;
-    record->process = number;
+    record->process = process_number;
 }
 
 struct core *threads_switch(struct threads *threads, uint32_t thread) {

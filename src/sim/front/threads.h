@@ -26,7 +26,8 @@ static inline struct core *threads_select(struct threads *threads, uint32_t thre
     return current && current->thread == thread ? current : threads_switch(threads, thread);
 }
 
-void threads_start(struct threads *threads, uint32_t thread, uint32_t process, uint32_t parent);
+void threads_start(struct threads *threads, uint32_t thread, uint32_t process_number,
+                   uint32_t parent);
 void threads_end(struct threads *threads, uint32_t thread);
 // Whether the core is inside the region.
 void threads_set_counting(struct core *core, bool counting);

@@ -9,7 +9,7 @@ static volatile long sum;
 
 // Evenly spaced keys, which the standard hash of an integer leaves evenly spaced.
 static void hash_map() {
-    std::unordered_map<int, int> counts;
+    std::unordered_map<unsigned, int> counts;
     for (unsigned i = 0; i < 300000; i++)
         counts[i * 7919 % 100003]++;
 }
