@@ -338,7 +338,9 @@ static void write_time_range(struct drawing *drawing) {
     fputs(")\n", drawing->out);
 }
 
+// The marks are of the simulated machine, which need not be the one that was measured.
 static void write_times(struct drawing *drawing) {
+    fputs("unset arrow\nunset label\n", drawing->out);
     write_time_range(drawing);
     plot_write_text(drawing->out, "unset key\nset ylabel ", drawing->chart->time_title, "\n");
     drawing->separator = "plot ";

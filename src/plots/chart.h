@@ -14,7 +14,8 @@ enum chart_axis {
     AXIS_SIZES,  // logarithmic, in bytes
 };
 
-// A labelled vertical line, such as a cache's size. One outside the points' range is left out.
+// A labelled vertical line, such as a cache's size. One outside the points' range is left out,
+// and the panel of measured times has none.
 struct chart_mark {
     double x;
     const char *label;

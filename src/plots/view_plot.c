@@ -1,6 +1,7 @@
 #include "plots/view_plot.h"
 
 #include "base/text.h"
+#include "plots/class_plot.h"
 #include "symbols/symbols.h"
 
 #include <inttypes.h>
@@ -38,7 +39,6 @@ static void write_bar(struct plot *plot, const struct view *view, size_t index) 
 }
 
 void view_plot(struct plot *plot, const struct view *view) {
-    static const char *const colours[MISS_CLASSES] = {"#bfdbfe", "#3b82f6", "#9a3412", "#fbbf24"};
     size_t bars = view_hot_rows(view, MAX_BARS);
     plot_begin(plot);
     plot->height = 140 + 34 * (int)bars;
@@ -56,7 +56,7 @@ void view_plot(struct plot *plot, const struct view *view) {
                 "%sdata using %u:1:%u:%u:($1-0.35):($1+0.35):ytic(2) with boxxyerror "
                 "linecolor '%s' title '%s'",
                 part ? ", " : "", 3 + part, 3 + part, 4 + part,
-                colours[first_class(view) ? part : 1],
+                miss_class_colours[first_class(view) ? part : 1],
                 first_class(view) ? miss_class_names[part] : "");
     putc('\n', plot->script);
 }

@@ -80,7 +80,7 @@ static bool add_range(struct axis *axis, char *text, struct error *error) {
     axis->in_bytes |= !axis->sets_machine && (has_unit(from) || has_unit(to));
     for (uint64_t value = first;; value *= 2) {
         vector_push(&axis->values,
-                    (struct axis_value){string_format("%" PRIu64, value), (double)value});
+                    (struct axis_value){string_format("%" PRIu64, value), (double)value, false});
         if (value > last / 2)
             return true;
     }
@@ -92,7 +92,8 @@ static bool add_values(struct axis *axis, char *list, struct error *error) {
         if (!*item)
             return error_set(error, "a value is empty; write a,b,c or a range such as 4K..1M");
         if (!is_range(item))
-            vector_push(&axis->values, (struct axis_value){string_copy(item), number_in(item)});
+            vector_push(&axis->values,
+                        (struct axis_value){string_copy(item), number_in(item), true});
         else if (!add_range(axis, item, error))
             return false;
         if (axis->values.count > SWEEP_MAX_VALUES)
@@ -129,6 +130,17 @@ char *axis_substitute(const struct axis *axis, const struct axis_value *value, c
     fputs(word, out);
     fclose(out);
     return result;
+}
+
+const struct axis_value *axis_value_with_unit(const struct axis *axis, bool listed) {
+    vector_each (value, &axis->values) {
+        char *label = listed ? string_copy(value->text) : axis_label(axis, value);
+        bool found = value->listed == listed && has_unit(label);
+        free(label);
+        if (found)
+            return value;
+    }
+    return NULL;
 }
 
 enum chart_axis axis_scale(const struct axis *axis) {

@@ -12,6 +12,7 @@ enum {
 struct axis_value {
     char *text;    // as the machine or the program gets it
     double number; // NAN if it is a word
+    bool listed;   // not from a range
 };
 
 struct axis {
@@ -28,6 +29,8 @@ void axis_free(struct axis *axis);
 
 // `word` with each {KEY} replaced. The caller frees it.
 char *axis_substitute(const struct axis *axis, const struct axis_value *value, const char *word);
+// The first value of a list, or else of a range, that people see with a unit such as K; or NULL.
+const struct axis_value *axis_value_with_unit(const struct axis *axis, bool listed);
 // The scale that suits the values.
 enum chart_axis axis_scale(const struct axis *axis);
 // The value for people: 32K, where a script gets 32768. The caller frees it.

@@ -182,3 +182,12 @@ TEST(only_the_machine_as_given_is_measured) {
     assert_contains(run.out, "\n16384,\n32768,");
     assert_null(strstr(run.out, "32768,\n"));
 }
+
+TEST(a_unit_in_an_argument_gets_a_notice_of_how_it_is_passed) {
+    need_translator();
+    struct run run = shell(SWEEP "--vary n=4K..4K,8K -- echo {n} | sort");
+    assert_string_equal(run.out, "4096\n8K\n");
+    assert_contains(run.err, "from a range as a plain number: 4096, not 4K");
+    assert_contains(run.err, "from a list as typed: 8K, not 8192");
+    assert_null(strstr(shell(SWEEP "--vary n=4096..4096,7 -- echo {n}").err, "the program gets"));
+}

@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "cli/options/measuring.h"
+#include "cli/options/title.h"
 #include "cli/profile/summary.h"
 #include "cli/sweep/curve.h"
 #include "cli/sweep/sweep_report.h"
@@ -16,7 +16,6 @@ enum {
     KEY_MEASURE,
     DEFAULT_REPEATS = 5,
     MOST_REPEATS = 1000,
-    TITLE_COLUMNS = 64,
 };
 
 struct sweep_options {
@@ -65,7 +64,8 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
 static const struct argp_option own_options[] = {
     {"vary", KEY_VARY, "KEY=VALUES", 0,
      "A machine key, or a name that stands as {KEY} in the arguments; VALUES is a,b,c, or 4K..1M, "
-     "which doubles. May be given twice",
+     "which doubles. A program gets a list as typed (4K), and a range as plain numbers (4096). May "
+     "be given twice",
      0},
     {"metric", KEY_METRIC, "METRIC,...", 0, "The table's metrics; the first is plotted", 0},
     {"curve", KEY_CURVE, NULL, 0,
@@ -89,21 +89,6 @@ static void check_options(const struct sweep_options *own,
         refuse("a trace cannot be measured; give the program instead");
 }
 
-// The command without its folder, or the trace's name. The caller frees it.
-static char *make_title(const struct subject *subject, const char *trace) {
-    json_t *result = result_new(subject_command(subject), (struct ending){0}, true);
-    char *command = result_command(result);
-    const char *start = command;
-    if (*command)
-        start += basename(subject_command(subject)[0]) - subject_command(subject)[0];
-    else if (trace)
-        start = strcmp(trace, "-") == 0 ? "standard input" : basename(trace);
-    char *title = text_fit(start, TITLE_COLUMNS);
-    free(command);
-    json_decref(result);
-    return title;
-}
-
 // Whether the user has chosen the ways of the level that `axis` is about.
 static bool has_chosen_ways(const struct sweep *sweep, const struct axis *axis,
                             const struct simulation_options *options) {
@@ -116,6 +101,18 @@ static bool has_chosen_ways(const struct sweep *sweep, const struct axis *axis,
         if (strcmp(sweep->axes[i].key, key) == 0)
             return true;
     return false;
+}
+
+static void notice_units(const struct axis *axis) {
+    const struct axis_value *value = axis_value_with_unit(axis, false);
+    if (value)
+        notice("the program gets {%s} from a range as a plain number: %s, not %s; a list is passed "
+               "as typed",
+               axis->key, value->text, chart_format_x(AXIS_SIZES, value->number).text);
+    if ((value = axis_value_with_unit(axis, true)))
+        notice("the program gets {%s} from a list as typed: %s, not %.0f; a range passes plain "
+               "numbers",
+               axis->key, value->text, value->number);
 }
 
 static void plan(struct sweep_options *own, struct simulation_options *options, bool quiet) {
@@ -142,8 +139,9 @@ static void plan(struct sweep_options *own, struct simulation_options *options, 
         if (!sweep_has_metric(sweep, *metric))
             refuse("no point counts %s; its level is absent, or it needs --why",
                    metric_name(*metric));
-    if (!own->report.metrics.count)
-        sweep_choose_metrics(&own->report);
+    for (size_t i = 0; i < sweep->axis_count; i++)
+        if (sweep->axes[i].sets_arguments && !quiet)
+            notice_units(&sweep->axes[i]);
 }
 
 static void show_progress(const char *stage, size_t done, size_t total, uint64_t instructions) {
@@ -197,6 +195,8 @@ static int deliver(struct sweep_options *own, const struct figure_options *figur
     struct trace_outcome outcome = combine_outcomes(sweep, &any_simulated);
     int status = report_failures(sweep);
     if (any_simulated) {
+        if (!own->report.metrics.count)
+            sweep_choose_metrics(&own->report);
         json_t *result = result_new(subject_command(&sweep->subject), outcome.ending,
                                     outcome.complete && !status);
         json_object_set_new(result, "sweep", sweep_as_json(sweep));
@@ -234,7 +234,7 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
     warn_of_stepping(&options, output.quiet);
     if (own.sweep.subject.reader && !options.trace_format && !output.quiet)
         print_trace_format(stderr, trace_reader_format(own.sweep.subject.reader));
-    char *title = make_title(&own.sweep.subject, options.trace);
+    char *title = subject_title(&own.sweep.subject, options.trace);
     int status;
     if (own.curve) {
         struct machine machine = machine_from_options(&options, true);
@@ -256,12 +256,15 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
 }
 
 COMMAND(sweep, .rank = 61, .run = run_sweep, .runs_program = true,
-        .summary = "Tabulate and plot misses against machine keys or arguments",
+        .summary = "Plot misses, or their classes, against machine keys or arguments",
         .operands = "--vary KEY=VALUES -- PROGRAM [ARG...]\n--vary KEY=VALUES --trace FILE\n"
                     "--curve -- PROGRAM [ARG...]",
-        .description = "Simulates every combination of the values. All machines share one tracing "
-                       "pass, and different arguments run side by side. The table goes to standard "
-                       "error. A point that fails is reported, and the others are kept.",
+        .description =
+            "Simulates every combination of the values. All machines share one tracing "
+            "pass, and different arguments run side by side. The table goes to standard "
+            "error. A point that fails is reported, and the others are kept. With --why, the plot "
+            "stacks the cold (compulsory), capacity, conflict and coherence misses.",
         .examples = "cachecheck sweep --vary l1d.size=4K..1M --plot misses.svg -- ./program\n"
+                    "cachecheck sweep --why --vary l1d.size=1K..1M --plot 3c.svg -- ./program\n"
                     "cachecheck sweep --vary n=64..1024 --vary o=rows,columns -- ./sum {o} {n}\n"
                     "cachecheck sweep --curve --csv curve.csv --trace run.trace");

@@ -17,7 +17,11 @@ bool sweep_point_has(const struct sweep *sweep, const struct sweep_point *point,
                      enum metric metric);
 // Whether the hardware counted it at any point.
 bool sweep_has_counter(const struct sweep *sweep, enum metric metric);
-// Chooses the metrics that the varied keys are about.
+// Under --why, the first of the metrics that the plotted one splits into; otherwise METRIC_COUNT.
+enum metric sweep_first_class(const struct sweep_report *report);
+// Whether the plot stacks those. It has no room for measurements, or for many series.
+bool sweep_stacks_classes(const struct sweep_report *report);
+// After the run: chooses the metrics that the varied keys are about.
 void sweep_choose_metrics(struct sweep_report *report);
 // As in "l1d.size=4K n=100". The caller frees it.
 char *sweep_point_name(const struct sweep *sweep, const struct sweep_point *point);

@@ -50,6 +50,24 @@ static void add_metric(struct sweep_report *report, enum metric metric) {
         vector_push(&report->metrics, metric);
 }
 
+enum metric sweep_first_class(const struct sweep_report *report) {
+    for (enum cache_level level = 0; report->sweep->why && level < CACHE_LEVELS; level++)
+        if (report->metrics.count && report->metrics.items[0] == METRIC_CACHE(level, CACHE_MISSES))
+            return METRIC_CACHE(level, CACHE_COLD);
+    return METRIC_COUNT;
+}
+
+// In place of all metrics but the first. Coherence is shown only if there is any.
+static void choose_classes(struct sweep_report *report, enum metric cold) {
+    enum metric coherence = cold + (CACHE_COHERENCE - CACHE_COLD);
+    report->metrics.count = 1;
+    for (enum metric metric = cold; metric < coherence; metric++)
+        add_metric(report, metric);
+    for (size_t i = 0; i < report->sweep->point_count; i++)
+        if (report->sweep->points[i].totals.count[coherence])
+            add_metric(report, coherence);
+}
+
 void sweep_choose_metrics(struct sweep_report *report) {
     const struct sweep *sweep = report->sweep;
     for (size_t i = 0; i < sweep->axis_count; i++) {
@@ -62,6 +80,8 @@ void sweep_choose_metrics(struct sweep_report *report) {
     static const char *const levels[] = {"l1d", "l2", "l3", "dtlb"};
     for (size_t i = 0; i < COUNT_OF(levels) && report->metrics.count < room; i++)
         add_metric(report, metric_of_level(levels[i], "misses"));
+    if (sweep_stacks_classes(report))
+        choose_classes(report, sweep_first_class(report));
 }
 
 char *sweep_point_name(const struct sweep *sweep, const struct sweep_point *point) {
@@ -90,11 +110,18 @@ void sweep_add_key_cells(struct table *table, const struct sweep *sweep,
     }
 }
 
+// The classes of the first column's misses need no level.
+static const char *column_title(const struct sweep_report *report, enum metric metric) {
+    enum metric cold = sweep_first_class(report);
+    bool is_class = metric >= cold && metric < cold + MISS_CLASSES;
+    return is_class ? miss_class_names[metric - cold] : metric_name(metric);
+}
+
 static void add_columns(struct table *table, const struct sweep_report *report) {
     const struct sweep *sweep = report->sweep;
     sweep_add_key_columns(table, sweep);
     vector_each (metric, &report->metrics) {
-        table_column(table, metric_name(*metric), COLUMN_NUMBER);
+        table_column(table, column_title(report, *metric), COLUMN_NUMBER);
         if (metric != report->metrics.items)
             continue;
         if (metric_rate_base(*metric) != METRIC_COUNT)
