@@ -123,12 +123,27 @@ void host_choose_tlbs(const struct cpu *cpu, const struct tlb_geometry found[TLB
     }
 }
 
+static char *cache_folder(void) {
+    return string_format("%s/cpu%u/cache", perf_seam.cpus, core_pmus_read().kinds[0].first_cpu);
+}
+
+struct host_cache_sizes host_cache_sizes(void) {
+    struct host_cache_sizes sizes = {{0}};
+    char *folder = cache_folder();
+    for (int index = 0; index < MOST_CACHE_FOLDERS; index++) {
+        enum cache_level level = read_level(folder, index);
+        if (level != CACHE_LEVELS)
+            sizes.of[level] = read_number(folder, index, "size");
+    }
+    free(folder);
+    return sizes;
+}
+
 void host_machine(struct machine *machine, struct host_assumptions *assumed) {
     *machine = machine_generic();
     *assumed = (struct host_assumptions){""};
     snprintf(machine->name, sizeof machine->name, "host");
-    char *folder =
-        string_format("%s/cpu%u/cache", perf_seam.cpus, core_pmus_read().kinds[0].first_cpu);
+    char *folder = cache_folder();
     host_read_caches(folder, machine, assumed);
     free(folder);
     struct tlb_geometry found[TLB_LEVELS] = {0};

@@ -10,6 +10,12 @@ struct host_assumptions {
     char text[256];
 };
 
+// As the kernel reports them, with nothing assumed: 0 for a level of which it says nothing.
+struct host_cache_sizes {
+    uint64_t of[CACHE_LEVELS];
+};
+struct host_cache_sizes host_cache_sizes(void);
+
 // Describes the `host` machine: a performance core's caches from sysfs, and its TLBs. The result is
 // always valid.
 void host_machine(struct machine *machine, struct host_assumptions *assumed);
