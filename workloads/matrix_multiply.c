@@ -1,5 +1,6 @@
 // C += A B for matrices of doubles, with the three loops in any order, or in tiles. The size is N
-// for square matrices, or IxJxK for the lengths of the three loops.
+// for square matrices, or IxJxK for the lengths of the three loops. IxJxK/T also sets a tile's
+// side.
 //
 // When the innermost loop is too long for the cache, it alone matters. With E elements to a line, a
 // walk along a row misses once in E steps, a walk down a column misses at every step, and an
@@ -72,16 +73,17 @@ KERNEL void multiply_kji(MATRICES) {
         }
 }
 
-static inline size_t tile_end(size_t start, size_t n) {
-    return start + TILE < n ? start + TILE : n;
+static inline size_t tile_end(size_t start, size_t tile, size_t n) {
+    return start + tile < n ? start + tile : n;
 }
 
-// A tile of C stays in the cache while tiles of A and B pass through: 2/(E TILE) misses a step.
-KERNEL void multiply_tiled(MATRICES) {
-    for (size_t i0 = 0; i0 < ni; i0 += TILE)
-        for (size_t j0 = 0; j0 < nj; j0 += TILE)
-            for (size_t k0 = 0; k0 < nk; k0 += TILE) {
-                size_t i1 = tile_end(i0, ni), j1 = tile_end(j0, nj), k1 = tile_end(k0, nk);
+// A tile of C stays in the cache while tiles of A and B pass through: 2/(E tile) misses a step.
+KERNEL void multiply_tiled(MATRICES, size_t tile) {
+    for (size_t i0 = 0; i0 < ni; i0 += tile)
+        for (size_t j0 = 0; j0 < nj; j0 += tile)
+            for (size_t k0 = 0; k0 < nk; k0 += tile) {
+                size_t i1 = tile_end(i0, tile, ni), j1 = tile_end(j0, tile, nj);
+                size_t k1 = tile_end(k0, tile, nk);
                 for (size_t i = i0; i < i1; i++)
                     for (size_t k = k0; k < k1; k++) {
                         double factor = a[i][k];
@@ -95,8 +97,8 @@ static const struct order {
     const char *name;
     void (*multiply)(MATRICES);
 } orders[] = {
-    {"ijk", multiply_ijk}, {"jik", multiply_jik}, {"kij", multiply_kij},     {"ikj", multiply_ikj},
-    {"jki", multiply_jki}, {"kji", multiply_kji}, {"tiled", multiply_tiled}, {NULL, NULL},
+    {"ijk", multiply_ijk}, {"jik", multiply_jik}, {"kij", multiply_kij}, {"ikj", multiply_ikj},
+    {"jki", multiply_jki}, {"kji", multiply_kji}, {"tiled", NULL},       {NULL, NULL},
 };
 
 static void fill(size_t rows, size_t columns, double matrix[rows][columns]) {
@@ -110,9 +112,10 @@ int main(int argc, char **argv) {
     while (order->name && !chosen(argc, argv, order->name))
         order++;
     if (argc < 3 || argc > 4 || !order->name)
-        usage("matrix_multiply ijk|jik|kij|ikj|jki|kji|tiled N|IxJxK [ROUNDS]");
-    size_t ni, nj, nk, rounds = rounds_from(argc, argv, 3);
-    if (sscanf(argv[2], "%5zux%5zux%5zu", &ni, &nj, &nk) != 3 || !ni || !nj || !nk)
+        usage("matrix_multiply ijk|jik|kij|ikj|jki|kji|tiled N|IxJxK[/T] [ROUNDS]");
+    size_t ni, nj, nk, tile = TILE, rounds = rounds_from(argc, argv, 3);
+    if (sscanf(argv[2], "%5zux%5zux%5zu/%5zu", &ni, &nj, &nk, &tile) < 3 || !ni || !nj || !nk ||
+        !tile)
         ni = nj = nk = number(argc, argv, 2, 1, 1 << 16, 0);
 
     double(*a)[nk] = allocate(sizeof(double[ni][nk]));
@@ -123,7 +126,10 @@ int main(int argc, char **argv) {
     fill(ni, nj, c);
 
     for (size_t round = 0; round < rounds; round++)
-        order->multiply(ni, nj, nk, a, b, c);
+        if (order->multiply)
+            order->multiply(ni, nj, nk, a, b, c);
+        else
+            multiply_tiled(ni, nj, nk, a, b, c, tile);
     printf("%.0f\n", c[ni - 1][nj - 1]);
     free(a);
     free(b);

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "counters/measurement/estimate.h"
 #include "driver/simulate.h"
+#include "lessons/isolation.h"
 #include "lessons/kernel.h"
 #include "lessons/lockstep.h"
 #include "trace/trace.h"
@@ -51,7 +52,8 @@ static struct sim_result *simulate_case(struct experiment *experiment, struct ma
                                         const struct lesson_case *each, struct error *error) {
     if (each->changes && !machine_set_list(&machine, each->changes, error))
         return NULL;
-    struct sim *sim = sim_new(&machine, NULL, error);
+    struct sim_options options = {.why = !metric_exists(each->metric, &machine, false)};
+    struct sim *sim = sim_new(&machine, &options, error);
     if (!sim)
         return NULL;
     struct command_line line;
@@ -60,8 +62,13 @@ static struct sim_result *simulate_case(struct experiment *experiment, struct ma
     struct launch launch = {.argv = line.argv, .stdio = (int[]){nothing, nothing, STDERR_FILENO}};
     struct trace_outcome outcome = {0};
     struct stream_sink *lockstep = each->in_lockstep ? lockstep_new(sim_sink(sim)) : NULL;
-    struct subject subject = {.launch = launch, .trace.engine = trace_default_engine()};
-    bool ran = subject_play(&subject, lockstep ?: sim_sink(sim), &outcome, error);
+    struct stream_sink *isolation = isolation_new(lockstep ?: sim_sink(sim), each->data_only);
+    struct subject subject = {.launch = launch,
+                              .trace = {.engine = trace_default_engine(),
+                                        .region = each->kernel,
+                                        .objects = each->data_only}};
+    bool ran = subject_play(&subject, isolation, &outcome, error);
+    isolation_delete(isolation);
     if (lockstep)
         lockstep_delete(lockstep);
     close(nothing);
@@ -75,7 +82,8 @@ static struct sim_result *simulate_case(struct experiment *experiment, struct ma
 
 // Cases that differ only in their metric share a run.
 static bool is_same_run(const struct lesson_case *a, const struct lesson_case *b) {
-    return strcmp(a->arguments, b->arguments) == 0 && a->changes == b->changes;
+    return strcmp(a->arguments, b->arguments) == 0 &&
+           strcmp(a->changes ?: "", b->changes ?: "") == 0;
 }
 
 static void note_problem(struct lesson_case *each, const char *stage, const struct error *error) {
@@ -268,7 +276,7 @@ static void run_cases(struct experiment *experiment, const struct lesson *lesson
             simulate_alike(experiment, plan, each);
     }
     vector_each (each, &plan->cases)
-        if (experiment->measure && lesson_case_is_measurable(each) &&
+        if (experiment->measure && each->measurable &&
             begin_case(experiment, plan, each, "measuring"))
             measure_or_share(experiment, plan, each);
     if (lesson->untimed || !experiment_times_loads(experiment))

@@ -11,13 +11,21 @@ enum {
 
 static void plan(struct lesson_plan *plan) {
     const uint64_t distances[] = {8, plan->line / 2, plan->line, 2 * plan->line, 4 * plan->line};
-    for (size_t i = 0; i < COUNT_OF(distances); i++)
+    for (size_t i = 0; i < COUNT_OF(distances); i++) {
+        if (i && distances[i] == distances[i - 1])
+            continue;
         lesson_add(plan,
-                   (struct lesson_case){"", (double)distances[i], .kernel = "count_up",
-                                        .steps = THREADS, .rounds = ROUNDS, .in_lockstep = true,
-                                        .predicted =
-                                            distances[i] < plan->line ? THREADS * ROUNDS : THREADS},
+                   (struct lesson_case){
+                       "", (double)distances[i], .kernel = "count_up", .steps = THREADS,
+                       .rounds = plan->toy ? lesson_rounds(plan) : ROUNDS, .first = THREADS,
+                       .later = distances[i] < plan->line ? THREADS : 0, .in_lockstep = true},
                    "%" PRIu64, distances[i]);
+        if (!plan->working)
+            lesson_work_out(plan, lesson_text(plan,
+                                              "8 < %s, so the counters share a line, and both adds "
+                                              "of every round miss.",
+                                              FIGURE(plan->line)));
+    }
     vector_push(&plan->marks, (struct chart_mark){(double)plan->line, "one line"});
 }
 
@@ -30,9 +38,12 @@ const struct lesson lesson_false_sharing = {
     .axis = AXIS_SIZES,
     .counted = "L1 misses",
     .step = "add",
-    .formula = "This lesson simulates the worst case, in which the threads add in strict turns. "
-               "With both counters in one line, every add misses, because the other thread's store "
-               "has invalidated the line. In two lines, each thread misses once.",
+    .steps = "adds",
+    .formula =
+        "This lesson simulates the worst case, in which two threads add in strict turns, once "
+        "each in a round. Each has a compulsory miss. With both counters in one line, every "
+        "later add is a coherence miss, because the other thread's store has invalidated "
+        "the line. In two lines, there are no more misses.",
     .explanation =
         "Each thread adds to its own counter, but a core must own a whole line to write any of it. "
         "A real line changes hands less often, since a core gets several adds done while it has "

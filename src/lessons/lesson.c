@@ -6,14 +6,22 @@
 #include <stdarg.h>
 #include <string.h>
 
+enum {
+    SMALLEST_REAL_L1 = 4 << 10,
+    ROUNDS = 20,
+    TOY_ROUNDS = 4,
+    FRAME_LINES = 16,
+};
+
 extern const struct lesson lesson_rows_vs_columns, lesson_stride, lesson_working_set,
     lesson_conflicts, lesson_matrix_multiply, lesson_tlb, lesson_split_loads, lesson_false_sharing,
-    lesson_struct_layout, lesson_replacement;
+    lesson_struct_layout, lesson_replacement, lesson_miss_classes, lesson_prefetching;
 
 const struct lesson *const lessons[] = {
     &lesson_rows_vs_columns,
     &lesson_stride,
     &lesson_working_set,
+    &lesson_miss_classes,
     &lesson_conflicts,
     &lesson_matrix_multiply,
     &lesson_tlb,
@@ -21,6 +29,7 @@ const struct lesson *const lessons[] = {
     &lesson_false_sharing,
     &lesson_struct_layout,
     &lesson_replacement,
+    &lesson_prefetching,
     NULL,
 };
 
@@ -34,17 +43,20 @@ const struct lesson *lesson_find(const char *name) {
 bool lesson_plan(const struct lesson *lesson, const struct machine *machine,
                  struct lesson_plan *plan, struct error *error) {
     const struct machine_cache *l1 = &machine->caches[LEVEL_L1D];
-    *plan = (struct lesson_plan){.machine = *machine, .size = l1->size, .line = l1->line};
-    if (l1->size < 4 << 10 || l1->size > 128 << 10 || l1->line < 16 || l1->line > 256)
-        return error_set(error, "lessons need an l1d of 4K to 128K, with lines of 16 to 256 bytes; "
-                                "for other caches, run a workload under 'cachecheck sweep'");
+    *plan = (struct lesson_plan){.machine = *machine,
+                                 .size = l1->size,
+                                 .line = l1->line,
+                                 .elements = l1->line / 8,
+                                 .toy = l1->size < SMALLEST_REAL_L1,
+                                 .model_only = lesson->unmeasured};
+    if (l1->line < 16 || l1->line > 256 || l1->size < 4 * plan->line || l1->size > 128 << 10)
+        return error_set(error, "lessons need an l1d of 4 lines to 128K, with lines of 16 to 256 "
+                                "bytes; for other caches, run a workload under 'cachecheck sweep'");
     plan->ways = machine_cache_ways(l1);
     plan->sets = machine_cache_sets(l1);
+    plan->lines = plan->sets * plan->ways;
     lesson->plan(plan);
-    return plan->cases.count ||
-           error_set(error,
-                     "this machine lacks the level that '%s' is about; try --machine generic",
-                     lesson->name);
+    return plan->cases.count || error_set(error, "%s", plan->lacking);
 }
 
 void lesson_plan_free(struct lesson_plan *plan) {
@@ -52,8 +64,39 @@ void lesson_plan_free(struct lesson_plan *plan) {
         free(each->counter);
         free(each->problem);
     }
+    vector_each (text, &plan->texts)
+        free(*text);
     vector_free(&plan->cases);
     vector_free(&plan->marks);
+    vector_free(&plan->texts);
+}
+
+// A kernel saves its registers on the stack and restores them, and its code is fetched. One that is
+// called in each round can also lose its return address and a line of data each time.
+bool lesson_case_agrees(const struct lesson_case *each) {
+    double extra = (double)each->simulated - round(each->predicted);
+    double most = each->data_only ? 0 : FRAME_LINES + 2 * fmin((double)each->rounds, ROUNDS);
+    return each->has_simulated && extra >= 0 && extra <= most;
+}
+
+const char *lesson_text(struct lesson_plan *plan, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    char *text;
+    if (vasprintf(&text, format, values) < 0)
+        memory_exhausted();
+    va_end(values);
+    vector_push(&plan->texts, text);
+    return text;
+}
+
+void lesson_work_out(struct lesson_plan *plan, const char *working) {
+    plan->worked = plan->cases.count - 1;
+    plan->working = working;
+}
+
+uint64_t lesson_rounds(const struct lesson_plan *plan) {
+    return plan->toy ? TOY_ROUNDS : ROUNDS;
 }
 
 void lesson_add(struct lesson_plan *plan, struct lesson_case added, const char *arguments, ...) {
@@ -63,6 +106,10 @@ void lesson_add(struct lesson_plan *plan, struct lesson_case added, const char *
     va_end(values);
     added.metric = added.metric ?: METRIC_CACHE(LEVEL_L1D, CACHE_MISSES);
     added.rounds = added.rounds ?: 1;
+    added.predicted = added.first + (double)(added.rounds - 1) * added.later;
+    added.measurable =
+        !plan->toy && !plan->model_only && (!added.changes || added.workload_makes_changes);
+    added.data_only = plan->toy || added.in_lockstep;
     added.counted = added.timed = added.nanoseconds = (struct estimate){NAN, NAN, NAN};
     vector_push(&plan->cases, added);
 }
@@ -78,5 +125,5 @@ uint64_t lines_that_thrash(uint64_t sets, uint64_t ways, uint64_t stride, uint64
 uint64_t column_walk_misses(const struct lesson_plan *plan, uint64_t rows, uint64_t width,
                             uint64_t pitch) {
     uint64_t lost = lines_that_thrash(plan->sets, plan->ways, pitch, rows);
-    return width * (rows + (plan->line / 8 - 1) * lost);
+    return width * (rows + (plan->elements - 1) * lost);
 }

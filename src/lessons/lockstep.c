@@ -37,15 +37,7 @@ static bool play_step(struct lockstep *lockstep, struct lockstep_thread *worker)
     return true;
 }
 
-// The threads' ways to their loops differ from run to run, so each first goes alone as far as its
-// loop, which is where it is halfway through.
 static void play_workers(struct lockstep *lockstep) {
-    vector_each (worker, &lockstep->workers) {
-        const struct stream_step *steps = worker->steps.items;
-        while (steps && steps[worker->steps_played].site.address !=
-                            steps[worker->steps.count / 2].site.address)
-            play_step(lockstep, worker);
-    }
     for (bool any = true; any;) {
         any = false;
         vector_each (worker, &lockstep->workers)

@@ -5,40 +5,87 @@
 EMBED_WORKLOAD(matrix_multiply);
 
 enum {
-    TILE = 16,  // as in the workload
-    SHORT = 32, // the two outer loops
+    TILE = 16, // as in the workload, unless it is told otherwise
 };
 
-// The innermost loop is longer than L1, as the textbook analysis assumes, and the outer loops are
+static const char *const colliding_rows =
+    "In a direct-mapped cache, two matrices' lines evict each other whenever they meet in a set. "
+    "The formula leaves those conflict misses out.";
+static const char *const colliding_tiles =
+    "The formula takes a tile to stay in L1 while it is in use. Where the tiles overfill a set, "
+    "there are further misses.";
+
+struct shape {
+    uint64_t elements, tile;
+    uint64_t outer, inner; // the lengths of the loops
+};
+
+// The innermost loop overfills every set, as the textbook analysis assumes, and the outer loops are
 // short so that the lesson is. Its length is an odd number of tiles, which spreads a tile's rows
-// over the sets.
-static void add_series(struct lesson_plan *plan, const char *series, uint64_t line,
-                       const char *changes) {
-    uint64_t n = (plan->size / 8 * 5 / 4 / TILE | 1) * TILE, steps = n * SHORT * SHORT;
-    double row = 8.0 / (double)line;
-    const struct {
-        const char *order, *kernel;
-        uint64_t i, j, k;
-        double misses;
-    } orders[] = {
-        {"ijk", "multiply_ijk", SHORT, SHORT, n, row + 1},
-        {"kij", "multiply_kij", SHORT, n, SHORT, 2 * row},
-        {"jki", "multiply_jki", n, SHORT, SHORT, 2},
-        {"tiled", "multiply_tiled", SHORT, SHORT, n, 2 * row / TILE},
-    };
-    for (size_t i = 0; i < COUNT_OF(orders); i++)
-        lesson_add(plan,
-                   (struct lesson_case){series, (double)i, orders[i].order, orders[i].kernel,
-                                        .steps = steps, .changes = changes,
-                                        .predicted = orders[i].misses * (double)steps},
-                   "%s %" PRIu64 "x%" PRIu64 "x%" PRIu64, orders[i].order, orders[i].i, orders[i].j,
-                   orders[i].k);
+// over the sets. A tile is whole lines wide, and if that allows, four tiles fit in the cache.
+static struct shape shape_for(const struct lesson_plan *plan, uint64_t line) {
+    uint64_t elements = line / 8, tile = elements > TILE ? elements : TILE;
+    while (tile > elements && 4 * 8 * tile * tile > plan->size)
+        tile /= 2;
+    uint64_t least = (plan->size + plan->size / plan->ways) / 8;
+    return (struct shape){elements, tile, 2 * tile, ((least + tile - 1) / tile | 1) * tile};
 }
 
+static void work_out(struct lesson_plan *plan, struct shape shape, uint64_t misses) {
+    lesson_work_out(
+        plan,
+        lesson_text(plan,
+                    "Each run of the innermost loop misses %s / %s times in A, %s times in B "
+                    "and once in C. %s x %s x (%s + %s + 1) = %s.",
+                    FIGURE(shape.inner), FIGURE(shape.elements), FIGURE(shape.inner),
+                    FIGURE(shape.outer), FIGURE(shape.outer), FIGURE(shape.inner / shape.elements),
+                    FIGURE(shape.inner), FIGURE(misses)));
+    plan->givens =
+        lesson_text(plan,
+                    "Here n = %s, T = %s, and E = %s with %s-byte lines. The outer loops "
+                    "have %s steps each.",
+                    FIGURE(shape.inner), FIGURE(shape.tile), FIGURE(shape.elements),
+                    FIGURE(plan->line), FIGURE(shape.outer));
+}
+
+static void add_series(struct lesson_plan *plan, const char *series, struct shape shape,
+                       const char *changes) {
+    uint64_t n = shape.inner, s = shape.outer, e = shape.elements, t = shape.tile;
+    const char *inexact = plan->ways == 1 ? colliding_rows : NULL;
+    const struct {
+        const char *order, *kernel;
+        uint64_t i, j, k, misses;
+        const char *inexact;
+    } orders[] = {
+        {"ijk", "multiply_ijk", s, s, n, s * s * (n / e + n + 1), inexact},
+        {"kij", "multiply_kij", s, n, s, s * s * (2 * n / e + 1), inexact},
+        {"jki", "multiply_jki", n, s, s, s * s * (2 * n + 1), NULL},
+        {"tiled", "multiply_tiled", s, s, n, s * s * (2 * n + t) / (t * e), colliding_tiles},
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        lesson_add(plan,
+                   (struct lesson_case){series, (double)i, orders[i].order, orders[i].kernel,
+                                        .steps = n * s * s, .first = (double)orders[i].misses,
+                                        .inexact = orders[i].inexact, .changes = changes},
+                   "%s %" PRIu64 "x%" PRIu64 "x%" PRIu64 "/%" PRIu64, orders[i].order, orders[i].i,
+                   orders[i].j, orders[i].k, t);
+        if (!plan->working)
+            work_out(plan, shape, orders[i].misses);
+    }
+}
+
+// A real machine's lines are set beside the textbook's, on the same matrices.
 static void plan(struct lesson_plan *plan) {
-    if (plan->line != 32)
-        add_series(plan, plan->line == 64 ? "64-byte lines" : "as given", plan->line, NULL);
-    add_series(plan, "32-byte lines", 32, plan->line == 32 ? NULL : "l1d.line=32");
+    uint64_t line = plan->line;
+    struct shape shape = shape_for(plan, line);
+    add_series(plan,
+               line == 64   ? "64-byte lines"
+               : line == 32 ? "32-byte lines"
+                            : "as given",
+               shape, NULL);
+    shape.elements = 32 / 8;
+    if (line != 32 && !plan->toy)
+        add_series(plan, "32-byte lines", shape, "l1d.line=32");
 }
 
 const struct lesson lesson_matrix_multiply = {
@@ -51,13 +98,17 @@ const struct lesson lesson_matrix_multiply = {
     .axis = AXIS_NAMES,
     .counted = "L1 misses",
     .step = "multiply",
-    .formula = "With E doubles to a line and an innermost loop too long for L1, a walk along a row "
-               "misses 1/E a step and a walk down a column 1. So ijk has 1/E + 1, kij 2/E and jki "
-               "2. Tiles of 16 x 16 use each line 16 times more: 2/(16 E).",
-    .explanation = "Every order does the same multiplications; only the innermost loop's direction "
-                   "differs. With 32-byte lines these are the textbook's 1.25, 0.5 and 2. To keep "
-                   "the runs short, each order gets matrices that make its innermost loop long and "
-                   "its other two 32 steps.",
+    .steps = "multiplies",
+    .formula = "A line holds E doubles, and the innermost loop's n steps are too many for L1. In "
+               "each run of it, a walk along a row misses n/E times, a walk down a column n times, "
+               "and the element that stays put once. So ijk has n/E + n + 1, kij 2n/E + 1 and jki "
+               "2n + 1. Tiles (blocks) of T x T use each line T times: (2n/T + 1)/E for the same "
+               "n multiplies.",
+    .explanation = "Every order does the same multiplications. The innermost loop's direction "
+                   "decides the spatial locality, and tiling, or blocking, adds temporal locality. "
+                   "With 32-byte lines, the misses for a multiply are the textbook's 1.25, 0.5 and "
+                   "2. To keep the runs short, each order gets matrices that make its innermost "
+                   "loop long and its other two short.",
     .on_hardware = "Timed misses are usually fewer than the model's, which has no prefetcher. A "
                    "real processor fetches a row's lines early, and a column's too while its "
                    "stride is short, as it is here.",

@@ -5,7 +5,7 @@
 EMBED_WORKLOAD(tlb);
 
 enum {
-    ROUNDS = 20,
+    FEWEST_REAL_ENTRIES = 16,
     MOST_PIECES = 1 << 15,
 };
 
@@ -19,24 +19,34 @@ static void add_series(struct lesson_plan *plan, bool huge) {
             continue;
         uint64_t lost = lines_that_thrash(entries / ways, ways, 1, pages);
         lesson_add(plan,
-                   (struct lesson_case){huge ? "2M pages" : "4K pages", (double)(pieces * 4096),
-                                        .kernel = "visit_pages",
-                                        .metric = METRIC_TLB(LEVEL_DTLB, TLB_MISSES),
-                                        .steps = pieces, .rounds = ROUNDS,
-                                        .predicted = (double)(pages + (ROUNDS - 1) * lost),
-                                        .changes = huge ? "memory.page=2M" : "memory.page=4K",
-                                        .workload_makes_changes = true},
+                   (struct lesson_case){
+                       huge ? "2M pages" : "4K pages", (double)(pieces * 4096),
+                       .kernel = "visit_pages", .metric = METRIC_TLB(LEVEL_DTLB, TLB_MISSES),
+                       .steps = pieces, .rounds = lesson_rounds(plan), .first = (double)pages,
+                       .later = (double)lost, .changes = huge ? "memory.page=2M" : "memory.page=4K",
+                       .workload_makes_changes = true},
                    "%s %" PRIu64, huge ? "2M" : "4K", pieces);
+        if (!plan->working)
+            lesson_work_out(plan, lesson_text(plan,
+                                              "The array takes %s / 4K = %s of the %s entries, so "
+                                              "nothing misses after the first round.",
+                                              number_format_size(pieces * 4096).text, FIGURE(pages),
+                                              FIGURE(entries)));
     }
 }
 
 static void plan(struct lesson_plan *plan) {
     const struct machine_tlb *tlbs = plan->machine.tlbs;
-    if (!tlbs[LEVEL_DTLB].entries)
+    uint32_t entries = tlbs[LEVEL_DTLB].entries;
+    if (entries < 2 || entries > MOST_PIECES / 2) {
+        plan->lacking = "this lesson needs a dtlb of 2 to 16K entries; give the machine one, as in "
+                        "--set dtlb.entries=4,dtlb.ways=full";
         return;
+    }
+    plan->toy = entries < FEWEST_REAL_ENTRIES;
     add_series(plan, false);
     add_series(plan, true);
-    vector_push(&plan->marks, (struct chart_mark){tlbs[LEVEL_DTLB].entries * 4096.0, "dtlb reach"});
+    vector_push(&plan->marks, (struct chart_mark){entries * 4096.0, "dtlb reach"});
     vector_push(&plan->marks, (struct chart_mark){tlbs[LEVEL_STLB].entries * 4096.0, "stlb reach"});
 }
 
@@ -50,8 +60,10 @@ const struct lesson lesson_tlb = {
     .axis = AXIS_SIZES,
     .counted = "First-level TLB misses",
     .step = "read",
-    .formula = "One byte in each 4K is read, for 20 rounds. While the array has no more pages than "
-               "the TLB has entries, each page misses once. Past that, every read misses.",
+    .steps = "reads",
+    .formula = "A round reads one byte in each 4K. Each page has a compulsory miss, and no other "
+               "while the array has no more pages than the TLB has entries. Past that, every read "
+               "misses.",
     .explanation = "A TLB reaches entries x page size bytes, however few of them are used. A miss "
                    "that the second level catches costs a few cycles; past its reach, each costs a "
                    "walk of the page table. 2M pages reach 512 times as far. In a virtual machine "

@@ -29,7 +29,8 @@ static struct run shell(const char *line) {
 
 TEST(every_lesson_says_why_timing_differs_or_why_there_is_none) {
     for (const struct lesson *const *lesson = lessons; *lesson; lesson++)
-        assert_true(!(*lesson)->on_hardware != !(*lesson)->untimed);
+        assert_int_equal(!!(*lesson)->on_hardware + !!(*lesson)->untimed + !!(*lesson)->unmeasured,
+                         1);
 }
 
 // It calls a step two loads.

@@ -109,7 +109,7 @@ static bool check_lesson(struct check *check, const struct lesson *lesson, const
     bool done = lesson_plan(lesson, &check->machine, &plan, error) &&
                 experiment_run(&experiment, lesson, &plan, error);
     vector_each (each, &plan.cases)
-        if (done && lesson_case_is_measurable(each))
+        if (done && each->measurable)
             add_case(check, &table, lesson, each);
     table_print(&table, check->out);
     putc('\n', check->out);

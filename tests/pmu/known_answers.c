@@ -10,7 +10,7 @@ static void add(struct lesson_plan *plan, const char *mode, const char *kernel, 
                 enum metric metric, double share) {
     lesson_add(plan,
                (struct lesson_case){mode, (double)amount, .kernel = kernel, .metric = metric,
-                                    .steps = 1, .rounds = ROUNDS, .predicted = share * ROUNDS},
+                                    .steps = 1, .rounds = ROUNDS, .first = share, .later = share},
                "%s %" PRIu64, mode, amount);
 }
 

@@ -140,4 +140,5 @@ COMMAND(lesson, .rank = 65, .run = run_lesson, .summary = "List the lessons, or 
                        "them, and says why they are so.",
         .examples = "cachecheck lesson rows-vs-columns\n"
                     "cachecheck lesson conflicts --machine generic --plot conflicts.svg\n"
+                    "cachecheck lesson miss-classes --set l1d.size=256,l1d.ways=2,l1d.line=16\n"
                     "cachecheck lesson stride --source .");

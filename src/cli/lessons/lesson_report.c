@@ -4,6 +4,7 @@
 #include "cli/options/measuring.h"
 #include "cli/terminal/message.h"
 #include "cli/terminal/table.h"
+#include "counters/host/host.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,6 +20,13 @@ static struct numeral x_text(const struct lesson *lesson, const struct lesson_ca
 static bool any_counted(const struct lesson_plan *plan) {
     vector_each (each, &plan->cases)
         if (!isnan(each->counted.value))
+            return true;
+    return false;
+}
+
+static bool counts(const struct lesson_plan *plan, enum metric metric) {
+    vector_each (each, &plan->cases)
+        if (each->metric == metric)
             return true;
     return false;
 }
@@ -50,61 +58,103 @@ static void add_case(struct table *table, const struct lesson *lesson,
     table_text(table, x_text(lesson, each).text);
 }
 
-static void add_row(struct table *table, const struct lesson_report *report,
-                    const struct lesson_case *each) {
-    add_case(table, report->lesson, each);
-    table_count(table, (uint64_t)llround(each->predicted));
-    table_text(table, each->has_simulated ? text_count(each->simulated).text : "-");
-    add_value(table, 3, lesson_case_rate(each));
-    if (any_counted(&report->plan))
-        add_value(table, 3, each->counted.value);
-    if (report->measured)
-        add_value(table, 2, each->nanoseconds.value);
-}
-
-static void print_table(FILE *out, const struct lesson_report *report) {
+static void print_counts(FILE *out, const struct lesson_report *report) {
     const struct lesson *lesson = report->lesson;
     struct table table = {0};
     char rate[32];
     snprintf(rate, sizeof rate, "per %s", lesson->step);
     add_case_columns(&table, lesson);
-    table_column(&table, "predicted", COLUMN_NUMBER);
-    table_column(&table, "simulated", COLUMN_NUMBER);
-    table_column(&table, rate, COLUMN_NUMBER);
-    if (any_counted(&report->plan))
-        table_column(&table, "measured", COLUMN_NUMBER);
-    if (report->measured)
-        table_column(&table, "measured ns", COLUMN_NUMBER);
+    const char *const titles[] = {lesson->steps, "rounds", "predicted", "simulated", rate};
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        table_column(&table, titles[i], COLUMN_NUMBER);
     const char *said = "";
     vector_each (each, &report->plan.cases) {
-        add_row(&table, report, each);
+        add_case(&table, lesson, each);
+        table_count(&table, each->steps);
+        table_count(&table, each->rounds);
+        table_count(&table, (uint64_t)llround(each->predicted));
+        table_text(&table, each->has_simulated ? text_count(each->simulated).text : "-");
+        add_value(&table, 3, lesson_case_rate(each));
         if (each->problem && strcmp(each->problem, said) != 0)
             table_note(&table, "%s", said = each->problem);
     }
+    putc('\n', out);
+    paragraph(out, "", "%s in all rounds, from a cold start; %s in each round", lesson->counted,
+              lesson->steps);
     table_print(&table, out);
 }
 
-static void print_timed_table(FILE *out, const struct lesson_report *report) {
+static void print_working(FILE *out, const struct lesson_report *report) {
     const struct lesson *lesson = report->lesson;
-    bool counted = any_counted(&report->plan);
+    const struct lesson_case *each = &report->plan.cases.items[report->plan.worked];
+    putc('\n', out);
+    paragraph(out, "Worked row: ", "%s%s%s %s. %s", each->series, *each->series ? ", " : "",
+              lesson->x_title, x_text(lesson, each).text, report->plan.working);
+    if (each->rounds > 1)
+        paragraph(out, "    In all: ", "%s + %s x %s = %s", FIGURE(each->first),
+                  FIGURE(each->rounds - 1), FIGURE(each->later), FIGURE(each->predicted));
+}
+
+// Why the simulated count is not the predicted one, or NULL.
+static const char *difference_of(const struct lesson_case *each) {
+    if (!each->has_simulated || each->simulated == (uint64_t)llround(each->predicted))
+        return NULL;
+    if (lesson_case_agrees(each))
+        return "The few extra in the simulation come from the stack and the code, which the "
+               "formula "
+               "leaves out: the function saves and restores registers, and reads its return "
+               "address.";
+    return each->inexact
+               ?: "Where the counts are far apart, one of the formula's assumptions does not "
+                  "hold. Unless a row says otherwise, those are LRU, write-allocate, no "
+                  "prefetcher, no victim cache, and the program as it was written.";
+}
+
+static void print_differences(FILE *out, const struct lesson_plan *plan) {
+    vector_each (each, &plan->cases) {
+        const char *reason = difference_of(each);
+        for (const struct lesson_case *earlier = plan->cases.items; earlier < each; earlier++)
+            if (difference_of(earlier) == reason)
+                reason = NULL;
+        if (reason) {
+            putc('\n', out);
+            paragraph(out, "", "%s", reason);
+        }
+    }
+}
+
+static void add_timed(struct table *table, const struct lesson_case *each) {
+    add_value(table, 2, each->timed.value);
+    if (isnan(each->timed.value))
+        table_text(table, "-");
+    else
+        table_format(table, "%.2f to %.2f", each->timed.low, each->timed.high);
+}
+
+static void print_measurements(FILE *out, const struct lesson_report *report) {
+    const struct lesson *lesson = report->lesson;
+    bool counted = any_counted(&report->plan), timed = lesson_has_timed(report), noisy = false;
     struct table table = {0};
     add_case_columns(&table, lesson);
     table_column(&table, "simulated", COLUMN_NUMBER);
     if (counted)
         table_column(&table, "counter", COLUMN_NUMBER);
-    table_column(&table, "timed", COLUMN_NUMBER);
-    table_column(&table, "95% interval", COLUMN_NUMBER);
+    if (timed) {
+        table_column(&table, "timed", COLUMN_NUMBER);
+        table_column(&table, "95% interval", COLUMN_NUMBER);
+    }
+    table_column(&table, counted && timed ? "ns" : "measured ns", COLUMN_NUMBER);
     table_column(&table, "", COLUMN_WORD);
-    bool noisy = false;
     vector_each (each, &report->plan.cases) {
-        if (isnan(each->timed.value))
+        if (!each->measurable)
             continue;
         add_case(&table, lesson, each);
         add_value(&table, 2, lesson_case_rate(each));
         if (counted)
             add_value(&table, 2, each->counted.value);
-        add_value(&table, 2, each->timed.value);
-        table_format(&table, "%.2f to %.2f", each->timed.low, each->timed.high);
+        if (timed)
+            add_timed(&table, each);
+        add_value(&table, 2, each->nanoseconds.value);
         table_text(&table, each->noisy ? "*" : "");
         noisy |= each->noisy;
     }
@@ -117,22 +167,35 @@ static void print_timed_table(FILE *out, const struct lesson_report *report) {
 static void print_method(FILE *out, const struct lesson_report *report) {
     const struct lesson *lesson = report->lesson;
     bool timed = lesson_has_timed(report);
+    struct machine host;
+    host_machine(&host, &(struct host_assumptions){""});
+    uint64_t real = host.caches[LEVEL_L1D].size;
     putc('\n', out);
-    paragraph(out, "", "Measured is for one %s on this computer, over many rounds.%s", lesson->step,
+    paragraph(out, "",
+              "Measured is for one %s on this computer, over so many rounds that compulsory misses "
+              "vanish.%s",
+              lesson->step,
               any_counted(&report->plan) || timed
                   ? ""
                   : " No counter counted these events, so only time is measured.");
+    if (real != report->plan.size && !counts(&report->plan, METRIC_TLB(LEVEL_DTLB, TLB_MISSES)))
+        paragraph(out, "",
+                  "The cases were sized for an L1 of %s, and this computer's has %s, so its times "
+                  "may turn elsewhere.",
+                  number_format_size(report->plan.size).text, number_format_size(real).text);
     if (timed)
         print_timing_remark(out, &report->plan.machine);
     else if (report->timed && lesson->untimed)
         paragraph(out, "", "%s", lesson->untimed);
 }
 
-static bool counts(const struct lesson_plan *plan, enum metric metric) {
-    vector_each (each, &plan->cases)
-        if (each->metric == metric)
-            return true;
-    return false;
+static void print_toy_remark(FILE *out) {
+    putc('\n', out);
+    paragraph(
+        out, "",
+        "This is a toy machine, so only the arrays are simulated, as on a blackboard: not the "
+        "stack or the code. Nothing is measured, since cases this small would all fit in "
+        "this computer's own caches and TLBs.");
 }
 
 // The levels that a student needs for the formula.
@@ -148,8 +211,9 @@ static void print_machine(FILE *out, const struct lesson_plan *plan) {
     }
     if (counts(plan, METRIC_TLB(LEVEL_DTLB, TLB_MISSES)))
         for (enum tlb_level level = LEVEL_DTLB; level < TLB_LEVELS; level++)
-            fprintf(out, "  %-5s  %u entries, in sets of %u\n", tlb_level_names[level],
-                    machine->tlbs[level].entries, machine_tlb_ways(&machine->tlbs[level]));
+            if (machine->tlbs[level].entries)
+                fprintf(out, "  %-5s  %u entries, in sets of %u\n", tlb_level_names[level],
+                        machine->tlbs[level].entries, machine_tlb_ways(&machine->tlbs[level]));
 }
 
 void lesson_print_findings(FILE *out, const struct lesson_report *report) {
@@ -157,20 +221,30 @@ void lesson_print_findings(FILE *out, const struct lesson_report *report) {
     const struct lesson_plan *plan = &report->plan;
     paragraph(out, "", "%s: %s", lesson->name, lesson->summary);
     print_machine(out, plan);
+    if (plan->lacking)
+        paragraph(out, "  ", "%s", plan->lacking);
     putc('\n', out);
-    paragraph(out, "Prediction: ", "%s", lesson->formula);
-    fprintf(out, "\n%s\n", lesson->counted);
-    print_table(out, report);
-    if (lesson_has_timed(report))
-        print_timed_table(out, report);
-    if (report->measured)
+    paragraph(out, "Prediction: ", "%s%s%s", lesson->formula, plan->givens ? " " : "",
+              plan->givens ?: "");
+    print_counts(out, report);
+    if (plan->working)
+        print_working(out, report);
+    print_differences(out, plan);
+    if (plan->toy) {
+        print_toy_remark(out);
+    } else if (report->measured && lesson->unmeasured) {
+        putc('\n', out);
+        paragraph(out, "", "%s", lesson->unmeasured);
+    } else if (report->measured) {
+        print_measurements(out, report);
         print_method(out, report);
+    }
 }
 
 void lesson_write_csv(FILE *out, const void *source) {
     const struct lesson_report *report = source;
     fputs("series,x,metric,steps,predicted,simulated,measured_per_step,measured_low,measured_high,"
-          "ns_per_step,ns_low,ns_high,timed_per_step,timed_low,timed_high\n",
+          "ns_per_step,ns_low,ns_high,timed_per_step,timed_low,timed_high,rounds\n",
           out);
     vector_each (each, &report->plan.cases) {
         fprintf(out, "%s,%s,%s,%" PRIu64 ",%.0f,", each->series,
@@ -181,7 +255,7 @@ void lesson_write_csv(FILE *out, const void *source) {
         write_estimate_csv(out, each->counted);
         write_estimate_csv(out, each->nanoseconds);
         write_estimate_csv(out, each->timed);
-        putc('\n', out);
+        fprintf(out, ",%" PRIu64 "\n", each->rounds);
     }
 }
 
@@ -190,11 +264,11 @@ json_t *lesson_as_json(const struct lesson_report *report) {
     vector_each (each, &report->plan.cases)
         json_array_append_new(
             cases,
-            json_pack("{ss so ss sI sI so so so so}", "series", each->series, "x",
+            json_pack("{ss so ss sI sI sI so so so so}", "series", each->series, "x",
                       each->x_name ? json_string(each->x_name) : json_integer((json_int_t)each->x),
                       "metric", metric_name(each->metric), "steps",
-                      (json_int_t)lesson_case_steps(each), "predicted", llround(each->predicted),
-                      "simulated",
+                      (json_int_t)lesson_case_steps(each), "rounds", (json_int_t)each->rounds,
+                      "predicted", llround(each->predicted), "simulated",
                       each->has_simulated ? json_integer((json_int_t)each->simulated) : json_null(),
                       "measured_per_step", estimate_as_json(each->counted), "ns_per_step",
                       estimate_as_json(each->nanoseconds), "timed_per_step",
