@@ -92,7 +92,7 @@ const struct lesson lesson_prefetching = {
         "takes room: when skipping, next-line fetches twice the lines and saves no miss. "
         "The model has no time, so its prefetches are never late, as real ones can be.",
     .on_hardware = "What is measured has this processor's own prefetchers, whatever its row names. "
-                   "Most also follow a constant stride, and so help with skipping. Set the other "
-                   "orders' times beside that of scattered to see what they are worth.",
+                   "Most also follow a constant stride, and so help with skipping. The time of "
+                   "scattered is that of a read with no help from them, and often a TLB miss too.",
     .plan = plan,
 };

@@ -25,7 +25,7 @@ enum {
 static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73",
                                       "#cc79a7", "#e69f00", "#555555"};
 static const int filled_marks[] = {7, 5, 9, 11, 13}, open_marks[] = {4, 8, 12, 10, 14},
-                 hatchings[] = {3, 4, 0, 1, 5};
+                 time_marks[] = {13, 11, 15, 3}, hatchings[] = {3, 4, 0, 1, 5};
 
 typedef VECTOR(char *) name_list;
 
@@ -216,7 +216,9 @@ static void write_series(struct drawing *drawing, size_t series, enum column col
         fprintf(drawing->out,
                 " with linespoints dashtype %zu linewidth 2.5 pointsize 1.1 "
                 "pointtype (on_terminal ? %zu : %d)",
-                series % 5 + 1, series + 1, filled_marks[series % COUNT_OF(filled_marks)]);
+                series % 5 + 1, series + 1,
+                column == COLUMN_TIME ? time_marks[series % COUNT_OF(time_marks)]
+                                      : filled_marks[series % COUNT_OF(filled_marks)]);
     fprintf(drawing->out, " linecolor '%s'",
             apart ? "#999999" : colours[series % COUNT_OF(colours)]);
     plot_write_text(drawing->out, " title ", title, "");
@@ -261,7 +263,8 @@ static void write_timed(struct drawing *drawing) {
     for (size_t series = 0; series < drawing->series.count; series++) {
         if (!start_curve(drawing, series, COLUMN_TIMED))
             continue;
-        char *title = title_as(drawing->series.items[series], "timed");
+        char *title =
+            title_as(drawing->chart->timed_name ?: drawing->series.items[series], "timed");
         fprintf(drawing->out,
                 "%d with %s linewidth 2 pointtype (on_terminal ? %zu : %d) linecolor '%s'",
                 COLUMN_TIMED,
@@ -342,10 +345,13 @@ static void write_time_range(struct drawing *drawing) {
 static void write_times(struct drawing *drawing) {
     fputs("unset arrow\nunset label\n", drawing->out);
     write_time_range(drawing);
-    plot_write_text(drawing->out, "unset key\nset ylabel ", drawing->chart->time_title, "\n");
+    plot_write_text(drawing->out, "set ylabel ", drawing->chart->time_title, "\n");
+    bool keyed = !is_apart(drawing, COLUMN_TIME) && drawing->series.count <= COUNT_OF(time_marks);
+    fputs(keyed ? "set key at graph 0.5,1 center bottom vertical maxrows 2\n" : "unset key\n",
+          drawing->out);
     drawing->separator = "plot ";
     for (size_t series = 0; series < drawing->series.count; series++)
-        write_series(drawing, series, COLUMN_TIME, "");
+        write_series(drawing, series, COLUMN_TIME, keyed ? drawing->series.items[series] : "");
     write_error_bars(drawing, COLUMN_TIME);
     putc('\n', drawing->out);
 }

@@ -37,6 +37,7 @@ struct chart {
     const char *title, *x_title, *y_title, *time_title;
     // Gives `timed` a panel of its own, beside `share`. Otherwise it is in the unit of the counts.
     const char *share_title;
+    const char *timed_name; // if not NULL, it stands in the key for the series that has `timed`
     enum chart_axis axis;
     bool has_timed;
     bool unmarked; // too many points for a mark on each

@@ -10,6 +10,14 @@ static bool has_series_of_one_program(const struct lesson_plan *plan) {
     return false;
 }
 
+// Only one series is then measured, and its name, such as "lru", need not be true of the hardware.
+static bool has_series_of_other_machines(const struct lesson_plan *plan) {
+    vector_each (each, &plan->cases)
+        if (!each->measurable)
+            return true;
+    return false;
+}
+
 // Where nothing could be simulated, the curves are those of the predictions.
 static struct chart_point point_of(const struct lesson_case *each, bool any_simulated) {
     double predicted = each->predicted / (double)lesson_case_steps(each);
@@ -43,6 +51,7 @@ bool lesson_deliver_chart(const struct lesson_report *report, const struct figur
         .x_title = lesson->axis_title,
         .y_title = counts,
         .time_title = times,
+        .timed_name = has_series_of_other_machines(&report->plan) ? "this computer" : NULL,
         .axis = lesson->axis,
         .has_timed = timed,
         .times_apart = has_series_of_one_program(&report->plan),
