@@ -15,7 +15,7 @@ static const char *const colliding_tiles =
     "The formula takes a tile to stay in L1 while it is in use. Where the tiles overfill a set, "
     "there are further misses.";
 
-struct shape {
+struct loop_lengths {
     uint64_t elements, tile;
     uint64_t outer, inner; // the lengths of the loops
 };
@@ -23,34 +23,34 @@ struct shape {
 // The innermost loop overfills every set, as the textbook analysis assumes, and the outer loops are
 // short so that the lesson is. Its length is an odd number of tiles, which spreads a tile's rows
 // over the sets. A tile is whole lines wide, and if that allows, four tiles fit in the cache.
-static struct shape shape_for(const struct lesson_plan *plan, uint64_t line) {
+static struct loop_lengths lengths_for(const struct lesson_plan *plan, uint64_t line) {
     uint64_t elements = line / 8, tile = elements > TILE ? elements : TILE;
     while (tile > elements && 4 * 8 * tile * tile > plan->size)
         tile /= 2;
     uint64_t least = (plan->size + plan->size / plan->ways) / 8;
-    return (struct shape){elements, tile, 2 * tile, ((least + tile - 1) / tile | 1) * tile};
+    return (struct loop_lengths){elements, tile, 2 * tile, ((least + tile - 1) / tile | 1) * tile};
 }
 
-static void work_out(struct lesson_plan *plan, struct shape shape, uint64_t misses) {
+static void work_out(struct lesson_plan *plan, struct loop_lengths lengths, uint64_t misses) {
     lesson_work_out(
-        plan,
-        lesson_text(plan,
-                    "Each run of the innermost loop misses %s / %s times in A, %s times in B "
-                    "and once in C. %s x %s x (%s + %s + 1) = %s.",
-                    FIGURE(shape.inner), FIGURE(shape.elements), FIGURE(shape.inner),
-                    FIGURE(shape.outer), FIGURE(shape.outer), FIGURE(shape.inner / shape.elements),
-                    FIGURE(shape.inner), FIGURE(misses)));
+        plan, lesson_text(plan,
+                          "Each run of the innermost loop misses %s / %s times in A, %s times in B "
+                          "and once in C. %s x %s x (%s + %s + 1) = %s.",
+                          FIGURE(lengths.inner), FIGURE(lengths.elements), FIGURE(lengths.inner),
+                          FIGURE(lengths.outer), FIGURE(lengths.outer),
+                          FIGURE(lengths.inner / lengths.elements), FIGURE(lengths.inner),
+                          FIGURE(misses)));
     plan->givens =
         lesson_text(plan,
                     "Here n = %s, T = %s, and E = %s with %s-byte lines. The outer loops "
                     "have %s steps each.",
-                    FIGURE(shape.inner), FIGURE(shape.tile), FIGURE(shape.elements),
-                    FIGURE(plan->line), FIGURE(shape.outer));
+                    FIGURE(lengths.inner), FIGURE(lengths.tile), FIGURE(lengths.elements),
+                    FIGURE(plan->line), FIGURE(lengths.outer));
 }
 
-static void add_series(struct lesson_plan *plan, const char *series, struct shape shape,
+static void add_series(struct lesson_plan *plan, const char *series, struct loop_lengths lengths,
                        const char *changes) {
-    uint64_t n = shape.inner, s = shape.outer, e = shape.elements, t = shape.tile;
+    uint64_t n = lengths.inner, s = lengths.outer, e = lengths.elements, t = lengths.tile;
     const char *inexact = plan->ways == 1 ? colliding_rows : NULL;
     const struct {
         const char *order, *kernel;
@@ -70,22 +70,22 @@ static void add_series(struct lesson_plan *plan, const char *series, struct shap
                    "%s %" PRIu64 "x%" PRIu64 "x%" PRIu64 "/%" PRIu64, orders[i].order, orders[i].i,
                    orders[i].j, orders[i].k, t);
         if (!plan->working)
-            work_out(plan, shape, orders[i].misses);
+            work_out(plan, lengths, orders[i].misses);
     }
 }
 
 // A real machine's lines are set beside the textbook's, on the same matrices.
 static void plan(struct lesson_plan *plan) {
     uint64_t line = plan->line;
-    struct shape shape = shape_for(plan, line);
+    struct loop_lengths lengths = lengths_for(plan, line);
     add_series(plan,
                line == 64   ? "64-byte lines"
                : line == 32 ? "32-byte lines"
                             : "as given",
-               shape, NULL);
-    shape.elements = 32 / 8;
+               lengths, NULL);
+    lengths.elements = 32 / 8;
     if (line != 32 && !plan->toy)
-        add_series(plan, "32-byte lines", shape, "l1d.line=32");
+        add_series(plan, "32-byte lines", lengths, "l1d.line=32");
 }
 
 const struct lesson lesson_matrix_multiply = {

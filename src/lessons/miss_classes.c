@@ -4,7 +4,7 @@
 
 EMBED_WORKLOAD(miss_classes);
 
-struct pattern {
+struct line_pattern {
     const char *name;
     uint64_t count, stride; // in lines
     uint64_t sets, ways;    // of the cache that it runs on
@@ -13,7 +13,8 @@ struct pattern {
 
 // The lines come in the same order each round, so a fully associative LRU cache keeps either all of
 // them or none.
-static void add_pattern(struct lesson_plan *plan, size_t place, const struct pattern *pattern) {
+static void add_pattern(struct lesson_plan *plan, size_t place,
+                        const struct line_pattern *pattern) {
     uint64_t count = pattern->count;
     uint64_t lost = lines_that_thrash(pattern->sets, pattern->ways, pattern->stride, count);
     bool fits = count <= pattern->sets * pattern->ways;
@@ -47,7 +48,7 @@ static void add_pattern(struct lesson_plan *plan, size_t place, const struct pat
 
 static void plan(struct lesson_plan *plan) {
     uint64_t sets = plan->sets, ways = plan->ways, lines = plan->lines;
-    const struct pattern patterns[] = {
+    const struct line_pattern patterns[] = {
         {"fits", lines / 2, 1, sets, ways, NULL},
         {"too big", 2 * lines, 1, sets, ways, NULL},
         {"4 x size", 2 * lines, 1, 4 * sets, ways,
