@@ -1,6 +1,5 @@
 // C += A B for matrices of doubles, with the three loops in any order, or in tiles. The size is N
-// for square matrices, or IxJxK for the lengths of the three loops. IxJxK/T also sets a tile's
-// side.
+// for square matrices, or IxJxK for the lengths of the three loops. IxJxK/T has tiles of T x T.
 //
 // When the innermost loop is too long for the cache, it alone matters. With E elements to a line, a
 // walk along a row misses once in E steps, a walk down a column misses at every step, and an
