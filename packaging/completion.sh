@@ -12,7 +12,10 @@ _cachecheck_values() {
     *:--engine) echo translate step ;;
     *:--by) echo function inlined line instruction data thread ;;
     *:--call-graph) echo fp dwarf ;;
-    *:--trace-format) echo native lackey din xdin unsized ramulator-cpu addresses ;;
+    *:--trace-format)
+        echo native lackey xdin {din,unsized,cores,numbered,address-first,table}{,-decimal} \
+            addresses{,-hex} pinatrace ramulator-cpu drcachesim champsim
+        ;;
     trace:--format) echo native lackey din xdin ;;
     report:--format) echo text csv html callgrind folded gecko ;;
     diff:--format) echo text csv ;;

@@ -121,6 +121,49 @@ TEST(the_report_names_the_format_of_a_text_trace) {
     assert_contains(succeed("echo 0 1a00 | $CACHECHECK sweep --curve --trace -").err, "as din");
 }
 
+// Words 3, 19, 2, 18 and 3 of four bytes are in lines 1, 9, 1, 9 and 1 of eight bytes, which share
+// set 1 of 8. As bytes they would be in lines 0, 2, 0, 2 and 0, and miss twice.
+TEST(addresses_may_count_words) {
+    scratch_file("t", "3, 19, 2, 18, 3\n");
+    succeed(SIM "-o words --D1 64,1,8 --word 4 --trace t");
+    assert_int_equal(total("words", "l1d.misses"), 5);
+    succeed(SIM "-o bytes --D1 64,1,8 --trace t");
+    assert_int_equal(total("bytes", "l1d.misses"), 2);
+    assert_string_equal(
+        succeed("echo 1 3 | $CACHECHECK trace --word 2 --format xdin -o - --trace -").out,
+        "w 6 1\n");
+}
+
+TEST(words_are_refused_where_addresses_count_bytes) {
+    static const char *const cases[][2] = {
+        {"$CACHECHECK sim --word 4 -- true", "--word needs --trace"},
+        {"echo 7 | $CACHECHECK sim --word 0 --trace -", "from 1 to 1G"},
+        {"echo 7 | $CACHECHECK trace -o - --trace - | $CACHECHECK sim --word 4 --trace -",
+         "leave out --word"},
+        {"echo 0x8000000000000000 | $CACHECHECK sim --word 2 --trace -", "input:1: "},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct run run = run_shell("%s", cases[i][0]);
+        assert_status(run, 125);
+        assert_contains(run.err, cases[i][1]);
+    }
+}
+
+// Core 2's store takes the line from core 1, whose second load misses again.
+TEST(cores_of_a_trace_have_their_own_caches) {
+    scratch_file("t", "P1 R 0x40\nP2 W 0x40\nP1 R 0x40\nP1 R 0x40\n");
+    succeed(SIM "--why -o result --trace t");
+    assert_int_equal(total("result", "l1d.misses"), 3);
+    assert_int_equal(total("result", "l1d.coherence"), 1);
+}
+
+TEST(pin_s_accesses_are_charged_to_instructions_that_are_not_counted) {
+    scratch_file("t", "0x400b2d: W 0x7ffd10\n#eof\n");
+    assert_contains(succeed(SIM "-o r --trace t && $CACHECHECK report --by instruction r").out,
+                    "400b2d");
+    assert_int_equal(total("r", "instructions"), 0);
+}
+
 TEST(a_format_that_is_only_read_cannot_be_written) {
     struct run run = run_shell("echo 0 1a00 | $CACHECHECK trace --format addresses -o - --trace -");
     assert_status(run, 125);

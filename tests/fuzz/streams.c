@@ -92,6 +92,8 @@ static void play(const char *path, enum trace_format format, size_t choice) {
     struct trace_reader *reader = trace_reader_open(path, format, &error);
     if (!reader)
         return;
+    if (choice % 5 == 0)
+        trace_reader_count_words(reader, 4, &error);
     struct sim *sim = model_for(choice);
     struct ration ration = {
         {on_event, on_step, on_define, on_forget, on_records}, sim_sink(sim), BYTES_OF_WORK};
@@ -102,9 +104,11 @@ static void play(const char *path, enum trace_format format, size_t choice) {
 }
 
 void fuzz_text_trace(const struct fuzz_input *input) {
+    const char *path = fuzz_file(input->bytes, input->size);
     enum trace_format format = input->size % TRACE_FORMAT_COUNT;
-    play(fuzz_file(input->bytes, input->size),
-         format == TRACE_FORMAT_NATIVE ? TRACE_FORMAT_UNKNOWN : format, input->size);
+    play(path, TRACE_FORMAT_UNKNOWN, input->size);
+    if (format > TRACE_FORMAT_NATIVE)
+        play(path, format, input->size);
 }
 
 // No fuzzer would guess a checksum, so what is not a whole file is made the only chunk of one.

@@ -246,7 +246,7 @@ static int study_program(struct program_request *request, const struct figure_op
 
 static bool describes_a_simulation(const struct simulation_options *options) {
     return options->machine || options->changes.count || options->region || options->fixed_layout ||
-           options->engine || options->trace_format;
+           options->engine || options->trace_format || options->word;
 }
 
 static int run_accuracy(const struct command *command, int argc, char **argv) {

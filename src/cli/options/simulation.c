@@ -45,7 +45,7 @@ static struct trace_reader *open_trace(const struct simulation_options *options,
         refuse("a trace's layout cannot change; give --fixed-layout to 'cachecheck trace'");
     struct error error;
     struct trace_reader *reader = trace_reader_open(options->trace, options->trace_format, &error);
-    if (!reader)
+    if (!reader || (options->word && !trace_reader_count_words(reader, options->word, &error)))
         exit(fail(&error));
     const struct trace_origin *origin = trace_reader_origin(reader);
     if (options->call_stacks && !origin->calls)
@@ -69,6 +69,8 @@ struct subject subject_from_options(const struct command *command,
     }
     if (options->trace_format != TRACE_FORMAT_UNKNOWN)
         refuse("--trace-format needs --trace FILE");
+    if (options->word)
+        refuse("--word needs --trace FILE; a program's addresses count bytes");
     command_expect_program(command, operands);
     warn_of_region(options->region, operands);
     if (options->fixed_layout)

@@ -1,4 +1,5 @@
 // Parses the options that say what to simulate, and on which machine.
+#include "base/number.h"
 #include "cli/options/measuring.h"
 #include "cli/options/simulation.h"
 #include "cli/terminal/message.h"
@@ -16,7 +17,19 @@ enum {
     KEY_CALL_GRAPH,
     KEY_TRACE,
     KEY_TRACE_FORMAT,
+    KEY_WORD,
 };
+
+enum {
+    MAX_WORD = 1 << 30
+};
+
+static unsigned parse_word(const char *argument) {
+    uint64_t bytes;
+    if (!number_parse_size(argument, &bytes, &(struct error){0}) || !bytes || bytes > MAX_WORD)
+        refuse("--word needs a number of bytes from 1 to 1G, such as 4, not '%s'", argument);
+    return (unsigned)bytes;
+}
 
 static error_t parse(int key, char *argument, struct argp_state *state) {
     static const char *const cachegrind_options[] = {NULL, "I1", "D1", "LL"};
@@ -61,6 +74,9 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
         if (!trace_format_parse(argument, &options->trace_format, &error))
             exit(fail(&error));
         return 0;
+    case KEY_WORD:
+        options->word = parse_word(argument);
+        return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -104,9 +120,12 @@ const struct argp calls_argp = {.options = calls_options, .parser = parse};
 static const struct argp_option replay_options[] = {
     {"trace", KEY_TRACE, "FILE", 0, "Read a trace and run no program; - is standard input", 0},
     {"trace-format", KEY_TRACE_FORMAT, "NAME", 0,
-     "native, lackey, din, xdin, unsized, ramulator-cpu or addresses, where the content leaves it "
-     "open",
+     "Where the content leaves it open: din, unsized, cores, numbered, address-first or table, "
+     "each "
+     "also with -decimal, as in unsized-decimal; or lackey, xdin, addresses, addresses-hex, "
+     "pinatrace, ramulator-cpu, drcachesim, champsim or native",
      0},
+    {"word", KEY_WORD, "N", 0, "The trace's addresses count words of N bytes", 0},
     {0},
 };
 const struct argp replay_argp = {.options = replay_options, .parser = parse};

@@ -18,7 +18,8 @@ static uint32_t kind_of(uint32_t reference) {
 
 static void flush_batch(struct block_builder *builder) {
     if (builder->used)
-        builder->sink->records(builder->sink, 0, builder->batch, builder->batch + builder->used);
+        builder->sink->records(builder->sink, builder->thread, builder->batch,
+                               builder->batch + builder->used);
     builder->used = 0;
 }
 
@@ -34,7 +35,7 @@ static void play_as_steps(struct block_builder *builder) {
         for (step.access_count = 0; next < end && kind_of(*next) != RUN_FETCH; next++)
             accesses[step.access_count++] =
                 (struct access){*address++, size_of(*next), (enum access_kind)kind_of(*next)};
-        builder->sink->step(builder->sink, 0, &step);
+        builder->sink->step(builder->sink, builder->thread, &step);
     }
 }
 
@@ -84,7 +85,7 @@ static uint64_t find_block(struct block_builder *builder) {
 void block_builder_end_run(struct block_builder *builder) {
     if (!builder->run.count)
         return;
-    uint64_t known = find_block(builder);
+    uint64_t known = builder->last_length ? find_block(builder) : 0;
     if (known) {
         builder->batch[builder->used] = known - 1;
         builder->used += builder->slots + 1;
@@ -99,12 +100,41 @@ void block_builder_end_run(struct block_builder *builder) {
     builder->hash = 0;
 }
 
-void block_builder_flush(struct block_builder *builder) {
-    block_builder_end_run(builder);
-    flush_batch(builder);
+static void tell_of_thread(struct block_builder *builder, enum stream_event_kind kind,
+                           size_t thread) {
+    builder->sink->event(builder->sink,
+                         &(struct stream_event){.kind = kind, .thread = (uint32_t)thread});
 }
 
-void block_builder_free(struct block_builder *builder) {
+static void start_threads(struct block_builder *builder, uint32_t count) {
+    while (builder->last_fetches.count < count) {
+        tell_of_thread(builder, STREAM_THREAD_START, builder->last_fetches.count);
+        vector_push(&builder->last_fetches, 0);
+    }
+}
+
+void block_builder_switch(struct block_builder *builder, uint32_t thread) {
+    block_builder_end_run(builder);
+    flush_batch(builder);
+    if (thread >= builder->last_fetches.count)
+        start_threads(builder, thread + 1);
+    builder->last_fetches.items[builder->thread] = builder->last_fetch;
+    builder->run.start = builder->last_fetch = builder->last_fetches.items[thread];
+    builder->thread = thread;
+}
+
+void block_builder_open(struct block_builder *builder, struct stream_sink *sink, uint32_t threads) {
+    *builder = (struct block_builder){.sink = sink};
+    sink->event(sink, &(struct stream_event){.kind = STREAM_MODULE, .path = "[trace]"});
+    start_threads(builder, threads);
+}
+
+void block_builder_close(struct block_builder *builder) {
+    block_builder_end_run(builder);
+    flush_batch(builder);
+    for (size_t thread = 0; thread < builder->last_fetches.count; thread++)
+        tell_of_thread(builder, STREAM_THREAD_END, thread);
+    vector_free(&builder->last_fetches);
     vector_free(&builder->blocks);
     map_free(&builder->numbers);
 }

@@ -1,4 +1,4 @@
-// Puts a text trace's references together as a stream. Data references belong to the fetch before
+// Puts another tool's references together as a stream. Data references belong to the fetch before
 // them. A run of instructions at consecutive addresses becomes a block and a record, which a model
 // takes several times as fast as steps; whatever does not fit a block goes as steps.
 #pragma once
@@ -22,10 +22,11 @@ struct run_pattern {
     uint32_t references[RUN_REFERENCES]; // each a size, above its kind
 };
 
-// All zeroes but the sink is a new one.
 struct block_builder {
     struct stream_sink *sink;
     bool any; // reference so far
+    uint32_t thread;
+    VECTOR(uint64_t) last_fetches; // of each thread that has started, when it last left off
 
     // The run in hand. Its addresses stand at the end of the batch, as its record will have them.
     struct run_pattern run;
@@ -40,10 +41,13 @@ struct block_builder {
     uint64_t batch[BUILDER_BATCH_WORDS + 2 * STREAM_MAX_RECORD_WORDS];
 };
 
+// Starts the stream, with so many threads of one process. The first one is in hand.
+void block_builder_open(struct block_builder *builder, struct stream_sink *sink, uint32_t threads);
+// Gives the sink everything so far, and ends the threads.
+void block_builder_close(struct block_builder *builder);
 void block_builder_end_run(struct block_builder *builder);
-// Gives the sink everything so far.
-void block_builder_flush(struct block_builder *builder);
-void block_builder_free(struct block_builder *builder);
+// What follows is this thread's. Any that have not started, up to this one, do so in their order.
+void block_builder_switch(struct block_builder *builder, uint32_t thread);
 
 static inline void block_builder_note(struct block_builder *builder, uint32_t size, uint32_t kind) {
     uint32_t reference = size << RUN_KIND_BITS | kind;
@@ -62,6 +66,14 @@ static inline void block_builder_fetch(struct block_builder *builder, uint64_t a
     block_builder_note(builder, length, RUN_FETCH);
     builder->last_fetch = address;
     builder->last_length = length;
+}
+
+// The accesses that follow belong to this instruction, which is not fetched for them.
+static inline void block_builder_charge(struct block_builder *builder, uint64_t instruction) {
+    if (instruction == builder->last_fetch)
+        return;
+    block_builder_end_run(builder);
+    builder->run.start = builder->last_fetch = instruction;
 }
 
 static inline void block_builder_access(struct block_builder *builder, uint64_t address,

@@ -1,295 +1,184 @@
-// Tells a text trace's format from the lines in the first buffer. The labels suggest lackey, din or
-// xdin. Other formats share those labels, so where the numbers look like theirs, the user must
-// choose.
+// Tells a text trace's format from the lines in the first buffer. It is the first one that reads
+// them all and leaves no doubt. If there is none, the message is about the first that reads the
+// first line.
 #include "trace/file/text.h"
 
-#include "trace/file/text_line.h"
+#include "base/number.h"
+#include "trace/file/text_doubt.h"
 #include "trace/file/text_refusal.h"
-#include "trace/file/text_unsized.h"
 
 enum {
-    LARGEST_USUAL_SIZE = 64,
-    LEAST_LONG_ADDRESS = 10000, // a smaller number may as well be a size or a count
-    LEAST_LONE_ADDRESS = 1000,  // for one line to be din rather than a short list
-    ADDRESSES_TO_SHOW_HEX = 64, // so many different ones would have a digit from a to f
+    LIST_BYTES_SHOWN = 1 << 12
 };
 
-// A line that is neither blank nor a comment, from its first field on.
-struct detected_line {
-    const uint8_t *text;
-    unsigned number;
-};
-
-struct detected_sample {
-    VECTOR(struct detected_line) lines;
-};
-
-// Why a line may not mean what it does in the suggested format. Both are NULL if there is no doubt.
-struct doubt {
-    const struct detected_line *line;
-    const char *reason;
-};
+static bool starts_with_letter_of(const uint8_t *text, enum trace_format format) {
+    return text_layouts[format].labels[text[0]] && !is_of(text[1], CLASS_ALPHANUMERIC);
+}
 
 // Lackey and xdin share the labels I and M. While a trace has shown no other, it is lackey's if it
 // has lackey's comma.
-static enum trace_format suggest_format(const struct detected_sample *sample) {
-    enum trace_format format = TRACE_FORMAT_UNKNOWN;
-    vector_each (line, &sample->lines) {
-        const uint8_t *text = line->text;
-        bool lackey = starts_with_label(text, TRACE_FORMAT_LACKEY);
-        bool xdin = starts_with_label(text, TRACE_FORMAT_XDIN);
-        if (lackey != xdin)
-            return lackey ? TRACE_FORMAT_LACKEY : TRACE_FORMAT_XDIN;
-        if (!lackey)
-            return !format && *text >= '0' && *text <= '9' ? TRACE_FORMAT_DIN : format;
-        if (!format)
-            format = memchr(text, ',', (size_t)(line_end(text) - text)) ? TRACE_FORMAT_LACKEY
-                                                                        : TRACE_FORMAT_XDIN;
+static bool prefers_lackey(const struct text_sample *sample) {
+    vector_each (line, &sample->rows.lines) {
+        const uint8_t *text = skip_empty_cells(line->text);
+        bool xdin = starts_with_letter_of(text, TRACE_FORMAT_XDIN);
+        if (!xdin || !starts_with_letter_of(text, TRACE_FORMAT_LACKEY))
+            return !xdin && (starts_with_letter_of(text, TRACE_FORMAT_LACKEY) ||
+                             line == sample->rows.lines.items || read_label_word(text).label);
     }
-    return format;
+    const uint8_t *first = sample->rows.lines.items->text;
+    return memchr(first, ',', (size_t)(line_end(first) - first));
 }
 
-// The first line that the format cannot read, or NULL.
-static const struct detected_line *find_misfit(const struct detected_sample *sample,
-                                               enum trace_format format, const char **fault) {
-    *fault = NULL;
-    vector_each (line, &sample->lines) {
-        struct reference reference;
-        if (trace_format_has_sizes(format)
-                ? !read_reference(line->text, format, &reference) || (*fault = fault_of(&reference))
-                : !unsized_read_line(line->text, format, NULL, fault))
-            return line;
-    }
-    return NULL;
-}
-
-static bool fits(const struct detected_sample *sample, enum trace_format format) {
-    const char *fault;
-    return !find_misfit(sample, format, &fault);
-}
-
-static bool is_power_of_two(uint64_t number) {
-    return __builtin_popcountll(number) == 1;
-}
-
-// The numbers that a line starts with, read as a list.
-struct detected_numbers {
-    uint64_t values[3];
-    bool has_prefix[3]; // 0x, 0b or a zero that pads it
-    bool has_comma;
-    unsigned count;
-    const uint8_t *rest;
-};
-
-static struct detected_numbers read_numbers(const uint8_t *at) {
-    struct detected_numbers numbers = {0};
-    uint64_t value;
-    for (const uint8_t *end; at && (end = unsized_read_number(at, &value)); numbers.count++) {
-        if (numbers.count < COUNT_OF(numbers.values)) {
-            numbers.values[numbers.count] = value;
-            numbers.has_prefix[numbers.count] = at[0] == '0' && end > at + 1;
-        }
-        numbers.has_comma |= *skip_blanks(end) == ',';
-        at = read_separator(end);
-    }
-    numbers.rest = at;
-    return numbers;
-}
-
-// din ignores what follows the address, which in real traces is a size, data or a comment.
-static struct doubt doubt_list(const struct detected_sample *sample) {
-    bool alone = sample->lines.count == 1;
-    vector_each (line, &sample->lines) {
-        struct detected_numbers numbers = read_numbers(line->text);
-        if ((!alone || numbers.count <= 3) && numbers.has_prefix[1] && !numbers.has_prefix[0] &&
-            !(alone && numbers.has_prefix[2]))
-            break; // a list would write both alike
-        uint64_t third = numbers.values[2];
-        bool is_size = third <= LARGEST_USUAL_SIZE &&
-                       (!(alone || numbers.has_comma) || is_power_of_two(third));
-        bool is_stored = !alone && !numbers.has_comma && numbers.values[0] == 1;
-        bool is_short = alone && numbers.values[1] < LEAST_LONE_ADDRESS;
-        if (numbers.count > 3 || (numbers.count == 3 && !is_size && !is_stored) ||
-            (is_short && (numbers.count == 3 || numbers.has_comma)))
-            return (struct doubt){line, "it may be a list of addresses"};
-    }
-    return (struct doubt){0};
-}
-
-// Ramulator's addresses are decimal, and mostly those of 64-byte lines. Hex addresses that have
-// only the digits 0 to 9 are few, or round.
-static struct doubt doubt_decimal(const struct detected_sample *sample) {
-    const struct detected_line *not_round = NULL, *with_third = NULL;
-    bool all_lines = true, rare_label = false, has_nine = false, all_plain = true;
-    struct map addresses = {0};
-    vector_each (line, &sample->lines) {
-        struct detected_numbers numbers = read_numbers(line->text);
-        uint64_t address = numbers.values[1];
-        bool has_letter = numbers.rest && !ends_line(numbers.rest);
-        all_plain &= !numbers.has_prefix[1];
-        if (!with_third && (has_letter || (numbers.values[2] >= LEAST_LONG_ADDRESS &&
-                                           !numbers.has_prefix[1] && !numbers.has_prefix[2])))
-            with_third = line;
-        if (!not_round && address >= LEAST_LONG_ADDRESS && address % 10)
-            not_round = line;
-        all_lines &= address % 64 == 0;
-        rare_label |= numbers.values[0] > 2 && address; // "4 0" ends many din files
-        for (uint64_t rest = address; rest > 9; rest /= 10)
-            has_nine |= rest % 10 == 9;
-        map_set(&addresses, address, 1);
-    }
-    bool many = addresses.count >= ADDRESSES_TO_SHOW_HEX && has_nine;
-    all_lines &= addresses.count > 1; // one may be so by chance
-    map_free(&addresses);
-    if (with_third)
-        return (struct doubt){with_third, "it looks like a line of Ramulator's CPU trace"};
-    if (all_plain && (many || (not_round && (all_lines || rare_label))))
-        return (struct doubt){not_round ?: sample->lines.items,
-                              "no address has a digit from a to f, so they may be decimal"};
-    return (struct doubt){0};
-}
-
-// As in "CORE LABEL ADDRESS", or "LABEL SIZE ADDRESS".
-static struct doubt doubt_columns(const struct detected_sample *sample) {
-    vector_each (line, &sample->lines) {
-        const uint8_t *at = line->text;
-        uint64_t fields[3];
-        for (size_t i = 0; i < COUNT_OF(fields); i++)
-            if ((i && !(at = read_separator(at))) || !(at = read_hex(at, &fields[i])))
-                return (struct doubt){0};
-        if (fields[1] > 8 || fields[2] < 0x1000)
-            return (struct doubt){0};
-    }
-    return (struct doubt){sample->lines.items,
-                          "the addresses seem to be in the third column; if so, take out the "
-                          "column that is neither label nor address"};
-}
-
-static struct doubt doubt_din(const struct detected_sample *sample) {
-    struct doubt doubt = doubt_columns(sample);
-    if (!doubt.line && fits(sample, TRACE_FORMAT_RAMULATOR))
-        doubt = doubt_decimal(sample);
-    return doubt.line || !fits(sample, TRACE_FORMAT_ADDRESSES) ? doubt : doubt_list(sample);
-}
-
-// Of a line with a one-letter label. Each is NULL if the line does not get that far.
-struct detected_fields {
-    const uint8_t *address, *address_end, *size;
-};
-
-static struct detected_fields find_fields(const uint8_t *text) {
-    struct detected_fields fields = {.address = read_separator(text + 1)};
-    uint64_t address;
-    fields.address_end = fields.address ? read_hex(fields.address, &address) : NULL;
-    fields.size = fields.address_end ? read_separator(fields.address_end) : NULL;
-    return fields;
-}
-
-// Courses put a count of instructions, or the data, where lackey and xdin have the size. Such a
-// number shows itself where it is spelled otherwise than those formats spell a size.
-static bool may_be_no_size(const uint8_t *text, enum trace_format format) {
-    struct reference reference;
-    struct detected_fields fields = find_fields(text);
-    if (!fields.size || !read_reference(text, format, &reference))
+static bool is_candidate(const struct text_sample *sample, enum trace_format format) {
+    if (format == TRACE_FORMAT_TABLE || format == TRACE_FORMAT_TABLE_DECIMAL)
+        return sample->has_header;
+    if (sample->has_header || format == TRACE_FORMAT_DIN_DECIMAL)
         return false;
-    bool is_odd = !is_power_of_two(reference.size);
-    if (format == TRACE_FORMAT_XDIN)
-        return !reference.size ||
-               (is_odd && has_hex_prefix(fields.address) && !has_hex_prefix(fields.size));
-    if (*skip_blanks(fields.address_end) == ',' && *skip_blanks(text + 1) != ',')
+    if (text_layouts[format].fields[0] == FIELD_NUMBER &&
+        has_hex_prefix(skip_empty_cells(sample->rows.lines.items->text)))
         return false;
-    return is_odd || (*text >= 'a' && reference.address % reference.size);
+    if (format == TRACE_FORMAT_LACKEY || format == TRACE_FORMAT_XDIN)
+        return prefers_lackey(sample) == (format == TRACE_FORMAT_LACKEY);
+    return true;
 }
 
-// 16, 32 and 64 are the sizes of vectors, but xdin would read them as 22, 50 and 100.
-static struct doubt doubt_hex_sizes(const struct detected_sample *sample) {
-    struct doubt doubt = {0};
-    vector_each (line, &sample->lines) {
-        uint64_t number;
-        const uint8_t *at = find_fields(line->text).size;
-        if (!at || has_hex_prefix(at) || !(at = unsized_read_number(at, &number)) || digits[*at] ||
-            !is_power_of_two(number))
-            return (struct doubt){0};
-        if (!doubt.line && number > 8)
-            doubt = (struct doubt){line, "the sizes seem to be decimal; if so, change the labels "
-                                         "to L and S, and give --trace-format lackey"};
+static uint64_t fingerprint(const struct text_sample *sample, enum trace_format format) {
+    uint64_t hash = 0;
+    sample_each (cursor, sample, format) {
+        const struct reference *one = &cursor.reference;
+        uint64_t parts[] = {one->label,       one->address,      one->size,
+                            one->instruction, one->written_back, reference_has(one, FIELD_CORE)};
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            hash = number_random(&(uint64_t){hash + parts[i]});
     }
-    return doubt;
+    return hash;
 }
 
-static struct doubt doubt_sizes(const struct detected_sample *sample, enum trace_format format) {
-    if (!fits(sample, TRACE_FORMAT_UNSIZED))
-        return (struct doubt){0};
-    struct doubt doubt = format == TRACE_FORMAT_XDIN ? doubt_hex_sizes(sample) : (struct doubt){0};
-    vector_each (line, &sample->lines)
-        if (!doubt.line && may_be_no_size(line->text, format))
-            doubt = (struct doubt){line, "its third field may or may not be a size"};
-    return doubt;
-}
-
-// Adds to the message the option for `first`, if that is a format, and for each format without
-// sizes that can read all the lines.
-static void offer_formats(const struct detected_sample *sample, enum trace_format first,
-                          struct error *error) {
-    bool any = false;
-    for (enum trace_format format = TRACE_FORMAT_LACKEY; format < TRACE_FORMAT_COUNT; format++) {
-        if (format != first && (trace_format_has_sizes(format) || !fits(sample, format)))
+// Adds to the message the option for `first`, if that is a format, and for each of the rivals that
+// reads all the lines, and reads them otherwise than those before it.
+static void offer_formats(const struct text_sample *sample, enum trace_format first,
+                          uint32_t rivals, struct error *error) {
+    uint64_t offered[TRACE_FORMAT_COUNT];
+    size_t count = 0;
+    for (enum trace_format format = TRACE_FORMAT_LACKEY; trace_format_is_text(format); format++) {
+        if (format != first && !(rivals >> format & 1 && sample_fits(sample, format)))
+            continue;
+        offered[count] = fingerprint(sample, format);
+        size_t same = 0;
+        while (offered[same] != offered[count])
+            same++;
+        if (same < count)
             continue;
         size_t used = strlen(error->message);
         snprintf(error->message + used, sizeof error->message - used,
-                 "%s --trace-format %s if a line has %s", any ? "; or" : ". Give",
+                 "%s --trace-format %s if a line has %s", count++ ? "; or" : ". Give",
                  trace_format_name(format), trace_format_shape(format));
-        any = true;
     }
 }
 
-// The line that keeps the sample from being read as this format, with the error set, or NULL.
-static const struct detected_line *object_to(const struct detected_sample *sample,
-                                             enum trace_format format, struct error *error) {
-    const struct detected_line *first = sample->lines.items;
-    if (!format) {
-        error_format(error,
-                     "\"%s\" is not a line of a lackey, din or xdin trace; start a comment with #",
-                     text_quote(first->text).text);
-        offer_formats(sample, format, error);
-        return first;
-    }
-    const char *fault;
-    const struct detected_line *misfit = find_misfit(sample, format, &fault);
-    struct doubt doubt = format != TRACE_FORMAT_DIN ? doubt_sizes(sample, format)
-                         : misfit                   ? (struct doubt){0}
-                                                    : doubt_din(sample);
+static bool refuse_unknown(const char *name, const struct numbered_line *line,
+                           struct error *error) {
+    return error_set(
+        error,
+        "%s:%u: \"%s\" is malformed: no trace format has such a line. Write an access as "
+        "in \"R 0x1000\", start a comment with #, or name the columns in a first line, such as 'op "
+        "address'",
+        name, line->number, text_quote(line->text).text);
+}
+
+static bool refuse_as(const struct text_sample *sample, const char *name, enum trace_format format,
+                      struct error *error) {
+    struct sample_cursor cursor = sample_try(sample, format);
+    struct doubt doubt =
+        cursor.misfit ? doubt_misfit(sample, format) : doubt_format(sample, format);
     if (doubt.line) {
         error_format(error, "\"%s\" is ambiguous: %s", text_quote(doubt.line->text).text,
                      doubt.reason);
-        offer_formats(sample, format, error);
-        return doubt.line;
+        offer_formats(sample, format, doubt.rivals, error);
+    } else {
+        text_refuse_line(format, cursor.line->text, cursor.reference.fault, error);
+        offer_formats(sample, TRACE_FORMAT_UNKNOWN,
+                      sample->has_header ? FORMAT_BIT(XDIN) | FORMAT_BIT(TABLE_DECIMAL)
+                                         : ~(FORMAT_BIT(LACKEY) | FORMAT_BIT(XDIN)),
+                      error);
     }
-    if (!misfit)
-        return NULL;
-    text_refuse_line(format, misfit->text, fault, error);
-    offer_formats(sample, TRACE_FORMAT_UNKNOWN, error);
-    return misfit;
+    return error_prefix(error, "%s:%u", name, (doubt.line ?: cursor.line)->number);
 }
 
-bool text_detect(const struct byte_reader *input, enum trace_format *format, struct error *error) {
-    const uint8_t *end = whole_lines_end(input);
-    struct detected_sample sample = {0};
-    unsigned number = 1;
-    for (const uint8_t *line = input->next; line < end; line = next_line(line), number++)
-        if (!is_skipped(line = line_content(line)))
-            vector_push(&sample.lines, (struct detected_line){line, number});
-    if (sample.lines.count) {
-        *format = suggest_format(&sample);
-        const struct detected_line *line = object_to(&sample, *format, error);
-        bool accepted = !line || error_prefix(error, "%s:%u", input->name, line->number);
-        vector_free(&sample.lines);
-        return accepted;
+static bool choose_format(const struct text_sample *sample, const char *name,
+                          enum trace_format *format, struct error *error) {
+    enum trace_format likeliest = TRACE_FORMAT_UNKNOWN;
+    for (*format = TRACE_FORMAT_LACKEY; trace_format_is_text(*format); ++*format) {
+        if (!is_candidate(sample, *format) || !sample_starts_as(sample, *format))
+            continue;
+        // A trace with sizes that was cut short is not one without them.
+        bool lacks_sizes = likeliest && layout_has(&text_layouts[likeliest], FIELD_SIZE) &&
+                           text_layouts[*format].fields[0] == FIELD_LABEL;
+        if (!lacks_sizes && sample_fits(sample, *format) && !doubt_format(sample, *format).line)
+            return true;
+        if (!likeliest &&
+            !(text_layouts[*format].decimal && layout_has(&text_layouts[*format], FIELD_LABEL)))
+            likeliest = *format;
     }
+    if (!likeliest && !sample->has_header)
+        return refuse_unknown(name, sample->rows.lines.items, error);
+    return refuse_as(sample, name, likeliest ?: TRACE_FORMAT_TABLE, error);
+}
+
+// Whether a line that is longer than the buffer starts as a list of addresses with commas.
+static bool starts_long_list(const uint8_t *line, enum trace_format *format) {
+    const uint8_t *comma = memrchr(line, ',', LIST_BYTES_SHOWN);
+    uint8_t start[LIST_BYTES_SHOWN + INPUT_SLACK] = {0};
+    struct byte_reader input = {.next = start, .ended = true};
+    input.end = mempcpy(start, line, comma ? (size_t)(comma - line) : 0);
+    struct text_sample sample = sample_take(&input);
+    bool is_list = sample.rows.lines.count &&
+                   choose_format(&sample, "", format, &(struct error){0}) &&
+                   text_layouts[*format].is_list;
+    sample_free(&sample);
+    return is_list;
+}
+
+static bool detect(const struct byte_reader *input, const struct text_sample *sample,
+                   enum trace_format *format, struct error *error) {
+    if (sample->rows.lines.count)
+        return choose_format(sample, input->name, format, error);
     if (input->ended)
-        return text_refuse_empty(input, error);
-    if (input->end - end > MAX_LINE)
-        return text_refuse_length(input, number, error);
+        return sample->title.text ? refuse_unknown(input->name, &sample->title, error)
+                                  : text_refuse_empty(input, error);
+    if (input->end - sample->end.text > MAX_LINE)
+        return starts_long_list(sample->end.text, format) ||
+               text_refuse_length(input, sample->end.number, error);
     return error_set(error, "%s:%u: no reference so far shows the format; give --trace-format",
-                     input->name, number);
+                     input->name, sample->end.number);
+}
+
+static uint32_t count_cores(const struct text_sample *sample, enum trace_format format) {
+    uint32_t count = 1;
+    sample_each (cursor, sample, format) {
+        if (!reference_has(&cursor.reference, FIELD_CORE))
+            break;
+        if (cursor.reference.number >= count)
+            count = (uint32_t)cursor.reference.number + 1;
+    }
+    return count;
+}
+
+bool text_open(struct byte_reader *input, enum trace_format format, struct text_reading *reading,
+               struct error *error) {
+    struct text_sample sample = sample_take(input);
+    bool opened = format || detect(input, &sample, &format, error);
+    if (opened && !sample_layout(&sample, format).count)
+        opened = error_set(error,
+                           "%s:%u: a table needs a header row that names the columns of the rows "
+                           "below it, such as 'op,address,size'",
+                           input->name, sample.start.number);
+    if (opened) {
+        *reading = (struct text_reading){format, sample_layout(&sample, format), sample.has_header,
+                                         sample.start.number, count_cores(&sample, format)};
+        input->next +=
+            (sample.start.text < input->end ? sample.start.text : input->end) - input->next;
+    }
+    sample_free(&sample);
+    return opened;
 }

@@ -4,7 +4,6 @@
 #include "trace/file/block_builder.h"
 #include "trace/file/text_line.h"
 #include "trace/file/text_refusal.h"
-#include "trace/file/text_unsized.h"
 
 #include <string.h>
 
@@ -28,8 +27,12 @@ struct known_fetch {
 
 struct player {
     const char *name;
+    const struct text_reading *reading;
+    unsigned word;
     uint64_t line;
     struct block_builder builder;
+    struct map threads;     // the system's number for each, to ours plus one
+    uint64_t system_thread; // of the last reference, plus one
     struct known_fetch known[1 << KNOWN_BITS];
 };
 
@@ -40,16 +43,16 @@ INLINE struct known_fetch *known_place(struct player *player, const uint8_t *lin
 }
 
 static void keep_fetch(struct known_fetch *known, const uint8_t *line, size_t length,
-                       const struct reference *fetch) {
+                       uint64_t address, uint64_t size) {
     if (length >= sizeof known->text)
         return;
     memcpy(known->text, line, sizeof known->text);
-    known->address = fetch->address;
-    known->size = (uint32_t)fetch->size;
+    known->address = address;
+    known->size = (uint32_t)size;
     known->line_length = (uint32_t)length;
 }
 
-INLINE void add_reference(struct block_builder *builder, const struct reference *reference) {
+INLINE void add_access(struct block_builder *builder, const struct reference *reference) {
     uint64_t address = reference->address;
     uint32_t size = (uint32_t)reference->size;
     if (reference->label == LABEL_FETCH) {
@@ -60,6 +63,8 @@ INLINE void add_reference(struct block_builder *builder, const struct reference 
     } else if (reference->label == LABEL_MODIFY) {
         block_builder_access(builder, address, size, ACCESS_LOAD);
         block_builder_access(builder, address, size, ACCESS_STORE);
+    } else if (reference->label == LABEL_FLUSH) {
+        block_builder_access(builder, address, size, ACCESS_FLUSH);
     } else if (reference->label == LABEL_CLEAN) {
         block_builder_access(builder, address, size ?: 1, size ? ACCESS_CLEAN : ACCESS_CLEAN_ALL);
     } else {
@@ -68,71 +73,105 @@ INLINE void add_reference(struct block_builder *builder, const struct reference 
     }
 }
 
-static bool refuse_line(const struct player *player, enum trace_format format, const uint8_t *line,
-                        const char *fault, struct error *error) {
-    text_refuse_line(format, line, fault, error);
+// Numbers the system's threads in order of appearance. False if there are too many.
+static bool switch_thread(struct player *player, uint64_t system_thread) {
+    uint64_t number = map_get(&player->threads, system_thread);
+    if (!number) {
+        if (player->threads.count == STREAM_MAX_THREADS)
+            return false;
+        map_set(&player->threads, system_thread, number = player->threads.count + 1);
+    }
+    block_builder_switch(&player->builder, (uint32_t)number - 1);
+    player->system_thread = system_thread + 1;
+    return true;
+}
+
+// Gives the reference's fault, or NULL.
+INLINE const char *add_reference(struct player *player, const struct reference *reference) {
+    struct block_builder *builder = &player->builder;
+    if (reference->fault)
+        return reference->fault;
+    if (reference_has(reference, FIELD_CORE) && reference->number != builder->thread)
+        block_builder_switch(builder, (uint32_t)reference->number);
+    if (reference_has(reference, FIELD_THREAD) && reference->number + 1 != player->system_thread &&
+        !switch_thread(player, reference->number))
+        return "the thread is over the limit of 4096";
+    if (reference_has(reference, FIELD_INSTRUCTION) && reference->label != LABEL_FETCH)
+        block_builder_charge(builder, reference->instruction);
+    add_access(builder, reference);
+    if (reference_has(reference, FIELD_WRITE_BACK))
+        block_builder_access(builder, reference->written_back, 1, ACCESS_STORE);
+    return NULL;
+}
+
+static bool refuse_line(const struct player *player, const uint8_t *line, const char *fault,
+                        struct error *error) {
+    text_refuse_line(player->reading->format, line, fault, error);
     return error_prefix(error, "%s:%llu", player->name, (unsigned long long)player->line);
 }
 
-INLINE bool play_lines_as(struct player *player, enum trace_format format, const uint8_t *line,
-                          const uint8_t *end, struct error *error) {
-    for (; line < end; player->line++) {
+INLINE bool play_lines_as(struct player *player, const struct text_layout *layout,
+                          const uint8_t *line, const uint8_t *end, struct error *error) {
+    bool keeps_fetches =
+        layout->fields[0] == FIELD_LABEL && !layout->delimiter && !layout_has(layout, FIELD_CORE);
+    while (line < end) {
         struct known_fetch *known = NULL;
-        if (syntaxes[format].labels[*line] == LABEL_FETCH) {
+        if (keeps_fetches && layout->labels[*line] == LABEL_FETCH) {
             known = known_place(player, line);
             if (known->line_length && memcmp(known->text, line, sizeof known->text) == 0) {
                 block_builder_fetch(&player->builder, known->address, known->size);
                 line += known->line_length;
+                player->line++;
                 continue;
             }
         }
         struct reference reference;
-        const uint8_t *rest = read_usual_reference(line, format, &reference);
-        if (__builtin_expect(!rest, 0) && !(rest = read_reference(line, format, &reference))) {
-            const uint8_t *content = line_content(line);
-            if (is_skipped(content)) {
-                line = next_line(content);
-                continue;
-            }
-            if (content == skip_blanks(line))
-                return refuse_line(player, format, line, NULL, error);
-            line = content; // the same line again, after its byte-order mark
-            player->line--;
+        const uint8_t *rest = line;
+        do {
+            rest = read_reference(rest, layout, player->word, &reference);
+            const char *fault = USUALLY(rest) ? add_reference(player, &reference) : NULL;
+            if (fault)
+                return refuse_line(player, line, fault, error);
+        } while (layout->is_list && rest && !is_line_end(*rest));
+        if (USUALLY(rest)) {
+            rest = next_line(rest);
+            if (known && reference.label == LABEL_FETCH)
+                keep_fetch(known, line, (size_t)(rest - line), reference.address, reference.size);
+            line = rest;
+        } else if (line_is_skipped(line, &player->reading->layout)) {
+            line = next_line(line);
+        } else if (skip_byte_order_mark(line) != line) {
+            line = skip_byte_order_mark(line);
             continue;
+        } else {
+            return refuse_line(player, line, NULL, error);
         }
-        const char *fault = fault_of(&reference);
-        if (fault)
-            return refuse_line(player, format, line, fault, error);
-        add_reference(&player->builder, &reference);
-        rest = next_line(rest);
-        if (known && reference.label == LABEL_FETCH)
-            keep_fetch(known, line, (size_t)(rest - line), &reference);
-        line = rest;
+        player->line++;
     }
     return true;
 }
 
-static bool play_unsized_lines(struct player *player, enum trace_format format, const uint8_t *line,
-                               const uint8_t *end, struct error *error) {
-    for (; line < end; line = next_line(line), player->line++) {
-        line = line_content(line);
-        const char *fault = NULL;
-        if (!is_skipped(line) && !unsized_read_line(line, format, &player->builder, &fault))
-            return refuse_line(player, format, line, fault, error);
+// The formats that tools write at length each get a loop of their own, with no test of the layout.
+static bool play_lines(struct player *player, const uint8_t *line, const uint8_t *end,
+                       struct error *error) {
+#define OWN_LOOP(format)                                                                           \
+    case format:                                                                                   \
+        return play_lines_as(player, &text_layouts[format], line, end, error)
+    switch (player->reading->has_header ? TRACE_FORMAT_TABLE : player->reading->format) {
+        OWN_LOOP(TRACE_FORMAT_LACKEY);
+        OWN_LOOP(TRACE_FORMAT_DIN);
+        OWN_LOOP(TRACE_FORMAT_XDIN);
+        OWN_LOOP(TRACE_FORMAT_UNSIZED);
+        OWN_LOOP(TRACE_FORMAT_CORES);
+        OWN_LOOP(TRACE_FORMAT_PINATRACE);
+        OWN_LOOP(TRACE_FORMAT_ADDRESS_FIRST);
+        OWN_LOOP(TRACE_FORMAT_ADDRESSES);
+        OWN_LOOP(TRACE_FORMAT_RAMULATOR);
+        OWN_LOOP(TRACE_FORMAT_DRCACHESIM);
+    default:
+        return play_lines_as(player, &player->reading->layout, line, end, error);
     }
-    return true;
-}
-
-// Each format with sizes gets a loop of its own, with no test of the format in it.
-static bool play_lines(struct player *player, enum trace_format format, const uint8_t *line,
-                       const uint8_t *end, struct error *error) {
-    if (!trace_format_has_sizes(format))
-        return play_unsized_lines(player, format, line, end, error);
-    if (format == TRACE_FORMAT_LACKEY)
-        return play_lines_as(player, TRACE_FORMAT_LACKEY, line, end, error);
-    if (format == TRACE_FORMAT_DIN)
-        return play_lines_as(player, TRACE_FORMAT_DIN, line, end, error);
-    return play_lines_as(player, TRACE_FORMAT_XDIN, line, end, error);
+#undef OWN_LOOP
 }
 
 // A list of addresses may be one line of any length. Ends the part that the buffer holds at its
@@ -142,27 +181,26 @@ static uint8_t *break_list(uint8_t *line, uint8_t *end) {
     for (uint8_t *at = line; at + 1 < end; at++) {
         if (*at == '#' || *at == '/')
             return line;
-        if (strchr(",; \t", *at) && digits[at[1]])
+        if (strchr(",; \t", *at) && is_of(at[1], CLASS_HEX))
             rest = at + 1;
     }
-    if (rest == line || is_skipped(line_content(line)))
+    if (rest == line || line_is_skipped(skip_byte_order_mark(line), &(struct text_layout){0}))
         return line;
     rest[-1] = '\n';
     return rest;
 }
 
-static bool play_buffers(struct player *player, struct byte_reader *input, enum trace_format format,
-                         struct error *error) {
+static bool play_buffers(struct player *player, struct byte_reader *input, struct error *error) {
     for (;;) {
         uint8_t *end = whole_lines_end(input);
-        if (!play_lines(player, format, input->next, end, error))
+        if (!play_lines(player, input->next, end, error))
             return false;
         if (input->ended)
             return true;
-        if (format == TRACE_FORMAT_ADDRESSES && input->end - end > MAX_LINE) {
+        if (player->reading->layout.is_list && input->end - end > MAX_LINE) {
             uint8_t *start = end;
             end = break_list(start, input->end);
-            if (!play_lines(player, format, start, end, error))
+            if (!play_lines(player, start, end, error))
                 return false;
             player->line -= end != start;
         }
@@ -180,21 +218,21 @@ bool text_check(const struct byte_reader *input, struct error *error) {
     if (memcmp(input->next, "\xff\xfe", 2) == 0 || memcmp(input->next, "\xfe\xff", 2) == 0)
         return error_set(error, "%s:1: the text is UTF-16; save it as UTF-8", input->name);
     if (memchr(input->next, 0, held < BYTES_CHECKED ? held : BYTES_CHECKED))
-        return error_set(error,
-                         "%s:1: it is neither text nor a native trace; record a program with "
-                         "'cachecheck trace', or unpack an archive first",
-                         input->name);
+        return error_set(
+            error,
+            "%s:1: it is neither text nor a native trace, nor ChampSim's; record a program with "
+            "'cachecheck trace', or unpack an archive first",
+            input->name);
     return true;
 }
 
-bool text_play(struct byte_reader *input, enum trace_format format, struct stream_sink *sink,
-               struct error *error) {
-    struct player player = {.name = input->name, .line = 1, .builder.sink = sink};
-    sink->event(sink, &(struct stream_event){.kind = STREAM_MODULE, .path = "[trace]"});
-    sink->event(sink, &(struct stream_event){.kind = STREAM_THREAD_START});
-    bool played = play_buffers(&player, input, format, error);
-    block_builder_flush(&player.builder);
-    block_builder_free(&player.builder);
-    sink->event(sink, &(struct stream_event){.kind = STREAM_THREAD_END});
+bool text_play(struct byte_reader *input, const struct text_reading *reading, unsigned word,
+               struct stream_sink *sink, struct error *error) {
+    struct player player = {
+        .name = input->name, .reading = reading, .word = word, .line = reading->first_line};
+    block_builder_open(&player.builder, sink, reading->cores);
+    bool played = play_buffers(&player, input, error);
+    block_builder_close(&player.builder);
+    map_free(&player.threads);
     return played && (player.builder.any || text_refuse_empty(input, error));
 }

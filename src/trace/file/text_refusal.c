@@ -1,6 +1,6 @@
 #include "trace/file/text_refusal.h"
 
-#include "trace/file/text_line.h"
+#include "trace/file/text_title.h"
 
 struct quotation text_quote(const uint8_t *line) {
     struct quotation quotation = {0};
@@ -15,9 +15,7 @@ bool text_refuse_line(enum trace_format format, const uint8_t *line, const char 
                       struct error *error) {
     if (fault)
         return error_set(error, "in \"%s\", %s", text_quote(line).text, fault);
-    const uint8_t *start = skip_blanks(line);
-    if ((*start >= '0' && *start <= '9' && format == TRACE_FORMAT_DIN) ||
-        !trace_format_has_sizes(format) || starts_with_label(start, format))
+    if (!line_is_prose(line))
         return error_set(error, "\"%s\" is malformed or cut short: a line of %s has %s",
                          text_quote(line).text, trace_format_name(format),
                          trace_format_shape(format));

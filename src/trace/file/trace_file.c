@@ -1,5 +1,6 @@
 #include "trace/file/trace_file.h"
 
+#include "trace/file/champsim.h"
 #include "trace/file/native.h"
 #include "trace/file/text.h"
 
@@ -9,7 +10,9 @@ struct trace_reader {
     struct byte_reader input;
     enum trace_format format;
     struct trace_origin origin;
-    struct native_reader *native; // NULL for text
+    struct native_reader *native; // NULL for the other formats
+    struct text_reading text;
+    unsigned word;
 };
 
 struct trace_writer {
@@ -31,9 +34,16 @@ static bool read_start(struct trace_reader *reader, struct error *error) {
             return error_set(error, "%s is a native trace; leave out --trace-format", input->name);
         reader->format = TRACE_FORMAT_NATIVE;
     }
-    if (reader->format != TRACE_FORMAT_NATIVE)
-        return text_check(input, error) &&
-               (reader->format || text_detect(input, &reader->format, error));
+    if (!reader->format && champsim_detect(input))
+        reader->format = TRACE_FORMAT_CHAMPSIM;
+    if (reader->format == TRACE_FORMAT_CHAMPSIM)
+        return true;
+    if (reader->format != TRACE_FORMAT_NATIVE) {
+        bool opened =
+            text_check(input, error) && text_open(input, reader->format, &reader->text, error);
+        reader->format = reader->text.format;
+        return opened;
+    }
     reader->native = native_reader_new(input, &reader->origin, error);
     return reader->native;
 }
@@ -57,6 +67,14 @@ void trace_reader_close(struct trace_reader *reader) {
     free(reader);
 }
 
+bool trace_reader_count_words(struct trace_reader *reader, unsigned bytes, struct error *error) {
+    if (!trace_format_is_text(reader->format))
+        return error_set(error, "%s is a %s trace, whose addresses count bytes; leave out --word",
+                         reader->input.name, trace_format_name(reader->format));
+    reader->word = bytes;
+    return true;
+}
+
 enum trace_format trace_reader_format(const struct trace_reader *reader) {
     return reader->format;
 }
@@ -75,8 +93,11 @@ bool trace_reader_play(struct trace_reader *reader, const struct trace_options *
     reader->input.tick = options->tick;
     reader->input.context = options->context;
     *outcome = (struct trace_outcome){.complete = true};
-    return reader->native ? native_reader_play(reader->native, options, sink, outcome, error)
-                          : text_play(&reader->input, reader->format, sink, error);
+    if (reader->native)
+        return native_reader_play(reader->native, options, sink, outcome, error);
+    return reader->format == TRACE_FORMAT_CHAMPSIM
+               ? champsim_play(&reader->input, sink, error)
+               : text_play(&reader->input, &reader->text, reader->word, sink, error);
 }
 
 const char *trace_reader_changed_module(const struct trace_reader *reader) {
@@ -85,7 +106,7 @@ const char *trace_reader_changed_module(const struct trace_reader *reader) {
 
 struct trace_writer *trace_writer_new(FILE *file, const char *name, enum trace_format format,
                                       const struct trace_origin *origin, struct error *error) {
-    if (!trace_format_has_sizes(format)) {
+    if (!trace_format_is_written(format)) {
         error_format(error, "the format '%s' is only read; write native, lackey, din or xdin",
                      trace_format_name(format));
         return NULL;

@@ -12,6 +12,8 @@ struct trace_reader;
 struct trace_reader *trace_reader_open(const char *path, enum trace_format format,
                                        struct error *error);
 void trace_reader_close(struct trace_reader *reader);
+// Before playing: the addresses count words of so many bytes. Only those of a text trace can.
+bool trace_reader_count_words(struct trace_reader *reader, unsigned bytes, struct error *error);
 enum trace_format trace_reader_format(const struct trace_reader *reader);
 // Valid until the reader is closed.
 const struct trace_origin *trace_reader_origin(const struct trace_reader *reader);

@@ -28,16 +28,25 @@ static void assert_needs(enum trace_format format, const char *text, const char 
 
 TEST(a_list_of_addresses_is_not_taken_for_din) {
     static const char *const lists[] = {
-        "1, 70, 33, 2, 71, 1",        "1 70 33 2 71 1\n",
-        "1,70,33\n2,71,1\n",          "1\n70\n33\n2\n71\n1\n",
-        "1;70;33;2;71;1\r\n",         "[1, 70, 33, 2, 71, 1]\n",
-        "0x1 0x46 0x21 0x2 0x47 0x1", "0b1, 070, 0b100001, 2 # a\n71,1,\n",
+        "1, 70, 33, 2, 71, 1",
+        "1 70 33 2 71 1\n",
+        "1\n70\n33\n2\n71\n1\n",
+        "1, 70, 33, 2, 71, 1.\n",
+        "1;70;33;2;71;1\r\n",
+        "[1, 70, 33, 2, 71, 1]\n",
+        "0x1 0x46 0x21 0x2 0x47 0x1",
+        "['0x1', '0x46', '0x21', '0x2', '0x47', '0x1']",
+        "Addresses in hex\n1, 46, 21, 2, 47, 1\n",
     };
+    const char *expected = "L1,1 L46,1 L21,1 L2,1 L47,1 L1,1 ";
     for (size_t i = 0; i < COUNT_OF(lists); i++)
-        assert_needs(TRACE_FORMAT_ADDRESSES, lists[i],
-                     "t.txt:1:", "L1,1 L46,1 L21,1 L2,1 L47,1 L1,1 ");
+        assert_reads_as(lists[i], TRACE_FORMAT_UNKNOWN, expected);
+    assert_needs(TRACE_FORMAT_ADDRESSES, "1,70,33\n2,71,1\n", "t.txt:1:", expected);
+    assert_needs(TRACE_FORMAT_ADDRESSES, "0b1, 070, 0b100001, 2 # a\n71,1,\n",
+                 "t.txt:1:", expected);
     assert_needs(TRACE_FORMAT_ADDRESSES, "0 4 8\n", "t.txt:1:", "L0,1 L4,1 L8,1 ");
-    assert_needs(TRACE_FORMAT_DIN, lists[0], "t.txt:1:", "S70,4 ");
+    assert_needs(TRACE_FORMAT_DIN, "1, 70, 33, and 2\n", "t.txt:1:", "S70,4 ");
+    assert_reads_as(lists[0], TRACE_FORMAT_DIN, "S70,4 ");
 }
 
 TEST(a_list_may_be_one_long_line) {
@@ -50,7 +59,7 @@ TEST(a_list_may_be_one_long_line) {
     }
     fflush(file);
     fclose(heard);
-    assert_needs(TRACE_FORMAT_ADDRESSES, text, "t.txt:1:", expected);
+    assert_reads_as(text, TRACE_FORMAT_UNKNOWN, expected);
     fputs("\n7f\n", file);
     fclose(file);
     assert_null(read_as(text, TRACE_FORMAT_ADDRESSES));
@@ -72,9 +81,10 @@ TEST(a_list_holds_only_whole_numbers_of_64_bits) {
 // 20734016 is 0x13c6040, and 20846400 is 0x13e1740.
 TEST(ramulators_trace_is_not_taken_for_din) {
     const char *text = "3 20734016\n1 20734080 20846400\n";
-    assert_needs(TRACE_FORMAT_RAMULATOR, text, "t.txt:2:", "L13c6040,1 L13c6080,1 S13e1740,1 ");
-    assert_needs(TRACE_FORMAT_DIN, text, "t.txt:2:", "L20734014,4 S20734080,4 ");
-    static const char *const loads[] = {"0 20734016\n1 20734080\n", "17 20734016\n1 20734080\n",
+    assert_reads_as(text, TRACE_FORMAT_UNKNOWN, "L13c6040,1 L13c6080,1 S13e1740,1 ");
+    assert_reads_as("17 20734016\n1 20734080\n", TRACE_FORMAT_UNKNOWN, "L13c6040,1 L13c6080,1 ");
+    assert_reads_as(text, TRACE_FORMAT_DIN, "L20734014,4 S20734080,4 ");
+    static const char *const loads[] = {"0 20734016\n1 20734080\n", "3 20734016\n1 20734080\n",
                                         "0 0x13c6040 R\n2 0x13c6080\n"};
     for (size_t i = 0; i < COUNT_OF(loads); i++)
         assert_needs(TRACE_FORMAT_RAMULATOR, loads[i], "t.txt:1:", "L13c6040,1 L13c6080,1 ");
@@ -98,7 +108,62 @@ TEST(a_third_field_that_is_no_size_is_not_taken_for_one) {
                                          "r 1000 1\nw 103e deadbeef\n"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         assert_needs(TRACE_FORMAT_UNSIZED, others[i], "t.txt:2:", "L1000,1 S103e,1 ");
-    assert_needs(TRACE_FORMAT_UNSIZED, "r 1000\nw 103e\n", "t.txt:1:", "L1000,1 S103e,1 ");
+    assert_needs(TRACE_FORMAT_ADDRESS_FIRST, "0x1000 R 4\n0x103e W 8\n",
+                 "t.txt:1:", "L1000,1 S103e,1 ");
+    assert_needs(TRACE_FORMAT_UNSIZED, "R 0x1000 W 0x20\n", "t.txt:1:", "L1000,1 ");
+}
+
+TEST(addresses_that_may_be_hex_or_decimal_need_an_option) {
+    static const struct {
+        const char *text;
+        enum trace_format hex, decimal;
+    } cases[] = {
+        {"R 16\nR 32\n", TRACE_FORMAT_UNSIZED, TRACE_FORMAT_UNSIZED_DECIMAL},
+        {"16 R\n32 R\n", TRACE_FORMAT_ADDRESS_FIRST, TRACE_FORMAT_ADDRESS_FIRST_DECIMAL},
+        {"P0 R 16\nP1 R 32\n", TRACE_FORMAT_CORES, TRACE_FORMAT_CORES_DECIMAL},
+        {"1 R 16\n2 R 32\n", TRACE_FORMAT_CORES, TRACE_FORMAT_CORES_DECIMAL},
+        {"op,address\nR,16\nR,32\n", TRACE_FORMAT_TABLE, TRACE_FORMAT_TABLE_DECIMAL},
+        {"0016\n0032\n", TRACE_FORMAT_ADDRESSES_HEX, TRACE_FORMAT_ADDRESSES},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_needs(cases[i].hex, cases[i].text, "ambiguous", "L16,1 L32,1 ");
+        assert_needs(cases[i].decimal, cases[i].text, "ambiguous", "L10,1 L20,1 ");
+    }
+}
+
+TEST(a_first_number_may_be_a_core_or_a_row) {
+    static const char *const files[] = {"1 R 0x10\n2 W 0x20\n3 R 0x30\n",
+                                        "12 R 0x10\n3 W 0x20\n12 R 0x30\n"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        assert_needs(TRACE_FORMAT_CORES, files[i], "t.txt:1:", "L10,1 S20,1 L30,1 ");
+        assert_needs(TRACE_FORMAT_NUMBERED, files[i], "t.txt:1:", "L10,1 S20,1 L30,1 ");
+    }
+}
+
+TEST(a_table_that_may_be_xdin_needs_an_option) {
+    const char *text = "op;address;size\nr;7ff0;20\n";
+    assert_needs(TRACE_FORMAT_XDIN, text, "t.txt:2:", "L7ff0,32 ");
+    assert_needs(TRACE_FORMAT_TABLE, text, "t.txt:2:", "L7ff0,20 ");
+    assert_needs(TRACE_FORMAT_XDIN, "op;address;size\nr;7ff0;4\nm;7ff0;4\n",
+                 "t.txt:3:", "L7ff0,4 L7ff0,4 ");
+}
+
+TEST(what_no_option_can_mend_names_the_remedy) {
+    static const char *const cases[][2] = {
+        {"10110\n11010\n10000\n", "start each with 0b"},
+        {"P0 R A\nP1 W B\n", "may be names"},
+        {"1,3\n2,180\n3,43\n4,2\n5,191\n6,88\n", "number the rows"},
+        {"Zeile,Wort\n1,3\n2,180\n3,43\n", "number the rows"},
+        {"0 7ffa10 W\n1 7ffa10 R\n", "labels seem to be in the third column"},
+        {"10,300\n20,400\n", "if they are columns"},
+        {"R;1,024\nR;2,048\n", "digits in groups"},
+        {"\"12,345\"\n", "digits in groups"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        if (read_as(cases[i][0], TRACE_FORMAT_UNKNOWN))
+            fail_because("a format was guessed for: %s", cases[i][0]);
+        assert_contains(error.message, cases[i][1]);
+    }
 }
 
 TEST(other_doubts_name_the_remedy) {

@@ -61,8 +61,7 @@ TEST(faults_name_the_file_and_line) {
     assert_refused("0 10\n6 10\n", "t.txt:2:", "0 to 5");
     assert_refused("0 10\n0 12g4\n", "t.txt:2:", "din");
     assert_refused("r 10 4\nw 10\n", "t.txt:2:", "xdin");
-    assert_refused("\nThe trace\n L 10,4\n", "t.txt:2:", "comment");
-    assert_refused("My trace\n L 10,4\n", "t.txt:1:", "comment");
+    assert_refused("\nThe trace\nis missing\n", "t.txt:2:", "comment");
     assert_refused(" L 10,4\nSum: 42\n", "t.txt:2:", "own output");
     assert_refused("\xff\xfe L", "t.txt:1:", "UTF-16");
     assert_refused("", "t.txt", "no references");

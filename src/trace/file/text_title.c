@@ -1,0 +1,206 @@
+#include "trace/file/text_title.h"
+
+enum {
+    LEAST_WORD = 3,           // letters
+    LEAST_ADDRESS_DIGITS = 6, // in a title, a year or a course's number is shorter
+    LONGEST_NAME = 16,
+};
+
+static bool ends_token(const uint8_t *at) {
+    return at && (is_line_end(*at) || *at == '#' || skip_list_marks(at) != at);
+}
+
+static bool is_label(const uint8_t *at) {
+    struct label_word word = read_label_word(at);
+    return (word.length == 1 ? course_labels[*at] : word.label) && ends_token(at + word.length);
+}
+
+static const uint8_t *next_token(const uint8_t *at) {
+    return skip_list_marks(skip_cell(at, 0));
+}
+
+static bool is_number(const uint8_t *at) {
+    uint64_t value;
+    return ends_token(read_number(at, &value));
+}
+
+static bool is_hex_number(const uint8_t *at) {
+    uint64_t value;
+    return ends_token(read_hex(at, &value));
+}
+
+static bool is_address(const uint8_t *at) {
+    uint64_t value;
+    const uint8_t *end = read_hex(at, &value);
+    return end && !is_of(*end, CLASS_LETTER) &&
+           (has_hex_prefix(at) || end - at >= LEAST_ADDRESS_DIGITS);
+}
+
+static bool has_word(const uint8_t *at, const uint8_t *end) {
+    unsigned letters = 0;
+    bool all_hex = true;
+    for (; at < end && (letters < LEAST_WORD || all_hex); at++) {
+        bool is_letter = is_of(*at, CLASS_LETTER) || *at >= 0x80;
+        letters = is_letter ? letters + 1 : 0;
+        all_hex = !is_letter || (all_hex && is_of(*at, CLASS_HEX));
+    }
+    return letters >= LEAST_WORD && !all_hex;
+}
+
+// "3 first", "R 100 first", "P0 read A"
+static bool starts_like_reference(const uint8_t *first) {
+    const uint8_t *core = skip_core_prefix(first), *second = next_token(core);
+    if (is_of(*core, CLASS_DIGIT) && is_label(second))
+        return true;
+    if (is_label(first))
+        return is_of(*second, CLASS_DIGIT) || is_hex_number(second) ||
+               (!is_of(first[1], CLASS_LETTER) && (*first | 0x20) != 'i');
+    return is_hex_number(first) && (is_of(first[0], CLASS_DIGIT) || is_of(first[1], CLASS_HEX));
+}
+
+bool line_is_prose(const uint8_t *line) {
+    const uint8_t *first = skip_list_marks(line);
+    bool any_word = false, any_text = false;
+    for (const uint8_t *at = first; !is_line_end(*at); at = next_token(at))
+        any_word |= !is_label(at) && has_word(at, skip_cell(at, 0));
+    for (const uint8_t *at = first; !is_line_end(*at); at++)
+        any_text |= is_of(*at, CLASS_ALPHANUMERIC);
+    return any_word ? !starts_like_reference(first) : !any_text;
+}
+
+bool line_has_addresses(const uint8_t *line) {
+    unsigned numbers_in_a_row = 0;
+    for (const uint8_t *at = skip_list_marks(line); !is_line_end(*at); at = next_token(at)) {
+        numbers_in_a_row = is_number(at) ? numbers_in_a_row + 1 : 0;
+        if (is_address(at) || numbers_in_a_row > 2)
+            return true;
+    }
+    return false;
+}
+
+// Whether one of the text's words is in the list, which has a space on each side of each.
+static bool has_word_of(const uint8_t *at, const uint8_t *end, const char *list) {
+    while (at < end) {
+        char word[LONGEST_NAME + 3] = " ";
+        size_t length = 0;
+        for (; at < end && is_of(*at, CLASS_LETTER); at++)
+            if (length < LONGEST_NAME)
+                word[++length] = (char)(*at | 0x20);
+        word[length + 1] = ' ';
+        if (length && strstr(list, word))
+            return true;
+        at += !length;
+    }
+    return false;
+}
+
+unsigned radix_named_in(const uint8_t *text, const uint8_t *end) {
+    bool hex = has_word_of(text, end, " hex hexadecimal ");
+    return hex == has_word_of(text, end, " dec decimal ") ? 0 : hex ? 16 : 10;
+}
+
+uint8_t header_delimiter(const uint8_t *line) {
+    for (const char *delimiter = "\t;,"; *delimiter; delimiter++)
+        if (!is_line_end(*skip_cell(line, (uint8_t)*delimiter)))
+            return (uint8_t)*delimiter;
+    return 0;
+}
+
+static const char derived_names[] = " tag set offset hit miss block cache line page binary ";
+
+// The field that a column's name stands for, or FIELD_NUMBER if only its cells can tell.
+static enum field field_named(const uint8_t *name, const uint8_t *end) {
+    static const struct {
+        const char *words;
+        enum field field;
+    } names[] = {
+        {" pc ip rip eip ", FIELD_INSTRUCTION},
+        {" address addr adr adresse addresses vaddr paddr ea ", FIELD_ADDRESS},
+        {" core cpu processor proc thread tid coreid cpuid threadid ", FIELD_CORE},
+        {derived_names, FIELD_IGNORED},
+        {" size bytes length len width ", FIELD_SIZE},
+        {" op operation opcode type kind label rw mode command cmd action accesstype ",
+         FIELD_LABEL},
+        {" index idx n no nr num number row step seq id time timestamp cycle value data comment "
+         "note notes result outcome ",
+         FIELD_IGNORED},
+    };
+    if (has_word_of(name, end, " w write store ") && has_word_of(name, end, " r read load is "))
+        return FIELD_LABEL;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (has_word_of(name, end, names[i].words))
+            return names[i].field == FIELD_ADDRESS &&
+                           has_word_of(name, end, " instruction instr inst ")
+                       ? FIELD_INSTRUCTION
+                       : names[i].field;
+    return FIELD_NUMBER;
+}
+
+static const uint8_t *first_cell(const uint8_t *line, uint8_t delimiter) {
+    return delimiter ? line : skip_blanks(line);
+}
+
+static const uint8_t *next_cell(const uint8_t *at, uint8_t delimiter) {
+    at = skip_cell(at, delimiter);
+    return is_line_end(*at) ? at : delimiter ? at + 1 : read_separator(at, NULL);
+}
+
+// What the cells of a column show it to be: labels, or row numbers or nothing, which are ignored.
+// Otherwise FIELD_NUMBER.
+static enum field field_shown(const struct line_list *rows, unsigned column, uint8_t delimiter) {
+    bool labels = true, rising = true, empty = true;
+    uint64_t last = 0, number = 0;
+    vector_each (row, &rows->lines) {
+        const uint8_t *cell = first_cell(row->text, delimiter);
+        for (unsigned i = 0; i < column; i++)
+            cell = next_cell(cell, delimiter);
+        cell = skip_padding(cell, delimiter);
+        bool is_first = row == rows->lines.items;
+        labels &= !is_first || is_label(cell);
+        empty &= skip_cell(cell, delimiter) == cell;
+        rising &= read_number(cell, &number) && (is_first ? number <= 1 : number == last + 1);
+        last = number;
+    }
+    return labels ? FIELD_LABEL : rising || empty ? FIELD_IGNORED : FIELD_NUMBER;
+}
+
+// Gives each column whose name is unknown its field. One that could hold the labels as numbers, or
+// more addresses, leaves the header in doubt; so does any, if the line may be a sentence.
+static bool settle_columns(struct text_layout *columns, const struct line_list *rows) {
+    bool all_settled = true;
+    for (unsigned i = 0; i < columns->count; i++) {
+        if (columns->fields[i] != FIELD_NUMBER)
+            continue;
+        enum field shown = field_shown(rows, i, columns->delimiter);
+        all_settled &= shown != FIELD_NUMBER;
+        bool is_label = shown == FIELD_LABEL && !layout_has(columns, FIELD_LABEL);
+        columns->fields[i] = is_label ? FIELD_LABEL : FIELD_IGNORED;
+    }
+    return all_settled || (columns->delimiter && layout_has(columns, FIELD_LABEL));
+}
+
+bool header_read(const uint8_t *line, const struct line_list *rows, struct text_layout *columns,
+                 unsigned *radix) {
+    uint8_t delimiter = header_delimiter(line);
+    *columns = (struct text_layout){.delimiter = delimiter};
+    for (const uint8_t *name = first_cell(line, delimiter); !is_line_end(*name);
+         name = next_cell(name, delimiter)) {
+        const uint8_t *end = skip_cell(name, delimiter);
+        enum field field = field_named(name, end);
+        if (field < FIELD_NUMBER && layout_has(columns, field)) {
+            if (!has_word_of(name, end, derived_names))
+                return false;
+            field = FIELD_IGNORED;
+        }
+        if (columns->count == MAX_FIELDS)
+            return false;
+        columns->fields[columns->count++] = (uint8_t)field;
+        if (field == FIELD_ADDRESS)
+            *radix = radix_named_in(name, end);
+    }
+    if (!layout_has(columns, FIELD_ADDRESS) || !settle_columns(columns, rows))
+        return false;
+    for (; columns->fields[columns->count - 1] == FIELD_IGNORED; columns->count--)
+        columns->ignores_rest = true;
+    return true;
+}

@@ -1,0 +1,28 @@
+// The lines that people and spreadsheets put above a trace: titles, and a header row.
+#pragma once
+
+#include "base/vector.h"
+#include "trace/file/text_layout.h"
+
+struct numbered_line {
+    const uint8_t *text;
+    unsigned number;
+};
+
+struct line_list {
+    VECTOR(struct numbered_line) lines;
+};
+
+// Whether the line has words or only punctuation, and does not start as a reference does.
+bool line_is_prose(const uint8_t *line);
+// Whether it has an address or a run of numbers, so that it may be a reference after all.
+bool line_has_addresses(const uint8_t *line);
+// 16 or 10 if the text up to `end` speaks of hex or of decimal alone; otherwise 0.
+unsigned radix_named_in(const uint8_t *text, const uint8_t *end);
+
+// What parts the cells of a header row, or 0 for blanks.
+uint8_t header_delimiter(const uint8_t *line);
+// Whether the line names the columns of the rows below it. If so, `columns` gets their fields, and
+// `radix` the one that the address's name speaks of, if it does.
+bool header_read(const uint8_t *line, const struct line_list *rows, struct text_layout *columns,
+                 unsigned *radix);
