@@ -9,7 +9,7 @@ enum {
     MAX_FIELDS = 32
 };
 
-enum field {
+enum text_field {
     FIELD_LABEL, // without one, the access is a load
     FIELD_ADDRESS,
     FIELD_SIZE,        // without one, the access is one byte
@@ -96,7 +96,7 @@ static const struct text_layout text_layouts[] = {
 #undef COURSE
 #undef IN_EITHER_RADIX
 
-static inline bool layout_has(const struct text_layout *layout, enum field field) {
+static inline bool layout_has(const struct text_layout *layout, enum text_field field) {
     return memchr(layout->fields, (int)field, layout->count);
 }
 

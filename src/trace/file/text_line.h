@@ -20,7 +20,7 @@ struct reference {
     const char *fault; // what is wrong with it, though it is well formed; or NULL
 };
 
-INLINE bool reference_has(const struct reference *reference, enum field field) {
+INLINE bool reference_has(const struct reference *reference, enum text_field field) {
     return reference->fields >> field & 1;
 }
 
@@ -63,7 +63,7 @@ INLINE const uint8_t *skip_colon(const uint8_t *at) {
     return at && *at == ':' ? at + 1 : at;
 }
 
-INLINE const uint8_t *read_field(const uint8_t *at, enum field field,
+INLINE const uint8_t *read_field(const uint8_t *at, enum text_field field,
                                  const struct text_layout *layout, struct reference *reference) {
     reference->fields |= 1U << field;
     uint64_t number = 0;

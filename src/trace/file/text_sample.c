@@ -107,7 +107,7 @@ static const char *fault_of_cell(const struct sample_cursor *cursor) {
 }
 
 bool sample_next(struct sample_cursor *cursor) {
-    const struct line_list *rows = &cursor->sample->rows;
+    const struct text_rows *rows = &cursor->sample->rows;
     const uint8_t *at = cursor->rest;
     if (!at || !cursor->layout.is_list || is_line_end(*at)) {
         do {

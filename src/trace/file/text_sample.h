@@ -5,7 +5,7 @@
 #include "trace/file/text_title.h"
 
 struct text_sample {
-    struct line_list rows;      // below any titles, without empty lines and comments
+    struct text_rows rows;      // below any titles, without empty lines and comments
     struct numbered_line start; // the line after the titles and the header row
     struct numbered_line end;   // the line after the last whole one
     struct numbered_line title; // the first one; its text is NULL if there is none

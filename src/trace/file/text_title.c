@@ -109,10 +109,10 @@ uint8_t header_delimiter(const uint8_t *line) {
 static const char derived_names[] = " tag set offset hit miss block cache line page binary ";
 
 // The field that a column's name stands for, or FIELD_NUMBER if only its cells can tell.
-static enum field field_named(const uint8_t *name, const uint8_t *end) {
+static enum text_field field_named(const uint8_t *name, const uint8_t *end) {
     static const struct {
         const char *words;
-        enum field field;
+        enum text_field field;
     } names[] = {
         {" pc ip rip eip ", FIELD_INSTRUCTION},
         {" address addr adr adresse addresses vaddr paddr ea ", FIELD_ADDRESS},
@@ -147,7 +147,8 @@ static const uint8_t *next_cell(const uint8_t *at, uint8_t delimiter) {
 
 // What the cells of a column show it to be: labels, or row numbers or nothing, which are ignored.
 // Otherwise FIELD_NUMBER.
-static enum field field_shown(const struct line_list *rows, unsigned column, uint8_t delimiter) {
+static enum text_field field_shown(const struct text_rows *rows, unsigned column,
+                                   uint8_t delimiter) {
     bool labels = true, rising = true, empty = true;
     uint64_t last = 0, number = 0;
     vector_each (row, &rows->lines) {
@@ -166,12 +167,12 @@ static enum field field_shown(const struct line_list *rows, unsigned column, uin
 
 // Gives each column whose name is unknown its field. One that could hold the labels as numbers, or
 // more addresses, leaves the header in doubt; so does any, if the line may be a sentence.
-static bool settle_columns(struct text_layout *columns, const struct line_list *rows) {
+static bool settle_columns(struct text_layout *columns, const struct text_rows *rows) {
     bool all_settled = true;
     for (unsigned i = 0; i < columns->count; i++) {
         if (columns->fields[i] != FIELD_NUMBER)
             continue;
-        enum field shown = field_shown(rows, i, columns->delimiter);
+        enum text_field shown = field_shown(rows, i, columns->delimiter);
         all_settled &= shown != FIELD_NUMBER;
         bool is_label = shown == FIELD_LABEL && !layout_has(columns, FIELD_LABEL);
         columns->fields[i] = is_label ? FIELD_LABEL : FIELD_IGNORED;
@@ -179,14 +180,14 @@ static bool settle_columns(struct text_layout *columns, const struct line_list *
     return all_settled || (columns->delimiter && layout_has(columns, FIELD_LABEL));
 }
 
-bool header_read(const uint8_t *line, const struct line_list *rows, struct text_layout *columns,
+bool header_read(const uint8_t *line, const struct text_rows *rows, struct text_layout *columns,
                  unsigned *radix) {
     uint8_t delimiter = header_delimiter(line);
     *columns = (struct text_layout){.delimiter = delimiter};
     for (const uint8_t *name = first_cell(line, delimiter); !is_line_end(*name);
          name = next_cell(name, delimiter)) {
         const uint8_t *end = skip_cell(name, delimiter);
-        enum field field = field_named(name, end);
+        enum text_field field = field_named(name, end);
         if (field < FIELD_NUMBER && layout_has(columns, field)) {
             if (!has_word_of(name, end, derived_names))
                 return false;

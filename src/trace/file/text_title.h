@@ -9,7 +9,7 @@ struct numbered_line {
     unsigned number;
 };
 
-struct line_list {
+struct text_rows {
     VECTOR(struct numbered_line) lines;
 };
 
@@ -24,5 +24,5 @@ unsigned radix_named_in(const uint8_t *text, const uint8_t *end);
 uint8_t header_delimiter(const uint8_t *line);
 // Whether the line names the columns of the rows below it. If so, `columns` gets their fields, and
 // `radix` the one that the address's name speaks of, if it does.
-bool header_read(const uint8_t *line, const struct line_list *rows, struct text_layout *columns,
+bool header_read(const uint8_t *line, const struct text_rows *rows, struct text_layout *columns,
                  unsigned *radix);
