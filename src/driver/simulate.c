@@ -1,60 +1,11 @@
 #include "driver/simulate.h"
 
-#include "counters/kernel/interrupt.h"
 #include "driver/functions.h"
 
 struct progress_context {
     const struct simulation_request *request;
-    struct simulators *simulators;
+    const struct simulation *simulation;
 };
-
-struct ticker {
-    const struct trace_options *options;
-    bool has_started;
-};
-
-// By the first tick the tracer handles the signals, and it is given any that came just before.
-static void tick(void *context) {
-    struct ticker *ticker = context;
-    if (!ticker->has_started && interrupt_deferred())
-        raise(interrupt_deferred());
-    ticker->has_started = true;
-    interrupt_protect_counts();
-    if (ticker->options->tick)
-        ticker->options->tick(ticker->options->context);
-}
-
-static bool play_program(const struct subject *subject, struct stream_sink *sink,
-                         struct trace_outcome *outcome, struct error *error) {
-    struct ticker ticker = {&subject->trace, false};
-    struct trace_options options = subject->trace;
-    options.tick = tick;
-    options.context = &ticker;
-    bool traced =
-        !interrupt_deferred() && trace_program(&subject->launch, &options, sink, outcome, error);
-    int signal = interrupt_deferred();
-    if (signal && !ticker.has_started) {
-        *outcome = (struct trace_outcome){
-            .ending = {128 + signal, signal}, .interrupted = true, .interrupted_by = signal};
-        return true;
-    }
-    if (traced && outcome->interrupted)
-        interrupt_note(outcome->interrupted_by);
-    return traced;
-}
-
-bool subject_play(const struct subject *subject, struct stream_sink *sink,
-                  struct trace_outcome *outcome, struct error *error) {
-    bool played = subject->reader
-                      ? trace_reader_play(subject->reader, &subject->trace, sink, outcome, error)
-                      : play_program(subject, sink, outcome, error);
-    interrupt_protect_counts();
-    return played;
-}
-
-char *const *subject_command(const struct subject *subject) {
-    return subject->reader ? trace_reader_origin(subject->reader)->argv : subject->launch.argv;
-}
 
 static const char *engine_name(const struct subject *subject) {
     enum engine engine = subject->trace.engine;
@@ -69,12 +20,12 @@ static const char *engine_name(const struct subject *subject) {
 
 static void report_progress(void *argument) {
     struct progress_context *context = argument;
-    context->request->progress(simulators_instructions(context->simulators), false);
+    context->request->progress(simulators_instructions(context->simulation->simulators), false);
 }
 
-static bool play(const struct simulation_request *request, struct simulation *simulation,
-                 struct error *error) {
-    struct progress_context context = {request, simulation->simulators};
+static bool play(const struct simulation_request *request, const struct machine *machines,
+                 struct simulation *simulation, struct error *error) {
+    struct progress_context context = {request, simulation};
     struct subject subject = request->subject;
     subject.trace.calls |= request->options.call_stacks;
     subject.trace.objects |= request->options.why;
@@ -83,10 +34,12 @@ static bool play(const struct simulation_request *request, struct simulation *si
         subject.trace.tick = report_progress;
         subject.trace.context = &context;
     }
-    struct stream_sink *sink = simulators_sink(simulation->simulators);
-    if (request->interpose)
-        sink = request->interpose(request->options.observer, sink);
-    bool played = subject_play(&subject, sink, &simulation->outcome, error);
+    struct simulators_plan plan = {machines, request->other_count + 1, request->options,
+                                   request->interpose};
+    plan.options.functions = function_finder_new();
+    bool played =
+        simulators_run(&simulation->simulators, &plan, &subject, &simulation->outcome, error);
+    function_finder_delete(plan.options.functions);
     if (request->progress)
         request->progress(0, true);
     return played;
@@ -111,13 +64,8 @@ bool simulate(const struct simulation_request *request, struct simulation *simul
     VECTOR(struct machine) machines = {0};
     for (size_t i = 0; i <= request->other_count; i++)
         vector_push(&machines, i ? request->others[i - 1] : request->machine);
-    struct sim_options options = request->options;
-    options.functions = function_finder_new();
-    simulation->simulators = simulators_new(machines.items, machines.count, &options);
+    bool played = play(request, machines.items, simulation, error);
     vector_free(&machines);
-    bool played = play(request, simulation, error);
-    simulators_finish(simulation->simulators);
-    function_finder_delete(options.functions);
     if (!played) {
         simulation_free(simulation);
         return false;

@@ -3,24 +3,6 @@
 
 #include "driver/simulators.h"
 #include "profile/profile.h"
-#include "trace/file/trace_file.h"
-
-// Where a stream comes from.
-struct subject {
-    struct launch launch;        // a program, unless there is a reader
-    struct trace_reader *reader; // it can be played only once
-    struct trace_options trace;
-};
-
-bool subject_play(const struct subject *subject, struct stream_sink *sink,
-                  struct trace_outcome *outcome, struct error *error);
-// The program and its arguments, ended by NULL. A text trace has none.
-char *const *subject_command(const struct subject *subject);
-
-// Whether `trace.quantum` decides the order of its threads.
-static inline bool subject_has_quantum(const struct subject *subject) {
-    return !subject->reader && subject->trace.engine == ENGINE_TRANSLATE;
-}
 
 struct simulation_request {
     struct subject subject; // simulate() asks it for the calls and objects that `options` need
@@ -31,8 +13,7 @@ struct simulation_request {
     size_t other_count;
     bool totals_only; // name nothing, and leave the profile NULL
     bool all_lines;   // as in struct naming
-    // If not NULL, gives the sink that stands before the model, for `options.observer`. It cannot
-    // be used with `others`.
+    // As in struct simulators_plan.
     struct stream_sink *(*interpose)(struct miss_observer *observer, struct stream_sink *model);
     // If not NULL, called a few times a second, and at the end with `done`.
     void (*progress)(uint64_t instructions, bool done);

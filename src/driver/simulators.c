@@ -2,6 +2,7 @@
 
 #include "base/cpus.h"
 #include "driver/fanout.h"
+#include "driver/opt_passes.h"
 
 #include <assert.h>
 
@@ -27,7 +28,7 @@ struct simulators {
 // Takes the first machine that is left, and those that can share with it.
 static struct simulator take_simulator(const struct machine *machines, size_t count, bool *taken,
                                        size_t first, const struct sim_options *options) {
-    bool alone = options->observer || (options->totals_only && options->why);
+    bool alone = options->observer || options->lookups || (options->totals_only && options->why);
     size_t filtered = 0;
     for (size_t i = first; options->totals_only && i < count; i++)
         filtered += !taken[i] && sim_can_share(&machines[first], &machines[i], true);
@@ -44,7 +45,7 @@ static struct simulator take_simulator(const struct machine *machines, size_t co
 }
 
 static void start(struct simulator *simulator, const struct machine *machines,
-                  struct sim_options options) {
+                  struct futures *const *futures, struct sim_options options) {
     size_t first = simulator->machines.items[0];
     simulator->borrows_tlbs =
         first && options.totals_only && machine_same_tlbs(&machines[first], machines);
@@ -56,12 +57,14 @@ static void start(struct simulator *simulator, const struct machine *machines,
     }
     if (first && !options.totals_only)
         options = (struct sim_options){.cpus = options.cpus};
+    options.futures = futures[first];
     simulator->sim = sim_new_shared(own.items, own.count, &options);
     vector_free(&own);
 }
 
-struct simulators *simulators_new(const struct machine *machines, size_t count,
-                                  const struct sim_options *options) {
+static struct simulators *simulators_new(const struct machine *machines,
+                                         struct futures *const *futures, size_t count,
+                                         const struct sim_options *options) {
     assert(count);
     struct simulators *simulators = memory_new(1, sizeof *simulators);
     simulators->results = memory_new(count, sizeof(struct sim_result *));
@@ -75,7 +78,7 @@ struct simulators *simulators_new(const struct machine *machines, size_t count,
     vector_each (simulator, &simulators->all) {
         struct sim_options own = *options;
         own.cpus = (unsigned)((cpus * simulator->machines.count + count - 1) / count);
-        start(simulator, machines, own);
+        start(simulator, machines, futures, own);
         vector_push(&sinks, sim_sink(simulator->sim));
     }
     if (sinks.count > 1)
@@ -84,18 +87,20 @@ struct simulators *simulators_new(const struct machine *machines, size_t count,
     return simulators;
 }
 
-struct stream_sink *simulators_sink(struct simulators *simulators) {
+static struct stream_sink *simulators_sink(struct simulators *simulators) {
     return simulators->fanout ? fanout_sink(simulators->fanout)
                               : sim_sink(simulators->all.items[0].sim);
 }
 
 uint64_t simulators_instructions(struct simulators *simulators) {
+    if (!simulators)
+        return 0;
     if (simulators->fanout)
         fanout_flush(simulators->fanout);
     return sim_instructions(simulators->all.items[0].sim);
 }
 
-void simulators_finish(struct simulators *simulators) {
+static void simulators_finish(struct simulators *simulators) {
     if (simulators->fanout)
         fanout_flush(simulators->fanout);
     vector_each (simulator, &simulators->all) {
@@ -105,10 +110,28 @@ void simulators_finish(struct simulators *simulators) {
             struct sim_result *result = simulators->results[simulator->machines.items[i]] =
                 i ? &simulator->result->others.items[i - 1] : simulator->result;
             for (enum metric metric = METRIC_FIRST_TLB;
-                 simulator->borrows_tlbs && metric < METRIC_COUNT; metric++)
+                 simulator->borrows_tlbs && metric < METRIC_END_OF_TLBS; metric++)
                 result->totals.count[metric] = simulators->results[0]->totals.count[metric];
         }
     }
+}
+
+bool simulators_run(struct simulators **simulators, const struct simulators_plan *plan,
+                    const struct subject *subject, struct trace_outcome *outcome,
+                    struct error *error) {
+    struct opt_passes passes = {0};
+    bool played = opt_passes_run(&passes, subject, plan->machines, plan->count, error);
+    if (played) {
+        *simulators =
+            simulators_new(plan->machines, passes.futures.items, plan->count, &plan->options);
+        struct stream_sink *sink = simulators_sink(*simulators);
+        if (plan->interpose)
+            sink = plan->interpose(plan->options.observer, sink);
+        played = opt_passes_play(&passes, subject, sink, outcome, error);
+        simulators_finish(*simulators);
+    }
+    opt_passes_free(&passes);
+    return played;
 }
 
 struct sim_result *simulators_result(const struct simulators *simulators, size_t machine) {

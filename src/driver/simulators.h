@@ -1,19 +1,29 @@
-// The simulations of several machines in one pass over a stream. They share what work they can.
+// One stream through any number of machines. Those that can share a front end do.
 #pragma once
 
+#include "driver/subject.h"
 #include "sim/sim.h"
 
-// Each machine must be valid. The options concern the first, or with `totals_only` all of them.
-struct simulators *simulators_new(const struct machine *machines, size_t count,
-                                  const struct sim_options *options);
-// NULL is fine. It frees the results too.
-void simulators_delete(struct simulators *simulators);
+struct simulators;
 
-struct stream_sink *simulators_sink(struct simulators *simulators);
-// As sim_instructions.
+struct simulators_plan {
+    const struct machine *machines; // all valid
+    size_t count;
+    // These are for the first machine, unless `totals_only`.
+    struct sim_options options;
+    // If not NULL, gives the sink that stands before the model, for `options.observer`. It cannot
+    // be used with more than one machine.
+    struct stream_sink *(*interpose)(struct miss_observer *observer, struct stream_sink *model);
+};
+
+// `*simulators` starts as NULL, and is set before the pass that counts, so that the subject's tick
+// can use it. It must be deleted after a failure too.
+bool simulators_run(struct simulators **simulators, const struct simulators_plan *plan,
+                    const struct subject *subject, struct trace_outcome *outcome,
+                    struct error *error);
+// So far, for progress; 0 for NULL.
 uint64_t simulators_instructions(struct simulators *simulators);
-
-// Ends the run.
-void simulators_finish(struct simulators *simulators);
-// Afterwards. All but the first machine's may lack what the options asked for.
+// It stays the simulators'.
 struct sim_result *simulators_result(const struct simulators *simulators, size_t machine);
+// NULL is fine.
+void simulators_delete(struct simulators *simulators);

@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
-#include "sim/counts/metric.h"
+#include "sim/counts/counter.h"
 
 // A *quantity* is a metric of the simulation, or the samples of one measured event.
 enum {
@@ -14,9 +14,6 @@ enum {
 };
 
 // The classes of a miss, from CACHE_COLD on.
-enum {
-    MISS_CLASSES = CACHE_METRICS - CACHE_COLD
-};
 extern const char *const miss_class_names[MISS_CLASSES];
 
 #define TALLY_MAX_VALUE (UINT64_MAX >> 8)

@@ -20,6 +20,7 @@ struct sim {
     struct machine *machines;
     struct tallies **tallies; // of each machine's lower levels
     struct observed_counters observed;
+    struct lookup_log log;
     struct watches *watches;
 };
 
@@ -122,7 +123,7 @@ static void start_back_ends(struct sim *sim, size_t count, const struct sim_opti
         .places = !front->layout.placement.page_shift,
         .sites = front->sites,
         .tallies = options->totals_only ? NULL : sim->tallies,
-        .set_misses = options->why ? sim->result->set_misses : NULL,
+        .extras = front->extras,
         .observed = front->observed,
     };
     miss_queue_init(&front->queue, &plan);
@@ -146,6 +147,9 @@ struct sim *sim_new_shared(const struct machine *machines, size_t count,
         sim->observed = observed_counters_of(options->observer, front->sites, machines);
         front->observed = &sim->observed;
     }
+    sim->log = (struct lookup_log){options->lookups, sim->machines, .classifies = options->why};
+    front->extras = (struct level_extras){options->why ? result->set_misses : NULL,
+                                          options->futures, options->lookups ? &sim->log : NULL};
     layout_plan(front, machines, count, options->why);
     unsigned line_shift = front->layout.first_shift[SIDE_DATA];
     front->vectors = !options->portable && host_has_vectors();
@@ -166,6 +170,10 @@ struct sim *sim_new_shared(const struct machine *machines, size_t count,
 
 struct sim *sim_new(const struct machine *machine, const struct sim_options *options,
                     struct error *error) {
+    if (machine_has_policy(machine, POLICY_OPT) && !(options && options->futures)) {
+        error_format(error, "policy=opt needs a program or a trace that can be played twice");
+        return NULL;
+    }
     return machine_validate(machine, error) ? sim_new_shared(machine, 1, options) : NULL;
 }
 
@@ -250,6 +258,7 @@ struct sim_result *sim_finish(struct sim *sim) {
     sites_close(result->sites);
     result->site_count = result->sites->all.count;
     finish_machines(sim);
+    lookup_log_free(&sim->log);
     free(sim->tallies);
     free(sim->machines);
     free(sim);

@@ -7,6 +7,7 @@
 // Both ends are made of the same levels (model/), which are made of caches (cache/).
 #pragma once
 
+#include "sim/cache/future.h"
 #include "sim/counts/callbacks.h"
 #include "sim/counts/result.h"
 
@@ -20,6 +21,8 @@ struct sim_options {
     uint32_t watch_words;
     uint64_t watch_limit;
     struct miss_observer *observer;    // or NULL
+    struct lookup_observer *lookups;   // or NULL
+    struct futures *futures;           // for a machine with policy=opt
     struct function_finder *functions; // for `call_stacks`; with NULL, each site has its own rows
     unsigned cpus;                     // that it may keep busy; 0 means all
     bool portable;                     // use only the code that serves any machine on any host

@@ -54,7 +54,8 @@ static void report_progress(void *context) {
     pass->sweep->progress("simulating", 0, 1, simulators_instructions(pass->simulators));
 }
 
-static bool play(struct sweep_pass *pass, struct sweep_job *job, int input, struct error *error) {
+static bool play(struct sweep_pass *pass, const struct simulators_plan *plan, struct sweep_job *job,
+                 int input, struct error *error) {
     struct subject subject = pass->sweep->subject;
     const int stdio[] = {input, STDOUT_FILENO, STDERR_FILENO};
     const struct sweep_point *point = pass->points.items[0];
@@ -64,7 +65,7 @@ static bool play(struct sweep_pass *pass, struct sweep_job *job, int input, stru
     subject.trace.objects = false; // only totals are kept
     subject.trace.tick = pass->sweep->progress ? report_progress : NULL;
     subject.trace.context = pass;
-    bool played = subject_play(&subject, simulators_sink(pass->simulators), &job->outcome, error);
+    bool played = simulators_run(&pass->simulators, plan, &subject, &job->outcome, error);
     free_argv(argv);
     return played;
 }
@@ -85,13 +86,12 @@ void job_simulate(struct sweep *sweep, size_t job, int input, unsigned threads) 
     }
     if (!machines.count)
         return;
-    pass.simulators = simulators_new(
+    struct simulators_plan plan = {
         machines.items, machines.count,
-        &(struct sim_options){.why = sweep->why, .totals_only = true, .cpus = threads});
+        .options = {.why = sweep->why, .totals_only = true, .cpus = threads}};
     struct error error;
-    bool played = sweep->jobs[job].played = play(&pass, &sweep->jobs[job], input, &error);
-    simulators_finish(pass.simulators);
-    for (size_t i = 0; i < pass.points.count; i++) {
+    bool played = sweep->jobs[job].played = play(&pass, &plan, &sweep->jobs[job], input, &error);
+    for (size_t i = 0; pass.simulators && i < pass.points.count; i++) {
         pass.points.items[i]->totals = simulators_result(pass.simulators, i)->totals;
         pass.points.items[i]->simulated = played;
     }

@@ -20,6 +20,8 @@ struct trace_options {
     // If not NULL, the translate engine gives this a sample of the loads, and the sink no records.
     // It cannot be used with `calls` or `objects`.
     struct load_sampler *loads;
+    // If not NULL: a program, or a native trace, is given up with a failure once this is true.
+    const bool *abandon;
     // Called a few times a second, if not NULL.
     void (*tick)(void *context);
     void *context;

@@ -40,9 +40,7 @@ static enum miss_class demand(struct obvious *list, uint64_t line, bool allocate
 }
 
 static void check_level(enum cache_level level) {
-    struct machine machine = machine_generic();
-    machine.caches[level].size = SIZE * machine.caches[level].line;
-    struct classifier *classifier = classifier_new(&machine, level);
+    struct classifier *classifier = classifier_new(SIZE, level < LEVEL_L2);
     struct obvious list = {0};
     for (uint64_t now = 1, seed = level; now < DEMANDS; now++) {
         // In some stretches everything fits, so that the oldest lines stay for long.

@@ -193,6 +193,13 @@ TEST(every_key) {
     check_setups(2000000, 60, true, (struct random_stream){.rounds = 40, .threads = 1});
 }
 
+TEST(the_keys_for_exercises) {
+    for (uint64_t seed = 9000000, end = seed + random_trials(60); seed < end; seed++)
+        check_setup((struct setup){random_exercise_machine(seed),
+                                   {seed, 25, .threads = seed % 2 ? 4 : 1, .region = seed % 5 == 0,
+                                    .steady = seed % 3 == 0}});
+}
+
 TEST(threads_and_processes) {
     check_setups(3000000, 12, false, (struct random_stream){.rounds = 60, .threads = 5});
     check_setups(4000000, 20, true, (struct random_stream){.rounds = 40, .threads = 5});

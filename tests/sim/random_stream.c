@@ -31,7 +31,8 @@ static uint32_t random_ways(uint64_t *seed, bool every_key) {
 }
 
 static enum policy random_policy(uint64_t *seed, uint32_t ways) {
-    enum policy policy = below(seed, 2) ? POLICY_LRU : below(seed, POLICY_COUNT);
+    enum policy policy =
+        below(seed, 2) ? POLICY_LRU : below(seed, POLICY_OPT); // which needs passes
     return policy == POLICY_PLRU && !number_is_power_of_two(ways) ? POLICY_NRU : policy;
 }
 
@@ -70,6 +71,33 @@ struct machine random_machine(uint64_t seed, bool every_key) {
                 (struct machine_tlb){below(&seed, 12) ? ways * PICK(&seed, 1, 1, 2, 3) : 0, ways,
                                      every_key ? random_policy(&seed, ways) : POLICY_LRU};
         }
+    } while (!machine_validate(&machine, &error));
+    return machine;
+}
+
+struct machine random_exercise_machine(uint64_t seed) {
+    struct machine machine;
+    struct error error;
+    do {
+        machine = random_machine(test_random(&seed), true);
+        machine.page = below(&seed, 3) ? machine.page : PICK(&seed, 16, 64, 256);
+        machine.data_only = below(&seed, 2);
+        machine.write_backs = below(&seed, 3);
+        machine.protocol = below(&seed, 3);
+        uint32_t line = PICK(&seed, 1, 4, 16, 64, 64);
+        bool includes = !below(&seed, 3);
+        for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+            struct machine_cache *cache = &machine.caches[level];
+            if (machine.protocol && level < LEVEL_L3)
+                *cache = random_cache(&seed, line, false);
+            else if (below(&seed, 2))
+                *cache = random_cache(&seed, line, true);
+            cache->size = level != LEVEL_L1D && !below(&seed, 3) ? 0 : cache->size;
+            cache->inclusion = includes ? below(&seed, 3) : INCLUSION_NONE;
+            cache->victims = includes ? 0 : PICK(&seed, 0, 0, 0, 1, 4, 140);
+        }
+        for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
+            machine.tlbs[level].entries *= below(&seed, 2);
     } while (!machine_validate(&machine, &error));
     return machine;
 }

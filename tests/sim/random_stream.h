@@ -7,6 +7,8 @@
 
 // Small, of any geometry. Only with `every_key` is anything but LRU and write-back chosen.
 struct machine random_machine(uint64_t seed, bool every_key);
+// With victim caches, the rules for write-backs, protocols, 1-byte lines and small pages too.
+struct machine random_exercise_machine(uint64_t seed);
 // With 64-byte lines, 4K pages and a power of two of sets in the first levels.
 struct machine random_common_machine(uint64_t seed);
 

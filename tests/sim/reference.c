@@ -12,8 +12,9 @@ enum page_state {
 };
 
 void ref_count(struct reference *ref, enum metric metric) {
-    ref->thread->totals.count[metric] += ref->thread->inside;
-    ref->site->count[metric] += ref->thread->inside;
+    struct ref_thread *thread = ref->requester ?: ref->thread;
+    thread->totals.count[metric] += thread->inside;
+    ref->site->count[metric] += thread->inside;
 }
 
 static void increment(struct map *map, uint64_t key) {
@@ -37,14 +38,15 @@ static uint64_t physical(struct reference *ref, uint64_t address, bool fetch) {
     const struct machine *machine = &ref->machine;
     if (machine->zero_page && !fetch && map_get(pages_of(ref), address / 4096) == ONLY_READ)
         address = address % 4096 - 4096;
+    uint64_t mask = machine_has_byte_lines(machine) ? INT64_MAX : UINT64_MAX;
     if (!machine->random_placement)
-        return address;
+        return address & mask;
     uint64_t frames = UINT64_MAX / machine->page + 1, seed = machine->seed;
     unsigned half = number_log2(frames) / 2;
     uint64_t frame = (address / machine->page + test_random(&seed)) % frames;
     frame = (frame ^ frame >> half) * 0xbf58476d1ce4e5b9 % frames;
     frame = (frame ^ frame >> half) * 0x94d049bb133111eb % frames;
-    return (frame ^ frame >> half) * machine->page + address % machine->page;
+    return ((frame ^ frame >> half) * machine->page + address % machine->page) & mask;
 }
 
 static bool hits_tlb(struct reference *ref, enum tlb_level level, uint64_t page) {
@@ -68,14 +70,18 @@ static void look_up(struct reference *ref, uint64_t address, uint32_t size,
     bool fetch = kind == CACHE_FETCH_MISSES;
     enum cache_level first =
         fetch ? machine_first_fetch_level(machine) : machine_first_data_level(machine);
-    uint32_t line = first == CACHE_LEVELS ? 4096 : machine->caches[first].line;
+    uint32_t line = first == CACHE_LEVELS ? 16 : machine->caches[first].line;
+    bool translated = !fetch || machine->tlbs[LEVEL_ITLB].entries ||
+                      (machine->tlbs[LEVEL_STLB].entries && !machine->data_only);
+    if (first == CACHE_LEVELS && !translated)
+        return;
     ref->miss_kind = kind;
     if (!fetch && address % line + size > line)
         ref_count(ref, METRIC_SPLITS);
     for (uint32_t done = 0, piece; done < size; done += piece) {
         uint64_t at = address + done;
         piece = size - done < line - at % line ? size - done : line - at % line;
-        if ((!done || at % machine->page == 0) &&
+        if (translated && (!done || at % machine->page == 0) &&
             !hits_tlb(ref, fetch ? LEVEL_ITLB : LEVEL_DTLB, at / machine->page))
             hits_tlb(ref, LEVEL_STLB, at / machine->page);
         touch_page(ref, at / 4096, kind == CACHE_WRITE_MISSES);
@@ -86,10 +92,12 @@ static void look_up(struct reference *ref, uint64_t address, uint32_t size,
 
 static void control_all(struct reference *ref, enum cache_level level, bool clean) {
     for (struct ref_thread *thread = ref->threads; thread < ref->threads + REF_THREADS; thread++) {
-        const struct ref_cache *cache = &ref_level_of(ref, thread, level)->cache;
-        for (size_t i = 0; thread->alive && i < (size_t)cache->sets * cache->ways; i++)
-            if (cache->all[i].valid && thread->process == ref->thread->process)
-                ref_control(ref, level, cache->all[i].line, clean);
+        struct ref_level *state = ref_level_of(ref, thread, level);
+        const struct ref_cache *both[] = {&state->cache, &state->victims};
+        for (size_t n = 0; thread->alive && thread->process == ref->thread->process && n < 2; n++)
+            for (size_t i = 0; i < (size_t)both[n]->sets * both[n]->ways; i++)
+                if (both[n]->all[i].valid)
+                    ref_control(ref, level, both[n]->all[i].line, clean);
     }
 }
 
@@ -154,6 +162,8 @@ static void level_start(struct reference *ref, struct ref_level *state, enum cac
     state->cache = ref_cache_new(machine_cache_sets(rules), machine_cache_ways(rules),
                                  rules->policy, ref->machine.seed);
     state->shadow = ref_cache_new(1, rules->size / rules->line, POLICY_LRU, 0);
+    if (rules->victims)
+        state->victims = ref_cache_new(1, rules->victims, POLICY_LRU, 0);
 }
 
 static void start_thread(struct reference *ref, const struct stream_event *event) {
@@ -237,6 +247,7 @@ struct reference *reference_new(const struct machine *machine) {
 static void level_free(struct ref_level *level) {
     free(level->cache.all);
     free(level->shadow.all);
+    free(level->victims.all);
     map_free(&level->demanded);
     map_free(&level->invalidated);
     vector_free(&level->alerts);
@@ -248,6 +259,7 @@ void reference_delete(struct reference *ref) {
             level_free(&ref->threads[i].levels[level]);
         for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
             free(ref->threads[i].tlbs[level].all);
+        map_free(&ref->threads[i].shared);
         level_free(&ref->processes[i].l3);
         map_free(&ref->processes[i].pages);
     }

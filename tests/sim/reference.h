@@ -15,7 +15,7 @@ enum {
 };
 
 struct ref_level {
-    struct ref_cache cache, shadow;
+    struct ref_cache cache, shadow, victims;
     struct map demanded, invalidated;
     VECTOR(uint64_t) alerts;
     struct ref_stream {
@@ -33,6 +33,7 @@ struct ref_thread {
     uint32_t process;
     struct ref_level levels[LEVEL_L3];
     struct ref_cache tlbs[TLB_LEVELS];
+    struct map shared; // under a protocol: the lines that it last took in the state S
     struct metrics totals;
 };
 
@@ -52,8 +53,10 @@ struct reference {
 
     // The lookup in progress.
     struct ref_thread *thread;
+    struct ref_thread *requester; // that is charged while another thread writes back for it
     struct metrics *site;
     enum cache_metric miss_kind;
+    bool writing_back;
 };
 
 struct reference *reference_new(const struct machine *machine);

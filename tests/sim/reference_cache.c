@@ -28,11 +28,12 @@ void ref_cache_hit(struct ref_cache *cache, struct ref_way *way) {
         set[node / 2].points_right = node % 2 == 0;
 }
 
-static uint32_t earliest(const struct ref_cache *cache, const struct ref_way *set) {
+static uint32_t by_time(const struct ref_cache *cache, const struct ref_way *set) {
     uint32_t best = 0;
     for (uint32_t i = 1; i < cache->ways; i++)
-        if (cache->policy == POLICY_LRU ? set[i].used_at < set[best].used_at
-                                        : set[i].filled_at < set[best].filled_at)
+        if (cache->policy == POLICY_LRU   ? set[i].used_at < set[best].used_at
+            : cache->policy == POLICY_MRU ? set[i].used_at > set[best].used_at
+                                          : set[i].filled_at < set[best].filled_at)
             best = i;
     return best;
 }
@@ -60,7 +61,7 @@ static uint32_t choose_way(struct ref_cache *cache, struct ref_way *set) {
     if (cache->policy == POLICY_NRU || cache->policy == POLICY_SRRIP)
         return first_distant_or_unused(cache, set);
     if (cache->policy != POLICY_PLRU)
-        return earliest(cache, set);
+        return by_time(cache, set);
     uint32_t node = 1;
     while (node < cache->ways)
         node = 2 * node + set[node].points_right;

@@ -11,6 +11,12 @@ enum request {
 
 static bool serve(struct reference *ref, enum cache_level level, uint64_t address, uint32_t size,
                   enum request request);
+static bool ask_below(struct reference *ref, enum cache_level from, uint64_t address, uint32_t size,
+                      enum request request);
+
+static struct ref_way *held(struct ref_level *level, uint64_t line) {
+    return ref_cache_find(&level->cache, line) ?: ref_cache_find(&level->victims, line);
+}
 
 struct ref_level *ref_level_of(struct reference *ref, struct ref_thread *thread,
                                enum cache_level level) {
@@ -50,13 +56,14 @@ static int copies_above(struct reference *ref, enum cache_level level, uint64_t 
 static void deliver_write_back(struct reference *ref, enum cache_level from, uint64_t address,
                                uint32_t size) {
     enum cache_level level = machine_level_below(&ref->machine, from);
-    if (level == CACHE_LEVELS)
+    if (level == CACHE_LEVELS) {
+        ref_count(ref, METRIC_MEMORY_WRITES);
         return;
+    }
     const struct machine_cache *rules = &ref->machine.caches[level];
     uint32_t piece = size < rules->line ? size : rules->line;
     for (uint32_t done = 0; done < size; done += piece) {
-        struct ref_way *way =
-            ref_cache_find(&own(ref, level)->cache, (address + done) / rules->line);
+        struct ref_way *way = held(own(ref, level), (address + done) / rules->line);
         if (way && !rules->write_through)
             way->dirty = true;
         else
@@ -67,7 +74,17 @@ static void deliver_write_back(struct reference *ref, enum cache_level from, uin
 static void write_back(struct reference *ref, enum cache_level level, uint64_t line) {
     uint32_t size = ref->machine.caches[level].line;
     ref_count(ref, METRIC_CACHE(level, CACHE_WRITEBACKS));
-    deliver_write_back(ref, level, line * size, size);
+    if (ref->machine.write_backs == WRITE_BACKS_QUIET) {
+        deliver_write_back(ref, level, line * size, size);
+        return;
+    }
+    enum cache_metric kind = ref->miss_kind;
+    bool was_writing_back = ref->writing_back;
+    ref->miss_kind = CACHE_WRITE_MISSES;
+    ref->writing_back = true;
+    ask_below(ref, level, line * size, size, STORE);
+    ref->miss_kind = kind;
+    ref->writing_back = was_writing_back;
 }
 
 static struct ref_way *install(struct reference *ref, enum cache_level level, uint64_t line,
@@ -80,7 +97,11 @@ static struct ref_way *install(struct reference *ref, enum cache_level level, ui
             victim.dirty = true;
         if (is(ref, below, INCLUSION_EXCLUSIVE) && !copies_above(ref, below, victim.line, false))
             install(ref, below, victim.line, false);
-        if (victim.dirty)
+        if (ref->machine.caches[level].victims) {
+            bool was_dirty = victim.dirty;
+            ref_cache_fill(&own(ref, level)->victims, victim.line, &victim)->dirty = was_dirty;
+        }
+        if (victim.valid && victim.dirty)
             write_back(ref, level, victim.line);
     }
     if (dirty && (level == LEVEL_L1I || ref->machine.caches[level].write_through))
@@ -94,6 +115,8 @@ static bool ask_below(struct reference *ref, enum cache_level from, uint64_t add
                       enum request request) {
     enum cache_level level = machine_level_below(&ref->machine, from);
     bool dirty = false;
+    if (level == CACHE_LEVELS)
+        ref_count(ref, request == STORE ? METRIC_MEMORY_WRITES : METRIC_MEMORY_READS);
     while (level < CACHE_LEVELS && size) {
         uint32_t line = ref->machine.caches[level].line, room = line - address % line;
         uint32_t piece = size < room ? size : room;
@@ -102,6 +125,16 @@ static bool ask_below(struct reference *ref, enum cache_level from, uint64_t add
         size -= piece;
     }
     return dirty;
+}
+
+static struct ref_way *bring(struct reference *ref, enum cache_level level, uint64_t line,
+                             enum request request) {
+    uint32_t size = ref->machine.caches[level].line;
+    if (ref->machine.write_backs != WRITE_BACKS_BEFORE)
+        return install(ref, level, line, ask_below(ref, level, line * size, size, request));
+    struct ref_way *way = install(ref, level, line, false);
+    ask_below(ref, level, line * size, size, request);
+    return way;
 }
 
 static void count_demand(struct reference *ref, enum cache_level level, uint64_t line, bool hit,
@@ -136,9 +169,9 @@ static bool serve(struct reference *ref, enum cache_level level, uint64_t addres
     struct ref_way *way = ref_cache_find(&own(ref, level)->cache, line);
     if (request != PREFETCH) {
         count_demand(ref, level, line, way, request != STORE || rules->allocate);
-        if (!way || way->prefetched)
+        if (!ref->writing_back && (!way || way->prefetched))
             vector_push(&own(ref, level)->alerts, line);
-        if (way)
+        if (!ref->writing_back && way)
             way->prefetched = false;
     }
     bool exclusive = is(ref, level, INCLUSION_EXCLUSIVE);
@@ -148,12 +181,16 @@ static bool serve(struct reference *ref, enum cache_level level, uint64_t addres
         way->valid = false;
         return way->dirty;
     }
+    struct ref_way *evicted = ref_cache_find(&own(ref, level)->victims, line);
     if (way) {
         ref_cache_hit(&own(ref, level)->cache, way);
+    } else if (evicted) {
+        evicted->valid = false;
+        way = install(ref, level, line, evicted->dirty);
+        ref_count(ref,
+                  METRIC_CACHE(level, request == PREFETCH ? CACHE_PREFETCHES : CACHE_VICTIM_HITS));
     } else if (request != STORE || (rules->allocate && !exclusive)) {
-        way = install(ref, level, line,
-                      ask_below(ref, level, line * rules->line, rules->line,
-                                request == PREFETCH ? PREFETCH : FILL));
+        way = bring(ref, level, line, request == PREFETCH ? PREFETCH : FILL);
         if (request == PREFETCH)
             ref_count(ref, METRIC_CACHE(level, CACHE_PREFETCHES));
     }
@@ -167,12 +204,10 @@ static bool serve(struct reference *ref, enum cache_level level, uint64_t addres
 static void prefetch(struct reference *ref, enum cache_level level, uint64_t alert, int distance) {
     uint32_t size = ref->machine.caches[level].line;
     uint64_t line = alert + distance;
-    if (line / (4096 / size) != alert / (4096 / size) ||
-        ref_cache_find(&own(ref, level)->cache, line) ||
+    if (line / (4096 / size) != alert / (4096 / size) || held(own(ref, level), line) ||
         (is(ref, level, INCLUSION_EXCLUSIVE) && copies_above(ref, level, line, false)))
         return;
-    install(ref, level, line, ask_below(ref, level, line * size, size, PREFETCH))->prefetched =
-        true;
+    bring(ref, level, line, PREFETCH)->prefetched = true;
     ref_count(ref, METRIC_CACHE(level, CACHE_PREFETCHES));
 }
 
@@ -197,7 +232,7 @@ static void invalidate_others(struct reference *ref, uint64_t start, uint32_t si
              thread != ref->thread && is_sibling(ref, thread) && level < LEVEL_L3; level++)
             for (uint32_t i = 0; i < size; i += ref->machine.caches[level].line) {
                 uint64_t line = (start + i) / ref->machine.caches[level].line;
-                struct ref_way *way = ref_cache_find(&thread->levels[level].cache, line);
+                struct ref_way *way = held(&thread->levels[level], line);
                 if (way) {
                     way->valid = false;
                     map_set(&thread->levels[level].invalidated, line, 1);
@@ -205,9 +240,46 @@ static void invalidate_others(struct reference *ref, uint64_t start, uint32_t si
             }
 }
 
+static bool holds(struct ref_thread *thread, uint64_t line) {
+    return held(&thread->levels[LEVEL_L1I], line) || held(&thread->levels[LEVEL_L1D], line) ||
+           held(&thread->levels[LEVEL_L2], line);
+}
+
+static bool holds_dirty(struct ref_thread *thread, uint64_t line) {
+    struct ref_way *first = held(&thread->levels[LEVEL_L1D], line);
+    struct ref_way *second = held(&thread->levels[LEVEL_L2], line);
+    return (first && first->dirty) || (second && second->dirty);
+}
+
+static void snoop(struct reference *ref, uint64_t line, bool store) {
+    struct ref_thread *self = ref->thread;
+    bool msi = ref->machine.protocol == PROTOCOL_MSI, shared = false;
+    if (holds(self, line)) {
+        if (!store || holds_dirty(self, line) || !(msi || map_get(&self->shared, line)))
+            return;
+        ref_count(ref, METRIC_UPGRADES);
+    }
+    ref->requester = self;
+    for (struct ref_thread *other = ref->threads; other < ref->threads + REF_THREADS; other++) {
+        if (other == self || !is_sibling(ref, other) || !holds(other, line))
+            continue;
+        ref->thread = other;
+        ref_control(ref, LEVEL_L1D, line, true);
+        ref_control(ref, LEVEL_L2, line, true);
+        if (store)
+            ref_count(ref, METRIC_INVALIDATIONS);
+        map_set(&other->shared, line, shared = !store);
+    }
+    map_set(&self->shared, line, shared);
+    ref->thread = self;
+    ref->requester = NULL;
+}
+
 void ref_demand(struct reference *ref, enum cache_level first, uint64_t address, uint32_t size) {
     bool store = ref->miss_kind == CACHE_WRITE_MISSES;
     uint32_t line = ref->machine.caches[first].line;
+    if (ref->machine.protocol != PROTOCOL_INVALIDATE)
+        snoop(ref, address / line, store);
     if (store)
         invalidate_others(ref, address / line * line, line);
     serve(ref, first, address, size, store ? STORE : FILL);
@@ -223,7 +295,7 @@ void ref_demand(struct reference *ref, enum cache_level first, uint64_t address,
 }
 
 void ref_control(struct reference *ref, enum cache_level level, uint64_t line, bool clean) {
-    struct ref_way *way = ref_cache_find(&own(ref, level)->cache, line);
+    struct ref_way *way = held(own(ref, level), line);
     if (clean && way && way->dirty) {
         way->dirty = false;
         write_back(ref, level, line);
@@ -231,7 +303,7 @@ void ref_control(struct reference *ref, enum cache_level level, uint64_t line, b
     for (struct ref_thread *thread = ref->threads; thread < ref->threads + REF_THREADS; thread++) {
         if (clean || !is_sibling(ref, thread))
             continue;
-        if ((way = ref_cache_find(&ref_level_of(ref, thread, level)->cache, line)))
+        if ((way = held(ref_level_of(ref, thread, level), line)))
             way->valid = false;
         if ((way = ref_cache_find(&ref_level_of(ref, thread, level)->shadow, line)))
             way->valid = false;

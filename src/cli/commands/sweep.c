@@ -221,10 +221,11 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
     struct simulation_options options = {0};
     struct figure_options figures = {0};
     struct output_options output = {0};
-    char **program = command_parse(
-        command, argc, argv, {&sweep_argp, &own}, {&event_argp, &own.sweep.plan},
-        {&figure_argp, &figures}, {&machine_argp, &options}, {&tracing_argp, &options},
-        {&why_argp, &options}, {&replay_argp, &options}, {&output_argp, &output});
+    char **program =
+        command_parse(command, argc, argv, {&sweep_argp, &own}, {&event_argp, &own.sweep.plan},
+                      {&figure_argp, &figures}, {&machine_argp, &options},
+                      {&tracing_argp, &options}, {&why_argp, &options}, {&replay_argp, &options},
+                      {&ignore_argp, &options}, {&output_argp, &output});
     if (own.sweep.plan.events.list.count && !own.sweep.repeats)
         own.sweep.repeats = DEFAULT_REPEATS;
     check_options(&own, &options);

@@ -45,9 +45,7 @@ static void show_progress(void *file) {
 // Text has no place for calls and objects, so the tracer is spared finding them.
 static struct trace_origin choose_contents(struct subject *subject, enum trace_format format) {
     struct trace_options *trace = &subject->trace;
-    struct trace_origin origin = {subject->launch.argv, trace->engine, trace->region, true, true};
-    if (subject->reader)
-        origin = *trace_reader_origin(subject->reader);
+    struct trace_origin origin = subject_origin(subject);
     trace->calls = origin.calls && format == TRACE_FORMAT_NATIVE;
     trace->objects = origin.objects && format == TRACE_FORMAT_NATIVE;
     return origin;
@@ -74,7 +72,7 @@ static int run_trace(const struct command *command, int argc, char **argv) {
     char **program =
         command_parse(command, argc, argv, {&recording_argp, &own}, {&tracing_argp, &options},
                       {&why_argp, &options}, {&calls_argp, &options}, {&replay_argp, &options},
-                      {&output_argp, &to});
+                      {&ignore_argp, &options}, {&output_argp, &to});
     if (!to.path)
         refuse("say where the trace goes, with -o FILE");
     refuse_replacing(options.trace, "trace", to.path);

@@ -50,6 +50,10 @@ static struct trace_reader *open_trace(const struct simulation_options *options,
     const struct trace_origin *origin = trace_reader_origin(reader);
     if (options->call_stacks && !origin->calls)
         refuse("this trace has no calls; record a native one with 'cachecheck trace'");
+    if (options->ignored & IGNORE_STACK && !origin->objects &&
+        trace_reader_format(reader) != TRACE_FORMAT_LACKEY)
+        refuse("this trace does not say where the stack is; --ignore stack needs a program, its "
+               "native trace, or Valgrind's lackey trace");
     return reader;
 }
 
@@ -62,11 +66,13 @@ struct subject subject_from_options(const struct command *command,
                   .region = options->region,
                   .calls = options->call_stacks,
                   .objects = options->why},
+        .reader = options->trace ? open_trace(options, operands) : NULL,
+        .ignored = options->ignored,
     };
-    if (options->trace) {
-        subject.reader = open_trace(options, operands);
+    if (subject.ignored & IGNORE_OUTSIDE && !subject_origin(&subject).region)
+        refuse("--ignore outside needs --in FUNCTION");
+    if (subject.reader)
         return subject;
-    }
     if (options->trace_format != TRACE_FORMAT_UNKNOWN)
         refuse("--trace-format needs --trace FILE");
     if (options->word)

@@ -17,6 +17,7 @@ struct simulation_options {
     bool engine_chosen;
     const char *region;
     bool fixed_layout, why, call_stacks;
+    unsigned ignored; // enum ignored
     const char *trace;
     enum trace_format trace_format;
     unsigned word; // the bytes that each of a trace's addresses counts; 0 if not given
@@ -26,6 +27,7 @@ extern const struct argp machine_argp; // --machine, --set, --I1, --D1, --LL
 extern const struct argp tracing_argp; // --engine, --in, --fixed-layout
 extern const struct argp why_argp;     // --why
 extern const struct argp calls_argp;   // -g
+extern const struct argp ignore_argp;  // --ignore
 extern const struct argp replay_argp;  // --trace, --trace-format, --word
 
 // These three refuse what is wrong, and so end the process.

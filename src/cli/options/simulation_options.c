@@ -4,6 +4,8 @@
 #include "cli/options/simulation.h"
 #include "cli/terminal/message.h"
 
+#include <string.h>
+
 enum {
     KEY_MACHINE = 256,
     KEY_SET,
@@ -15,6 +17,7 @@ enum {
     KEY_FIXED_LAYOUT,
     KEY_WHY,
     KEY_CALL_GRAPH,
+    KEY_IGNORE,
     KEY_TRACE,
     KEY_TRACE_FORMAT,
     KEY_WORD,
@@ -29,6 +32,14 @@ static unsigned parse_word(const char *argument) {
     if (!number_parse_size(argument, &bytes, &(struct error){0}) || !bytes || bytes > MAX_WORD)
         refuse("--word needs a number of bytes from 1 to 1G, such as 4, not '%s'", argument);
     return (unsigned)bytes;
+}
+
+static unsigned parse_ignored(char *list) {
+    static const char *const names[] = {"stack", "outside", "size", NULL}; // by bit
+    unsigned ignored = 0;
+    while (list)
+        ignored |= 1U << option_choice("--ignore", strsep(&list, ","), names);
+    return ignored;
 }
 
 static error_t parse(int key, char *argument, struct argp_state *state) {
@@ -67,6 +78,9 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
     case 'g':
         options->call_stacks = true;
         return 0;
+    case KEY_IGNORE:
+        options->ignored |= parse_ignored(argument);
+        return 0;
     case KEY_TRACE:
         options->trace = argument;
         return 0;
@@ -84,7 +98,9 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
 
 static const struct argp_option machine_options[] = {
     {"machine", KEY_MACHINE, "NAME|FILE", 0,
-     "host (the default), generic, a preset such as skylake or zen3, or an INI file", 0},
+     "host (the default), generic, single (one data cache), a preset such as skylake or zen3, or "
+     "an INI file",
+     0},
     {"set", KEY_SET, "KEY=VALUE,...", 0, "Change the machine: l1d.size=48K,l1d.ways=12", 0},
     {"I1", KEY_I1, "SIZE,WAYS,LINE", 0, "Set l1i, as in Cachegrind", 0},
     {"D1", KEY_D1, "SIZE,WAYS,LINE", 0, "Set l1d, as in Cachegrind", 0},
@@ -116,6 +132,15 @@ static const struct argp_option calls_options[] = {
     {0},
 };
 const struct argp calls_argp = {.options = calls_options, .parser = parse};
+
+static const struct argp_option ignore_options[] = {
+    {"ignore", KEY_IGNORE, "WHAT,...", 0,
+     "Leave out: stack, its accesses; outside, all but --in's, so that it starts cold; size, all "
+     "but the first byte of each access",
+     0},
+    {0},
+};
+const struct argp ignore_argp = {.options = ignore_options, .parser = parse};
 
 static const struct argp_option replay_options[] = {
     {"trace", KEY_TRACE, "FILE", 0, "Read a trace and run no program; - is standard input", 0},

@@ -79,12 +79,12 @@ struct back_ends *back_ends_new(const struct back_end_plan *plan) {
         back->machine = plan->machines[i];
         back->placement = plan->places ? placement_of(&back->machine) : (struct placement){0};
         back->passes[LEVEL_L1D] = filtered_pass;
-        back->pass_pages = pass_for_tlb(&back->machine, plan->vectors);
+        back->pass_pages = pass_for_tlb(&back->machine, plan->vectors && !plan->extras.log);
         size_t room = plan->most_requests;
         for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++) {
             if (level > LEVEL_L1D) {
-                back->passes[level] =
-                    pass_for_level(&back->machine, level, plan->vectors, !i && plan->set_misses);
+                back->passes[level] = pass_for_level(&back->machine, level, plan->vectors,
+                                                     !i && plan->extras.set_misses);
                 room *= back->machine.caches[level].prefetch ? MOST_REQUESTS : 3;
             }
             back->queues[level].start =
@@ -137,7 +137,8 @@ void back_ends_serve(struct back_ends *backs, size_t share, const struct miss_se
         struct tallies *tallies = backs->plan.tallies ? backs->plan.tallies[machine] : NULL;
         struct accounts accounts = {segment->counting ? &own->totals : NULL, tallies, NO_TALLY,
                                     backs->plan.observed};
-        struct pass pass = {{accounts, .now = back->now}, segment->tally_count};
+        struct pass pass = {
+            {accounts, .now = back->now}, segment->tally_count, backs->plan.extras.log};
         if (!machine && segment->counting && segment->stack_tally != own->totals.stack_tally)
             totals_switch_stack(&own->totals, segment->stack_tally);
         struct requests lines = back->filter ? back->filter->queues[LEVEL_L1D] : segment->lines;
@@ -151,9 +152,8 @@ void back_ends_serve(struct back_ends *backs, size_t share, const struct miss_se
 static struct level *build_level(const struct back_ends *backs, size_t machine,
                                  enum cache_level name, struct level *level) {
     const struct machine *own = &backs->all[machine].machine;
-    level_init(level, own, name, NULL, 0);
-    if (!machine && backs->plan.set_misses)
-        level_classify(level, own, backs->plan.set_misses[name]);
+    level_init(level, own, name, machine ? &(struct level_extras){0} : &backs->plan.extras, NULL,
+               0);
     return level->cache.memory ? level : NULL;
 }
 
@@ -179,7 +179,7 @@ struct back_thread *back_thread_new(struct back_ends *backs, struct back_thread 
         if (backs->plan.direct && own->levels[LEVEL_L2])
             level_connect(&own->l2, own->levels[LEVEL_L3]);
         if (!i) // the machines have the same TLBs
-            cache_init(&own->stlb, shape_of_tlb(&backs->all[i].machine, LEVEL_STLB), NULL, 0);
+            tlb_init(&own->stlb, &backs->all[i].machine, LEVEL_STLB, &backs->plan.extras, NULL, 0);
     }
     return thread;
 }
@@ -204,6 +204,10 @@ void back_thread_delete(struct back_thread *thread) {
 
 struct level *back_thread_level(struct back_thread *thread, enum cache_level level) {
     return thread->of_machine[0].levels[level];
+}
+
+struct cache *back_thread_stlb(struct back_thread *thread) {
+    return &thread->of_machine[0].stlb;
 }
 
 void back_thread_list(struct back_thread *thread, enum cache_level level, struct line_list *list) {

@@ -18,7 +18,7 @@ struct back_end_plan {
     const struct sites *sites;
     struct tallies **tallies; // for each machine; NULL where only totals are wanted
     // These are for the first machine.
-    uint64_t *const *set_misses; // by level, under --why
+    struct level_extras extras;
     const struct observed_counters *observed;
 };
 
@@ -46,5 +46,6 @@ void back_thread_delete(struct back_thread *thread);
 void back_thread_count(struct back_thread *thread, size_t machine, struct counters *sum);
 // The first machine's, or NULL.
 struct level *back_thread_level(struct back_thread *thread, enum cache_level level);
+struct cache *back_thread_stlb(struct back_thread *thread);
 // Adds the address of each line in that level, in any machine.
 void back_thread_list(struct back_thread *thread, enum cache_level level, struct line_list *list);

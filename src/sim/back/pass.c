@@ -136,9 +136,11 @@ INLINE void pass_pages_as(struct cache *tlb, struct pass *pass, struct requests 
                           struct cache_form form) {
     struct cache known = *tlb;
     while (pages.end-- > pages.start) {
-        if (!cache_access(form.ranked ? &known : tlb, pages.end->address,
-                          form.ranked ? 0 : ++pass->demand.now, form)
-                 .missed)
+        struct page_lookup found = cache_access(form.ranked ? &known : tlb, pages.end->address,
+                                                form.ranked ? 0 : ++pass->demand.now, form);
+        if (!form.ranked && pass->log)
+            lookup_log_tlb(pass->log, LEVEL_STLB, found);
+        if (!found.missed)
             continue;
         pass->demand.accounts.tally = pages.end->tally;
         charge(&pass->demand.accounts, GROUP_STLB, PACKED_ONE(STLB_MISSES));

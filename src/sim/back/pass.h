@@ -4,8 +4,9 @@
 #include "sim/model/level.h"
 
 struct pass {
-    struct demand demand; // whose tally and origin are each request's
-    uint32_t tally_count; // the requests have none beyond
+    struct demand demand;   // whose tally and origin are each request's
+    uint32_t tally_count;   // the requests have none beyond
+    struct lookup_log *log; // or NULL
 };
 
 typedef void level_pass(struct level *level, struct pass *pass, struct requests requests);

@@ -12,6 +12,7 @@ enum {
 static const struct replacement *const POLICIES[] = {
     [POLICY_LRU] = &policy_lru, [POLICY_FIFO] = &policy_fifo,     [POLICY_PLRU] = &policy_plru,
     [POLICY_NRU] = &policy_nru, [POLICY_RANDOM] = &policy_random, [POLICY_SRRIP] = &policy_srrip,
+    [POLICY_MRU] = &policy_mru, [POLICY_OPT] = &policy_opt,
 };
 _Static_assert(COUNT_OF(POLICIES) == POLICY_COUNT, "every policy is listed");
 
@@ -92,7 +93,13 @@ void cache_init(struct cache *cache, struct cache_shape shape, const struct firs
             cache->ages[first_slot + set * cache->stride + way] = NEVER_OLDEST;
 }
 
+void cache_foresee(struct cache *cache, struct future *future) {
+    cache->future = future;
+    cache->trees = memory_new(cache->sets, 2 * (size_t)cache->stride * sizeof *cache->trees);
+}
+
 void cache_free(struct cache *cache) {
+    free(cache->trees);
     if (!cache->slots.words)
         free(cache->ages);
     for (size_t set = 0; cache->orders && set < cache->sets; set++)
@@ -200,7 +207,7 @@ static struct replaced choose_way(const struct set *set, uint64_t line, uint64_t
         *next_in_bucket(set, way) = *bucket;
         *bucket = way + 1;
     }
-    return set_retag(set, way, line);
+    return set_retag_and_tell(set, way, line);
 }
 
 struct replaced set_choose_way(const struct set *set, uint64_t line, uint64_t now) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "sim/cache/age_order.h"
+#include "sim/cache/future.h"
 #include "sim/cache/policy.h"
 #include "sim/machine/machine.h"
 
@@ -64,6 +65,8 @@ struct cache {
 
     const struct replacement *policy;
     uint64_t random_state;
+    struct future *future;    // under opt
+    uint64_t *trees;          // likewise
     struct age_order *orders; // for each wide set
     uint32_t *buckets, *next; // of wide sets, a way plus one
     uint32_t bucket_mask;
@@ -89,6 +92,8 @@ struct cache_form shape_form(struct cache_shape shape, bool first_level);
 // A first level gets `slots`, all 0 but for the keys, and uses them from `first_slot`.
 void cache_init(struct cache *cache, struct cache_shape shape, const struct first_slots *slots,
                 size_t first_slot);
+// For a cache under opt, before its first lookup.
+void cache_foresee(struct cache *cache, struct future *future);
 void cache_free(struct cache *cache);
 
 static inline uint32_t set_of_line(uint64_t line, uint32_t sets) {
@@ -178,13 +183,10 @@ INLINE uint32_t set_take_empty_way(const struct set *set) {
     return set->header->first_gap = way;
 }
 
-// An empty way, or else the policy's victim, of whose fill it then hears.
+// An empty way, or else the policy's victim.
 INLINE uint32_t set_ask_policy(const struct set *set) {
-    const struct replacement *policy = set->cache->policy;
-    uint32_t way = set->header->filled < set->ways ? set_take_empty_way(set) : policy->victim(set);
-    if (policy->fill)
-        policy->fill(set, way);
-    return way;
+    return set->header->filled < set->ways ? set_take_empty_way(set)
+                                           : set->cache->policy->victim(set);
 }
 
 // Gives the line an empty way, or else the policy's victim. It leaves the flags alone.
@@ -204,6 +206,13 @@ INLINE struct replaced set_retag(const struct set *set, size_t way, uint64_t lin
     return old;
 }
 
+INLINE struct replaced set_retag_and_tell(const struct set *set, uint32_t way, uint64_t line) {
+    struct replaced old = set_retag(set, way, line);
+    if (set->cache->policy->fill)
+        set->cache->policy->fill(set, way);
+    return old;
+}
+
 INLINE struct victim set_reflag(const struct set *set, struct replaced old, uint8_t flags) {
     struct victim victim = {~old.tag, old.lane, set->flags[old.lane]};
     set->flags[old.lane] = flags;
@@ -219,7 +228,7 @@ INLINE struct replaced set_place_line(const struct set *set, uint64_t line, uint
     if (!form.ranked && !form.narrow)
         return set_choose_way(set, line, now);
     if (!form.ranked)
-        return set_retag(set, set_ask_policy(set), line);
+        return set_retag_and_tell(set, set_ask_policy(set), line);
     size_t way;
     if (__builtin_expect(set->header->filled == set->ways, 1))
         rerank(set, way = lowest_ranked(set), 0);
@@ -242,7 +251,7 @@ void set_remove(const struct set *set, size_t way);
 struct page_lookup {
     size_t slot;
     bool missed;
-    uint64_t replaced; // after a miss
+    uint64_t replaced; // after a miss; NO_LINE if the way was empty
 };
 
 // All that a TLB does: a lookup, and after a miss, a fill.
@@ -262,5 +271,7 @@ INLINE struct page_lookup set_access(const struct set *set, uint64_t page, uint6
 INLINE struct page_lookup cache_access(struct cache *cache, uint64_t page, uint64_t now,
                                        struct cache_form form) {
     struct set set = cache_set(cache, page, form);
+    if (!form.aged && !form.ranked && cache->future)
+        future_advance(cache->future, page);
     return set_access(&set, page, now, form);
 }

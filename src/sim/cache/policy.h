@@ -26,12 +26,12 @@ struct set {
 // in each way, in their order.
 struct replacement {
     void (*hit)(const struct set *set, uint32_t way);  // or NULL
-    void (*fill)(const struct set *set, uint32_t way); // likewise
+    void (*fill)(const struct set *set, uint32_t way); // likewise; the way has its new tag
     uint32_t (*victim)(const struct set *set);         // in a full set
 };
 
 extern const struct replacement policy_lru, policy_fifo, policy_plru, policy_nru, policy_random,
-    policy_srrip;
+    policy_srrip, policy_mru, policy_opt;
 
 // For LRU and FIFO, a way's state is its rank: `ways` - 1 for the latest, and 0 for the victim.
 // A byte holds the ranks of up to 128 ways; a wider set goes by ages instead (cache.h).

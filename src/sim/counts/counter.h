@@ -27,6 +27,7 @@ enum counter_group {
     GROUP_LEVEL = 0,             // plus a cache level
     GROUP_DETAIL = CACHE_LEVELS, // likewise
     GROUP_STLB = 2 * CACHE_LEVELS,
+    GROUP_TRAFFIC,
     GROUP_ACCESSES,
     GROUP_RETIRED,
     COUNTER_GROUPS,
@@ -34,7 +35,9 @@ enum counter_group {
 };
 
 // A level's lookups are not counted: each load, store and instruction makes one in its first level,
-// and each miss makes one below. Only the *further* ones are.
+// and each miss makes one below. Only the *further* ones are, and all that pass a victim cache.
+// Likewise memory is read for each miss and prefetch of a last level that machine_fills_every_miss,
+// and written for each write-back.
 enum {
     // In GROUP_LEVEL.
     LEVEL_MISSES = 0, // plus an origin
@@ -46,8 +49,14 @@ enum {
     // In GROUP_DETAIL.
     DETAIL_CLASSES = 0,                  // plus a class
     DETAIL_FURTHER_BELOW = MISS_CLASSES, // plus an origin
+    DETAIL_VICTIM_HITS = DETAIL_FURTHER_BELOW + ORIGINS,
     // In GROUP_STLB.
     STLB_MISSES = 0,
+    // In GROUP_TRAFFIC.
+    TRAFFIC_FURTHER_READS = 0,
+    TRAFFIC_FURTHER_WRITES,
+    TRAFFIC_INVALIDATIONS,
+    TRAFFIC_UPGRADES,
     // In GROUP_ACCESSES.
     ACCESS_FURTHER_LINES = 0, // plus an origin
     ACCESS_FURTHER_DATA_PAGES = ORIGINS,

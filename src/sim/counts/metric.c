@@ -7,15 +7,16 @@
 #define CACHE_NAMES(level)                                                                         \
     level ".accesses", level ".reads", level ".writes", level ".misses", level ".read_misses",     \
         level ".write_misses", level ".fetch_misses", level ".evictions", level ".writebacks",     \
-        level ".prefetches", level ".cold", level ".capacity", level ".conflict",                  \
-        level ".coherence"
+        level ".prefetches", level ".victim_hits", level ".cold", level ".capacity",               \
+        level ".conflict", level ".coherence"
 #define TLB_NAMES(level) level ".accesses", level ".misses"
 
 static const char *const NAMES[] = {
     "instructions",    "loads",           "stores",           "splits",
     "rep_loads",       "rep_stores",      CACHE_NAMES("l1i"), CACHE_NAMES("l1d"),
     CACHE_NAMES("l2"), CACHE_NAMES("l3"), TLB_NAMES("itlb"),  TLB_NAMES("dtlb"),
-    TLB_NAMES("stlb"),
+    TLB_NAMES("stlb"), "memory.reads",    "memory.writes",    "invalidations",
+    "upgrades",
 };
 _Static_assert(COUNT_OF(NAMES) == METRIC_COUNT, "every metric has a name");
 
@@ -33,11 +34,16 @@ bool metric_find(const char *name, enum metric *metric) {
 }
 
 bool metric_exists(enum metric metric, const struct machine *machine, bool why) {
-    if (metric < METRIC_FIRST_CACHE)
+    if (metric >= METRIC_INVALIDATIONS)
+        return machine->protocol != PROTOCOL_INVALIDATE;
+    if (metric < METRIC_FIRST_CACHE || metric >= METRIC_END_OF_TLBS)
         return true;
     if (metric >= METRIC_FIRST_TLB)
         return machine->tlbs[(metric - METRIC_FIRST_TLB) / TLB_METRICS].entries;
     unsigned index = metric - METRIC_FIRST_CACHE;
+    if (index % CACHE_METRICS == CACHE_VICTIM_HITS &&
+        !machine->caches[index / CACHE_METRICS].victims)
+        return false;
     return machine_has_cache(machine, index / CACHE_METRICS) &&
            (why || index % CACHE_METRICS < CACHE_COLD);
 }

@@ -14,7 +14,8 @@ enum cache_metric {
     CACHE_EVICTIONS,
     CACHE_WRITEBACKS,
     CACHE_PREFETCHES,
-    CACHE_COLD, // this and the rest only under --why
+    CACHE_VICTIM_HITS, // only with a victim cache
+    CACHE_COLD,        // this and the rest only under --why
     CACHE_CAPACITY,
     CACHE_CONFLICT,
     CACHE_COHERENCE,
@@ -37,7 +38,12 @@ enum metric {
     METRIC_REP_STORES,
     METRIC_FIRST_CACHE,
     METRIC_FIRST_TLB = METRIC_FIRST_CACHE + CACHE_LEVELS * CACHE_METRICS,
-    METRIC_COUNT = METRIC_FIRST_TLB + TLB_LEVELS * TLB_METRICS
+    METRIC_END_OF_TLBS = METRIC_FIRST_TLB + TLB_LEVELS * TLB_METRICS,
+    METRIC_MEMORY_READS = METRIC_END_OF_TLBS,
+    METRIC_MEMORY_WRITES,
+    METRIC_INVALIDATIONS, // these two only under a protocol with states
+    METRIC_UPGRADES,
+    METRIC_COUNT
 };
 
 // Constant expressions, as in METRIC_CACHE(LEVEL_L1D, CACHE_MISSES).

@@ -122,7 +122,8 @@ static struct block *block_of_ops(struct front_end *front, const struct stream_b
         uint8_t stores = 0;
         if (front->stacks)
             mark_function(&builder, front, definition, given->address);
-        add_fetch(&builder, given->address, given->length);
+        if (!front->layout.ignores_fetches)
+            add_fetch(&builder, given->address, given->length);
         for (unsigned n = 0; n < given->access_count; n++, access++) {
             stores = (uint8_t)(stores + (access->kind == ACCESS_STORE));
             add_op(&builder, access->offset, access->slot, access->size,

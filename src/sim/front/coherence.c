@@ -91,8 +91,8 @@ static void invalidate(struct core *other, uint64_t address) {
     const struct layout *layout = &other->front->layout;
     unsigned shift = layout->first_shift[SIDE_DATA];
     for (enum cache_level level = 0; level < LEVEL_L3; level++)
-        for (uint32_t done = 0; layout->line_shift[level] && done < 1U << shift;
-             done += 1U << layout->line_shift[level])
+        for (uint32_t done = 0; layout->line[level] && done < 1U << shift;
+             done += layout->line[level])
             core_control(other, REQUEST_INVALIDATE, level, (address >> shift << shift) + done,
                          &(struct accounts){0});
 }

@@ -20,7 +20,7 @@ void core_drop_predictions(struct core *core) {
                core->front->layout.used_slots * sizeof(uint64_t));
 }
 
-static struct level *level_of(struct core *core, enum cache_level name) {
+struct level *core_level(struct core *core, enum cache_level name) {
     if (name >= LEVEL_L2)
         return name < CACHE_LEVELS ? back_thread_level(core->back, name) : NULL;
     struct level *level = &core->l1[name == LEVEL_L1D ? SIDE_DATA : SIDE_FETCH];
@@ -31,18 +31,16 @@ static void build_first_level(struct core *core, enum side side, size_t *used) {
     const struct front_end *front = core->front;
     enum cache_level name = cache_of_side(side);
     struct level *level = &core->l1[side];
-    level_init(level, &front->machine, name,
+    level_init(level, &front->machine, name, &front->extras,
                &(struct first_slots){core->slot_words, front->layout.slot_count}, *used);
     level->cache.vectors = front->vectors;
     *used += shape_slot_count(shape_of_cache(&front->machine, name));
     if (front->layout.filtered && side == SIDE_DATA)
         level->sent_victims = LINE_VALID;
     if (front->layout.direct && level->cache.memory)
-        level_connect(level, level_of(core, machine_level_below(&front->machine, name)));
-    if (front->why) {
-        level_classify(level, &front->machine, front->why->result->set_misses[name]);
+        level_connect(level, core_level(core, machine_level_below(&front->machine, name)));
+    if (front->why)
         level->shadow_ages = (uint64_t **)core_slots(core, SLOT_NOTES, false);
-    }
 }
 
 struct core *core_new(struct front_end *front, struct process *process) {
@@ -56,11 +54,11 @@ struct core *core_new(struct front_end *front, struct process *process) {
         build_first_level(core, side, &used);
     for (enum side side = 0; side < SIDES; side++) {
         struct cache_shape shape = shape_of_tlb(&front->machine, tlb_of_side(side));
-        cache_init(&core->tlbs[side], shape,
-                   &(struct first_slots){core->slot_words, front->layout.slot_count}, used);
+        tlb_init(&core->tlbs[side], &front->machine, tlb_of_side(side), &front->extras,
+                 &(struct first_slots){core->slot_words, front->layout.slot_count}, used);
         core->tlbs[side].vectors = front->vectors;
         used += shape_slot_count(shape);
-        core->first[side] = level_of(core, front->layout.first_level[side]);
+        core->first[side] = core_level(core, front->layout.first_level[side]);
     }
     return core;
 }
@@ -81,11 +79,13 @@ void core_control(struct core *core, enum request_kind kind, enum cache_level na
     struct miss_queue *queue = &core->front->queue;
     miss_queue_prepare(queue, core->back, accounts->totals,
                        accounts->totals ? accounts->totals->stack_tally : NO_TALLY);
-    struct demand demand = {*accounts, ORIGIN_WRITE, .next = queue->open.lines.end};
+    struct demand demand = {*accounts, ORIGIN_WRITE, core->front->clock, queue->open.lines.end,
+                            false};
     bool is_here = name < LEVEL_L2 || layout->direct;
-    struct level *level = is_here ? level_of(core, name) : NULL;
+    struct level *level = is_here ? core_level(core, name) : NULL;
     if (level) {
         struct outcome outcome = level_control(level, &demand, kind, address >> level->shift);
+        core->front->clock = demand.now;
         if (core->why && name == LEVEL_L1D && outcome.replaced)
             why_end_residency(core->why, outcome.slot, kind == REQUEST_INVALIDATE);
     }
@@ -96,7 +96,7 @@ void core_control(struct core *core, enum request_kind kind, enum cache_level na
 }
 
 void core_list_lines(struct core *core, enum cache_level name, struct line_list *list) {
-    if (name < LEVEL_L2 && level_of(core, name))
-        level_list(level_of(core, name), list);
+    if (name < LEVEL_L2 && core_level(core, name))
+        level_list(core_level(core, name), list);
     back_thread_list(core->back, name, list);
 }

@@ -28,15 +28,17 @@ static inline enum tlb_level tlb_of_side(enum side side) {
 struct layout {
     enum cache_level first_level[SIDES];
     unsigned first_shift[SIDES], page_shift;
-    unsigned line_shift[CACHE_LEVELS]; // 0 if no machine has the level
-    unsigned coherence_shift;          // a private cache's fills stay within blocks of this size
-    bool direct, filtered;             // as in struct back_end_plan
-    struct placement placement;        // unless the back ends see to it
-    size_t used_slots, slot_count;     // of a core's first levels
+    uint32_t line[CACHE_LEVELS];   // in bytes; 0 if no machine has the level
+    unsigned coherence_shift;      // a private cache's fills stay within blocks of this size
+    bool direct, filtered;         // as in struct back_end_plan
+    uint64_t address_mask;         // 1-byte lines need a spare bit, to tell an empty way
+    struct placement placement;    // unless the back ends see to it
+    size_t used_slots, slot_count; // of a core's first levels
 
     bool predicts[SIDES]; // a hit there does no more than renew two ages
     // A page's predictions for data are dropped as it leaves the TLB, so they need no check of it.
     bool pages_drop_predictions;
+    bool translates_fetches, ignores_fetches; // a TLB looks them up; nothing does
     bool merge_fetches; // fetching the line that was fetched last changes nothing
     // Nor does fetching a line that is the latest of its set, in a page that is the latest of its.
     bool merge_fetches_by_set;
@@ -90,6 +92,7 @@ struct process {
     uint32_t number;
     VECTOR(struct core *) cores;
     struct directory *directory; // while it has more than one thread
+    struct map shared_lines;     // under MESI: those whose holders are in the state S
     struct pages *pages;         // if an option needs them
     struct watches *watches;     // in the first process
     struct why_process *why;
@@ -118,6 +121,7 @@ struct front_end {
     struct why *why;
     struct stack_table *stacks;
     struct observed_counters *observed;
+    struct level_extras extras;
 };
 
 // `common` says that the slots are known to be COMMON_SLOTS.
@@ -128,6 +132,8 @@ static inline uint64_t *core_slots(struct core *core, enum slot_array array, boo
 // Its caches and TLBs start cold. It has no `why` and no call stack, and is not yet in the process.
 struct core *core_new(struct front_end *front, struct process *process);
 void core_delete(struct core *core);
+// NULL if it is absent. A lower level is the first machine's.
+struct level *core_level(struct core *core, enum cache_level name);
 // Makes each line's next access, and its next store, a lookup.
 void core_drop_predictions(struct core *core);
 

@@ -6,21 +6,18 @@ enum {
     MOST_FILTER_WAYS = 8,
 };
 
-static bool has_inclusion(const struct machine *machine, enum inclusion inclusion) {
-    for (enum cache_level level = LEVEL_L2; level < CACHE_LEVELS; level++)
-        if (machine_has_cache(machine, level) && machine->caches[level].inclusion == inclusion)
-            return true;
-    return false;
-}
-
-// A queue cannot wait for an answer, and its requests are not cut into pieces.
+// A queue cannot wait for an answer, and its requests are not cut into pieces. The rules that are
+// only for exercises are left out of its loops too.
 static bool must_be_direct(const struct machine *machine) {
-    bool direct =
-        has_inclusion(machine, INCLUSION_INCLUSIVE) || has_inclusion(machine, INCLUSION_EXCLUSIVE);
+    bool direct = machine_has_inclusion(machine, INCLUSION_INCLUSIVE) ||
+                  machine_has_inclusion(machine, INCLUSION_EXCLUSIVE) ||
+                  machine->write_backs != WRITE_BACKS_QUIET ||
+                  machine->protocol != PROTOCOL_INVALIDATE || machine_has_byte_lines(machine);
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
         enum cache_level below = machine_level_below(machine, level);
         if (!machine_has_cache(machine, level))
             continue;
+        direct |= machine->caches[level].victims != 0;
         direct |= below < CACHE_LEVELS && machine->caches[below].line < machine->caches[level].line;
         direct |= level >= LEVEL_L2 && (level == machine_first_data_level(machine) ||
                                         level == machine_first_fetch_level(machine));
@@ -62,7 +59,9 @@ bool layout_can_share(const struct machine *a, const struct machine *b, bool fil
     }
     if (first_levels_ignore_placement(a) && first_levels_ignore_placement(b))
         like_a.random_placement = a->random_placement;
-    return !must_be_direct(a) && !must_be_direct(b) && machine_equal(a, &like_a);
+    return !must_be_direct(a) && !must_be_direct(b) && machine_equal(a, &like_a) &&
+           !machine_has_policy(a, POLICY_OPT) && !machine_has_policy(b, POLICY_OPT) &&
+           (machine_last_level(a) < LEVEL_L2) == (machine_last_level(b) < LEVEL_L2);
 }
 
 // An L1D that filters those of all the machines, if they differ. Returns whether they do.
@@ -92,24 +91,29 @@ static void add_tlbs(struct machine *machine) {
                 (struct machine_tlb){.entries = level == LEVEL_DTLB ? 1024 : 256, .ways = 4};
 }
 
-static bool hits_set_age(struct cache_shape shape) {
-    return shape.sets && (shape.policy == POLICY_LRU || shape.ways <= CACHE_MAX_SCANNED_WAYS);
+static bool can_predict(struct cache_shape shape) {
+    return shape.sets && shape.policy != POLICY_OPT &&
+           (shape.policy == POLICY_LRU || shape.ways <= CACHE_MAX_SCANNED_WAYS);
+}
+
+static bool repeats_matter(enum policy policy) {
+    return policy_counts_second_use(policy) || policy == POLICY_OPT;
 }
 
 // True if data cannot disturb the fetch side, and a second use of a line is as good as the first.
 static bool can_merge_fetches(const struct machine *machine) {
     const struct machine_cache *l1i = &machine->caches[LEVEL_L1I];
     const struct machine_tlb *itlb = &machine->tlbs[LEVEL_ITLB];
-    return machine_has_cache(machine, LEVEL_L1I) && !policy_counts_second_use(l1i->policy) &&
-           l1i->prefetch == PREFETCH_NONE && itlb->entries &&
-           !policy_counts_second_use(itlb->policy) && !has_inclusion(machine, INCLUSION_INCLUSIVE);
+    return machine_has_cache(machine, LEVEL_L1I) && !repeats_matter(l1i->policy) &&
+           l1i->prefetch == PREFETCH_NONE && itlb->entries && !repeats_matter(itlb->policy) &&
+           !machine_has_inclusion(machine, INCLUSION_INCLUSIVE);
 }
 
 static void plan_lines(struct layout *layout, const struct machine *machine) {
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
         if (!machine_has_cache(machine, level))
             continue;
-        unsigned shift = layout->line_shift[level] = number_log2(machine->caches[level].line);
+        unsigned shift = number_log2(layout->line[level] = machine->caches[level].line);
         shift = machine->caches[level].prefetch == PREFETCH_NONE ? shift : SMALL_PAGE_SHIFT;
         if (level < LEVEL_L3 && shift > layout->coherence_shift)
             layout->coherence_shift = shift;
@@ -119,16 +123,21 @@ static void plan_lines(struct layout *layout, const struct machine *machine) {
 void layout_plan(struct front_end *front, const struct machine *machines, size_t count, bool why) {
     struct machine *machine = &front->machine;
     struct layout *layout = &front->layout;
+    const struct lookup_log *log = front->extras.log;
     *machine = machines[0];
     add_tlbs(machine);
     *layout = (struct layout){
         .first_level = {machine_first_data_level(machine), machine_first_fetch_level(machine)},
         .page_shift = number_log2(machine->page),
-        .direct = front->observed || must_be_direct(machine),
+        .address_mask = machine_has_byte_lines(machine) ? INT64_MAX : UINT64_MAX,
+        .translates_fetches = machine_translates_fetches(machine),
+        .direct = front->observed || log || must_be_direct(machine),
         .filtered = choose_filter(machine, machines, count),
         .used_slots = 2 * AGE_LANES,
-        .merge_fetches = can_merge_fetches(machine),
+        .merge_fetches = can_merge_fetches(machine) && !(log && log->observer->hears_fetches),
     };
+    layout->ignores_fetches =
+        layout->first_level[SIDE_FETCH] == CACHE_LEVELS && !machine_translates_fetches(machines);
     if (layout->direct || !first_levels_ignore_placement(machine))
         layout->placement = placement_of(machine);
     for (size_t i = 0; i < count; i++)
@@ -136,10 +145,12 @@ void layout_plan(struct front_end *front, const struct machine *machines, size_t
     for (enum side side = 0; side < SIDES; side++) {
         enum cache_level level = layout->first_level[side];
         struct cache_shape tlb = shape_of_tlb(machine, tlb_of_side(side));
-        layout->first_shift[side] =
-            level < CACHE_LEVELS ? layout->line_shift[level] : SMALL_PAGE_SHIFT;
-        layout->predicts[side] =
-            level < LEVEL_L2 && hits_set_age(shape_of_cache(machine, level)) && hits_set_age(tlb);
+        layout->first_shift[side] = level < CACHE_LEVELS         ? number_log2(layout->line[level])
+                                    : machine->page < SMALL_PAGE ? layout->page_shift
+                                                                 : SMALL_PAGE_SHIFT;
+        layout->predicts[side] = level < LEVEL_L2 && can_predict(shape_of_cache(machine, level)) &&
+                                 can_predict(tlb) && layout->first_shift[side] &&
+                                 !(log && (side == SIDE_DATA || log->observer->hears_fetches));
         layout->used_slots +=
             shape_slot_count(tlb) + shape_slot_count(shape_of_cache(machine, cache_of_side(side)));
     }

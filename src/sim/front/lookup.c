@@ -4,6 +4,7 @@
 #include "sim/front/lookup.h"
 
 #include "sim/front/coherence.h"
+#include "sim/front/snooping.h"
 #include "sim/front/way_predictor.h"
 #include "sim/memory/pages.h"
 #include "sim/memory/watch.h"
@@ -31,10 +32,15 @@ INLINE uint64_t look_in_tlb(struct core *core, struct lookup *lookup, uint64_t a
         found = cache_access(&core->tlbs[side], page, now, form_of(common).cache);
     lookup->page_slot = *predicted = (uint32_t)found.slot;
     lookup->page_missed = found.missed;
+    struct lookup_log *log = common ? NULL : core->front->extras.log;
+    if (log)
+        lookup_log_tlb(log, tlb_of_side(side), found);
     if (!found.missed)
         return 0;
     *--core->front->queue.open.pages.start =
         (struct request){page, .tally = lookup->demand.accounts.tally};
+    if (log) // so that the STLB comes before the caches
+        miss_queue_drain(&core->front->queue);
     unpredict_page(core, origin, found.slot, found.replaced, common);
     return PACKED_ONE(side == SIDE_DATA ? LEVEL_DTLB_MISSES : LEVEL_ITLB_MISSES);
 }
@@ -51,7 +57,8 @@ OUTLINE void drop_predictions_in_page(struct process *process, uint64_t address)
 
 static uint64_t physical_address(const struct front_end *front, uint64_t address, bool zero) {
     return placement_apply(front->layout.placement,
-                           zero ? address | -(uint64_t)SMALL_PAGE : address);
+                           zero ? address | -(uint64_t)SMALL_PAGE : address) &
+           front->layout.address_mask;
 }
 
 struct page_news {
@@ -130,11 +137,21 @@ INLINE void look_up_line(struct core *core, struct lookup *lookup, uint64_t addr
     if (core->known_pages && !known_pages_has(core->known_pages, address, store))
         page = touch_page(core, address, origin);
     uint64_t physical = physical_address(core->front, address, page.zero);
+    struct lookup_log *log = common ? NULL : core->front->extras.log;
+    if (log) {
+        log->access.address = address;
+        log->access.size = size;
+    }
+    core_prepare_queue(core);
+    new_page &= common || side == SIDE_DATA || core->front->layout.translates_fetches;
+    uint64_t counts = new_page ? look_in_tlb(core, lookup, address, origin, common) : 0;
+    bool snoops = !common && level && core->front->machine.protocol != PROTOCOL_INVALIDATE;
+    if (snoops)
+        snoop(core, demand, physical, store);
     if (core->process->directory && level)
         coherence_access(core, physical, store);
-
-    core_prepare_queue(core);
-    uint64_t counts = new_page ? look_in_tlb(core, lookup, address, origin, common) : 0;
+    if (core->process->directory || log)
+        core_prepare_queue(core);
     demand->next = core->front->queue.open.lines.end;
     if (level) {
         struct outcome outcome = level_serve(level, demand, store ? REQUEST_STORE : REQUEST_FILL,
@@ -157,6 +174,10 @@ INLINE void look_up_line(struct core *core, struct lookup *lookup, uint64_t addr
         charge(&demand->accounts, GROUP_LEVEL + name, counts);
     if (!common && core->front->observed)
         miss_queue_drain(&core->front->queue);
+    if (log && snoops)
+        snoop_log_states(core, physical);
+    if (log)
+        lookup_log_deliver(log, core->counting);
 }
 
 INLINE void count_split(const struct layout *layout, const struct accounts *accounts,
@@ -172,7 +193,7 @@ INLINE void count_split(const struct layout *layout, const struct accounts *acco
 INLINE struct lookup lookup_begin(struct core *core, uint64_t address, enum origin origin,
                                   uint32_t tally) {
     struct lookup lookup = {
-        {core_accounts(core, tally), origin, core->front->clock, NULL}, 0, false};
+        {core_accounts(core, tally), origin, core->front->clock, NULL, false}, 0, false};
     if (core->why)
         lookup.demand.accounts.tally = why_begin(core->why, address, origin, tally);
     return lookup;
@@ -183,6 +204,9 @@ INLINE void look_up_access(struct core *core, uint64_t address, uint32_t size, e
     struct front_end *front = core->front;
     struct lookup lookup = lookup_begin(core, address, origin, tally);
     unsigned shift = front->layout.first_shift[side_of(origin)];
+    if (!common && front->extras.log)
+        front->extras.log->access = (struct observed_access){
+            core->thread, site_place(sites_of_tally(front->sites, tally)), .origin = origin};
     bool splits = further_pieces(address, size, shift);
     if (splits && origin != ORIGIN_FETCH)
         count_split(&front->layout, &lookup.demand.accounts, address, size, origin);
@@ -256,7 +280,7 @@ INLINE uint64_t after_compiled(struct core *core, size_t slot, uint32_t tally, u
     struct miss_segment *open = &core->front->queue.open;
     struct level *level = &core->l1[side_of(origin)];
     struct outcome outcome = {0, slot, .missed = counts & PACKED_ONE(LEVEL_MISSES + origin)};
-    struct demand demand = {core_accounts(core, tally), origin, now, open->lines.end};
+    struct demand demand = {core_accounts(core, tally), origin, now, open->lines.end, false};
     demand.accounts.observed = NULL;
     uint64_t line = address >> level->shift;
     if (core->why) {
@@ -324,9 +348,9 @@ void lookup_control(struct core *core, const struct access *access, uint32_t tal
     bool clean = access->kind == ACCESS_CLEAN || access->kind == ACCESS_CLEAN_ALL;
     bool all = access->kind == ACCESS_CLEAN_ALL || access->kind == ACCESS_DISCARD_ALL;
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
-        unsigned shift = front->layout.line_shift[level];
-        for (uint32_t done = 0; shift && !all && done < access->size;
-             done += first_piece(access->address + done, access->size - done, shift)) {
+        uint32_t line = front->layout.line[level];
+        for (uint32_t done = 0; line && !all && done < access->size;
+             done += first_piece(access->address + done, access->size - done, number_log2(line))) {
             uint64_t address = access->address + done;
             bool zero = front->machine.zero_page && pages_is_zero(core->process->pages, address);
             control_line(core, level, physical_address(front, address, zero), clean, &accounts);
@@ -340,5 +364,7 @@ void lookup_control(struct core *core, const struct access *access, uint32_t tal
             vector_free(&held.lines);
         }
     }
+    if (front->extras.log)
+        lookup_log_deliver(front->extras.log, false);
     core_prepare_queue(core);
 }

@@ -110,7 +110,7 @@ INLINE void run_step(struct core *core, const struct stream_step *step, bool why
     }
     if (why)
         why_reach_tally(front->why, sites_tally(front->sites, site));
-    if (step->length)
+    if (step->length && !front->layout.ignores_fetches)
         touch(core, site, step->site.address, step->length, ORIGIN_FETCH, why);
     struct run_counts counts =
         run_counts_of(&front->layout, step->site.address, step->length, 0, 0);

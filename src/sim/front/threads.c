@@ -2,6 +2,7 @@
 
 #include "sim/front/coherence.h"
 #include "sim/front/compiler.h"
+#include "sim/front/contents.h"
 #include "sim/memory/pages.h"
 
 static struct core *core_of(const struct threads *threads, uint32_t thread) {
@@ -29,6 +30,7 @@ static void end_process(struct threads *threads, struct process *process) {
         pages_finish(process->pages, process->number, threads->result);
     if (process->why)
         why_process_finish(process->why);
+    map_free(&process->shared_lines);
     vector_free(&process->cores);
     threads->front->processes.items[process->number] = NULL;
     free(process);
@@ -82,6 +84,8 @@ struct core *threads_switch(struct threads *threads, uint32_t thread) {
 
 void threads_set_counting(struct core *core, bool counting) {
     blocks_settle(core);
+    if (!counting)
+        contents_report(core);
     if (core->why)
         why_set_counting(core->why, counting);
     core->call_stack.function = NO_FUNCTION;
@@ -106,6 +110,7 @@ void threads_end(struct threads *threads, uint32_t thread) {
     if (!core)
         return;
     blocks_settle(core);
+    contents_report(core);
     if (front->stacks)
         calls_enter_row(&core->call_stack, 0);
     miss_queue_drain(&front->queue);

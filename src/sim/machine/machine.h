@@ -32,6 +32,8 @@ enum policy {
     POLICY_NRU,
     POLICY_RANDOM,
     POLICY_SRRIP,
+    POLICY_MRU,
+    POLICY_OPT, // needs the future: see cache/future.h
     POLICY_COUNT
 };
 
@@ -52,13 +54,27 @@ enum prefetch {
     PREFETCH_STREAM,
 };
 
+enum write_backs {
+    WRITE_BACKS_QUIET,
+    WRITE_BACKS_BEFORE,
+    WRITE_BACKS_AFTER,
+};
+
+enum protocol {
+    PROTOCOL_INVALIDATE,
+    PROTOCOL_MESI,
+    PROTOCOL_MSI,
+};
+
 enum {
     WAYS_FULL = 0, // fully associative, whatever the size
-    MACHINE_MIN_LINE = 2,
     MACHINE_MAX_LINE = 4096,
     MACHINE_MAX_LINES = 1 << 25, // in one cache: 2G of 64-byte lines
     MACHINE_MAX_TLB_ENTRIES = 1 << 20,
+    MACHINE_MAX_VICTIMS = 1 << 16,
+    MACHINE_MIN_PAGE = 16,
     MACHINE_DEFAULT_QUANTUM = 200,
+    LATENCY_UNIT = 1000, // latencies are in these parts of a cycle
 };
 
 struct machine_cache {
@@ -69,12 +85,19 @@ struct machine_cache {
     bool allocate; // on a store that misses
     enum inclusion inclusion;
     enum prefetch prefetch;
+    uint32_t victims, latency;
+
+    // How machine_set comes by the size and the line.
+    uint32_t sets;               // or 0, if the size stands alone
+    bool size_given, sets_given; // since machine_inherit
+    bool line_of_l1d;
 };
 
 struct machine_tlb {
     uint32_t entries; // 0 removes the level
     uint32_t ways;
     enum policy policy;
+    uint32_t latency;
 };
 
 struct machine {
@@ -86,6 +109,10 @@ struct machine {
     bool random_placement, zero_page;
     uint64_t seed;
     uint32_t quantum; // for the tracer: the instructions in a thread's turn
+    bool data_only;   // no lower level stands in for an absent l1i or itlb
+    enum write_backs write_backs;
+    enum protocol protocol;
+    uint32_t memory_latency, walk_latency;
 };
 
 struct machine machine_generic(void);
@@ -99,6 +126,8 @@ bool machine_set_list(struct machine *machine, const char *list, struct error *e
 // sets l3 and removes l2.
 bool machine_set_cachegrind(struct machine *machine, const char *option, const char *value,
                             struct error *error);
+// From here on, a new size replaces a level's sets, and new sets its size. Without this, both hold.
+void machine_inherit(struct machine *machine);
 // The message starts with the level or key that is at fault, such as "l1d".
 bool machine_validate(const struct machine *machine, struct error *error);
 
@@ -128,6 +157,22 @@ static inline uint32_t machine_cache_sets(const struct machine_cache *cache) {
 
 static inline uint32_t machine_tlb_ways(const struct machine_tlb *tlb) {
     return tlb->ways == WAYS_FULL ? tlb->entries : tlb->ways;
+}
+
+bool machine_has_inclusion(const struct machine *machine, enum inclusion inclusion);
+bool machine_has_policy(const struct machine *machine, enum policy policy);
+bool machine_has_byte_lines(const struct machine *machine);
+
+// Whether the level takes one line from below for each miss and each prefetch, and no other.
+static inline bool machine_fills_every_miss(const struct machine *machine, enum cache_level level) {
+    const struct machine_cache *cache = &machine->caches[level];
+    return cache->allocate && !cache->victims &&
+           (level < LEVEL_L2 || cache->inclusion != INCLUSION_EXCLUSIVE);
+}
+
+static inline bool machine_translates_fetches(const struct machine *machine) {
+    return machine->tlbs[LEVEL_ITLB].entries ||
+           (machine->tlbs[LEVEL_STLB].entries && !machine->data_only);
 }
 
 // Each of these is CACHE_LEVELS where there is no such level.

@@ -126,6 +126,7 @@ static bool parse_text(const char *text, const char *path, struct machine_file *
         line = line_at_fault(&parse);
     }
     free(parse.key_lines);
+    machine_inherit(&file->machine);
     return !line || error_prefix(error, "%s:%d", path, line);
 }
 

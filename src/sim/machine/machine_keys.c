@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -13,6 +14,9 @@ enum spelling {
     SPELL_NUMBER,
     SPELL_POSITIVE,
     SPELL_WAYS,
+    SPELL_SETS,
+    SPELL_LINE,
+    SPELL_CYCLES,
     SPELL_WORD,
 };
 
@@ -23,25 +27,31 @@ struct key_field {
     const char *const *words; // for SPELL_WORD: by value, ending in NULL
 };
 
-static const char *const POLICIES[] = {"lru", "fifo", "plru", "nru", "random", "srrip", NULL};
+static const char *const POLICIES[] = {"lru",   "fifo", "plru", "nru", "random",
+                                       "srrip", "mru",  "opt",  NULL};
 _Static_assert(COUNT_OF(POLICIES) == POLICY_COUNT + 1, "every policy has a name");
 static const char *const WRITES[] = {"back", "through", NULL};
 static const char *const NO_YES[] = {"no", "yes", NULL};
 static const char *const INCLUSIONS[] = {"none", "inclusive", "exclusive", NULL};
 static const char *const PREFETCHERS[] = {"none", "next-line", "stream", NULL};
 static const char *const PLACEMENTS[] = {"virtual", "random", NULL};
+static const char *const WRITE_BACKS[] = {"quiet", "before", "after", NULL};
+static const char *const PROTOCOLS[] = {"invalidate", "mesi", "msi", NULL};
 
 #define MEMBER(type, member) offsetof(struct type, member), sizeof((struct type *)0)->member
 
 static const struct key_field CACHE_FIELDS[] = {
     {"size", MEMBER(machine_cache, size), SPELL_SIZE, NULL},
     {"ways", MEMBER(machine_cache, ways), SPELL_WAYS, NULL},
-    {"line", MEMBER(machine_cache, line), SPELL_NUMBER, NULL},
+    {"line", MEMBER(machine_cache, line), SPELL_LINE, NULL},
     {"policy", MEMBER(machine_cache, policy), SPELL_WORD, POLICIES},
     {"write", MEMBER(machine_cache, write_through), SPELL_WORD, WRITES},
     {"allocate", MEMBER(machine_cache, allocate), SPELL_WORD, NO_YES},
     {"inclusion", MEMBER(machine_cache, inclusion), SPELL_WORD, INCLUSIONS},
     {"prefetch", MEMBER(machine_cache, prefetch), SPELL_WORD, PREFETCHERS},
+    {"sets", MEMBER(machine_cache, sets), SPELL_SETS, NULL},
+    {"victims", MEMBER(machine_cache, victims), SPELL_NUMBER, NULL},
+    {"latency", MEMBER(machine_cache, latency), SPELL_CYCLES, NULL},
 };
 static const struct key_field L1D_FIELDS[] = {
     {"unified", MEMBER(machine, unified), SPELL_WORD, NO_YES},
@@ -50,15 +60,21 @@ static const struct key_field TLB_FIELDS[] = {
     {"entries", MEMBER(machine_tlb, entries), SPELL_NUMBER, NULL},
     {"ways", MEMBER(machine_tlb, ways), SPELL_WAYS, NULL},
     {"policy", MEMBER(machine_tlb, policy), SPELL_WORD, POLICIES},
+    {"latency", MEMBER(machine_tlb, latency), SPELL_CYCLES, NULL},
 };
 static const struct key_field MEMORY_FIELDS[] = {
     {"page", MEMBER(machine, page), SPELL_SIZE, NULL},
     {"placement", MEMBER(machine, random_placement), SPELL_WORD, PLACEMENTS},
     {"zero_page", MEMBER(machine, zero_page), SPELL_WORD, NO_YES},
     {"seed", MEMBER(machine, seed), SPELL_NUMBER, NULL},
+    {"writebacks", MEMBER(machine, write_backs), SPELL_WORD, WRITE_BACKS},
+    {"data_only", MEMBER(machine, data_only), SPELL_WORD, NO_YES},
+    {"latency", MEMBER(machine, memory_latency), SPELL_CYCLES, NULL},
+    {"walk", MEMBER(machine, walk_latency), SPELL_CYCLES, NULL},
 };
 static const struct key_field THREADS_FIELDS[] = {
     {"quantum", MEMBER(machine, quantum), SPELL_POSITIVE, NULL},
+    {"protocol", MEMBER(machine, protocol), SPELL_WORD, PROTOCOLS},
 };
 
 static const struct key_section {
@@ -88,7 +104,8 @@ static const char *const SYNONYMS[][2] = {{"true", "yes"},
                                           {"0", "no"},
                                           {"write-back", "back"},
                                           {"write-through", "through"},
-                                          {"nextline", "next-line"}};
+                                          {"nextline", "next-line"},
+                                          {"belady", "opt"}};
 
 size_t machine_key_count(void) {
     size_t count = 0;
@@ -117,6 +134,20 @@ struct numeral machine_key_name(size_t key) {
     return name;
 }
 
+// The cache that the field is in, or CACHE_LEVELS.
+static enum cache_level cache_of_field(const struct key_field *field) {
+    size_t index =
+        (field->offset - offsetof(struct machine, caches)) / sizeof(struct machine_cache);
+    return index < CACHE_LEVELS ? (enum cache_level)index : CACHE_LEVELS;
+}
+
+// Of a cache that may be impossible.
+static uint64_t count_sets(const struct machine_cache *cache) {
+    if (cache->ways == WAYS_FULL || !cache->line)
+        return cache->size != 0;
+    return cache->size / cache->line / cache->ways;
+}
+
 struct numeral machine_get(const struct machine *machine, size_t key) {
     struct key_field field = field_of(key, NULL);
     const void *place = (const char *)machine + field.offset;
@@ -126,7 +157,11 @@ struct numeral machine_get(const struct machine *machine, size_t key) {
     struct numeral out = {"full"};
     if (field.spelling == SPELL_SIZE)
         return number_format_size(value);
-    if (field.spelling == SPELL_WORD)
+    if (field.spelling == SPELL_SETS)
+        value = count_sets(&machine->caches[cache_of_field(&field)]);
+    if (field.spelling == SPELL_CYCLES)
+        snprintf(out.text, sizeof out.text, "%.10g", (double)value / LATENCY_UNIT);
+    else if (field.spelling == SPELL_WORD)
         snprintf(out.text, sizeof out.text, "%s", field.words[value]);
     else if (field.spelling != SPELL_WAYS || value != WAYS_FULL)
         snprintf(out.text, sizeof out.text, "%" PRIu64, value);
@@ -188,12 +223,14 @@ bool machine_key_find(const char *name, size_t *key, struct error *error) {
     if (least <= 3)
         return error_set(error, "unknown machine key '%.60s'; did you mean '%s'?", name,
                          machine_key_name(nearest).text);
-    return error_set(error,
-                     "unknown machine key '%.60s'; l1i, l1d, l2 and l3 have .size, .ways, .line, "
-                     ".policy, .write, .allocate, .inclusion and .prefetch; itlb, dtlb and stlb "
-                     "have .entries, .ways and .policy; memory has .page, .placement, .zero_page "
-                     "and .seed; threads has .quantum",
-                     name);
+    return error_set(
+        error,
+        "unknown machine key '%.60s'; l1i, l1d, l2 and l3 have .size, .sets, .ways, .line, "
+        ".policy, .write, .allocate, .inclusion, .prefetch, .victims and .latency; itlb, dtlb and "
+        "stlb "
+        "have .entries, .ways, .policy and .latency; memory has .page, .placement, .zero_page, "
+        ".seed, .writebacks, .data_only, .latency and .walk; threads has .quantum and .protocol",
+        name);
 }
 
 static bool parse_word(const char *const *words, const char *text, uint64_t *value,
@@ -214,10 +251,23 @@ static bool parse_word(const char *const *words, const char *text, uint64_t *val
     return error_set(error, "must be %s, not '%.60s'", choices, text);
 }
 
+static bool parse_cycles(const char *text, uint64_t *value, struct error *error) {
+    char *end;
+    double parts = round(strtod(text, &end) * LATENCY_UNIT);
+    if (end == text || !(parts >= 0 && parts <= 1e6 * LATENCY_UNIT) ||
+        (distance(end, "") && distance(end, "cycle") && distance(end, "cycles")))
+        return error_set(error, "must be from 0 to 1000000 cycles, such as 4 or 1.5, not '%.60s'",
+                         text);
+    *value = (uint64_t)parts;
+    return true;
+}
+
 static bool parse_value(const struct key_field *field, const char *text, uint64_t *value,
                         struct error *error) {
     if (field->spelling == SPELL_WORD)
         return parse_word(field->words, text, value, error);
+    if (field->spelling == SPELL_CYCLES)
+        return parse_cycles(text, value, error);
     if (field->spelling == SPELL_WAYS && !distance(text, "full")) {
         *value = WAYS_FULL;
         return true;
@@ -232,13 +282,41 @@ static bool parse_value(const struct key_field *field, const char *text, uint64_
     return parsed;
 }
 
+static void note_given(struct machine_cache *cache, enum spelling spelling) {
+    cache->size_given |= spelling == SPELL_SIZE;
+    cache->sets_given |= spelling == SPELL_SETS;
+    if (spelling == SPELL_SIZE && !cache->sets_given)
+        cache->sets = 0;
+    if (spelling == SPELL_SETS && !cache->size_given && !cache->sets)
+        cache->size = 0;
+}
+
+// After every key, so that their order does not matter.
+static void derive_geometry(struct machine *machine) {
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
+        struct machine_cache *cache = &machine->caches[level];
+        if (cache->line_of_l1d)
+            cache->line = machine->caches[LEVEL_L1D].line;
+        if (cache->sets && !cache->size_given && cache->ways != WAYS_FULL &&
+            __builtin_mul_overflow((uint64_t)cache->sets * cache->ways, cache->line, &cache->size))
+            cache->size = UINT64_MAX;
+    }
+}
+
+void machine_inherit(struct machine *machine) {
+    for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
+        machine->caches[level].size_given = machine->caches[level].sets_given = false;
+}
+
 bool machine_set(struct machine *machine, const char *key, const char *value, struct error *error) {
     size_t index;
     if (!machine_key_find(key, &index, error))
         return false;
     struct key_field field = field_of(index, NULL);
-    uint64_t number;
-    if (!parse_value(&field, value, &number, error))
+    enum cache_level level = cache_of_field(&field);
+    bool of_l1d = field.spelling == SPELL_LINE && !distance(value, "l1d");
+    uint64_t number = machine->caches[LEVEL_L1D].line;
+    if (!of_l1d && !parse_value(&field, value, &number, error))
         return error_prefix(error, "%s", machine_key_name(index).text);
     void *place = (char *)machine + field.offset;
     if (field.width == 1)
@@ -247,6 +325,11 @@ bool machine_set(struct machine *machine, const char *key, const char *value, st
         *(uint32_t *)place = (uint32_t)number;
     else
         *(uint64_t *)place = number;
+    if (field.spelling == SPELL_LINE)
+        machine->caches[level].line_of_l1d = of_l1d;
+    if (level < CACHE_LEVELS)
+        note_given(&machine->caches[level], field.spelling);
+    derive_geometry(machine);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "base/embed.h"
 #include "sim/machine/machine_file.h"
 
+EMBED(single, "src/sim/machine/presets/single.ini");
 EMBED(skylake, "src/sim/machine/presets/skylake.ini");
 EMBED(skylake_server, "src/sim/machine/presets/skylake-server.ini");
 EMBED(ice_lake, "src/sim/machine/presets/ice-lake.ini");
@@ -14,6 +15,7 @@ EMBED(neoverse_n1, "src/sim/machine/presets/neoverse-n1.ini");
 
 const struct machine_preset machine_presets[] = {
     {"generic", "name = generic\n"},
+    {"single", single},
     {"skylake", skylake},
     {"skylake-server", skylake_server},
     {"ice-lake", ice_lake},

@@ -16,14 +16,11 @@ static void issue_tickets(struct classifier *classifier) {
         flip_ticket(classifier, classifier->next_ticket++);
 }
 
-struct classifier *classifier_new(const struct machine *machine, enum cache_level level) {
-    if (!machine_has_cache(machine, level))
-        return NULL;
-    const struct machine_cache *real = &machine->caches[level];
+struct classifier *classifier_new(uint32_t lines, bool by_slots) {
     struct classifier *classifier = memory_new(1, sizeof *classifier);
-    classifier->size = (uint32_t)(real->size / real->line);
+    classifier->size = lines;
     classifier->oldest = FIRST_PLACE;
-    if (level < LEVEL_L2) {
+    if (by_slots) {
         classifier->ages = memory_new(classifier->size, sizeof *classifier->ages);
         classifier->lines = memory_new(classifier->size, sizeof *classifier->lines);
         classifier->real_slots = memory_new(classifier->size, sizeof *classifier->real_slots);

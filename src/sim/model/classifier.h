@@ -37,8 +37,7 @@ struct classifier {
     struct history history;
 };
 
-// NULL if the level is absent.
-struct classifier *classifier_new(const struct machine *machine, enum cache_level level);
+struct classifier *classifier_new(uint32_t lines, bool by_slots);
 void classifier_delete(struct classifier *classifier);
 // Another thread's store has taken the line out of the real cache.
 void classifier_invalidated(struct classifier *classifier, uint64_t line);

@@ -8,7 +8,7 @@
 #include "sim/cache/cache.h"
 #include "sim/counts/accounts.h"
 #include "sim/model/addresses.h"
-#include "sim/model/classifier.h"
+#include "sim/model/lookup_log.h"
 #include "sim/model/prefetch.h"
 
 struct level {
@@ -17,7 +17,12 @@ struct level {
     unsigned shift; // from addresses to lines
     bool write_through, allocates;
     enum inclusion inclusion;
-    uint8_t sent_victims;          // those with any of these flags go below
+    uint8_t sent_victims;        // those with any of these flags go below
+    bool last, fills_every_miss; // see counter.h
+    enum write_backs write_backs;
+    struct cache *victim_cache; // or NULL
+    uint64_t victims_taken;
+    struct lookup_log *log;        // or NULL
     struct prefetcher *prefetcher; // or NULL
     struct classifier *classifier; // under --why
     uint64_t *set_misses;          // likewise
@@ -33,7 +38,7 @@ struct level {
 // What the caller knows of a level.
 struct level_form {
     struct cache_form cache;
-    bool queued; // it writes back, allocates, has a queue, and is neither inclusive nor exclusive
+    bool queued; // it writes back, allocates, is not direct, and needs no future
     bool bare;   // and has no prefetcher and no classifier
     bool last;   // and nobody reads its queue
 };
@@ -46,6 +51,7 @@ struct demand {
     enum origin origin;
     uint64_t now;         // the latest age
     struct request *next; // in the queue, which has room for MOST_REQUESTS
+    bool writing_back;    // its lookups are now those of a write-back
 };
 
 struct outcome {
@@ -57,11 +63,20 @@ struct outcome {
     uint64_t counts;  // packed, for the caller to charge to the level's group
 };
 
+// What a run adds to its machine's levels. Each may be NULL.
+struct level_extras {
+    uint64_t *const *set_misses; // by level; with these, a level classifies its misses
+    struct futures *futures;
+    struct lookup_log *log;
+};
+
 // `slots` is for a first level, as in cache_init.
 void level_init(struct level *level, const struct machine *machine, enum cache_level name,
-                const struct first_slots *slots, size_t first_slot);
-// Makes it classify its misses, and count those of each set.
-void level_classify(struct level *level, const struct machine *machine, uint64_t *set_misses);
+                const struct level_extras *extras, const struct first_slots *slots,
+                size_t first_slot);
+void tlb_init(struct cache *tlb, const struct machine *machine, enum tlb_level name,
+              const struct level_extras *extras, const struct first_slots *slots,
+              size_t first_slot);
 void level_free(struct level *level);
 // Makes it call `below`, which may be NULL, and which must be direct already.
 void level_connect(struct level *level, struct level *below);
@@ -78,7 +93,13 @@ struct line_list {
 // Adds the lines that it holds.
 void level_list(struct level *level, struct line_list *list);
 
+// The flags of the line, in the level or in its victim cache; or NULL.
+uint8_t *level_find(struct level *level, uint64_t line);
+
 // For the functions below.
+uint8_t level_take_from_victim_cache(struct level *level, uint64_t line);
+struct victim level_pass_victim_cache(struct level *level, struct victim victim);
+void level_write_back_as_access(struct level *level, struct demand *demand, uint64_t line);
 bool level_call_below(struct level *level, struct demand *demand, enum request_kind kind,
                       uint64_t address, uint32_t size);
 bool level_remove_above(const struct level *level, uint64_t line);
@@ -88,6 +109,10 @@ void level_take_victim(struct level *level, struct demand *demand, uint64_t line
 // Returns whether an exclusive level has given up a dirty line.
 INLINE bool send_below(struct level *level, struct demand *demand, enum request_kind kind,
                        uint64_t address, uint32_t size, struct level_form form) {
+    if (!form.queued && level->last && kind == REQUEST_STORE)
+        charge(&demand->accounts, GROUP_TRAFFIC, PACKED_ONE(TRAFFIC_FURTHER_WRITES));
+    if (!form.queued && level->last && kind < REQUEST_STORE && !level->fills_every_miss)
+        charge(&demand->accounts, GROUP_TRAFFIC, PACKED_ONE(TRAFFIC_FURTHER_READS));
     if (!form.queued && level->direct)
         return level_call_below(level, demand, kind, address, size);
     if (!form.last)
@@ -103,16 +128,34 @@ INLINE uint64_t victim_counts(uint8_t flags) {
     return counts[flags & (LINE_VALID | LINE_DIRTY)];
 }
 
+INLINE void send_replaced(struct level *level, struct demand *demand, enum request_kind kind,
+                          uint64_t line, struct level_form form) {
+    if (!form.queued && level->write_backs != WRITE_BACKS_QUIET && level->below &&
+        kind != REQUEST_CLEAN_VICTIM)
+        level_write_back_as_access(level, demand, line);
+    else
+        send_below(level, demand, kind, line << level->shift, 1U << level->shift, form);
+}
+
 INLINE void evict(struct level *level, struct demand *demand, struct victim victim,
                   struct outcome *outcome, struct level_form form) {
     if (!form.queued && victim.flags && level->inclusion == INCLUSION_INCLUSIVE &&
         level_remove_above(level, victim.line))
         victim.flags |= LINE_DIRTY;
-    bool dirty = victim.flags & LINE_DIRTY, sent = victim.flags & level->sent_victims;
-    outcome->counts += victim_counts(victim.flags);
+    struct victim gone = !form.queued && level->victim_cache && victim.flags
+                             ? level_pass_victim_cache(level, victim)
+                             : victim;
+    bool dirty = gone.flags & LINE_DIRTY, sent = gone.flags & level->sent_victims;
+    outcome->counts += victim_counts((victim.flags & LINE_VALID) | (gone.flags & LINE_DIRTY));
+    if (!form.queued && level->log && lookup_log_current(level->log)->level == level->name) {
+        struct observed_lookup *logged = lookup_log_current(level->log);
+        logged->evicted = victim.flags;
+        logged->victim = victim.line << level->shift;
+        logged->wrote_back = dirty;
+        logged->written = gone.line << level->shift;
+    }
     if (sent)
-        send_below(level, demand, REQUEST_CLEAN_VICTIM + dirty, victim.line << level->shift,
-                   1U << level->shift, form);
+        send_replaced(level, demand, REQUEST_CLEAN_VICTIM + dirty, gone.line, form);
 }
 
 // `dirty` is for a line that an exclusive level has given up.
@@ -131,6 +174,27 @@ INLINE void install(struct level *level, struct demand *demand, const struct set
         send_below(level, demand, REQUEST_WRITE_BACK, line << level->shift, 1U << level->shift,
                    form);
     }
+}
+
+// Brings a line from below, and makes room for it: afterwards, unless write-backs come `before`.
+INLINE void fill(struct level *level, struct demand *demand, const struct set *set,
+                 enum request_kind kind, uint64_t line, uint8_t flags, struct outcome *outcome,
+                 struct level_form form) {
+    bool before = !form.queued && level->write_backs == WRITE_BACKS_BEFORE;
+    bool dirty =
+        !before && send_below(level, demand, kind, line << level->shift, 1U << level->shift, form);
+    install(level, demand, set, line, flags, dirty, outcome, form);
+    if (before)
+        send_below(level, demand, kind, line << level->shift, 1U << level->shift, form);
+}
+
+INLINE size_t open_in_log(const struct level *level, const struct demand *demand,
+                          enum request_kind kind, uint64_t address, bool missed) {
+    enum lookup_cause cause = demand->writing_back       ? CAUSE_WRITE_BACK
+                              : kind == REQUEST_PREFETCH ? CAUSE_PREFETCH
+                                                         : CAUSE_DEMAND;
+    return lookup_log_open(
+        level->log, (struct observed_lookup){false, level->name, cause, address, .missed = missed});
 }
 
 // A predicted hit renews the line's age in the shadow too, so it needs the line to be there.
@@ -158,6 +222,8 @@ INLINE void classify(struct level *level, const struct demand *demand, uint64_t 
                                 : classify_by_tickets(level->classifier, line, allocates);
     if (!outcome->missed || !demand->accounts.totals)
         return;
+    if (!form.queued && level->log)
+        lookup_log_current(level->log)->class = class;
     level->set_misses[set_of_line(line, level->cache.sets)]++;
     charge(&demand->accounts, GROUP_DETAIL + level->name, PACKED_ONE(DETAIL_CLASSES + class));
 }
@@ -184,8 +250,17 @@ INLINE struct outcome level_serve(struct level *level, struct demand *demand,
     size_t way = set_find(&set, line, form.cache);
     struct outcome outcome = {way, set.first_slot + way, .missed = way == NO_WAY};
     demand->now++;
+    bool logged = !form.queued && level->log, has_victims = !form.queued && level->victim_cache;
+    size_t outer = logged ? open_in_log(level, demand, kind, address, outcome.missed) : 0;
+    if (!form.queued && level->cache.future)
+        future_advance(level->cache.future, line);
+    uint8_t recovered =
+        has_victims && outcome.missed ? level_take_from_victim_cache(level, line) : 0;
+    if (has_victims && outcome.missed && is_demand)
+        charge(&demand->accounts, GROUP_DETAIL + level->name,
+               PACKED_ONE(recovered ? DETAIL_VICTIM_HITS : DETAIL_FURTHER_BELOW + demand->origin));
 
-    if (!form.bare && level->prefetcher && is_demand)
+    if (!form.bare && level->prefetcher && is_demand && (form.queued || !demand->writing_back))
         alert_prefetcher(level, line, outcome.missed ? NULL : &set.flags[way]);
     if (!outcome.missed && exclusive && !store) {
         outcome.dirty = set.flags[way] & LINE_DIRTY;
@@ -195,16 +270,18 @@ INLINE struct outcome level_serve(struct level *level, struct demand *demand,
         set_hit(&set, way, demand->now, form.cache);
         if (stored)
             set.flags[way] |= stored;
-    } else if (store && (exclusive || !allocates)) {
+    } else if (store && !recovered && (exclusive || !allocates)) {
         send_below(level, demand, REQUEST_STORE, address, size, form);
+    } else if (exclusive) {
+        outcome.dirty =
+            send_below(level, demand, kind, line << level->shift, 1U << level->shift, form);
     } else {
-        outcome.dirty = send_below(level, demand, store ? REQUEST_FILL : kind, line << level->shift,
-                                   1U << level->shift, form);
-        if (!exclusive) {
-            install(level, demand, &set, line, LINE_VALID | stored, outcome.dirty, &outcome, form);
-            outcome.dirty = false;
-            outcome.counts += is_demand ? 0 : PACKED_ONE(LEVEL_PREFETCHES);
-        }
+        if (recovered)
+            install(level, demand, &set, line, recovered | stored, false, &outcome, form);
+        else
+            fill(level, demand, &set, store ? REQUEST_FILL : kind, line, LINE_VALID | stored,
+                 &outcome, form);
+        outcome.counts += is_demand ? 0 : PACKED_ONE(LEVEL_PREFETCHES);
     }
     if (writes_through && outcome.way != NO_WAY) {
         charge(&demand->accounts, GROUP_DETAIL + level->name,
@@ -216,6 +293,10 @@ INLINE struct outcome level_serve(struct level *level, struct demand *demand,
         outcome.counts += PACKED_ONE(LEVEL_MISSES + demand->origin);
     if (!form.bare && level->classifier && is_demand)
         classify(level, demand, line, allocates, &outcome, form);
+    if (logged) {
+        lookup_log_current(level->log)->in_victim_cache = recovered;
+        lookup_log_close(level->log, outer);
+    }
     return outcome;
 }
 
@@ -228,14 +309,20 @@ INLINE void level_prefetch(struct level *level, struct demand *demand, prefetch_
         for (uint64_t line = plan->alert, left = plan->count; left--;) {
             struct set set = cache_set(&level->cache, line += (uint64_t)plan->step, form.cache);
             if (set_find(&set, line, form.cache) != NO_WAY ||
+                (!form.queued && level->victim_cache && level_find(level, line)) ||
                 (!form.queued && level->inclusion == INCLUSION_EXCLUSIVE &&
                  level_is_held_above(level, line)))
                 continue;
             struct outcome outcome = {.counts = PACKED_ONE(LEVEL_PREFETCHES)};
-            bool dirty = send_below(level, demand, REQUEST_PREFETCH, line << level->shift,
-                                    1U << level->shift, form);
+            bool logged = !form.queued && level->log;
+            size_t outer =
+                logged ? open_in_log(level, demand, REQUEST_PREFETCH, line << level->shift, true)
+                       : 0;
             demand->now++;
-            install(level, demand, &set, line, LINE_VALID | LINE_PREFETCHED, dirty, &outcome, form);
+            fill(level, demand, &set, REQUEST_PREFETCH, line, LINE_VALID | LINE_PREFETCHED,
+                 &outcome, form);
+            if (logged)
+                lookup_log_close(level->log, outer);
             charge(&demand->accounts, GROUP_LEVEL + level->name, outcome.counts);
             if (listener)
                 listener(context, outcome);
@@ -252,10 +339,17 @@ INLINE void take_write_back(struct level *level, struct demand *demand, uint64_t
                             uint32_t size, struct level_form form) {
     struct set set = cache_set(&level->cache, address >> level->shift, form.cache);
     size_t way = set_find(&set, address >> level->shift, form.cache);
-    if (way != NO_WAY && (form.queued || !level->write_through))
-        set.flags[way] |= LINE_DIRTY;
-    else
-        send_below(level, demand, REQUEST_WRITE_BACK, address, size, form);
+    uint8_t *flags = way != NO_WAY ? &set.flags[way]
+                     : !form.queued && level->victim_cache
+                         ? level_find(level, address >> level->shift)
+                         : NULL;
+    if (flags && (form.queued || !level->write_through)) {
+        *flags |= LINE_DIRTY;
+        return;
+    }
+    if (level->last)
+        charge(&demand->accounts, GROUP_TRAFFIC, PACKED_ONE(TRAFFIC_FURTHER_WRITES));
+    send_below(level, demand, REQUEST_WRITE_BACK, address, size, form);
 }
 
 // Any request but a control, in one line of this one. It answers as send_below does.

@@ -338,6 +338,8 @@ bool native_reader_play(struct native_reader *reader, const struct trace_options
     while (!chunks->damaged) {
         if (chunks->next == chunks->end && !chunk_reader_next(chunks, error))
             return false;
+        if (options->abandon && *options->abandon)
+            return error_set(error, "%s was given up", chunks->input->name);
         uint64_t item = chunk_get(chunks);
         if (item == (CONTROL_OUTCOME << 2 | TAG_CONTROL))
             return read_outcome(reader, outcome, error);

@@ -132,6 +132,8 @@ static bool supervise(struct supervisor *supervisor, struct error *error) {
         enum progress progress = supervisor->reports.count ? PROGRESS_MADE : PROGRESS_NONE;
         if (tracer->translator && !translator_work(tracer->translator, &progress, error))
             return false;
+        if (tracer->options->abandon && *tracer->options->abandon)
+            return error_set(error, "the run was given up");
         do_periodic_work(supervisor);
         if (progress != PROGRESS_MADE &&
             !(tracer->translator && translator_await(tracer->translator)))
