@@ -2,6 +2,7 @@
 // native trace, which stands in for it from then on, so that a program runs only once.
 #pragma once
 
+#include "base/vector.h"
 #include "driver/subject.h"
 #include "sim/cache/future.h"
 

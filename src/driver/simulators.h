@@ -23,7 +23,7 @@ bool simulators_run(struct simulators **simulators, const struct simulators_plan
                     struct error *error);
 // So far, for progress; 0 for NULL.
 uint64_t simulators_instructions(struct simulators *simulators);
-// It stays the simulators'.
+// All but the first machine's may lack what the options asked for.
 struct sim_result *simulators_result(const struct simulators *simulators, size_t machine);
-// NULL is fine.
+// NULL is fine. It frees the results too.
 void simulators_delete(struct simulators *simulators);

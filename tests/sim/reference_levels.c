@@ -279,7 +279,7 @@ void ref_demand(struct reference *ref, enum cache_level first, uint64_t address,
     bool store = ref->miss_kind == CACHE_WRITE_MISSES;
     uint32_t line = ref->machine.caches[first].line;
     if (ref->machine.protocol != PROTOCOL_INVALIDATE)
-        snoop(ref, address / line, store);
+        snoop(ref, address / ref->machine.caches[LEVEL_L1D].line, store);
     if (store)
         invalidate_others(ref, address / line * line, line);
     serve(ref, first, address, size, store ? STORE : FILL);
