@@ -18,17 +18,6 @@ TEST(calls_and_returns_balance_and_the_engines_agree) {
     transcript_free(&transcript);
 }
 
-TEST(the_engines_agree_on_regions_and_objects_without_calls) {
-    if (trace_default_engine() == ENGINE_STEP)
-        skip_because("there is only one engine here");
-    static const char *const regions[] = {NULL, "kernel", "main", "handler"};
-    for (size_t i = 0; i < COUNT_OF(regions); i++) {
-        struct transcript transcript = assert_engines_agree(
-            frames, (struct trace_options){.region = regions[i], .objects = true});
-        transcript_free(&transcript);
-    }
-}
-
 TEST(a_region_lasts_through_recursion_and_signals_and_ends_at_longjmp) {
     struct trace_options options = {trace_default_engine(), .region = "kernel", .calls = true};
     struct transcript transcript = transcript_of(frames, options, true);

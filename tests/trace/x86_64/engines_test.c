@@ -18,6 +18,16 @@ TEST(agree_on_the_workloads) {
     assert_same_stream((char *[]){BUILD_DIR "/workloads/matrix_multiply", "ijk", "6", NULL});
 }
 
+TEST(agree_on_regions_and_objects_without_calls) {
+    static const char *const regions[] = {NULL, "kernel", "main", "handler"};
+    for (size_t i = 0; i < COUNT_OF(regions); i++) {
+        struct transcript transcript =
+            assert_engines_agree((char *[]){TEST_PROGRAM("followed/frames"), NULL},
+                                 (struct trace_options){.region = regions[i], .objects = true});
+        transcript_free(&transcript);
+    }
+}
+
 TEST(agree_on_faults_switched_stacks_and_changing_code) {
     assert_same_stream((char *[]){X86_PROGRAM("hard/faults"), NULL});
     assert_same_stream((char *[]){X86_PROGRAM("hard/contexts"), NULL});
