@@ -2,15 +2,25 @@
 # Usage: [JOBS=N] run-tests.sh TEST... [--alone TEST...]
 # Runs every cmocka program, even after a failure, and adds up their results. They start in the
 # order given, JOBS at a time, and those after --alone one at a time. Each one's output is printed
-# in one piece when it ends.
+# in one piece when it ends. Those after --alone measure the host, where another guest can disturb
+# them, so one that fails has up to three tries, and its failures are shown.
 set -u
 
 # The script calls itself for each program, as "run-tests.sh --one FOLDER TEST".
 if [ "${1:-}" = --one ]; then
     output=$(mktemp "$2/output-XXXXXX") || exit
     start=$(date +%s)
-    timeout -k 5 900 "$3" >"$output" 2>&1 </dev/null ||
-        echo "BROKEN: $3 ended with status $?" >>"$output"
+    tries=${TRIES:-1}
+    until timeout -k 5 900 "$3" >"$output" 2>&1 </dev/null; do
+        status=$?
+        tries=$((tries - 1))
+        if [ "$tries" -eq 0 ] || [ "$status" -ge 124 ]; then
+            echo "BROKEN: $3 ended with status $status" >>"$output"
+            break
+        fi
+        echo "== $3 failed, and measures again"
+        grep -av '^\[ \(RUN     \|      OK\) \]' "$output" | sed 's/^/> /'
+    done
     seconds=$(($(date +%s) - start))
     exec 9>"$2/lock"
     [ "${JOBS:-1}" = 1 ] || flock 9
@@ -35,6 +45,7 @@ run_list() {
         echo "BROKEN: not every test was started" >>"$work/output-xargs"
 }
 if [ "${JOBS:-1}" = 1 ]; then run_list "$work/together"; else run_list "$work/together" -P "$JOBS"; fi
+export TRIES=3
 run_list "$work/alone"
 
 log=$work/log
