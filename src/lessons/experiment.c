@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "counters/measurement/estimate.h"
 #include "driver/simulate.h"
-#include "lessons/isolation.h"
+#include "lessons/cold_start.h"
 #include "lessons/kernel.h"
 #include "lessons/lockstep.h"
 #include "trace/trace.h"
@@ -48,9 +48,18 @@ static bool refuse_status(const struct lesson_case *each, int status, struct err
     return error_set(error, "the workload ended with status %d on '%s'", status, each->arguments);
 }
 
+static bool fit_machine(struct machine *machine, const struct lesson_case *each,
+                        struct error *error) {
+    machine_inherit(machine);
+    return (!each->changes || machine_set_list(machine, each->changes, error)) &&
+           (!each->data_only ||
+            machine_set_list(
+                machine, "l1i.size=0,itlb.entries=0,l1d.unified=no,memory.data_only=yes", error));
+}
+
 static struct sim_result *simulate_case(struct experiment *experiment, struct machine machine,
                                         const struct lesson_case *each, struct error *error) {
-    if (each->changes && !machine_set_list(&machine, each->changes, error))
+    if (!fit_machine(&machine, each, error))
         return NULL;
     struct sim_options options = {.why = !metric_exists(each->metric, &machine, false)};
     struct sim *sim = sim_new(&machine, &options, error);
@@ -62,13 +71,12 @@ static struct sim_result *simulate_case(struct experiment *experiment, struct ma
     struct launch launch = {.argv = line.argv, .stdio = (int[]){nothing, nothing, STDERR_FILENO}};
     struct trace_outcome outcome = {0};
     struct stream_sink *lockstep = each->in_lockstep ? lockstep_new(sim_sink(sim)) : NULL;
-    struct stream_sink *isolation = isolation_new(lockstep ?: sim_sink(sim), each->data_only);
+    struct stream_sink *gate = cold_start_new(lockstep ?: sim_sink(sim));
     struct subject subject = {.launch = launch,
-                              .trace = {.engine = trace_default_engine(),
-                                        .region = each->kernel,
-                                        .objects = each->data_only}};
-    bool ran = subject_play(&subject, isolation, &outcome, error);
-    isolation_delete(isolation);
+                              .trace = {.engine = trace_default_engine(), .region = each->kernel},
+                              .ignored = each->data_only ? IGNORE_STACK | IGNORE_OUTSIDE : 0};
+    bool ran = subject_play(&subject, gate, &outcome, error);
+    cold_start_delete(gate);
     if (lockstep)
         lockstep_delete(lockstep);
     close(nothing);

@@ -15,7 +15,8 @@ enum {
 
 extern const struct lesson lesson_rows_vs_columns, lesson_stride, lesson_working_set,
     lesson_conflicts, lesson_matrix_multiply, lesson_tlb, lesson_split_loads, lesson_false_sharing,
-    lesson_struct_layout, lesson_replacement, lesson_miss_classes, lesson_prefetching;
+    lesson_struct_layout, lesson_replacement, lesson_miss_classes, lesson_write_policies,
+    lesson_prefetching;
 
 const struct lesson *const lessons[] = {
     &lesson_rows_vs_columns,
@@ -29,6 +30,7 @@ const struct lesson *const lessons[] = {
     &lesson_false_sharing,
     &lesson_struct_layout,
     &lesson_replacement,
+    &lesson_write_policies,
     &lesson_prefetching,
     NULL,
 };
@@ -52,6 +54,9 @@ bool lesson_plan(const struct lesson *lesson, const struct machine *machine,
     if (l1->line < 16 || l1->line > 256 || l1->size < 4 * plan->line || l1->size > 128 << 10)
         return error_set(error, "lessons need an l1d of 4 lines to 128K, with lines of 16 to 256 "
                                 "bytes; for other caches, run a workload under 'cachecheck sweep'");
+    if (machine_has_policy(machine, POLICY_OPT))
+        return error_set(error,
+                         "lessons cannot use policy=opt; run a workload under 'cachecheck sim'");
     plan->ways = machine_cache_ways(l1);
     plan->sets = machine_cache_sets(l1);
     plan->lines = plan->sets * plan->ways;

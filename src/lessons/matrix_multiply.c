@@ -85,7 +85,8 @@ static void plan(struct lesson_plan *plan) {
                lengths, NULL);
     lengths.elements = 32 / 8;
     if (line != 32 && !plan->toy)
-        add_series(plan, "32-byte lines", lengths, "l1d.line=32");
+        add_series(plan, "32-byte lines", lengths,
+                   lesson_text(plan, "l1d.size=%" PRIu64 ",l1d.line=32", plan->size));
 }
 
 const struct lesson lesson_matrix_multiply = {

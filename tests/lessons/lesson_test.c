@@ -95,6 +95,29 @@ TEST(the_three_classes_on_a_blackboard) {
     assert_predictions("miss-classes", expected, COUNT_OF(expected));
 }
 
+// In each of 4 rounds, "update" makes 16 stores to 8 lines, and "sparse" one to each of 32 lines.
+// The reads and writes of the first, and then of the second.
+TEST(write_policies_on_a_blackboard) {
+    const uint64_t expected[] = {
+        8, 0,      4 * 32, 4 * 32 - 16, // back/allocate: 16 lines are still dirty at the end
+        8, 0,      0,      4 * 32,      // back/around
+        8, 4 * 16, 4 * 32, 4 * 32,      // through/allocate
+        8, 4 * 16, 0,      4 * 32,      // through/around
+    };
+    assert_predictions("write-policies", expected, COUNT_OF(expected));
+}
+
+// The lesson changes the size and the ways that the sets were given with.
+TEST(a_single_cache_may_be_given_by_its_sets) {
+    need_translator();
+    struct run run = cachecheck("lesson", "miss-classes", "-q", "--csv", "-", "--machine", "single",
+                                "--set", "l1d.sets=8,l1d.ways=2,l1d.line=16");
+    assert_status(run, 0);
+    assert_contains(run.out, "\ncapacity,4 x size,l1d.capacity,128,0,0,");
+    assert_contains(run.out, "\nconflict,one set,l1d.conflict,16,12,12,");
+    assert_contains(run.out, "\nconflict,all ways,l1d.conflict,16,0,0,");
+}
+
 // 16 lines in one page: forward, backward, and twice only the even ones.
 TEST(prefetching_on_a_blackboard) {
     const uint64_t expected[] = {
@@ -142,7 +165,7 @@ TEST(a_difference_is_blamed_on_the_stack_only_if_it_is_small) {
 }
 
 TEST(a_missing_level_is_named_with_what_to_set) {
-    struct run run = cachecheck("lesson", "tlb", "--set", "dtlb.entries=0");
+    struct run run = cachecheck("lesson", "tlb", "--machine", "single");
     assert_status(run, 125);
     assert_contains(unwrapped(run.err), "--set dtlb.entries=4,dtlb.ways=full");
 }
