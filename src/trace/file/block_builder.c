@@ -100,6 +100,11 @@ void block_builder_end_run(struct block_builder *builder) {
     builder->hash = 0;
 }
 
+void block_builder_flush(struct block_builder *builder) {
+    block_builder_end_run(builder);
+    flush_batch(builder);
+}
+
 static void tell_of_thread(struct block_builder *builder, enum stream_event_kind kind,
                            size_t thread) {
     builder->sink->event(builder->sink,
@@ -114,8 +119,7 @@ static void start_threads(struct block_builder *builder, uint32_t count) {
 }
 
 void block_builder_switch(struct block_builder *builder, uint32_t thread) {
-    block_builder_end_run(builder);
-    flush_batch(builder);
+    block_builder_flush(builder);
     if (thread >= builder->last_fetches.count)
         start_threads(builder, thread + 1);
     builder->last_fetches.items[builder->thread] = builder->last_fetch;
@@ -130,8 +134,7 @@ void block_builder_open(struct block_builder *builder, struct stream_sink *sink,
 }
 
 void block_builder_close(struct block_builder *builder) {
-    block_builder_end_run(builder);
-    flush_batch(builder);
+    block_builder_flush(builder);
     for (size_t thread = 0; thread < builder->last_fetches.count; thread++)
         tell_of_thread(builder, STREAM_THREAD_END, thread);
     vector_free(&builder->last_fetches);

@@ -43,9 +43,11 @@ struct block_builder {
 
 // Starts the stream, with so many threads of one process. The first one is in hand.
 void block_builder_open(struct block_builder *builder, struct stream_sink *sink, uint32_t threads);
-// Gives the sink everything so far, and ends the threads.
+// Flushes, and ends the threads.
 void block_builder_close(struct block_builder *builder);
 void block_builder_end_run(struct block_builder *builder);
+// Gives the sink everything so far.
+void block_builder_flush(struct block_builder *builder);
 // What follows is this thread's. Any that have not started, up to this one, do so in their order.
 void block_builder_switch(struct block_builder *builder, uint32_t thread);
 
@@ -68,18 +70,25 @@ static inline void block_builder_fetch(struct block_builder *builder, uint64_t a
     builder->last_length = length;
 }
 
-// The accesses that follow belong to this instruction, which is not fetched for them.
-static inline void block_builder_charge(struct block_builder *builder, uint64_t instruction) {
-    if (instruction == builder->last_fetch)
-        return;
-    block_builder_end_run(builder);
-    builder->run.start = builder->last_fetch = instruction;
-}
-
 static inline void block_builder_access(struct block_builder *builder, uint64_t address,
                                         uint32_t size, enum access_kind kind) {
     if (builder->slots == RUN_SLOTS)
         block_builder_end_run(builder);
     builder->batch[builder->used + ++builder->slots] = address;
     block_builder_note(builder, size, kind);
+}
+
+// An access by this instruction, which is not fetched for it.
+static inline void block_builder_access_by(struct block_builder *builder, uint64_t instruction,
+                                           struct access access) {
+    if (builder->last_length && instruction == builder->last_fetch) {
+        block_builder_access(builder, access.address, access.size, access.kind);
+        return;
+    }
+    if (builder->run.count || builder->used)
+        block_builder_flush(builder);
+    struct stream_step step = {
+        .site = {instruction, instruction}, .access_count = 1, .accesses = &access};
+    builder->sink->step(builder->sink, builder->thread, &step);
+    builder->any = true;
 }

@@ -6,21 +6,9 @@ enum {
     LEAST_INDENT = 24 // of the rest of an instruction's bytes
 };
 
-// The columns are wide, so their spaces go eight at a time.
 INLINE const uint8_t *skip_gap(const uint8_t *at) {
-    unsigned count;
-    do
-        at += count = leading_bytes(bytes_between(word_at(at), ' ', ' '));
-    while (count == 8);
+    at = skip_range(at, ' ', ' ');
     return is_of(*at, CLASS_ALPHANUMERIC) ? at : read_any_separator(at, NULL) ?: at;
-}
-
-INLINE const uint8_t *skip_digits(const uint8_t *at) {
-    unsigned count;
-    do
-        at += count = leading_bytes(bytes_between(word_at(at), '0', '9'));
-    while (count == 8);
-    return at;
 }
 
 INLINE const uint8_t *read_text(const uint8_t *at, const char *text) {
@@ -37,7 +25,8 @@ INLINE const uint8_t *read_words(const uint8_t *at, const char *first, const cha
 const uint8_t *drcachesim_read_thread(const uint8_t *at, uint64_t *thread) {
     if (!is_of(*at, CLASS_DIGIT))
         return NULL;
-    if (*(at = skip_digits(at)) != ':' && *(at = skip_digits(skip_gap(at))) != ':')
+    if (*(at = skip_range(at, ' ', '9')) != ':' &&
+        *(at = skip_range(skip_gap(at), '0', '9')) != ':')
         return NULL;
     at = skip_gap(at + 1);
     uint64_t workload = 0;
@@ -63,7 +52,7 @@ bool drcachesim_is_note(const uint8_t *line) {
     uint64_t number;
     const uint8_t *start = skip_blanks(line);
     if (read_text(start, "View tool results:") ||
-        read_text(skip_blanks(skip_digits(start)), ": total "))
+        read_text(skip_blanks(skip_range(start, '0', '9')), ": total "))
         return true;
     const uint8_t *after = drcachesim_read_thread(start, &number) ?: line, *at = skip_gap(after);
     return *at == '<' || read_text(at, "pref") || read_text(at, "iflush") ||

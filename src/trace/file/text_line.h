@@ -87,7 +87,9 @@ INLINE const uint8_t *read_field(const uint8_t *at, enum text_field field,
         at = read_number(at, &reference->number);
         return at && (at[0] == '.' || at[0] == ')') && at[1] <= ' ' ? at + 1 : skip_colon(at);
     case FIELD_IGNORED:
-        return skip_cell(at, layout->delimiter);
+        at = skip_range(at, '0', '9');
+        return layout->delimiter && *at == layout->delimiter ? at
+                                                             : skip_cell(at, layout->delimiter);
     case FIELD_WRITE_BACK:
         return read_write_back(at, layout, reference);
     case FIELD_THREAD:
@@ -123,6 +125,8 @@ INLINE const uint8_t *find_field(const uint8_t *at, const uint8_t *line, unsigne
         return read_separator(at, index > 1 ? line : NULL) ?: at[-1] == ':' ? at : NULL;
     at += *at == ' ';
     if (USUALLY(is_of(*at, CLASS_ALPHANUMERIC)))
+        return at;
+    if (is_of(*(at = skip_range(at, ' ', ' ')), CLASS_ALPHANUMERIC))
         return at;
     at = skip_empty_cells(at);
     return is_comment(at) ? NULL : layout->is_list ? skip_list_marks(at) : at;

@@ -52,24 +52,35 @@ static void keep_fetch(struct known_fetch *known, const uint8_t *line, size_t le
     known->line_length = (uint32_t)length;
 }
 
-INLINE void add_access(struct block_builder *builder, const struct reference *reference) {
-    uint64_t address = reference->address;
-    uint32_t size = (uint32_t)reference->size;
+// A core's accesses go one at a time, as the next is seldom the same core's.
+INLINE void add_access(struct block_builder *builder, const struct reference *reference,
+                       uint64_t size, enum access_kind kind) {
+    struct access access = {reference->address, (uint32_t)size, kind};
+    if (reference_has(reference, FIELD_INSTRUCTION))
+        block_builder_access_by(builder, reference->instruction, access);
+    else if (reference_has(reference, FIELD_CORE))
+        block_builder_access_by(builder, builder->last_fetch, access);
+    else
+        block_builder_access(builder, access.address, access.size, kind);
+}
+
+INLINE void obey_label(struct block_builder *builder, const struct reference *reference) {
+    uint64_t size = reference->size;
     if (reference->label == LABEL_FETCH) {
-        block_builder_fetch(builder, address, size);
+        block_builder_fetch(builder, reference->address, (uint32_t)size);
     } else if (reference->label <= LABEL_WRITE) {
-        block_builder_access(builder, address, size,
-                             reference->label == LABEL_READ ? ACCESS_LOAD : ACCESS_STORE);
+        add_access(builder, reference, size,
+                   reference->label == LABEL_READ ? ACCESS_LOAD : ACCESS_STORE);
     } else if (reference->label == LABEL_MODIFY) {
-        block_builder_access(builder, address, size, ACCESS_LOAD);
-        block_builder_access(builder, address, size, ACCESS_STORE);
-    } else if (reference->label == LABEL_FLUSH) {
-        block_builder_access(builder, address, size, ACCESS_FLUSH);
-    } else if (reference->label == LABEL_CLEAN) {
-        block_builder_access(builder, address, size ?: 1, size ? ACCESS_CLEAN : ACCESS_CLEAN_ALL);
+        add_access(builder, reference, size, ACCESS_LOAD);
+        add_access(builder, reference, size, ACCESS_STORE);
     } else {
-        block_builder_access(builder, address, size ?: 1,
-                             size ? ACCESS_DISCARD : ACCESS_DISCARD_ALL);
+        enum access_kind kind = reference->label == LABEL_FLUSH ? ACCESS_FLUSH
+                                : reference->label == LABEL_CLEAN
+                                    ? (size ? ACCESS_CLEAN : ACCESS_CLEAN_ALL)
+                                : size ? ACCESS_DISCARD
+                                       : ACCESS_DISCARD_ALL;
+        add_access(builder, reference, size ?: 1, kind);
     }
 }
 
@@ -96,9 +107,7 @@ INLINE const char *add_reference(struct player *player, const struct reference *
     if (reference_has(reference, FIELD_THREAD) && reference->number + 1 != player->system_thread &&
         !switch_thread(player, reference->number))
         return "the thread is over the limit of 4096";
-    if (reference_has(reference, FIELD_INSTRUCTION) && reference->label != LABEL_FETCH)
-        block_builder_charge(builder, reference->instruction);
-    add_access(builder, reference);
+    obey_label(builder, reference);
     if (reference_has(reference, FIELD_WRITE_BACK))
         block_builder_access(builder, reference->written_back, 1, ACCESS_STORE);
     return NULL;

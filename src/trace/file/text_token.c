@@ -14,14 +14,9 @@ const uint8_t character_classes[256] = {
 };
 
 const uint8_t *line_end(const uint8_t *at) {
-    for (;; at++) {
-        uint64_t controls;
-        while (!(controls = (word_at(at) - EACH_BYTE('\r' + 1)) & ~word_at(at) & EACH_BYTE(0x80)))
-            at += 8;
-        at += __builtin_ctzll(controls) / 8;
-        if (is_line_end(*at))
-            return at;
-    }
+    while (!is_line_end(*(at = skip_range(at, '\r' + 1, UINT8_MAX))))
+        at++;
+    return at;
 }
 
 static bool is_no_break_space(const uint8_t *at) {
@@ -75,7 +70,9 @@ bool ends_line(const uint8_t *at) {
 }
 
 const uint8_t *read_any_separator(const uint8_t *at, const uint8_t *line) {
-    const uint8_t *mark = skip_blanks(at);
+    const uint8_t *mark = skip_range(at, ' ', ' ');
+    if (!is_of(*mark, CLASS_ALPHANUMERIC))
+        mark = skip_blanks(mark);
     if (*mark != ',' && *mark != ';')
         return mark == at ? NULL : mark;
     const uint8_t *after = skip_blanks(mark + 1);
@@ -111,16 +108,9 @@ const uint8_t *read_any_count(const uint8_t *at, unsigned radix, uint64_t *value
     return at;
 }
 
-// The letters at this place in lower case, as a word with zeroes after them. At most eight.
-static uint64_t letters_at(const uint8_t *at, unsigned *length) {
-    uint64_t word = word_at(at) | EACH_BYTE(0x20);
-    *length = leading_bytes(bytes_between(word, 'a', 'z'));
-    return *length == 8 ? word : word & ((UINT64_C(1) << 8 * *length) - 1);
-}
-
 struct label_word read_label_word(const uint8_t *at) {
     static const struct {
-        uint8_t text[8];
+        uint8_t text[16];
         enum label label;
     } words[] = {
         {"read", LABEL_READ},    {"write", LABEL_WRITE},  {"ifetch", LABEL_FETCH},
@@ -131,10 +121,12 @@ struct label_word read_label_word(const uint8_t *at) {
         {"prwr", LABEL_WRITE},   {"instr", LABEL_FETCH},  {"modify", LABEL_MODIFY},
         {"dflush", LABEL_FLUSH},
     };
-    struct label_word word = {0};
-    uint64_t letters = letters_at(at, &word.length);
+    static const characters places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    characters letters = characters_at(at) | 0x20;
+    struct label_word word = {.length = leading_lanes(lanes_between(letters, 'a', 'z'))};
+    letters &= (characters)(places < (uint8_t)word.length);
     for (size_t i = 0; i < COUNT_OF(words) && !word.label; i++)
-        if (letters == word_at(words[i].text))
+        if (memcmp(&letters, words[i].text, sizeof letters) == 0)
             word.label = words[i].label;
     return word;
 }

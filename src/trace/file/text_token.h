@@ -53,38 +53,52 @@ INLINE bool has_binary_prefix(const uint8_t *at) {
     return at[0] == '0' && (at[1] | 0x20) == 'b';
 }
 
-// Eight characters are looked at together, as the bytes of a word.
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+// Sixteen characters are looked at together, as the lanes of a vector.
+typedef uint8_t characters __attribute__((vector_size(16)));
 
-INLINE uint64_t word_at(const uint8_t *at) {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return le64toh(word);
+INLINE characters characters_at(const uint8_t *at) {
+    characters all;
+    memcpy(&all, at, sizeof all);
+    return all;
 }
 
-// The top bit of each byte that lies in the range, up to the first byte that is not ASCII.
-INLINE uint64_t bytes_between(uint64_t word, uint8_t low, uint8_t high) {
-    return (word + EACH_BYTE(0x80 - low)) & ~(word + EACH_BYTE(0x7f - high));
+// All ones in each lane whose character lies in the range.
+INLINE characters lanes_between(characters all, uint8_t low, uint8_t high) {
+    return (characters)(all - low <= (uint8_t)(high - low));
 }
 
-// How many bytes in a row, from the first, have their top bit set.
-INLINE unsigned leading_bytes(uint64_t marks) {
-    uint64_t others = ~marks & EACH_BYTE(0x80);
-    return others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
+// The low four bits of each lane as one number, with the first lane's at the top.
+INLINE uint64_t pack_lanes(characters all) {
+    typedef uint16_t pairs __attribute__((vector_size(16)));
+    typedef uint8_t bytes __attribute__((vector_size(8)));
+    pairs two = (pairs)(all & 0x0f);
+    two = __BYTE_ORDER == __LITTLE_ENDIAN ? two << 4 | two >> 8 : two >> 4 | two;
+    return be64toh((uint64_t) __builtin_convertvector(two, bytes));
 }
 
-INLINE unsigned leading_hex_digits(uint64_t word) {
-    return leading_bytes(bytes_between(word, '0', '9') |
-                         bytes_between(word | EACH_BYTE(0x20), 'a', 'f'));
+// How many lanes in a row, from the first, have all ones.
+INLINE unsigned leading_lanes(characters marks) {
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    halves others = (halves)~marks;
+    if (others[0])
+        return (unsigned)__builtin_ctzll(le64toh(others[0])) / 8;
+    return others[1] ? 8 + (unsigned)__builtin_ctzll(le64toh(others[1])) / 8 : 16;
 }
 
-// The value of the first `count` digits in a word, which has 1 to 8.
-INLINE uint64_t digits_value(uint64_t word, unsigned count, uint64_t radix) {
-    word = (word & EACH_BYTE(0x0f)) + (radix == 16 ? 9 * (word >> 6 & EACH_BYTE(1)) : 0);
-    word <<= 64 - 8 * count;
-    word = word * (radix << 8 | 1) >> 8 & 0x00ff00ff00ff00ff;
-    word = word * (radix * radix << 16 | 1) >> 16 & 0x0000ffff0000ffff;
-    return word * (radix * radix * radix * radix << 32 | 1) >> 32;
+// The value of a number that has a decimal digit in each four bits.
+INLINE uint64_t decimal_value(uint64_t digits) {
+    digits -= (digits >> 4 & 0x0f0f0f0f0f0f0f0f) * (0x10 - 10);
+    digits -= (digits >> 8 & 0x00ff00ff00ff00ff) * (0x100 - 100);
+    digits -= (digits >> 16 & 0x0000ffff0000ffff) * (0x10000 - 10000);
+    return digits - (digits >> 32) * (0x100000000 - 100000000);
+}
+
+INLINE const uint8_t *skip_range(const uint8_t *at, uint8_t low, uint8_t high) {
+    unsigned count;
+    do
+        at += count = leading_lanes(lanes_between(characters_at(at), low, high));
+    while (count == 16);
+    return at;
 }
 
 // Each function from here on that returns a place gives the one after what it has read, or NULL.
@@ -121,6 +135,8 @@ const uint8_t *read_any_separator(const uint8_t *at, const uint8_t *line);
 INLINE const uint8_t *read_separator(const uint8_t *at, const uint8_t *line) {
     if (USUALLY(is_of(at[0], CLASS_SEPARATOR) && is_of(at[1], CLASS_ALPHANUMERIC)))
         return at + 1;
+    if (at[1] == ' ' && (at[0] == ' ' || at[0] == ',') && is_of(at[2], CLASS_ALPHANUMERIC))
+        return at + 2;
     return read_any_separator(at, line);
 }
 
@@ -128,23 +144,15 @@ INLINE const uint8_t *read_separator(const uint8_t *at, const uint8_t *line) {
 const uint8_t *read_digits(const uint8_t *at, unsigned radix, uint64_t *value);
 
 INLINE const uint8_t *read_few_digits(const uint8_t *at, unsigned radix, uint64_t *value) {
-    static const uint32_t powers_of_ten[] = {1,      10,      100,      1000,     10000,
-                                             100000, 1000000, 10000000, 100000000};
-    enum character_class class = radix == 16 ? CLASS_HEX : CLASS_DIGIT;
-    uint64_t word = word_at(at);
-    unsigned count =
-        radix == 16 ? leading_hex_digits(word) : leading_bytes(bytes_between(word, '0', '9'));
+    characters all = characters_at(at);
+    characters letters = radix == 16 ? lanes_between(all | 0x20, 'a', 'f') : (characters){0};
+    unsigned count = leading_lanes(lanes_between(all, '0', '9') | letters);
     if (!count)
         return NULL;
-    *value = digits_value(word, count, radix);
-    if (count < 8 || !is_of(at[8], class))
+    uint64_t digits = pack_lanes(all + (letters & 9)) >> (64 - 4 * count);
+    *value = radix == 16 ? digits : decimal_value(digits);
+    if (USUALLY(count < 16) || !is_of(at[16], CLASS_HEX))
         return at + count;
-    word = word_at(at + 8);
-    count = radix == 16 ? leading_hex_digits(word) : leading_bytes(bytes_between(word, '0', '9'));
-    *value = (radix == 16 ? *value << 4 * count : *value * powers_of_ten[count]) +
-             digits_value(word, count, radix);
-    if (USUALLY(count < 8 || !is_of(at[16], class)))
-        return at + 8 + count;
     uint64_t large = 0;
     at = read_digits(at, radix, &large);
     *value = large;
