@@ -139,10 +139,24 @@ static bool starts_long_list(const uint8_t *line, enum trace_format *format) {
     return is_list;
 }
 
+// It is false, and adds to the message.
+static bool explain_header(const struct text_sample *sample, struct error *error) {
+    const uint8_t *name = sample->unknown_column;
+    if (name) {
+        struct quotation quotation = text_quote(name);
+        size_t used = strlen(error->message);
+        snprintf(error->message + used, sizeof error->message - used,
+                 ". The header row was not used, as its column '%.*s' is unknown; call it op if it "
+                 "has the labels, or note to have it ignored",
+                 (int)strcspn(quotation.text, ",;"), quotation.text);
+    }
+    return false;
+}
+
 static bool detect(const struct byte_reader *input, const struct text_sample *sample,
                    enum trace_format *format, struct error *error) {
     if (sample->rows.lines.count)
-        return choose_format(sample, input->name, format, error);
+        return choose_format(sample, input->name, format, error) || explain_header(sample, error);
     if (input->ended)
         return sample->title.text ? refuse_unknown(input->name, &sample->title, error)
                                   : text_refuse_empty(input, error);

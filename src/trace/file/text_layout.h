@@ -80,7 +80,7 @@ static const struct text_layout text_layouts[] = {
     [TRACE_FORMAT_ADDRESSES] = {FIELDS(FIELD_ADDRESS), COURSE, .decimal = true, .is_list = true},
     [TRACE_FORMAT_ADDRESSES_HEX] = {FIELDS(FIELD_ADDRESS), COURSE, .is_list = true},
     [TRACE_FORMAT_RAMULATOR] = {FIELDS(FIELD_NUMBER, FIELD_ADDRESS, FIELD_WRITE_BACK),
-                                .optional = 1, COURSE, .decimal = true},
+                                .optional = 1, .labels = course_labels, .decimal = true},
     [TRACE_FORMAT_DRCACHESIM] = {FIELDS(FIELD_THREAD, FIELD_LABEL, FIELD_SIZE, FIELD_UNIT,
                                         FIELD_ADDRESS, FIELD_ORIGIN),
                                  .optional = 1, COURSE, .ignores_rest = true},

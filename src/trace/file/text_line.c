@@ -19,10 +19,20 @@ static bool is_valgrind_line(const uint8_t *at) {
            memcmp(at, "SB ", 3) == 0;
 }
 
+// "#N/A" and "#REF!" stand where a formula has failed.
+static bool is_spreadsheet_error(const uint8_t *at) {
+    if (*at != '#')
+        return false;
+    const uint8_t *end = skip_range(at + 1, 'A', 'Z');
+    return end > at + 1 && (*end == '/' || *end == '!' || *end == '?');
+}
+
 bool line_is_skipped(const uint8_t *line, const struct text_layout *layout) {
     const uint8_t *at = skip_empty_cells(line);
     while (layout->delimiter == ';' && *at == ';')
         at = skip_blanks(at + 1);
+    if (layout->delimiter && is_spreadsheet_error(at))
+        return false;
     return ends_line(at) || is_valgrind_line(at) ||
            (layout->is_list && ends_line(skip_list_marks(at))) ||
            (layout->fields[0] == FIELD_THREAD && drcachesim_is_note(line));

@@ -23,9 +23,13 @@ static bool may_be_header(const uint8_t *line) {
            !line_is_skipped(line + (*line == '#'), &(struct text_layout){.delimiter = delimiter});
 }
 
-// With several columns, a cell too many is an error in the row, not a sign that there is no header.
-static bool first_row_agrees(struct text_sample table) {
-    table.columns.ignores_rest |= table.columns.count > 1;
+// With several columns, a bad cell or one too many is an error in the row, not a sign that there is
+// no header.
+static bool first_row_agrees(const uint8_t *header, struct text_sample table) {
+    uint8_t delimiter = table.columns.delimiter;
+    if (delimiter && table.columns.count > 1 && table.rows.lines.count &&
+        count_cells(table.rows.lines.items->text, delimiter) >= count_cells(header, delimiter))
+        return true;
     return sample_starts_as(&table, TRACE_FORMAT_TABLE) ||
            sample_starts_as(&table, TRACE_FORMAT_TABLE_DECIMAL) ||
            sample_starts_as(&table, TRACE_FORMAT_XDIN);
@@ -36,14 +40,23 @@ static bool try_header(struct text_sample *sample, struct numbered_line line,
     struct text_sample table = {.start = start, .has_header = true};
     table.columns.delimiter = header_delimiter(line.text);
     gather_rows(&table, end);
-    if (!header_read(line.text, &table.rows, &table.columns, &table.radix) ||
-        !first_row_agrees(table)) {
+    const uint8_t *unknown = NULL;
+    if (!header_read(line.text, &table.rows, &table.columns, &table.radix, &unknown) ||
+        !first_row_agrees(line.text, table)) {
+        if (unknown && table.columns.delimiter)
+            sample->unknown_column = unknown;
         sample_free(&table);
         return false;
     }
     table.radix = table.radix ?: table.columns.count == 1 ? sample->radix : 0;
     *sample = table;
     return true;
+}
+
+static bool has_digit(const uint8_t *at) {
+    while (!is_line_end(*at) && !is_of(*at, CLASS_DIGIT))
+        at++;
+    return !is_line_end(*at);
 }
 
 // Prose that has addresses in it is a title only above a header row.
@@ -71,9 +84,14 @@ struct text_sample sample_take(const struct byte_reader *input) {
         sample.radix = radix_named_in(line.text, line_end(line.text)) ?: sample.radix;
         sample.start = after;
     }
-    while (count-- && !line_has_addresses(prose[count].text))
-        if (try_header(&sample, prose[count], after, end))
+    // Below a header row, prose without a digit may give the units. Any other is a row.
+    while (count--) {
+        const uint8_t *text = prose[count].text;
+        if (!line_has_addresses(text) && try_header(&sample, prose[count], after, end))
             return sample;
+        if (has_digit(text))
+            after = prose[count];
+    }
     gather_rows(&sample, end);
     return sample;
 }

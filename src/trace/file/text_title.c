@@ -52,6 +52,8 @@ static bool starts_like_reference(const uint8_t *first) {
     const uint8_t *core = skip_core_prefix(first), *second = next_token(core);
     if (is_of(*core, CLASS_DIGIT) && is_label(second))
         return true;
+    if (!is_of(first[1], CLASS_ALPHANUMERIC) && is_hex_number(second))
+        return true;
     if (is_label(first))
         return is_of(*second, CLASS_DIGIT) || is_hex_number(second) ||
                (!is_of(first[1], CLASS_LETTER) && (*first | 0x20) != 'i');
@@ -165,23 +167,32 @@ static enum text_field field_shown(const struct text_rows *rows, unsigned column
     return labels ? FIELD_LABEL : rising || empty ? FIELD_IGNORED : FIELD_NUMBER;
 }
 
-// Gives each column whose name is unknown its field. One that could hold the labels as numbers, or
-// more addresses, leaves the header in doubt; so does any, if the line may be a sentence.
-static bool settle_columns(struct text_layout *columns, const struct text_rows *rows) {
-    bool all_settled = true;
-    for (unsigned i = 0; i < columns->count; i++) {
+// Gives each column whose name is unknown its field, and returns the name of one that leaves the
+// header in doubt, or NULL. That is one which could hold the labels as numbers, or more addresses;
+// or any, if the line may be a sentence.
+static const uint8_t *settle_columns(const uint8_t *line, struct text_layout *columns,
+                                     const struct text_rows *rows) {
+    const uint8_t *unsettled = NULL, *name = first_cell(line, columns->delimiter);
+    for (unsigned i = 0; i < columns->count; i++, name = next_cell(name, columns->delimiter)) {
         if (columns->fields[i] != FIELD_NUMBER)
             continue;
         enum text_field shown = field_shown(rows, i, columns->delimiter);
-        all_settled &= shown != FIELD_NUMBER;
-        bool is_label = shown == FIELD_LABEL && !layout_has(columns, FIELD_LABEL);
-        columns->fields[i] = is_label ? FIELD_LABEL : FIELD_IGNORED;
+        unsettled = unsettled ?: shown == FIELD_NUMBER ? name : NULL;
+        bool has_labels = shown == FIELD_LABEL && !layout_has(columns, FIELD_LABEL);
+        columns->fields[i] = has_labels ? FIELD_LABEL : FIELD_IGNORED;
     }
-    return all_settled || (columns->delimiter && layout_has(columns, FIELD_LABEL));
+    return columns->delimiter && layout_has(columns, FIELD_LABEL) ? NULL : unsettled;
+}
+
+unsigned count_cells(const uint8_t *line, uint8_t delimiter) {
+    unsigned count = 1;
+    for (; !is_line_end(*(line = skip_cell(line, delimiter))); line++)
+        count++;
+    return count;
 }
 
 bool header_read(const uint8_t *line, const struct text_rows *rows, struct text_layout *columns,
-                 unsigned *radix) {
+                 unsigned *radix, const uint8_t **unknown) {
     uint8_t delimiter = header_delimiter(line);
     *columns = (struct text_layout){.delimiter = delimiter};
     for (const uint8_t *name = first_cell(line, delimiter); !is_line_end(*name);
@@ -199,7 +210,7 @@ bool header_read(const uint8_t *line, const struct text_rows *rows, struct text_
         if (field == FIELD_ADDRESS)
             *radix = radix_named_in(name, end);
     }
-    if (!layout_has(columns, FIELD_ADDRESS) || !settle_columns(columns, rows))
+    if (!layout_has(columns, FIELD_ADDRESS) || (*unknown = settle_columns(line, columns, rows)))
         return false;
     for (; columns->fields[columns->count - 1] == FIELD_IGNORED; columns->count--)
         columns->ignores_rest = true;

@@ -22,7 +22,9 @@ unsigned radix_named_in(const uint8_t *text, const uint8_t *end);
 
 // What parts the cells of a header row, or 0 for blanks.
 uint8_t header_delimiter(const uint8_t *line);
+unsigned count_cells(const uint8_t *line, uint8_t delimiter);
 // Whether the line names the columns of the rows below it. If so, `columns` gets their fields, and
-// `radix` the one that the address's name speaks of, if it does.
+// `radix` the one that the address's name speaks of, if it does. If only a column's name is in the
+// way, `unknown` gets it.
 bool header_read(const uint8_t *line, const struct text_rows *rows, struct text_layout *columns,
-                 unsigned *radix);
+                 unsigned *radix, const uint8_t **unknown);

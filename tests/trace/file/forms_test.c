@@ -131,6 +131,9 @@ TEST(only_titles_are_skipped) {
         {"Title\nR 0x10\nhello\nR 0x20\n", "t.txt:3:"},
         {"op,address\nR,0x10\nR,\n", "t.txt:3:"},
         {"op,address\nR,1,024\n", "t.txt:2:"},
+        {"op,address\nlesen,16\nR,0x10\n", "t.txt:2:"},
+        {"op,address\nR,0x10\n#REF!,0x20\n", "t.txt:3:"},
+        {"Art,address\nlesen,0x10\n", "column 'Art' is unknown"},
         {"core;op;address\n0;R;0x10\n;W;0x10\n", "t.txt:3:"},
         {"0 r 1a\n1 w 1a\n0 r\n", "t.txt:3:"},
         {"3\n180\nbad\n43\n", "t.txt:3:"},
@@ -144,6 +147,11 @@ TEST(only_titles_are_skipped) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_refused(cases[i][0], cases[i][1]);
+}
+
+TEST(a_reference_with_a_remark_is_no_title) {
+    assert_is("c a0 4 ; write back\nr a0 4\n", TRACE_FORMAT_XDIN, "ca0,4 La0,4 ");
+    assert_is("0 a0 read\n1 a0 write\n", TRACE_FORMAT_DIN, "La0,4 Sa0,4 ");
 }
 
 TEST(cores_keep_their_numbers_and_the_order_of_the_file) {
@@ -204,8 +212,7 @@ TEST(drcachesim_s_view_gives_threads_and_references) {
     assert_owners(
         "  7: T5 read 8 byte(s) @ 0x10 by PC 0x40\n8 3: W1.T5 write 8 byte(s) @ 0x20 by PC 0x44\n",
         "+0 0@40:10 +1 1@44:20 ");
-    assert_refused("7: T5 read 8 byte(s) @ 0x10 by PC 0x40\n8: T5 read 8 byte(s) @\n",
-                   "t.txt:2:");
+    assert_refused("7: T5 read 8 byte(s) @ 0x10 by PC 0x40\n8: T5 read 8 byte(s) @\n", "t.txt:2:");
 }
 
 // A record's words are the instruction, its flags and registers, two stores and four loads.
