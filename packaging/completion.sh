@@ -13,7 +13,7 @@ _cachecheck_values() {
     *:--by) echo function inlined line instruction data thread ;;
     *:--call-graph) echo fp dwarf ;;
     *:--trace-format)
-        echo native lackey xdin {din,unsized,cores,numbered,address-first,table}{,-decimal} \
+        echo native lackey xdin {din,sized,unsized,cores,numbered,address-first,table}{,-decimal} \
             addresses{,-hex} pinatrace ramulator-cpu drcachesim champsim
         ;;
     trace:--format) echo native lackey din xdin ;;

@@ -145,7 +145,8 @@ const struct argp ignore_argp = {.options = ignore_options, .parser = parse};
 static const struct argp_option replay_options[] = {
     {"trace", KEY_TRACE, "FILE", 0, "Read a trace and run no program; - is standard input", 0},
     {"trace-format", KEY_TRACE_FORMAT, "NAME", 0,
-     "Where the content leaves it open: din, unsized, cores, numbered, address-first or table, "
+     "Where the content leaves it open: din, sized, unsized, cores, numbered, address-first or "
+     "table, "
      "each "
      "also with -decimal, as in unsized-decimal; or lackey, xdin, addresses, addresses-hex, "
      "pinatrace, ramulator-cpu, drcachesim, champsim or native",

@@ -21,9 +21,11 @@ static bool prefers_lackey(const struct text_sample *sample) {
     vector_each (line, &sample->rows.lines) {
         const uint8_t *text = skip_empty_cells(line->text);
         bool xdin = starts_with_letter_of(text, TRACE_FORMAT_XDIN);
-        if (!xdin || !starts_with_letter_of(text, TRACE_FORMAT_LACKEY))
-            return !xdin && (starts_with_letter_of(text, TRACE_FORMAT_LACKEY) ||
-                             line == sample->rows.lines.items || read_label_word(text).label);
+        bool lackey = starts_with_letter_of(text, TRACE_FORMAT_LACKEY);
+        if (lackey != xdin)
+            return lackey;
+        if (!lackey)
+            break;
     }
     const uint8_t *first = sample->rows.lines.items->text;
     return memchr(first, ',', (size_t)(line_end(first) - first));
@@ -34,9 +36,11 @@ static bool is_candidate(const struct text_sample *sample, enum trace_format for
         return sample->has_header;
     if (sample->has_header || format == TRACE_FORMAT_DIN_DECIMAL)
         return false;
-    if (text_layouts[format].fields[0] == FIELD_NUMBER &&
-        has_hex_prefix(skip_empty_cells(sample->rows.lines.items->text)))
-        return false;
+    const uint8_t *first = skip_empty_cells(sample->rows.lines.items->text);
+    if (text_layouts[format].fields[0] == FIELD_NUMBER)
+        return !has_hex_prefix(first);
+    if (format == TRACE_FORMAT_SIZED || format == TRACE_FORMAT_SIZED_DECIMAL)
+        return read_label_word(first).label; // with letters, it is lackey or xdin
     if (format == TRACE_FORMAT_LACKEY || format == TRACE_FORMAT_XDIN)
         return prefers_lackey(sample) == (format == TRACE_FORMAT_LACKEY);
     return true;
@@ -113,7 +117,7 @@ static bool choose_format(const struct text_sample *sample, const char *name,
             continue;
         // A trace with sizes that was cut short is not one without them.
         bool lacks_sizes = likeliest && layout_has(&text_layouts[likeliest], FIELD_SIZE) &&
-                           text_layouts[*format].fields[0] == FIELD_LABEL;
+                           !layout_has(&text_layouts[*format], FIELD_SIZE);
         if (!lacks_sizes && sample_fits(sample, *format) && !doubt_format(sample, *format).line)
             return true;
         if (!likeliest &&

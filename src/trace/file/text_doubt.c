@@ -220,6 +220,8 @@ static bool may_be_no_size(const struct reference *reference, enum trace_format 
     if (format == TRACE_FORMAT_XDIN)
         return is_odd && has_hex_prefix(reference->address_text) &&
                !has_hex_prefix(reference->size_text);
+    if (format != TRACE_FORMAT_LACKEY)
+        return is_odd;
     uint8_t mark = *skip_blanks(reference->address_end);
     if ((mark == ',' || mark == ';') && *skip_blanks(reference->label_text + 1) != mark)
         return false;
@@ -254,10 +256,8 @@ static struct doubt doubt_sizes(const struct text_sample *sample, enum trace_for
     }
     const struct numbered_line *line =
         format == TRACE_FORMAT_XDIN ? find_size_in(sample, format, 10) : NULL;
-    return line ? (struct doubt){line,
-                                 "the sizes seem to be decimal; if so, change the labels to L and "
-                                 "S, or name the columns in a first line, 'op address size'",
-                                 FORMAT_BIT(UNSIZED)}
+    return line ? (struct doubt){line, "the sizes seem to be decimal",
+                                 FORMAT_BIT(SIZED) | FORMAT_BIT(UNSIZED)}
                 : doubt;
 }
 
@@ -295,8 +295,8 @@ static struct doubt doubt_rest(const struct text_sample *sample, enum trace_form
     if (!with_rest || (only_values && any_without))
         return NO_DOUBT;
     return (struct doubt){with_rest,
-                          "it has more than an access; if there is a size, name the columns in a "
-                          "first line, such as 'op address size'",
+                          "it has more than an access; to say what, name the columns in a first "
+                          "line, such as 'op address size value'",
                           0};
 }
 
@@ -360,7 +360,10 @@ static struct doubt doubt_fields(const struct text_sample *sample, enum trace_fo
         return doubt_table(sample, format);
     if (layout->is_list)
         return doubt_list(sample);
-    struct doubt doubt = layout->count == 3 ? doubt_first_number(sample, format) : NO_DOUBT;
+    struct doubt doubt = layout_has(layout, FIELD_SIZE) ? doubt_sizes(sample, format)
+                         : layout_has(layout, FIELD_CORE) || layout_has(layout, FIELD_NUMBER)
+                             ? doubt_first_number(sample, format)
+                             : NO_DOUBT;
     return doubt.line ? doubt : doubt_rest(sample, format);
 }
 
@@ -387,7 +390,8 @@ struct doubt doubt_format(const struct text_sample *sample, enum trace_format fo
 struct doubt doubt_misfit(const struct text_sample *sample, enum trace_format format) {
     if (format == TRACE_FORMAT_DIN)
         return sample_try(sample, format).count >= 5 ? doubt_row_numbers(sample) : NO_DOUBT;
-    bool has_sizes = format == TRACE_FORMAT_LACKEY || format == TRACE_FORMAT_XDIN;
+    bool has_sizes = text_layouts[format].fields[0] == FIELD_LABEL &&
+                     layout_has(&text_layouts[format], FIELD_SIZE);
     return has_sizes && sample_fits(sample, TRACE_FORMAT_UNSIZED) ? doubt_sizes(sample, format)
                                                                   : NO_DOUBT;
 }

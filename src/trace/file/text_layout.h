@@ -61,11 +61,13 @@ static const uint8_t table_labels[256] = {LOAD_STORE, READ_WRITE, FETCH, CONTROL
 
 static const struct text_layout text_layouts[] = {
     [TRACE_FORMAT_LACKEY] = {FIELDS(FIELD_LABEL, FIELD_ADDRESS, FIELD_SIZE),
-                             .labels = lackey_labels, .label_words = true},
+                             .labels = lackey_labels},
     [TRACE_FORMAT_XDIN] = {FIELDS(FIELD_LABEL, FIELD_ADDRESS, FIELD_SIZE), .labels = xdin_labels,
                            .hex_sizes = true, .ignores_rest = true},
     IN_EITHER_RADIX(TRACE_FORMAT_DIN, FIELDS(FIELD_LABEL, FIELD_ADDRESS), .labels = din_labels,
                     .aligned = true, .ignores_rest = true),
+    IN_EITHER_RADIX(TRACE_FORMAT_SIZED, FIELDS(FIELD_LABEL, FIELD_ADDRESS, FIELD_SIZE), COURSE,
+                    .ignores_rest = true),
     IN_EITHER_RADIX(TRACE_FORMAT_UNSIZED, FIELDS(FIELD_LABEL, FIELD_ADDRESS), COURSE,
                     .ignores_rest = true),
     IN_EITHER_RADIX(TRACE_FORMAT_CORES, FIELDS(FIELD_CORE, FIELD_LABEL, FIELD_ADDRESS), COURSE,

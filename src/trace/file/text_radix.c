@@ -10,6 +10,7 @@ enum {
 enum trace_format radix_twin(enum trace_format format) {
     static const enum trace_format pairs[][2] = {
         {TRACE_FORMAT_DIN, TRACE_FORMAT_DIN_DECIMAL},
+        {TRACE_FORMAT_SIZED, TRACE_FORMAT_SIZED_DECIMAL},
         {TRACE_FORMAT_UNSIZED, TRACE_FORMAT_UNSIZED_DECIMAL},
         {TRACE_FORMAT_CORES, TRACE_FORMAT_CORES_DECIMAL},
         {TRACE_FORMAT_NUMBERED, TRACE_FORMAT_NUMBERED_DECIMAL},

@@ -170,6 +170,7 @@ static bool play_lines(struct player *player, const uint8_t *line, const uint8_t
         OWN_LOOP(TRACE_FORMAT_LACKEY);
         OWN_LOOP(TRACE_FORMAT_DIN);
         OWN_LOOP(TRACE_FORMAT_XDIN);
+        OWN_LOOP(TRACE_FORMAT_SIZED);
         OWN_LOOP(TRACE_FORMAT_UNSIZED);
         OWN_LOOP(TRACE_FORMAT_CORES);
         OWN_LOOP(TRACE_FORMAT_PINATRACE);

@@ -33,5 +33,7 @@ bool text_refuse_length(const struct byte_reader *input, uint64_t line, struct e
 }
 
 bool text_refuse_empty(const struct byte_reader *input, struct error *error) {
-    return error_set(error, "%s holds no references (lackey needs --trace-mem=yes)", input->name);
+    return error_set(
+        error, "%s holds no references (lackey needs --trace-mem=yes, and # starts a comment)",
+        input->name);
 }

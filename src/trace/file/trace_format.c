@@ -18,6 +18,8 @@ static const struct {
     [TRACE_FORMAT_LACKEY] = {"lackey", "I, L, S or M, a hex address, a comma and a decimal size"},
     [TRACE_FORMAT_XDIN] = {"xdin", "r, w, i, m, c or v, a hex address and a hex size"},
     IN_EITHER_RADIX(TRACE_FORMAT_DIN, "din", "a label from 0 to 5 and a ", " address"),
+    IN_EITHER_RADIX(TRACE_FORMAT_SIZED, "sized", "a label such as r or w, a ",
+                    " address and a decimal size, with the rest ignored"),
     IN_EITHER_RADIX(TRACE_FORMAT_UNSIZED, "unsized", "a label such as r or w and the ", ONE_BYTE),
     IN_EITHER_RADIX(TRACE_FORMAT_CORES, "cores", "a core, a label such as r or w and the ",
                     ONE_BYTE),

@@ -26,6 +26,32 @@ if wanted text; then
     rm short long
 fi
 
+if wanted forms; then
+    heading "Text traces with no fetches: 4 million accesses in rows"
+    while IFS='|' read -r name header line; do
+        forget
+        awk -v header="$header" "BEGIN {
+            print header
+            for (n = 0; n < 4e6; n++) { a = 2^30 + n % 250000 * 8; l = n % 4 ? \"R\" : \"W\"; printf $line }
+        }" >form
+        for _ in $(rounds); do
+            timed form "${simulate[@]}" --trace form
+        done
+        target "$name: million references a second" \
+            "$(calculate "$(references) / $(median form cpu) / 1e6")" '>=' 20
+    done <<'FORMS'
+addresses||"%d\n", a
+unsized||"%s %x\n", l, a
+address-first||"0x%x %s\n", a, l
+ramulator-cpu||"%d %d\n", n % 13, a
+table|n;op;address|"%d;%s;0x%x\n", n, l, a
+pinatrace||"0x40100%x: %s 0x%x\n", n % 4 * 3, l, a
+cores||"P%d %s 0x%x\n", n % 4, l, a + n % 4 * 2^24
+drcachesim||"%12d%12d:%12d read         8 byte(s) @ 0x%016x by PC 0x%016x\n", n, n, 905, a, 2^22
+FORMS
+    rm form
+fi
+
 if wanted native; then
     heading "Native traces, in bytes an access"
     for name in rows columns multiply; do

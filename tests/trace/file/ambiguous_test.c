@@ -168,8 +168,7 @@ TEST(what_no_option_can_mend_names_the_remedy) {
 
 TEST(other_doubts_name_the_remedy) {
     assert_needs(TRACE_FORMAT_XDIN, "R 1000 8\nW 2000 32\n", "t.txt:2:", "L1000,8 S2000,50 ");
-    assert_null(read_as("R 1000 8\nW 2000 32\n", TRACE_FORMAT_UNKNOWN));
-    assert_contains(error.message, "change the labels to L and S");
+    assert_needs(TRACE_FORMAT_SIZED, "R 1000 8\nW 2000 32\n", "t.txt:2:", "L1000,8 S2000,32 ");
     assert_null(read_as("0 1 7ffa10\n1 0 7ffa18\n", TRACE_FORMAT_UNKNOWN));
     assert_contains(error.message, "third column");
 }

@@ -74,7 +74,7 @@ TEST(a_load_and_a_store_in_every_form) {
         {TRACE_FORMAT_UNSIZED_DECIMAL, "R 0b101010110000\nW 0b110011010001\n"},
         {TRACE_FORMAT_UNSIZED_DECIMAL, "Addresses are decimal\nR 2736\nW 3281\n"},
         {TRACE_FORMAT_LACKEY, "Typ;Wo;Wieviel\nL;ab0;1\nS;cd1;1\n"},
-        {TRACE_FORMAT_LACKEY, "read ab0 1\nwrite cd1 1\n"},
+        {TRACE_FORMAT_SIZED, "load 0xab0 1\nstore 0xcd1 1 7f\n"},
         {TRACE_FORMAT_ADDRESS_FIRST, "0xab0 R\n0xcd1 W\n"},
         {TRACE_FORMAT_ADDRESS_FIRST, "00000ab0\tread\n00000cd1\twrite\n"},
         {TRACE_FORMAT_CORES, "1 r ab0\n0 w cd1\n"},
