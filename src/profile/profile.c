@@ -119,6 +119,10 @@ static bool explain_absence(const struct profile *profile, enum metric metric,
         return error_set(error, "there is no %s, since this result holds no simulation", name);
     if (!profile->why && metric_exists(metric, &profile->machine, true))
         return error_set(error, "%s was not counted; simulate again with --why", name);
+    if (metric_exists(metric, &profile->machine, true))
+        return error_set(error, "this result has no %s; simulate again", name);
+    if (metric >= METRIC_INVALIDATIONS)
+        return error_set(error, "%s were not counted; set threads.protocol=mesi", name);
     return error_set(error, "there is no %s, since the simulated machine lacks that level", name);
 }
 

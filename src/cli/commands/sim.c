@@ -1,9 +1,14 @@
+#include "base/output.h"
 #include "cli/compare/verdicts.h"
+#include "cli/each/each.h"
+#include "cli/options/figures.h"
 #include "cli/options/measuring.h"
 #include "cli/options/simulation.h"
 #include "cli/profile/summary.h"
 #include "cli/terminal/message.h"
 #include "profile/file/result.h"
+
+#include <string.h>
 
 static bool save(json_t *result, const struct profile *profile, const struct what_if *what_if,
                  const char *path, struct error *error) {
@@ -21,12 +26,42 @@ static void print_report(const json_t *result, const struct profile *profile,
     free(command);
 }
 
+// The options that say what to make of the run.
+struct sim_outputs {
+    struct output_options result;
+    struct figure_options figures;
+    bool each;
+    unsigned word;
+};
+
+static bool simulate_each(struct simulation_request request, const struct sim_outputs *outputs,
+                          struct simulation *simulation, struct error *error) {
+    struct output csv = {0};
+    if (outputs->figures.csv && !output_open(&csv, outputs->figures.csv, error))
+        return false;
+    struct each_report report = {.machine = &request.machine,
+                                 .terminal = outputs->result.quiet ? NULL : stderr,
+                                 .csv = csv.file,
+                                 .word = outputs->word,
+                                 .decimal = subject_origin(&request.subject).decimal};
+    each_begin(&report);
+    request.options.lookups = &report.observer;
+    request.progress = csv.file ? request.progress : NULL;
+    bool simulated = simulate(&request, simulation, error);
+    each_finish(&report);
+    if (csv.file && !simulated)
+        output_abandon(&csv);
+    return simulated && (!csv.file || output_close(&csv, error));
+}
+
 // Gives the exit status.
 static int simulate_and_report(struct simulation_request *request, struct what_if *what_if,
-                               const struct output_options *output) {
+                               const struct sim_outputs *outputs) {
+    const struct output_options *output = &outputs->result;
     struct simulation simulation;
     struct error error;
-    if (!simulate(request, &simulation, &error))
+    if (outputs->each ? !simulate_each(*request, outputs, &simulation, &error)
+                      : !simulate(request, &simulation, &error))
         exit(fail(&error));
     what_if_collect(what_if, &simulation);
     const struct trace_outcome *outcome = &simulation.outcome;
@@ -37,38 +72,64 @@ static int simulate_and_report(struct simulation_request *request, struct what_i
     subject_finish(&request->subject, outcome);
     if (!output->quiet)
         print_report(result, simulation.profile, what_if);
+    if (!outputs->each && !deliver_csv(&outputs->figures, write_totals_csv, simulation.profile))
+        status = EXIT_OWN_ERROR;
     json_decref(result);
     simulation_free(&simulation);
     return saved ? status : fail(&error);
 }
 
+static const struct argp each_argp = {
+    .options =
+        (const struct argp_option[]){
+            {"each", KEY_FLAG, NULL, 0,
+             "A row for each access: tag, set, offset, hit or miss, class and victim; then what "
+             "small caches hold. It implies --why",
+             0},
+            {0},
+        },
+    .parser = parse_flag,
+};
+
 static int run_sim(const struct command *command, int argc, char **argv) {
     struct simulation_options options = {0};
-    struct output_options output = {0};
+    struct sim_outputs outputs = {0};
+    const struct output_options *output = &outputs.result;
     bool try_effects = false;
-    char **program =
-        command_parse(command, argc, argv, {&machine_argp, &options}, {&tracing_argp, &options},
-                      {&why_argp, &options}, {&calls_argp, &options}, {&replay_argp, &options},
-                      {&what_if_argp, &try_effects}, {&output_argp, &output});
-    refuse_replacing(options.trace, "trace", output.path);
-    struct simulation_request request = request_from_options(command, &options, &output, program);
-    request.totals_only = output.quiet && !output.path;
+    char **program = command_parse(
+        command, argc, argv, {&machine_argp, &options}, {&tracing_argp, &options},
+        {&why_argp, &options}, {&calls_argp, &options}, {&replay_argp, &options},
+        {&ignore_argp, &options}, {&each_argp, &outputs.each}, {&what_if_argp, &try_effects},
+        {&csv_argp, &outputs.figures}, {&output_argp, &outputs.result});
+    refuse_replacing_trace(options.trace, &outputs.figures, output->path);
+    if (outputs.each && output->quiet && !outputs.figures.csv)
+        refuse("with -q, --each needs --csv FILE for its rows");
+    if (output->path && outputs.figures.csv && strcmp(output->path, outputs.figures.csv) == 0)
+        refuse("-o and --csv both name '%s'; give each its own file", output->path);
+    options.why |= outputs.each;
+    outputs.word = options.word;
+    struct simulation_request request = request_from_options(command, &options, output, program);
+    request.totals_only = output->quiet && !output->path && (outputs.each || !outputs.figures.csv);
     // A saved result may be compared on a machine that can count nothing else.
     request.options.page_faults =
-        output.path && request.machine.page == 4096 &&
+        output->path && request.machine.page == 4096 &&
         (!request.subject.reader ||
          trace_reader_format(request.subject.reader) == TRACE_FORMAT_NATIVE);
     struct what_if what_if = {0};
     if (try_effects)
         what_if_request(&what_if, ALL_EFFECTS, &request);
-    return simulate_and_report(&request, &what_if, &output);
+    return simulate_and_report(&request, &what_if, &outputs);
 }
 
-COMMAND(sim, .rank = 20, .run = run_sim, .runs_program = true,
-        .summary = "Simulate a program's caches and TLBs, or a trace's",
-        .operands = "-- PROGRAM [ARG...]\n--trace FILE",
-        .description = "Simulates the caches and TLBs, and says where the misses are. The report "
-                       "goes to standard error, and the exit status is the program's.",
-        .examples = "cachecheck sim -- ./program input.txt\n"
-                    "cachecheck sim --why --in multiply -o result.json -- ./program\n"
-                    "cachecheck sim --set l1d.size=4K,l1d.ways=2 --trace yi.trace");
+COMMAND(
+    sim, .rank = 20, .run = run_sim, .runs_program = true,
+    .summary = "Simulate a program's caches and TLBs, or a trace's",
+    .operands = "-- PROGRAM [ARG...]\n--trace FILE",
+    .description =
+        "Simulates the caches and TLBs, and says where the misses are. The report "
+        "goes to standard error, so '> FILE' does not catch it: '--csv -' writes the "
+        "totals, or with --each the rows, to standard output. The exit status is the program's.",
+    .examples = "cachecheck sim -- ./program input.txt\n"
+                "cachecheck sim --why --in multiply -o result.json -- ./program\n"
+                "cachecheck sim --set l1d.size=4K,l1d.ways=2 --trace yi.trace\n"
+                "cachecheck sim --each --machine single --set l1d.sets=8 --trace hw.txt");

@@ -39,6 +39,11 @@ static const struct argp_option figure_options[] = {
     {0},
 };
 const struct argp figure_argp = {.options = figure_options, .parser = parse};
+const struct argp csv_argp = {
+    .options =
+        (const struct argp_option[]){
+            {"csv", KEY_CSV, "FILE", 0, "Write the table as CSV; - is standard output", 0}, {0}},
+    .parser = parse};
 const struct argp plot_argp = {.options = &figure_options[1], .parser = parse};
 
 void refuse_replacing_trace(const char *trace, const struct figure_options *figures,

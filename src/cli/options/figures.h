@@ -14,6 +14,7 @@ struct figure_options {
 };
 extern const struct argp figure_argp;
 extern const struct argp plot_argp; // --plot alone
+extern const struct argp csv_argp;  // --csv alone
 
 void refuse_replacing_trace(const char *trace, const struct figure_options *figures,
                             const char *result);

@@ -25,6 +25,8 @@ struct machine machine_from_options(struct simulation_options *options, bool qui
         host_machine(&file.machine, &assumed);
     else if (!machine_file_load(options->machine, &file, &error))
         exit(fail(&error));
+    if (options->names_cores && file.machine.protocol == PROTOCOL_INVALIDATE)
+        file.machine.protocol = PROTOCOL_MESI;
     vector_each (change, &options->changes)
         if (!apply(&file.machine, change, &error))
             exit(fail(&error));
@@ -58,7 +60,7 @@ static struct trace_reader *open_trace(const struct simulation_options *options,
 }
 
 struct subject subject_from_options(const struct command *command,
-                                    const struct simulation_options *options, char **operands) {
+                                    struct simulation_options *options, char **operands) {
     struct subject subject = {
         .launch = {.argv = operands},
         .trace = {.engine = options->engine_chosen ? options->engine : trace_default_engine(),
@@ -71,6 +73,7 @@ struct subject subject_from_options(const struct command *command,
     };
     if (subject.ignored & IGNORE_OUTSIDE && !subject_origin(&subject).region)
         refuse("--ignore outside needs --in FUNCTION");
+    options->names_cores = subject_origin(&subject).names_cores;
     if (subject.reader)
         return subject;
     if (options->trace_format != TRACE_FORMAT_UNKNOWN)

@@ -20,7 +20,8 @@ struct simulation_options {
     unsigned ignored; // enum ignored
     const char *trace;
     enum trace_format trace_format;
-    unsigned word; // the bytes that each of a trace's addresses counts; 0 if not given
+    unsigned word;    // the bytes that each of a trace's addresses counts; 0 if not given
+    bool names_cores; // the opened trace does, which makes MESI the machine's default
 };
 
 extern const struct argp machine_argp; // --machine, --set, --I1, --D1, --LL
@@ -37,7 +38,7 @@ struct machine machine_from_options(struct simulation_options *options, bool qui
 // The program that the operands name, or the opened --trace. It applies --fixed-layout to our own
 // environment, so that every later run gets it too.
 struct subject subject_from_options(const struct command *command,
-                                    const struct simulation_options *options, char **operands);
+                                    struct simulation_options *options, char **operands);
 // Both of the above, with progress on a terminal.
 struct simulation_request request_from_options(const struct command *command,
                                                struct simulation_options *options,

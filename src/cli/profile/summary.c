@@ -118,12 +118,19 @@ static void print_classes(FILE *out, const struct profile *profile) {
     table_print(&table, out);
 }
 
+static bool is_text_trace(const struct profile *profile) {
+    enum trace_format format;
+    return profile->engine && trace_format_parse(profile->engine, &format, &(struct error){0});
+}
+
 void print_totals(FILE *out, const struct profile *profile) {
     print_findings(out, profile);
     print_levels(out, profile);
+    print_miss_rates(out, profile);
     if (profile->why)
         print_classes(out, profile);
-    if (profile->threads.count > 1) {
+    // A text trace gives the order itself.
+    if (profile->threads.count > 1 && !is_text_trace(profile)) {
         putc('\n', out);
         paragraph(out, "",
                   "%s threads ran. The order in which their accesses interleave is a model.",

@@ -17,6 +17,10 @@ void print_heading(FILE *out, const struct profile *profile, const char *command
 void print_opening(FILE *out, const struct profile *profile, const char *command);
 // The findings, and a row for each cache and TLB.
 void print_totals(FILE *out, const struct profile *profile);
+// The part of those that is worked out: hits, miss rates, traffic and the average access time.
+void print_miss_rates(FILE *out, const struct profile *profile);
+// A row of `metric,value` for each of both. `source` is the profile, as deliver_csv passes it.
+void write_totals_csv(FILE *out, const void *source);
 // The heaviest rows, then one for all the others, then the total.
 void print_view(FILE *out, const struct view *view, size_t row_limit);
 // The functions and lines that miss most: what follows the totals after a run.

@@ -54,4 +54,5 @@ struct trace_origin {
     enum engine engine;
     const char *region; // or NULL
     bool calls, objects;
+    bool decimal, names_cores; // what a text trace's lines are like
 };
