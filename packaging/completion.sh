@@ -11,6 +11,7 @@ _cachecheck_values() {
     case $1:$2 in
     *:--engine) echo translate step ;;
     *:--by) echo function inlined line instruction data thread ;;
+    *:--ignore) echo stack outside size ;;
     *:--call-graph) echo fp dwarf ;;
     *:--trace-format)
         echo native lackey xdin {din,sized,unsized,cores,numbered,address-first,table}{,-decimal} \
@@ -20,17 +21,20 @@ _cachecheck_values() {
     report:--format) echo text csv html callgrind folded gecko ;;
     diff:--format) echo text csv ;;
     *:--machine)
-        echo host generic skylake skylake-server ice-lake golden-cove sapphire-rapids zen{2..5} \
-            neoverse-n1
+        echo host generic single skylake skylake-server ice-lake golden-cove sapphire-rapids \
+            zen{2..5} neoverse-n1
         ;;
     *:--sort | *:--metric)
         echo instructions loads stores splits rep_{loads,stores} {i,d,s}tlb.{accesses,misses} \
             l{1i,1d,2,3}.{accesses,reads,writes,{,read_,write_,fetch_}misses,evictions,writebacks} \
-            l{1i,1d,2,3}.{prefetches,cold,capacity,conflict,coherence}
+            l{1i,1d,2,3}.{prefetches,victim_hits,cold,capacity,conflict,coherence} \
+            memory.{reads,writes} invalidations upgrades
         ;;
     *:--set | *:--vary)
-        echo l{1i,1d,2,3}.{size,ways,line,policy,write,allocate,inclusion,prefetch}= l1d.unified= \
-            {i,d,s}tlb.{entries,ways,policy}= memory.{page,placement,zero_page,seed}= threads.quantum=
+        echo l{1i,1d,2,3}.{size,sets,ways,line,policy,write,allocate,inclusion,prefetch}= \
+            l{1i,1d,2,3}.{victims,latency}= l1d.unified= {i,d,s}tlb.{entries,ways,policy,latency}= \
+            memory.{page,placement,zero_page,seed,writebacks,data_only,latency,walk}= \
+            threads.{quantum,protocol}=
         ;;
     *) return 1 ;;
     esac

@@ -34,7 +34,7 @@ static void add_fields(struct table *table, struct level_geometry level, uint64_
 
 void each_print_fields(const struct each_report *report) {
     uint64_t unit = each_unit(report);
-    const char *const titles[] = {"sets",     "ways",     unit > 1 ? "words" : "bytes",
+    const char *const titles[] = {"sets",     "ways",     unit > 1 ? "line words" : "line bytes",
                                   "tag bits", "set bits", "offset bits"};
     struct table table = {0};
     table_column(&table, "level", COLUMN_WORD);
@@ -49,9 +49,10 @@ void each_print_fields(const struct each_report *report) {
     if (report->csv)
         return;
     paragraph(report->terminal, "",
-              "Addresses and tags are %s, and addresses count %s. The victim is the tag that was "
+              "Addresses count %s%s. The victim is the tag that was "
               "replaced, with * if its line was dirty and so written back.%s",
-              report->decimal ? "decimal" : "hexadecimal", unit > 1 ? "words" : "bytes",
+              unit > 1 ? "words" : "bytes",
+              report->decimal ? "" : ". They and the tags are hexadecimal, and the rest is decimal",
               report->machine->protocol == PROTOCOL_INVALIDATE
                   ? ""
                   : " The states are the line's in each core afterwards, from core 0 on.");

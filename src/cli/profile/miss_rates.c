@@ -1,9 +1,9 @@
 // Hits, miss rates, traffic and the average access time, as text and as CSV.
+#include "profile/views/miss_rates.h"
 #include "base/text.h"
 #include "cli/profile/summary.h"
 #include "cli/terminal/message.h"
 #include "cli/terminal/table.h"
-#include "profile/views/miss_rates.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -54,8 +54,10 @@ static void print_traffic(FILE *out, const struct profile *profile) {
     const uint64_t *total = profile->totals.of;
     uint64_t reads = total[METRIC_MEMORY_READS], writes = total[METRIC_MEMORY_WRITES];
     if (profile->has[METRIC_MEMORY_READS])
-        paragraph(out, "", "Memory traffic: %s line%s read, %s write%s", text_count(reads).text,
-                  plural(reads), text_count(writes).text, plural(writes));
+        paragraph(out, "", "Memory traffic: %s line%s of %u bytes read, %s write%s",
+                  text_count(reads).text, plural(reads),
+                  profile->machine.caches[machine_last_level(&profile->machine)].line,
+                  text_count(writes).text, plural(writes));
     if (profile->has[METRIC_UPGRADES])
         paragraph(out, "", "Coherence (%s): %s invalidation%s, %s upgrade%s",
                   profile->machine.protocol == PROTOCOL_MSI ? "MSI" : "MESI",

@@ -153,6 +153,8 @@ static void print_hottest(FILE *out, const struct profile *profile, enum view_ke
 }
 
 void print_hot_spots(FILE *out, const struct profile *profile) {
+    if (is_text_trace(profile) && profile->sites.count <= 1) // it names no instruction
+        return;
     print_hottest(out, profile, VIEW_FUNCTION);
     if (profile_has_calls(profile, profile_main_quantity(profile)))
         print_inclusive(out, profile, profile_main_quantity(profile), 2 * HOT_ROWS);

@@ -17,7 +17,7 @@ void sim_result_site(const struct sim_result *result, size_t index, struct strea
         memset(counters.count[GROUP_LEVEL + level], 0, sizeof *counters.count);
         memset(counters.count[GROUP_DETAIL + level], 0, sizeof *counters.count);
     }
-    if (result->own_lower_levels && machine_last_level(&result->machine) >= LEVEL_L2)
+    if (result->own_lower_levels)
         memset(counters.count[GROUP_TRAFFIC], 0, sizeof *counters.count);
     if (own->tally && result->own_lower_levels)
         tally_read(result->own_lower_levels, own->tally, &counters);

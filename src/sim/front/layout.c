@@ -45,6 +45,15 @@ static bool can_be_filtered(const struct machine *machine) {
     return can;
 }
 
+// A shared front end counts no traffic to memory, and has no future.
+static bool must_be_alone(const struct machine *machine) {
+    bool alone = must_be_direct(machine) || machine_has_policy(machine, POLICY_OPT);
+    for (enum cache_level level = 0; level < LEVEL_L2; level++)
+        alone |= machine_level_below(machine, level) == CACHE_LEVELS &&
+                 !level_form_of(machine, level).queued;
+    return alone;
+}
+
 bool layout_can_share(const struct machine *a, const struct machine *b, bool filtered) {
     struct machine like_a = *b;
     for (enum cache_level level = LEVEL_L2; level < CACHE_LEVELS; level++) {
@@ -59,9 +68,7 @@ bool layout_can_share(const struct machine *a, const struct machine *b, bool fil
     }
     if (first_levels_ignore_placement(a) && first_levels_ignore_placement(b))
         like_a.random_placement = a->random_placement;
-    return !must_be_direct(a) && !must_be_direct(b) && machine_equal(a, &like_a) &&
-           !machine_has_policy(a, POLICY_OPT) && !machine_has_policy(b, POLICY_OPT) &&
-           (machine_last_level(a) < LEVEL_L2) == (machine_last_level(b) < LEVEL_L2);
+    return !must_be_alone(a) && !must_be_alone(b) && machine_equal(a, &like_a);
 }
 
 // An L1D that filters those of all the machines, if they differ. Returns whether they do.

@@ -348,9 +348,9 @@ void lookup_control(struct core *core, const struct access *access, uint32_t tal
     bool clean = access->kind == ACCESS_CLEAN || access->kind == ACCESS_CLEAN_ALL;
     bool all = access->kind == ACCESS_CLEAN_ALL || access->kind == ACCESS_DISCARD_ALL;
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++) {
-        uint32_t line = front->layout.line[level];
-        for (uint32_t done = 0; line && !all && done < access->size;
-             done += first_piece(access->address + done, access->size - done, number_log2(line))) {
+        uint32_t size = front->layout.line[level];
+        for (uint32_t done = 0; size && !all && done < access->size;
+             done += first_piece(access->address + done, access->size - done, number_log2(size))) {
             uint64_t address = access->address + done;
             bool zero = front->machine.zero_page && pages_is_zero(core->process->pages, address);
             control_line(core, level, physical_address(front, address, zero), clean, &accounts);
