@@ -35,6 +35,7 @@ struct layout {
     struct placement placement;    // unless the back ends see to it
     size_t used_slots, slot_count; // of a core's first levels
 
+    bool interprets;      // every block, since lookups are not to be merged, or lines are 1 byte
     bool predicts[SIDES]; // a hit there does no more than renew two ages
     // A page's predictions for data are dropped as it leaves the TLB, so they need no check of it.
     bool pages_drop_predictions;

@@ -137,6 +137,8 @@ void layout_plan(struct front_end *front, const struct machine *machines, size_t
         .first_level = {machine_first_data_level(machine), machine_first_fetch_level(machine)},
         .page_shift = number_log2(machine->page),
         .address_mask = machine_has_byte_lines(machine) ? INT64_MAX : UINT64_MAX,
+        .interprets =
+            log || machine_has_policy(machine, POLICY_OPT) || machine_has_byte_lines(machine),
         .translates_fetches = machine_translates_fetches(machine),
         .direct = front->observed || log || must_be_direct(machine),
         .filtered = choose_filter(machine, machines, count),

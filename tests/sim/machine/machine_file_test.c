@@ -28,7 +28,8 @@ static void assert_refused(const char *text, const char *place, const char *caus
 
 TEST(presets_are_valid_and_mark_their_doubts) {
     int count = 0;
-    for (const struct machine_preset *preset = machine_presets + 1; preset->name; preset++) {
+    // The first two, generic and single, are of no real CPU.
+    for (const struct machine_preset *preset = machine_presets + 2; preset->name; preset++) {
         struct machine_file file = load(preset->name);
         assert_string_equal(file.machine.name, preset->name);
         assert_string_not_equal(file.unconfirmed, "");

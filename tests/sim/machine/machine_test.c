@@ -31,7 +31,7 @@ TEST(sizes_and_keys_have_many_spellings) {
 TEST(mistakes_are_named) {
     assert_refused("l1d.szie=32K", "did you mean 'l1d.size'");
     assert_refused("l1.size=32K", "did you mean 'l1d.size'");
-    assert_refused("associativity=4", "have .size, .ways");
+    assert_refused("associativity=4", "have .size, .sets, .ways");
     assert_refused("l1d.size", "is not KEY=VALUE");
     assert_refused("l1d.size=32,768", "comma");
     assert_refused("l1d.size=32.000", "could group digits");
@@ -40,7 +40,7 @@ TEST(mistakes_are_named) {
     assert_refused("l1d.size=99999999999999999999999", "too large");
     assert_refused("l1d.ways=0", "from 1 up, or full");
     assert_refused("l1d.line=4294967360", "too large");
-    assert_refused("l1d.policy=best", "lru, fifo, plru, nru, random or srrip");
+    assert_refused("l1d.policy=best", "lru, fifo, plru, nru, random, srrip, mru or opt");
 }
 
 TEST(impossible_machines_are_refused) {
@@ -59,11 +59,11 @@ TEST(impossible_machines_are_refused) {
 
 TEST(every_key_reads_back) {
     struct machine changed = with("l1d.unified=yes,l2.size=1280K,l2.ways=10,l3.write=through,"
-                                  "dtlb.ways=full,stlb.policy=srrip,memory.page=2M,"
+                                  "l2.latency=12.5,dtlb.ways=full,stlb.policy=srrip,memory.page=2M,"
                                   "memory.placement=random,memory.seed=18446744073709551615");
     struct machine copy = {.name = "generic"};
     struct error error;
-    assert_int_equal(machine_key_count(), 4 * 8 + 1 + 3 * 3 + 4 + 1);
+    assert_int_equal(machine_key_count(), 4 * 11 + 1 + 3 * 4 + 8 + 2);
     for (size_t key = 0; key < machine_key_count(); key++)
         assert_succeeds(
             machine_set(&copy, machine_key_name(key).text, machine_get(&changed, key).text, &error),

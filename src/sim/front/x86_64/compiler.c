@@ -133,7 +133,7 @@ void compiler_forget_code(struct compiler *compiler) {
 }
 
 struct compiler *compiler_new(struct front_end *front) {
-    if (!front->layout.predicts[SIDE_DATA] || (front->why && front->why->geometry.use_shift))
+    if (front->layout.interprets || (front->why && front->why->geometry.use_shift))
         return NULL;
     uint8_t *memory = mmap(NULL, HOT_BYTES + STUB_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
