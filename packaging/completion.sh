@@ -12,6 +12,7 @@ _cachecheck_values() {
     *:--engine) echo translate step ;;
     *:--by) echo function inlined line instruction data thread ;;
     *:--ignore) echo stack outside size ;;
+    map:--level) echo l1d l2 l3 dtlb stlb ;;
     *:--call-graph) echo fp dwarf ;;
     *:--trace-format)
         echo native lackey xdin {din,sized,unsized,cores,numbered,address-first,table}{,-decimal} \

@@ -28,7 +28,7 @@ static const char script_heading[] = "# cachecheck: to draw this again, run gnup
 static const char data_heading[] = "# cachecheck: data for the gnuplot script of the same name.\n";
 
 void plot_begin(struct plot *plot) {
-    *plot = (struct plot){.width = 960, .height = 600};
+    *plot = (struct plot){.width = 960, .height = 600, .terminal_lines = 24};
     plot->script = open_memstream(&plot->script_text, &plot->script_size);
     plot->data = open_memstream(&plot->data_text, &plot->data_size);
     if (!plot->script || !plot->data)
@@ -113,7 +113,7 @@ static void write_terminal(FILE *out, const struct plot *plot, enum plot_format 
         fprintf(out, "pdfcairo size %gin,%gin font 'sans,18'", plot->width / 96.0,
                 plot->height / 96.0);
     else
-        fputs("dumb nofeed size 79,24", out);
+        fprintf(out, "dumb nofeed size 79,%d", plot->terminal_lines);
     fprintf(out, " noenhanced\non_terminal = %d\n", format == PLOT_TERMINAL);
 }
 

@@ -28,6 +28,7 @@ enum plot_format {
 struct plot {
     FILE *script, *data;
     int width, height; // in pixels; plot_begin sets a size that suits a slide
+    int terminal_lines;
     char *script_text, *data_text;
     size_t script_size, data_size;
 };

@@ -101,6 +101,10 @@ struct naming {
 // Fills a new profile. The caller sets `engine`.
 void profile_add_simulation(struct profile *profile, const struct sim_result *result,
                             const struct naming *naming);
+// For each of the result's objects that is `needed`, the name that it would have in the profile. It
+// reads only the result's objects and modules. The caller frees the list.
+uint32_t *profile_name_objects(struct profile *profile, const struct sim_result *result,
+                               const struct naming *naming, const bool *needed);
 // Makes each sampled event a quantity, so that every view shows its samples beside the simulation.
 // Those with data addresses join the uses too, if the profile has spans.
 void profile_add_samples(struct profile *profile, const struct measurement *measurement,

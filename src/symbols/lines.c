@@ -83,6 +83,10 @@ struct source_line lines_of_author_at(struct lines *lines, uint64_t address) {
     return look_up(lines, (struct line_query){.address = address, .of_author = true});
 }
 
+struct array_type lines_array_type(struct lines *lines, uint64_t address) {
+    return array_type_at(lines->reader.dwarf, address);
+}
+
 // Neighbouring queries in one unit.
 struct query_run {
     Dwarf_Off unit;

@@ -1,6 +1,7 @@
 // Source lines and inlined functions, from DWARF. A compilation unit is read when first needed.
 #pragma once
 
+#include "symbols/array_type.h"
 #include "symbols/line_query.h"
 #include "symbols/symbols.h"
 
@@ -14,6 +15,8 @@ void lines_close(struct lines *lines);
 struct source_line lines_at(struct lines *lines, uint64_t address);
 // The same, but where the code was inlined from a system header, the line that called it.
 struct source_line lines_of_author_at(struct lines *lines, uint64_t address);
+// Of the variable at an address.
+struct array_type lines_array_type(struct lines *lines, uint64_t address);
 // Answers many queries, on all CPUs and in little memory. It is quickest if they are in the order
 // of their addresses. Those outside the debug data are left as they are.
 void lines_answer(struct lines *lines, struct line_query *queries, size_t count);

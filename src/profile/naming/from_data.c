@@ -237,6 +237,25 @@ static void add_placements(const struct builder *builder) {
     free(modules);
 }
 
+static void free_sources(struct objects *objects) {
+    vector_each (source, &objects->sources)
+        source_free(source);
+    vector_free(&objects->sources);
+}
+
+uint32_t *profile_name_objects(struct profile *profile, const struct sim_result *result,
+                               const struct naming *naming, const bool *needed) {
+    struct builder builder = {profile, result, namer_new(profile, naming), NULL};
+    struct objects objects = {.builder = &builder};
+    uint32_t *names = memory_new(result->objects.count, sizeof *names);
+    for (uint32_t i = 0; i < result->objects.count; i++)
+        if (needed[i])
+            names[i] = name_object(&objects, i).name;
+    free_sources(&objects);
+    namer_finish(builder.namer);
+    return names;
+}
+
 uint64_t *builder_add_data(const struct builder *builder) {
     const struct sim_result *result = builder->result;
     struct objects objects = {.builder = builder,
@@ -248,9 +267,7 @@ uint64_t *builder_add_data(const struct builder *builder) {
     add_sets(builder->profile, result);
     add_spans(&objects);
     add_placements(builder);
-    vector_each (source, &objects.sources)
-        source_free(source);
-    vector_free(&objects.sources);
+    free_sources(&objects);
     map_free(&objects.by_name);
     free(objects.indices);
     return objects.last_addresses.items;
