@@ -19,7 +19,7 @@ INLINE const uint8_t *read_text(const uint8_t *at, const char *text) {
 INLINE const uint8_t *read_words(const uint8_t *at, const char *first, const char *second) {
     if (!(at = read_text(at, first)))
         return NULL;
-    return read_text(at[0] == ' ' && at[1] == *second ? at + 1 : skip_gap(at), second);
+    return read_text(at[0] == ' ' && at[1] == (uint8_t)*second ? at + 1 : skip_gap(at), second);
 }
 
 const uint8_t *drcachesim_read_thread(const uint8_t *at, uint64_t *thread) {

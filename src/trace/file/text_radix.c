@@ -43,7 +43,7 @@ static void note_digits(struct spellings *all, const uint8_t *text, size_t lengt
     all->padded |= length > 1 && *text == '0';
     all->has_nine |= memchr(text + 1, '9', length - 1) != NULL;
     all->not_binary |= read_digits(text, 2, &value) != text + length;
-    all->unaligned_in_hex |= !memchr("048cC", text[length - 1], 5);
+    all->unaligned_in_hex |= !strchr("048cC", text[length - 1]);
     all->unaligned_in_decimal |= length > 1 && (text[length - 2] * 10 + text[length - 1]) % 4;
     all->shortest = length < all->shortest ? length : all->shortest;
     all->longest = length > all->longest ? length : all->longest;

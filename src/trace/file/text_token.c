@@ -125,8 +125,10 @@ struct label_word read_label_word(const uint8_t *at) {
     characters letters = characters_at(at) | 0x20;
     struct label_word word = {.length = leading_lanes(lanes_between(letters, 'a', 'z'))};
     letters &= (characters)(places < (uint8_t)word.length);
+    uint8_t text[sizeof letters];
+    memcpy(text, &letters, sizeof text);
     for (size_t i = 0; i < COUNT_OF(words) && !word.label; i++)
-        if (memcmp(&letters, words[i].text, sizeof letters) == 0)
+        if (memcmp(text, words[i].text, sizeof text) == 0)
             word.label = words[i].label;
     return word;
 }
