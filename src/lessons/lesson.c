@@ -76,11 +76,11 @@ void lesson_plan_free(struct lesson_plan *plan) {
     vector_free(&plan->texts);
 }
 
-// A kernel saves its registers on the stack and restores them, and its code is fetched. One that is
-// called in each round can also lose its return address and a line of data each time.
+// A kernel saves its registers on the stack and restores them, and its code is fetched. If it is
+// called in each round, the call, the return and the line of data that they evict can all miss.
 bool lesson_case_agrees(const struct lesson_case *each) {
     double extra = (double)each->simulated - round(each->predicted);
-    double most = each->data_only ? 0 : FRAME_LINES + 2 * fmin((double)each->rounds, ROUNDS);
+    double most = each->data_only ? 0 : FRAME_LINES + 3 * fmin((double)each->rounds, ROUNDS);
     return each->has_simulated && extra >= 0 && extra <= most;
 }
 
