@@ -76,12 +76,6 @@ static void on_event(struct stream_sink *sink, const struct stream_event *event)
     stream->model->event(stream->model, event);
 }
 
-static struct stream_sink *interpose(struct miss_observer *observer, struct stream_sink *model) {
-    struct miss_stream *stream = (struct miss_stream *)observer;
-    stream->model = model;
-    return &stream->expander.sink;
-}
-
 static void name_places(const struct miss_stream *stream, const struct simulation *simulation,
                         struct truth *truth) {
     struct namer *namer = namer_new(simulation->profile, &simulation->naming);
@@ -101,7 +95,8 @@ bool miss_stream_play(const struct simulation_request *request, struct miss_stre
     expander_open(&stream.expander, on_event, on_step);
     struct simulation_request observed = *request;
     observed.options.observer = &stream.observer;
-    observed.interpose = options.skid ? interpose : NULL;
+    if (options.skid)
+        observed.interposer = (struct interposer){&stream.expander.sink, &stream.model};
     bool played = simulate(&observed, simulation, error);
     vector_each (flight, &stream.flights)
         end_flight(&stream, flight);

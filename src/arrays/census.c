@@ -14,7 +14,6 @@ struct census_process {
 // It stands before the model to hear of the objects, and the model tells it of the accesses.
 struct census_taker {
     struct lookup_observer observer;
-    struct miss_observer anchor; // only because `interpose` is given nothing else
     struct stream_sink sink, *model;
     struct census *census;
     struct object_table *numbers;
@@ -186,17 +185,6 @@ static const uint64_t *on_records(struct stream_sink *sink, uint32_t thread, con
     return taker_of(sink)->model->records(taker_of(sink)->model, thread, words, end);
 }
 
-static void ignore_miss(struct miss_observer *anchor __attribute__((unused)),
-                        const struct stream_site *site __attribute__((unused))) {
-}
-
-static struct stream_sink *interpose(struct miss_observer *anchor, struct stream_sink *model) {
-    struct census_taker *taker =
-        (struct census_taker *)((char *)anchor - offsetof(struct census_taker, anchor));
-    taker->model = model;
-    return &taker->sink;
-}
-
 // Each is an object with one block.
 static void add_ranges(struct census *census, const struct census_request *request) {
     object_at(census, SIM_OBJECT_UNKNOWN);
@@ -217,7 +205,6 @@ bool census_take(const struct simulation_request *simulation, const struct censu
                               .range_count = request->range_count};
     struct census_taker taker = {
         .observer = {.access = on_access},
-        .anchor = {request->metric, ignore_miss},
         .sink = {on_event, on_step, on_define, on_forget, on_records},
         .census = census,
         .numbers = object_table_new(census->named),
@@ -226,8 +213,7 @@ bool census_take(const struct simulation_request *simulation, const struct censu
     struct simulation_request observed = *simulation;
     observed.subject.trace.objects = observed.all_lines = true;
     observed.options.lookups = &taker.observer;
-    observed.interpose = interpose;
-    observed.options.observer = &taker.anchor;
+    observed.interposer = (struct interposer){&taker.sink, &taker.model};
     bool simulated = simulate(&observed, &census->simulation, error);
     object_table_delete(taker.numbers);
     vector_each (process, &taker.processes)

@@ -13,8 +13,7 @@ struct simulation_request {
     size_t other_count;
     bool totals_only; // name nothing, and leave the profile NULL
     bool all_lines;   // as in struct naming
-    // As in struct simulators_plan.
-    struct stream_sink *(*interpose)(struct miss_observer *observer, struct stream_sink *model);
+    struct interposer interposer;
     // If not NULL, called a few times a second, and at the end with `done`.
     void (*progress)(uint64_t instructions, bool done);
 };

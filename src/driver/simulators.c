@@ -125,8 +125,10 @@ bool simulators_run(struct simulators **simulators, const struct simulators_plan
         *simulators =
             simulators_new(plan->machines, passes.futures.items, plan->count, &plan->options);
         struct stream_sink *sink = simulators_sink(*simulators);
-        if (plan->interpose)
-            sink = plan->interpose(plan->options.observer, sink);
+        if (plan->interposer.sink) {
+            *plan->interposer.model = sink;
+            sink = plan->interposer.sink;
+        }
         played = opt_passes_play(&passes, subject, sink, outcome, error);
         simulators_finish(*simulators);
     }

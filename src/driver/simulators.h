@@ -6,14 +6,19 @@
 
 struct simulators;
 
+// A sink that stands before the model, for an observer that needs the stream too. It cannot be used
+// with more than one machine.
+struct interposer {
+    struct stream_sink *sink;   // or NULL
+    struct stream_sink **model; // where it is told what to pass the stream on to
+};
+
 struct simulators_plan {
     const struct machine *machines; // all valid
     size_t count;
     // These are for the first machine, unless `totals_only`.
     struct sim_options options;
-    // If not NULL, gives the sink that stands before the model, for `options.observer`. It cannot
-    // be used with more than one machine.
-    struct stream_sink *(*interpose)(struct miss_observer *observer, struct stream_sink *model);
+    struct interposer interposer;
 };
 
 // `*simulators` starts as NULL, and is set before the pass that counts, so that the subject's tick
