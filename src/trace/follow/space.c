@@ -85,11 +85,18 @@ static const struct code_range *add_code(struct thread *thread, const struct map
     return vector_push(&thread->space->code, range);
 }
 
-const struct code_range *space_find_code(struct thread *thread, uint64_t address) {
-    vector_each (range, &thread->space->code) {
+const struct code_range *space_known_code(const struct address_space *space, uint64_t address) {
+    vector_each (range, &space->code) {
         if (range->start <= address && address < range->end)
             return range;
     }
+    return NULL;
+}
+
+const struct code_range *space_find_code(struct thread *thread, uint64_t address) {
+    const struct code_range *known = space_known_code(thread->space, address);
+    if (known)
+        return known;
     mapping_list maps = maps_read(thread->tid);
     const struct mapping *mapping = maps_find(&maps, address);
     const struct code_range *range =

@@ -25,6 +25,8 @@ void space_leave(struct thread *thread);
 
 // NULL if the address cannot be executed. The result lasts until the next call.
 const struct code_range *space_find_code(struct thread *thread, uint64_t address);
+// The same, if it has been found before; otherwise NULL.
+const struct code_range *space_known_code(const struct address_space *space, uint64_t address);
 // Any address has a site: one that is not in a module counts as generated code.
 struct stream_site space_site(struct thread *thread, uint64_t address);
 // The mappings in the range may have changed. True if code was known there.

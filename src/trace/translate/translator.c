@@ -125,7 +125,10 @@ static bool serve(struct code_cache *cache, struct error *error) {
     if (request == REQUEST_ROOM && cache->thread->scheduled)
         ring_vary_free_chunks(cache);
     bool granted = true;
-    if (request >= REQUEST_DRAIN && !has_turn(cache, &granted, error))
+    // A module's variables are told of when its code is first met, which must be after what ran.
+    bool meets_module =
+        cache->translator->tracer->options->objects && !space_known_code(cache->thread->space, pc);
+    if ((request >= REQUEST_DRAIN || meets_module) && !has_turn(cache, &granted, error))
         return false;
     if (!granted)
         return true;
@@ -137,6 +140,8 @@ static bool serve(struct code_cache *cache, struct error *error) {
         cache_forget_block(cache->code_owner, pc);
     uint32_t link_entry = 0;
     unsigned flushes = cache->code_owner->flushes;
+    if (meets_module && !scheduler_drain(cache->thread, error))
+        return false;
     if (request != REQUEST_STEP && !cache_translate(cache, pc, &link_entry, error))
         return false;
     if (!link_entry) {

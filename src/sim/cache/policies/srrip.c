@@ -19,8 +19,10 @@ static void fill(const struct set *set, uint32_t way) {
 static uint32_t victim(const struct set *set) {
     uint32_t way = set->header->cursor;
     while ((way = lanes_find(set->state, way, set->ways, DISTANT)) >= set->ways) {
-        for (uint32_t first = 0; first < set->lanes; first += LANES)
-            *(byte_lanes *)(set->state + first) += 1;
+        for (uint32_t first = 0; first < set->lanes; first += LANES) {
+            byte_lanes *distances = (byte_lanes *)(set->state + first);
+            *distances = (*distances + 1) & DISTANT; // or the lanes that pad a set would overflow
+        }
         way = 0;
     }
     return set->header->cursor = way;
