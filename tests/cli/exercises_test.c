@@ -181,6 +181,32 @@ TEST(the_average_access_time_follows_the_local_miss_rates) {
     assert_null(strstr(exercise("", trace).err, "access time"));
 }
 
+// Four stores that all go to memory take 1 + 10 + 100 each. Of four to one line, only the first
+// does.
+TEST(nobody_waits_for_a_write_back_or_a_store_written_through) {
+#define LATENCIES DIRECT_MAPPED "1,l2.size=1K,l1d.latency=1,l2.latency=10,memory.latency=100,"
+    const char *csv =
+        totals(LATENCIES "memory.writebacks=before", "w 0x0\nw 0x10\nw 0x20\nw 0x30\n");
+    assert_true(value(csv, "access_time.data") == 111);
+    csv = totals(LATENCIES "l1d.write=through", repeated("w 0x0\n", 4));
+    assert_true(value(csv, "access_time.data") == 1 + 110 / 4.0);
+}
+
+TEST(likely_slips_get_a_notice) {
+    assert_contains(exercise("--set l2.ways=2", "r 0x10\n").err, "l2.ways has no effect");
+    assert_contains(exercise("--word 4 --set l1d.line=2", "r 0x10\n").err, "less than a word of 4");
+    assert_null(strstr(exercise("--word 4 --set l1d.line=4", "r 0x10\n").err, "cachecheck:"));
+}
+
+// Each machine is possible, though a cache of 32 bytes is not with the default line of 64.
+TEST(a_sweep_needs_only_its_points_to_be_possible) {
+    struct run run =
+        run_shell("echo 0,4,8,12 | $CACHECHECK sweep --machine single --set "
+                  "l1d.size=32,l1d.ways=1 --vary l1d.line=4,16 --metric l1d.misses --trace -");
+    assert_status(run, 0);
+    assert_contains(unwrapped(run.err), "4 4 100.0% 16 1 25.0%");
+}
+
 TEST(a_tlb_of_small_pages_has_rows_and_classes) {
     const char *rows =
         exercise("--each --csv - --set l1d.line=4,memory.page=64,dtlb.entries=4,dtlb.ways=1",

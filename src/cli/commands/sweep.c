@@ -122,8 +122,10 @@ static void plan(struct sweep_options *own, struct simulation_options *options, 
     for (size_t i = 0; i < sweep->axis_count; i++)
         if (!axis_parse(&sweep->axes[i], own->varied[i], sweep->subject.launch.argv, &error))
             exit(fail(&error));
-    for (size_t i = 0; i < sweep->axis_count; i++)
+    for (size_t i = 0; i < sweep->axis_count; i++) {
         chosen[i] = has_chosen_ways(sweep, &sweep->axes[i], options);
+        options->varies |= sweep->axes[i].sets_machine;
+    }
     sweep->machine = machine_from_options(options, quiet);
     for (size_t i = 0; i < sweep->axis_count; i++) {
         uint32_t ways = chosen[i] ? 0 : sweep_fit_ways(&sweep->machine, &sweep->axes[i]);

@@ -98,6 +98,11 @@ static int run_trace(const struct command *command, int argc, char **argv) {
     }
     if (subject.reader && !options.trace_format && !to.quiet)
         print_trace_format(stderr, trace_reader_format(subject.reader));
+    if (options.names_cores && own.format == TRACE_FORMAT_NATIVE)
+        notice("the cores are saved as threads; for their states, replay with --set "
+               "threads.protocol=mesi");
+    else if (options.names_cores)
+        notice("%s cannot name cores, so their accesses are merged", trace_format_name(own.format));
     subject_finish(&subject, &outcome);
     if (!output_close(&output, &error))
         return fail(&error);

@@ -17,6 +17,35 @@ static bool apply(struct machine *machine, const struct machine_change *change,
     return machine_set_list(machine, change->value, error);
 }
 
+// For each level that is absent before and after, the first key that was changed.
+static void notice_unused_key(const struct machine *base, const struct machine *changed) {
+    for (unsigned level = 0; level < CACHE_LEVELS + TLB_LEVELS; level++) {
+        bool is_tlb = level >= CACHE_LEVELS;
+        unsigned own = is_tlb ? level - CACHE_LEVELS : level;
+        const char *name = is_tlb ? tlb_level_names[own] : cache_level_names[own];
+        if (is_tlb ? base->tlbs[own].entries || changed->tlbs[own].entries
+                   : base->caches[own].size || changed->caches[own].size)
+            continue;
+        for (size_t key = 0; key < machine_key_count(); key++) {
+            struct numeral whole = machine_key_name(key);
+            if (strncmp(whole.text, name, strlen(name)) != 0 || strstr(whole.text, ".line") ||
+                strcmp(machine_get(base, key).text, machine_get(changed, key).text) == 0)
+                continue;
+            notice("%s has no effect, since there is no %s; add it with %s.%s", whole.text, name,
+                   name, is_tlb ? "entries" : "size");
+            break;
+        }
+    }
+}
+
+static void notice_slips(const struct machine *base, const struct machine *machine, unsigned word) {
+    notice_unused_key(base, machine);
+    enum cache_level first = machine_first_data_level(machine);
+    if (machine->caches[first].line < word)
+        notice("%s.line counts bytes, and %u is less than a word of %u", cache_level_names[first],
+               machine->caches[first].line, word);
+}
+
 struct machine machine_from_options(struct simulation_options *options, bool quiet) {
     struct machine_file file = {0};
     struct host_assumptions assumed = {""};
@@ -27,12 +56,15 @@ struct machine machine_from_options(struct simulation_options *options, bool qui
         exit(fail(&error));
     if (options->names_cores && file.machine.protocol == PROTOCOL_INVALIDATE)
         file.machine.protocol = PROTOCOL_MESI;
+    struct machine base = file.machine;
     vector_each (change, &options->changes)
         if (!apply(&file.machine, change, &error))
             exit(fail(&error));
     vector_free(&options->changes);
-    if (!machine_validate(&file.machine, &error))
+    if (!options->varies && !machine_validate(&file.machine, &error))
         exit(fail(&error));
+    if (!options->varies && !quiet)
+        notice_slips(&base, &file.machine, options->word);
     if (!quiet && *assumed.text)
         notice("not readable on this host, and so assumed: %s", assumed.text);
     if (!quiet && *file.unconfirmed)

@@ -21,6 +21,7 @@ struct simulation_options {
     const char *trace;
     enum trace_format trace_format;
     unsigned word;    // the bytes that each of a trace's addresses counts; 0 if not given
+    bool varies;      // keys are yet to be set, so the machine need not be possible as it is
     bool names_cores; // the opened trace does, which makes MESI the machine's default
 };
 

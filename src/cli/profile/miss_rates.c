@@ -78,8 +78,6 @@ static void print_access_time(FILE *out, const char *title, const struct access_
 }
 
 void print_miss_rates(FILE *out, const struct profile *profile) {
-    static const char *const titles[ACCESS_PATHS] = {
-        "Average memory access time", "The same for instructions", "Translating an address adds"};
     print_hits(out, profile);
     if (profile->has[METRIC_MEMORY_READS])
         putc('\n', out);
@@ -87,7 +85,7 @@ void print_miss_rates(FILE *out, const struct profile *profile) {
     struct access_time time;
     for (enum access_path path = 0; path < ACCESS_PATHS; path++)
         if (access_time_of(profile, path, &time))
-            print_access_time(out, titles[path], &time);
+            print_access_time(out, access_time_titles[path], &time);
 }
 
 static void write_rate(FILE *out, const char *level, const char *name, double rate) {

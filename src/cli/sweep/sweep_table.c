@@ -72,9 +72,15 @@ void sweep_choose_metrics(struct sweep_report *report) {
     const struct sweep *sweep = report->sweep;
     for (size_t i = 0; i < sweep->axis_count; i++) {
         const char *key = sweep->axes[i].key;
-        if (sweep->axes[i].sets_machine)
-            add_metric(report,
-                       metric_of_level(strcmp(key, "memory.page") == 0 ? "dtlb" : key, "misses"));
+        if (!sweep->axes[i].sets_machine)
+            continue;
+        add_metric(report,
+                   metric_of_level(strcmp(key, "memory.page") == 0 ? "dtlb" : key, "misses"));
+        // What these keys change is not the level's misses, but what passes it.
+        if (strstr(key, ".victims"))
+            add_metric(report, metric_of_level(key, "victim_hits"));
+        if (strstr(key, ".write") || strstr(key, ".allocate"))
+            add_metric(report, METRIC_MEMORY_WRITES);
     }
     size_t room = 5 - sweep->axis_count - (sweep->repeats > 0);
     static const char *const levels[] = {"l1d", "l2", "l3", "dtlb"};

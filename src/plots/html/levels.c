@@ -1,6 +1,11 @@
 // The table of caches and TLBs.
 #include "plots/html/parts.h"
 
+#include "base/text.h"
+#include "profile/views/miss_rates.h"
+
+#include <string.h>
+
 static void write_rate(FILE *out, uint64_t accesses, uint64_t misses) {
     html_count_cell(out, accesses);
     html_count_cell(out, misses);
@@ -29,6 +34,18 @@ static void write_tlb(FILE *out, const struct profile *profile, enum tlb_level l
     fputs("</tr>\n", out);
 }
 
+static void write_traffic(FILE *out, const struct profile *profile) {
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (profile->has[metric] &&
+            (metric >= METRIC_MEMORY_READS || strstr(metric_name(metric), ".victim_hits")))
+            html_element(out, "div", "%s: %s", metric_name(metric),
+                         text_count(profile->totals.of[metric]).text);
+    struct access_time time;
+    for (enum access_path path = 0; path < ACCESS_PATHS; path++)
+        if (access_time_of(profile, path, &time))
+            html_element(out, "div", "%s: %.6g cycles", access_time_titles[path], time.cycles);
+}
+
 void html_levels(FILE *out, const struct page *page) {
     const struct profile *profile = page->profile;
     if (!profile->simulated)
@@ -46,4 +63,5 @@ void html_levels(FILE *out, const struct page *page) {
         if (profile->has[METRIC_TLB(level, TLB_MISSES)])
             write_tlb(out, profile, level);
     fputs("</table>\n", out);
+    write_traffic(out, profile);
 }

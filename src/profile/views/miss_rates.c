@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+const char *const access_time_titles[ACCESS_PATHS] = {
+    "Average memory access time", "The same for instructions", "Translating an address adds"};
+
 static double ratio(uint64_t part, uint64_t whole) {
     return whole ? (double)part / (double)whole : NAN;
 }
@@ -25,8 +28,25 @@ struct miss_rates cache_miss_rates(const struct profile *profile, enum cache_lev
 
 static void add_step(struct access_time *time, const char *name, uint32_t latency, uint64_t misses,
                      uint64_t accesses) {
-    time->steps[time->count++] = (struct access_step){name, (double)latency / LATENCY_UNIT,
-                                                      accesses ? ratio(misses, accesses) : 0};
+    time->steps[time->count++] = (struct access_step){
+        name, (double)latency / LATENCY_UNIT, accesses ? fmin(1, ratio(misses, accesses)) : 0};
+}
+
+static uint64_t misses_below(const struct profile *profile, enum cache_level level) {
+    return total_of(profile, level, CACHE_MISSES) - total_of(profile, level, CACHE_VICTIM_HITS);
+}
+
+static uint64_t awaited_accesses(const struct profile *profile, enum cache_level level) {
+    const struct machine *machine = &profile->machine;
+    uint64_t all = total_of(profile, level, CACHE_ACCESSES), awaited = 0;
+    if (level == machine_first_data_level(machine))
+        return all;
+    if (level == machine_first_fetch_level(machine))
+        awaited =
+            all - total_of(profile, level, CACHE_READS) - total_of(profile, level, CACHE_WRITES);
+    for (enum cache_level above = 0; above < level; above++)
+        awaited += machine_level_below(machine, above) == level ? misses_below(profile, above) : 0;
+    return awaited;
 }
 
 // These two return the accesses of the path's first level.
@@ -36,9 +56,7 @@ static uint64_t add_caches(struct access_time *time, const struct profile *profi
     for (enum cache_level level = first; level < CACHE_LEVELS;
          level = machine_level_below(machine, level))
         add_step(time, cache_level_names[level], machine->caches[level].latency,
-                 total_of(profile, level, CACHE_MISSES) -
-                     total_of(profile, level, CACHE_VICTIM_HITS),
-                 total_of(profile, level, CACHE_ACCESSES));
+                 misses_below(profile, level), awaited_accesses(profile, level));
     add_step(time, "memory", machine->memory_latency, 0, 0);
     return total_of(profile, first, CACHE_ACCESSES);
 }

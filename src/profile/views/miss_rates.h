@@ -18,7 +18,11 @@ enum access_path {
     ACCESS_PATHS
 };
 
-// Each level costs its latency, and for its local miss rate, what the next one costs.
+extern const char *const access_time_titles[ACCESS_PATHS];
+
+// Each level costs its latency, and for its local miss rate, what the next one costs. Nobody waits
+// for a write-back or a store that is written through, so they are not among a level's accesses
+// here.
 struct access_time {
     double cycles;
     size_t count;

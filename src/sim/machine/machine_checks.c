@@ -13,8 +13,8 @@ static bool check_policy(enum policy policy, uint32_t ways, struct error *error)
 static bool check_sets(const struct machine_cache *cache, struct error *error) {
     if (cache->ways == WAYS_FULL && cache->sets && (cache->sets > 1 || !cache->size_given) &&
         cache->sets_given)
-        return error_set(error, "ways=full means one set of any size; give the size, or a number "
-                                "of ways");
+        return error_set(error, "ways=full means one set, and leaves its size open; give the size "
+                                "in place of the sets, or a number of ways");
     if (!cache->sets_given || !cache->size_given || cache->ways == WAYS_FULL ||
         cache->size == (unsigned __int128)cache->sets * cache->ways * cache->line)
         return true;
