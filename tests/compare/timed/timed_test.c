@@ -66,7 +66,9 @@ static void assert_near(double value, double expected, double reach) {
 
 TEST(loads_of_flushed_lines_are_found_in_their_share) {
     run_known("", "mixed 30 3000000");
-    const struct comparison_row *row = row_of("mixed_loads", "l2.read_misses");
+    // They come from memory. The other loads can miss L2 too: see the limits in docs/timing.md.
+    assert_true(row_of("mixed_loads", "l2.read_misses")->measured.value > 0.3 - 0.12);
+    const struct comparison_row *row = row_of("mixed_loads", "l3.read_misses");
     assert_near(row->simulated, 0.3, 0.005);
     assert_near(row->measured.value, 0.3, 0.12);
     assert_true(row->is_share && row->place == PLACE_FUNCTION);
