@@ -16,7 +16,7 @@ _cachecheck_values() {
     *:--call-graph) echo fp dwarf ;;
     *:--trace-format)
         echo native lackey xdin {din,sized,unsized,cores,numbered,address-first,table}{,-decimal} \
-            addresses{,-hex} pinatrace ramulator-cpu drcachesim champsim
+            addresses{,-hex,-binary} table-binary pinatrace ramulator-cpu drcachesim champsim
         ;;
     trace:--format) echo native lackey din xdin ;;
     report:--format) echo text csv html callgrind folded gecko ;;

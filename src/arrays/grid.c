@@ -9,6 +9,7 @@ enum {
     WIDEST_SCALAR = 8,  // a wider access is taken for several elements
     SHORTEST_ROW = 128, // bytes; a smaller heap block is an element
     SCALAR_VOTES = 64,  // memset and memcpy use single bytes or vectors, whatever the type
+    SMALL_PART = 4,     // of an array is at most this fraction of it
     PAGE = 4096,
 };
 
@@ -37,7 +38,7 @@ static void walk_array(const struct histogram *histogram, const struct mapped_ar
 
 struct array_use {
     bool any;
-    uint64_t first, last;              // bytes
+    uint64_t first, last, touched;     // bytes
     uint64_t votes[WIDEST_SCALAR + 1]; // for each size of an element
 };
 
@@ -45,6 +46,7 @@ static void note_use(void *context, uint64_t place, const struct bin *bin) {
     struct array_use *use = context;
     use->first = use->any ? use->first : place;
     use->any = true;
+    use->touched += bin->widest;
     if (place + bin->widest - 1 > use->last)
         use->last = place + bin->widest - 1;
     uint64_t width = bin->narrowest < WIDEST_SCALAR ? bin->narrowest : WIDEST_SCALAR;
@@ -167,6 +169,10 @@ struct grid grid_make(const struct census *census, const struct mapped_array *ar
     uint64_t element = grid.shape.element, row = grid.shape.row;
     uint64_t last = array->parts.items->size * array->parts.count - 1;
     grid.row_count = last / element / row + 1;
+    if (use.last <= last / SMALL_PART && use.touched > use.last / 2) {
+        grid.leading_elements = use.last / element + 1;
+        grid.leading_row = guess_row(grid.leading_elements, grid.leading_elements);
+    }
     if (grid.row_count > GRID_MAX_SIDE) {
         grid.first_row = use.first / element / row;
         grid.row_count = (use.last < last ? use.last : last) / element / row - grid.first_row + 1;

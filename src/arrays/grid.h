@@ -33,6 +33,9 @@ struct grid {
     size_t columns, rows;
     struct grid_cell *cells; // by row
     uint64_t rounding;       // if not 0, accesses were placed only to so many bytes
+    // If only a small part at the start was used, and densely: its elements, and a row to suit
+    // them.
+    uint64_t leading_elements, leading_row;
 };
 
 // What is 0 in `given` is found out.

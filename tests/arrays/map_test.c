@@ -67,6 +67,24 @@ TEST(ranges_of_a_trace_have_shapes_of_their_own) {
                                              "0x900000..0x900010,1,0,1,1,1,1\n");
 }
 
+// Words 8 and 19 are in one array of 12 words, and word 20 is past it. A line holds 8 words.
+TEST(ranges_count_words_as_the_trace_does) {
+    struct run run = shell("echo 8 9 19 20 | " LAB
+                           "--word 4 --array 8..20 --row 4 --element 4 --csv - --trace -");
+    assert_string_equal(checked_output(run),
+                        "array,row,column,rows,columns,accesses,misses\n"
+                        "8..20,0,0,1,1,1,1\n8..20,0,1,1,1,1,0\n8..20,2,3,1,1,1,1\n");
+}
+
+TEST(a_row_is_suggested_for_an_array_whose_start_is_used_as_a_smaller_matrix) {
+    need_translator();
+    struct run run =
+        shell(LAB "--in fill --array A --csv m.csv -- " TEST_PROGRAM("arrays/leading"));
+    assert_status(run, 0);
+    assert_contains(unwrapped(run.err), "only the first 1,024 elements were used");
+    assert_contains(unwrapped(run.err), "try --row 32");
+}
+
 // Both lines of the first array are in one page.
 TEST(a_trace_is_parted_into_arrays_at_its_gaps_and_any_level_can_be_shown) {
     struct run run = shell(LAB "--level dtlb --row 8 --csv - --trace t.lackey");

@@ -19,6 +19,9 @@ static void add_notes(struct table *table, const struct census *census, const st
     if (grid->rounding)
         table_note(table, "to save memory, accesses were placed only to within %s bytes",
                    text_count(grid->rounding).text);
+    if (shape->row_source == SHAPE_TYPE && grid->leading_row > 1 && grid->leading_row < shape->row)
+        table_note(table, "only the first %s elements were used; to see them, try --row %" PRIu64,
+                   text_count(grid->leading_elements).text, grid->leading_row);
     if (shape->row_source == SHAPE_GUESSED && shape->element_source == SHAPE_GUESSED)
         table_note(table, "the shape is a guess; --row and --element set it");
     else if (shape->row_source == SHAPE_GUESSED)

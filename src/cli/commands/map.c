@@ -90,6 +90,14 @@ static void check_lengths(const length_list *lengths, const char *option, size_t
                lengths->count);
 }
 
+static void count_words(struct census_range *range, unsigned word) {
+    uint64_t end;
+    if (__builtin_mul_overflow(range->start + range->size, word, &end))
+        refuse("--array: with --word, a range passes the last address");
+    range->start *= word;
+    range->size *= word;
+}
+
 static uint64_t length_for(const length_list *lengths, const struct mapped_array *array) {
     return lengths->count ? lengths->items[lengths->count > 1 ? array->wanted : 0] : 0;
 }
@@ -150,6 +158,8 @@ static int run_map(const struct command *command, int argc, char **argv) {
                                    {&quiet_argp, &output.quiet});
     check_lengths(&own.rows, "--row", own.names.count);
     check_lengths(&own.elements, "--element", own.names.count);
+    vector_each (range, &own.ranges)
+        count_words(range, options.word ?: 1);
     refuse_replacing_trace(options.trace, &figures, NULL);
     figures.plot_on_terminal |= !figures.plot && !figures.csv && !output.quiet;
     struct simulation_request request = request_from_options(command, &options, &output, program);

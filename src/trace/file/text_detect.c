@@ -32,8 +32,10 @@ static bool prefers_lackey(const struct text_sample *sample) {
 }
 
 static bool is_candidate(const struct text_sample *sample, enum trace_format format) {
-    if (format == TRACE_FORMAT_TABLE || format == TRACE_FORMAT_TABLE_DECIMAL)
+    if (!text_layouts[format].count)
         return sample->has_header;
+    if (sample->has_caption)
+        return text_layouts[format].is_list;
     if (sample->has_header || format == TRACE_FORMAT_DIN_DECIMAL)
         return false;
     const uint8_t *first = skip_empty_cells(sample->rows.lines.items->text);
@@ -102,8 +104,9 @@ static bool refuse_as(const struct text_sample *sample, const char *name, enum t
     } else {
         text_refuse_line(format, cursor.line->text, cursor.reference.fault, error);
         offer_formats(sample, TRACE_FORMAT_UNKNOWN,
-                      sample->has_header ? FORMAT_BIT(XDIN) | FORMAT_BIT(TABLE_DECIMAL)
-                                         : ~(FORMAT_BIT(LACKEY) | FORMAT_BIT(XDIN)),
+                      sample->has_header
+                          ? FORMAT_BIT(XDIN) | FORMAT_BIT(TABLE_DECIMAL) | FORMAT_BIT(TABLE_BINARY)
+                          : ~(FORMAT_BIT(LACKEY) | FORMAT_BIT(XDIN)),
                       error);
     }
     return error_prefix(error, "%s:%u", name, (doubt.line ?: cursor.line)->number);
@@ -182,6 +185,16 @@ static uint32_t count_cores(const struct text_sample *sample, enum trace_format 
     return count;
 }
 
+static bool is_written_in_decimal(const struct text_sample *sample, enum trace_format format) {
+    if (!text_layouts[format].decimal || text_layouts[format].binary)
+        return false;
+    sample_each (cursor, sample, format)
+        if (has_hex_prefix(cursor.reference.address_text) ||
+            has_binary_prefix(cursor.reference.address_text))
+            return false;
+    return true;
+}
+
 bool text_open(struct byte_reader *input, enum trace_format format, struct text_reading *reading,
                struct error *error) {
     struct text_sample sample = sample_take(input);
@@ -192,8 +205,12 @@ bool text_open(struct byte_reader *input, enum trace_format format, struct text_
                            "below it, such as 'op,address,size'",
                            input->name, sample.start.number);
     if (opened) {
-        *reading = (struct text_reading){format, sample_layout(&sample, format), sample.has_header,
-                                         sample.start.number, count_cores(&sample, format)};
+        *reading = (struct text_reading){format,
+                                         sample_layout(&sample, format),
+                                         sample.has_header,
+                                         sample.start.number,
+                                         count_cores(&sample, format),
+                                         is_written_in_decimal(&sample, format)};
         input->next +=
             (sample.start.text < input->end ? sample.start.text : input->end) - input->next;
     }

@@ -10,9 +10,13 @@ enum {
     FEW_CORES = 8,              // an exercise may leave some of so many idle
     MANY_ROWS = 64,             // more than an exercise has cores
     MANY_COLUMNS = 6,           // more than a trace's line has numbers
+    MOST_GROUPS = 3,            // of three digits, after a number's first digits
 };
 
 #define NO_DOUBT ((struct doubt){0})
+#define MAY_NUMBER_ROWS                                                                            \
+    "the first column may number the rows; if so, name the columns in a first line, such as 'n "   \
+    "address'"
 #define LISTS (FORMAT_BIT(ADDRESSES) | FORMAT_BIT(ADDRESSES_HEX))
 
 static const struct numbered_line *first_row(const struct text_sample *sample) {
@@ -40,6 +44,7 @@ static struct leading_numbers read_numbers(const uint8_t *line, bool hex) {
         }
         numbers.has_comma |= *skip_blanks(end) == ',' || *skip_blanks(end) == ';';
         at = read_separator(end, numbers.count ? line : NULL);
+        at = at ? skip_and(at) : NULL;
     }
     numbers.has_more = at && !ends_line(at);
     return numbers;
@@ -136,8 +141,7 @@ static struct doubt doubt_ramulator(const struct text_sample *sample) {
                    (signs.all_lines && signs.not_round ? signs.writes_back || signs.most_skipped > 5
                                                        : signs.most_skipped > 9 && signs.all_plain);
     return is_sure ? NO_DOUBT
-                   : (struct doubt){first_row(sample), "its first number may not be a count",
-                                    FORMAT_BIT(ADDRESSES)};
+                   : (struct doubt){first_row(sample), MAY_NUMBER_ROWS, FORMAT_BIT(ADDRESSES)};
 }
 
 // As in "CORE LABEL ADDRESS", or "LABEL SIZE ADDRESS".
@@ -164,13 +168,13 @@ static bool has_label_third(const struct text_sample *sample) {
     return differs;
 }
 
+// A read, a write and a fetch are a likely din file, unless they have a title.
 static struct doubt doubt_row_numbers(const struct text_sample *sample) {
-    if (!rows_count_up(sample) || read_numbers(first_row(sample)->text, true).values[0] > 1)
+    uint64_t first = read_numbers(first_row(sample)->text, true).values[0];
+    if (!rows_count_up(sample) || first > 1 ||
+        (!first && sample->rows.lines.count == 3 && !sample->title.text))
         return NO_DOUBT;
-    return (struct doubt){first_row(sample),
-                          "the first column may number the rows; if so, name the columns in a "
-                          "first line, such as 'n address'",
-                          0};
+    return (struct doubt){first_row(sample), MAY_NUMBER_ROWS, 0};
 }
 
 static struct doubt doubt_din(const struct text_sample *sample) {
@@ -179,7 +183,7 @@ static struct doubt doubt_din(const struct text_sample *sample) {
                               "the addresses seem to be in the third column; if so, name the "
                               "columns in a first line, such as 'core op address'",
                               0};
-    struct doubt doubt = sample->title.text ? doubt_row_numbers(sample) : NO_DOUBT;
+    struct doubt doubt = doubt_row_numbers(sample);
     doubt = doubt.line ? doubt : doubt_din_is_decimal(sample);
     if (!doubt.line && has_label_third(sample))
         return (struct doubt){first_row(sample),
@@ -203,8 +207,9 @@ static struct doubt doubt_list(const struct text_sample *sample) {
     bool is_sure =
         first.count > 3 && (!even || first.count >= MANY_COLUMNS) && !rows_count_up(sample);
     if (sample->rows.lines.count == 1)
-        is_sure = first.count > 3 || (!sample_fits(sample, TRACE_FORMAT_DIN) &&
-                                      (first.values[0] > 0xff || first.values[1] <= 0xffff));
+        is_sure = first.count > 3 || sample->has_caption ||
+                  (!sample_fits(sample, TRACE_FORMAT_DIN) &&
+                   (first.values[0] > 0xff || first.values[1] <= 0xffff));
     if (!with_several || is_sure)
         return NO_DOUBT;
     return (struct doubt){with_several,
@@ -226,6 +231,20 @@ static bool may_be_no_size(const struct reference *reference, enum trace_format 
     if ((mark == ',' || mark == ';') && *skip_blanks(reference->label_text + 1) != mark)
         return false;
     return is_odd || (*reference->label_text >= 'a' && reference->address % reference->size);
+}
+
+// As in "R 0x10, 0x20": the size is set off as a list's item is, or spelled as the address is.
+static bool may_be_second_address(const struct sample_cursor *cursor, enum trace_format format) {
+    const struct reference *reference = &cursor->reference;
+    const uint8_t *size = reference->size_text, *label = reference->label_text;
+    struct leading_numbers numbers = read_numbers(reference->address_text, true);
+    bool has_more = numbers.count > 2, is_hex = has_hex_prefix(size), is_wide = reference->size > 8;
+    if (*reference->address_end == ',' &&
+        !memchr(label, ',', (size_t)(reference->address_text - label)))
+        return (has_more && *cursor->rest == ',') ||
+               (is_wide && (is_hex || (size[-1] == ' ' && format != TRACE_FORMAT_LACKEY)));
+    return is_wide && cursor->rest - size == reference->address_end - reference->address_text &&
+           is_hex + has_more + (reference->size > LARGEST_USUAL_SIZE) > 1;
 }
 
 // The first line with a size of two digits, if all sizes are powers of two in this radix. 16, 32
@@ -250,6 +269,10 @@ static struct doubt doubt_sizes(const struct text_sample *sample, enum trace_for
         uint8_t label = *cursor.reference.label_text | 0x20;
         if (label != 'l' && label != 's' && label != 'r' && label != 'w')
             return NO_DOUBT;
+        if (!doubt.line && may_be_second_address(&cursor, format))
+            doubt = (struct doubt){
+                cursor.line, "it may have several addresses; if so, write one access on each line",
+                0};
         if (!doubt.line && may_be_no_size(&cursor.reference, format))
             doubt = (struct doubt){cursor.line, "its third field may or may not be a size",
                                    FORMAT_BIT(UNSIZED)};
@@ -341,16 +364,80 @@ static struct doubt doubt_pinatrace(const struct text_sample *sample) {
 }
 
 static struct doubt doubt_radix(const struct text_sample *sample, enum trace_format format) {
+    const struct text_layout *layout = &text_layouts[format];
     struct radix_evidence evidence = radix_judge(sample, format);
-    if (evidence.verdict == RADIX_SAME ||
-        evidence.verdict == (text_layouts[format].decimal ? RADIX_DECIMAL : RADIX_HEX))
+    if (evidence.verdict == RADIX_SAME || evidence.verdict == (layout->binary    ? RADIX_BINARY
+                                                               : layout->decimal ? RADIX_DECIMAL
+                                                                                 : RADIX_HEX))
         return NO_DOUBT;
-    const char *reason = evidence.verdict == RADIX_MAYBE_BINARY
-                             ? "the addresses may be binary; if so, start each with 0b"
-                         : evidence.verdict == RADIX_MAYBE_NAMES
+    uint32_t twin = UINT32_C(1) << radix_twin(format);
+    if (evidence.verdict == RADIX_MAYBE_BINARY || evidence.verdict == RADIX_BINARY)
+        return (struct doubt){
+            evidence.line, "the addresses may be binary; if so, start each with 0b",
+            twin | (sample->has_header ? FORMAT_BIT(TABLE_BINARY) : FORMAT_BIT(ADDRESSES_BINARY))};
+    const char *reason = evidence.verdict == RADIX_MAYBE_NAMES
                              ? "the addresses may be names; if so, write a number for each"
                              : "the addresses may be hex or decimal";
-    return (struct doubt){evidence.line, reason, UINT32_C(1) << radix_twin(format)};
+    return (struct doubt){evidence.line, reason, twin};
+}
+
+// The length of a number such as 13,916; or 0.
+static size_t grouped_length(const uint8_t *start) {
+    const uint8_t *at = skip_range(start, '0', '9');
+    if (at == start || at - start > 3 || *start == '0')
+        return 0;
+    unsigned groups = 0;
+    for (; *at == ',' && skip_range(at + 1, '0', '9') == at + 4; at += 4)
+        groups++;
+    return groups && groups <= MOST_GROUPS && !is_of(*at, CLASS_LETTER) ? (size_t)(at - start) : 0;
+}
+
+// Every comma between digits may mark thousands, and something else parts the numbers. Outside a
+// list, a long number without such commas rules it out, and so do groups that are likely sizes.
+static struct doubt doubt_thousands(const struct text_sample *sample, enum trace_format format) {
+    const struct text_layout *layout = &text_layouts[format];
+    const struct numbered_line *found = NULL;
+    size_t words = 0;
+    vector_each (line, &sample->rows.lines) {
+        for (const uint8_t *at = skip_list_marks(line->text); !ends_line(at);
+             at = skip_list_marks(at)) {
+            size_t length = grouped_length(at);
+            const uint8_t *end = length ? at + length : skip_cell(at, 0);
+            if ((*end == ',' && is_of(end[1], CLASS_DIGIT)) ||
+                (!length && !layout->is_list && end - at > 3 && is_of(*at, CLASS_DIGIT)))
+                return NO_DOUBT;
+            uint64_t group = 0;
+            if (length && read_digits(end - 3, layout->hex_sizes ? 16 : 10, &group) &&
+                !(layout_has(layout, FIELD_SIZE) && end[-3] != '0' &&
+                  number_is_power_of_two(group)))
+                found = found ?: line;
+            words++;
+            at = end;
+        }
+    }
+    bool is_quoted = *first_row(sample)->text == '"';
+    return (struct doubt){words > 1 || is_quoted ? found : NULL,
+                          "its numbers may have their digits in groups; if so, write 1024, not "
+                          "1,024; if they are columns, name them in a first line",
+                          FORMAT_BIT(ADDRESSES)};
+}
+
+// As in "0001 0110", which is more likely one address than two.
+static struct doubt doubt_bit_groups(const struct text_sample *sample) {
+    sample_each (cursor, sample, TRACE_FORMAT_ADDRESSES_BINARY) {
+        const uint8_t *end = cursor.reference.address_end;
+        if (*end == ' ' && is_of(end[1], CLASS_DIGIT))
+            return (struct doubt){
+                cursor.line, "its blanks may part the bits of one address; if so, leave them out",
+                0};
+    }
+    return NO_DOUBT;
+}
+
+static struct doubt doubt_groups(const struct text_sample *sample, enum trace_format format) {
+    return sample->has_header   ? NO_DOUBT
+           : sample->radix == 2 ? doubt_bit_groups(sample)
+                                : doubt_thousands(sample, format);
 }
 
 // Of a format that comes in either radix.
@@ -368,6 +455,11 @@ static struct doubt doubt_fields(const struct text_sample *sample, enum trace_fo
 }
 
 struct doubt doubt_format(const struct text_sample *sample, enum trace_format format) {
+    struct doubt doubt = doubt_groups(sample, format);
+    if (!doubt.line && sample->radix == 2 && !sample->has_header)
+        doubt = doubt_radix(sample, format);
+    if (doubt.line)
+        return doubt;
     switch (format) {
     case TRACE_FORMAT_LACKEY:
     case TRACE_FORMAT_XDIN:
@@ -380,14 +472,16 @@ struct doubt doubt_format(const struct text_sample *sample, enum trace_format fo
         return doubt_pinatrace(sample);
     case TRACE_FORMAT_DRCACHESIM:
         return NO_DOUBT;
-    default: {
-        struct doubt doubt = doubt_fields(sample, format);
+    default:
+        doubt = doubt_fields(sample, format);
         return doubt.line ? doubt : doubt_radix(sample, format);
-    }
     }
 }
 
 struct doubt doubt_misfit(const struct text_sample *sample, enum trace_format format) {
+    struct doubt doubt = doubt_groups(sample, format);
+    if (doubt.line)
+        return doubt;
     if (format == TRACE_FORMAT_DIN)
         return sample_try(sample, format).count >= 5 ? doubt_row_numbers(sample) : NO_DOUBT;
     bool has_sizes = text_layouts[format].fields[0] == FIELD_LABEL &&

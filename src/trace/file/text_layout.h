@@ -32,6 +32,7 @@ struct text_layout {
     const uint8_t *labels; // of one character
     bool label_words;
     bool decimal; // addresses are, unless they start with 0x or 0b
+    bool binary;  // with `decimal`: they are binary instead
     bool hex_sizes;
     bool aligned; // an access is the four aligned bytes around its address
     bool ignores_rest;
@@ -56,6 +57,7 @@ static const uint8_t table_labels[256] = {LOAD_STORE, READ_WRITE, FETCH, CONTROL
 
 #define FIELDS(...) .fields = {__VA_ARGS__}, .count = sizeof((uint8_t[]){__VA_ARGS__})
 #define COURSE .labels = course_labels, .label_words = true
+#define BINARY .decimal = true, .binary = true
 #define IN_EITHER_RADIX(format, ...)                                                               \
     [format] = {__VA_ARGS__}, [format##_DECIMAL] = {__VA_ARGS__, .decimal = true}
 
@@ -77,10 +79,12 @@ static const struct text_layout text_layouts[] = {
     IN_EITHER_RADIX(TRACE_FORMAT_ADDRESS_FIRST, FIELDS(FIELD_ADDRESS, FIELD_LABEL), COURSE,
                     .ignores_rest = true),
     IN_EITHER_RADIX(TRACE_FORMAT_TABLE, .labels = table_labels, .label_words = true),
+    [TRACE_FORMAT_TABLE_BINARY] = {.labels = table_labels, .label_words = true, BINARY},
     [TRACE_FORMAT_PINATRACE] = {FIELDS(FIELD_INSTRUCTION, FIELD_LABEL, FIELD_ADDRESS, FIELD_SIZE),
                                 .optional = 1, COURSE, .ignores_rest = true},
     [TRACE_FORMAT_ADDRESSES] = {FIELDS(FIELD_ADDRESS), COURSE, .decimal = true, .is_list = true},
     [TRACE_FORMAT_ADDRESSES_HEX] = {FIELDS(FIELD_ADDRESS), COURSE, .is_list = true},
+    [TRACE_FORMAT_ADDRESSES_BINARY] = {FIELDS(FIELD_ADDRESS), COURSE, BINARY, .is_list = true},
     [TRACE_FORMAT_RAMULATOR] = {FIELDS(FIELD_NUMBER, FIELD_ADDRESS, FIELD_WRITE_BACK),
                                 .optional = 1, .labels = course_labels, .decimal = true},
     [TRACE_FORMAT_DRCACHESIM] = {FIELDS(FIELD_THREAD, FIELD_LABEL, FIELD_SIZE, FIELD_UNIT,
@@ -96,6 +100,7 @@ static const struct text_layout text_layouts[] = {
 #undef DIGITS
 #undef FIELDS
 #undef COURSE
+#undef BINARY
 #undef IN_EITHER_RADIX
 
 static inline bool layout_has(const struct text_layout *layout, enum text_field field) {
@@ -109,4 +114,5 @@ struct text_reading {
     bool has_header;
     uint64_t first_line; // the number of the one that the input has come to
     uint32_t cores;      // as far as the first lines show
+    bool decimal;        // all addresses in those lines are written so
 };

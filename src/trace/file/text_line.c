@@ -13,10 +13,19 @@ uint8_t *whole_lines_end(const struct byte_reader *input) {
     return end;
 }
 
-// Valgrind's own lines start with ==PID==, --PID-- or **PID**, and lackey's superblocks with SB.
+// Valgrind's own lines start with ==PID==, --PID-- or **PID**.
 static bool is_valgrind_line(const uint8_t *at) {
-    return ((at[0] == '=' || at[0] == '-' || at[0] == '*') && at[1] == at[0]) ||
-           memcmp(at, "SB ", 3) == 0;
+    return (at[0] == '=' || at[0] == '-' || at[0] == '*') && at[1] == at[0];
+}
+
+// Lackey's superblocks start with SB, which courses write for the store of a byte. While the format
+// is open, lackey's eight digits tell them apart.
+static bool is_superblock(const uint8_t *at, const struct text_layout *layout) {
+    if (memcmp(at, "SB ", 3) != 0 || layout->label_words)
+        return false;
+    uint64_t address;
+    const uint8_t *end = read_digits(at + 3, 16, &address);
+    return end && ends_line(end) && (layout->labels || end - (at + 3) >= 8);
 }
 
 // "#N/A" and "#REF!" stand where a formula has failed.
@@ -33,7 +42,7 @@ bool line_is_skipped(const uint8_t *line, const struct text_layout *layout) {
         at = skip_blanks(at + 1);
     if (layout->delimiter && is_spreadsheet_error(at))
         return false;
-    return ends_line(at) || is_valgrind_line(at) ||
+    return ends_line(at) || is_valgrind_line(at) || is_superblock(at, layout) ||
            (layout->is_list && ends_line(skip_list_marks(at))) ||
            (layout->fields[0] == FIELD_THREAD && drcachesim_is_note(line));
 }

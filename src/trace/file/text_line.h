@@ -72,8 +72,10 @@ INLINE const uint8_t *read_field(const uint8_t *at, enum text_field field,
         return read_label(at, layout, reference);
     case FIELD_ADDRESS:
         reference->address_text = at;
-        return reference->address_end = layout->decimal ? read_number(at, &reference->address)
-                                                        : read_hex(at, &reference->address);
+        return reference->address_end = !layout->decimal ? read_hex(at, &reference->address)
+                                        : USUALLY(!layout->binary)
+                                            ? read_number(at, &reference->address)
+                                            : read_binary(at, &reference->address);
     case FIELD_SIZE:
         reference->size_text = at;
         return read_count(at, layout->hex_sizes ? 16 : 10, &reference->size);
@@ -121,8 +123,15 @@ INLINE const uint8_t *find_field(const uint8_t *at, const uint8_t *line, unsigne
             return skip_padding(at, delimiter);
         return index || !line_is_skipped(at, layout) ? at : NULL;
     }
-    if (index)
-        return read_separator(at, index > 1 ? line : NULL) ?: at[-1] == ':' ? at : NULL;
+    if (index) {
+        const uint8_t *next = read_separator(at, index > 1 ? line : NULL);
+        if (USUALLY(next))
+            return next;
+        if (*at == ':' && layout->label_words && is_of(at[-1], CLASS_LETTER) &&
+            layout->fields[index - 1] == FIELD_LABEL)
+            return skip_blanks(at + 1);
+        return at[-1] == ':' ? at : NULL;
+    }
     at += *at == ' ';
     if (USUALLY(is_of(*at, CLASS_ALPHANUMERIC)))
         return at;
@@ -138,7 +147,7 @@ INLINE const uint8_t *find_next_item(const uint8_t *at, struct reference *refere
         return at + 2;
     const uint8_t *next = skip_list_marks(at);
     reference->fault = fault_of_digit_groups(reference->address_text, at, false);
-    return ends_line(next) ? line_end(next) : next == at ? NULL : next;
+    return ends_line(next) ? line_end(next) : next == at ? NULL : skip_and(next);
 }
 
 INLINE const char *fault_of(const struct reference *reference) {

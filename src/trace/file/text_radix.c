@@ -58,6 +58,7 @@ static struct spellings gather_spellings(const struct text_sample *sample,
         size_t length = (size_t)(cursor.reference.address_end - text);
         all.of_any_kind++;
         all.after_0x += has_hex_prefix(text);
+        all.not_binary |= length == 1 && *text > '1';
         if (has_hex_prefix(text) || (length == 1 && is_of(*text, CLASS_DIGIT)))
             continue;
         all.first = all.first ?: cursor.line;
@@ -88,12 +89,17 @@ static enum radix_verdict judge(const struct spellings *all, unsigned named, boo
         return RADIX_SAME;
     if (all->after_0b == all->count || (named == 10 && !all->with_letter))
         return RADIX_DECIMAL;
+    if (named == 2 && !all->with_letter)
+        return RADIX_BINARY;
     if (named != 16 && all->longest == 1 && all->count == all->of_any_kind)
         return RADIX_MAYBE_NAMES;
     if (named == 16 || (all->with_letter && !is_bare))
         return RADIX_HEX;
     bool one_width = all->shortest == all->longest;
-    if (!all->not_binary && one_width && (all->padded || (all->longest >= 4 && all->different > 2)))
+    bool enough_bits = is_bare ? (all->longest >= 4 && all->count > 1) ||
+                                     (all->longest == 3 && all->different > 2) || all->longest > 16
+                               : one_width && all->longest >= 4 && all->different > 2;
+    if (!all->not_binary && (enough_bits || (one_width && all->padded)))
         return RADIX_MAYBE_BINARY;
     if (is_bare)
         return judge_bare(all);

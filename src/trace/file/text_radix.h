@@ -7,6 +7,7 @@ enum radix_verdict {
     RADIX_SAME, // it makes no difference
     RADIX_HEX,
     RADIX_DECIMAL,
+    RADIX_BINARY,
     RADIX_OPEN,
     RADIX_MAYBE_BINARY,
     RADIX_MAYBE_NAMES, // such as A and B

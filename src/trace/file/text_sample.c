@@ -32,6 +32,7 @@ static bool first_row_agrees(const uint8_t *header, struct text_sample table) {
         return true;
     return sample_starts_as(&table, TRACE_FORMAT_TABLE) ||
            sample_starts_as(&table, TRACE_FORMAT_TABLE_DECIMAL) ||
+           sample_starts_as(&table, TRACE_FORMAT_TABLE_BINARY) ||
            sample_starts_as(&table, TRACE_FORMAT_XDIN);
 }
 
@@ -59,7 +60,21 @@ static bool has_digit(const uint8_t *at) {
     return !is_line_end(*at);
 }
 
-// Prose that has addresses in it is a title only above a header row.
+// A title that ends with values may be another row of a table that lies on its side.
+static void skip_caption(struct text_sample *sample, const struct numbered_line *prose,
+                         size_t titles) {
+    const uint8_t *list = list_after_caption(prose[titles].text);
+    for (size_t i = 0; i < titles; i++)
+        if (line_ends_with_values(prose[i].text))
+            return;
+    if (!list)
+        return;
+    sample->has_caption = true;
+    sample->radix = radix_named_in(prose[titles].text, list) ?: sample->radix;
+    sample->start = (struct numbered_line){list, prose[titles].number};
+}
+
+// Prose that has addresses in it, or a line without a word, is a title only above a header row.
 struct text_sample sample_take(const struct byte_reader *input) {
     const uint8_t *end = whole_lines_end(input);
     struct text_sample sample = {.start = {skip_byte_order_mark(input->next), 1}};
@@ -70,14 +85,15 @@ struct text_sample sample_take(const struct byte_reader *input) {
         bool skipped = line_is_skipped(line.text, &sample.columns);
         if (skipped && !may_be_header(line.text))
             continue;
-        if (!line_is_prose(line.text)) {
+        bool is_prose = line_is_prose(line.text);
+        if (!is_prose && !line_may_be_title(line.text)) {
             if (skipped && !count)
                 continue;
             break;
         }
         prose[count++] = line;
         after = line_after(line);
-        if (titles + 1 < count || (!skipped && line_has_addresses(line.text)))
+        if (titles + 1 < count || !is_prose || (!skipped && line_has_addresses(line.text)))
             continue;
         titles = count;
         sample.title = skipped || sample.title.text ? sample.title : line;
@@ -85,13 +101,16 @@ struct text_sample sample_take(const struct byte_reader *input) {
         sample.start = after;
     }
     // Below a header row, prose without a digit may give the units. Any other is a row.
-    while (count--) {
-        const uint8_t *text = prose[count].text;
-        if (!line_has_addresses(text) && try_header(&sample, prose[count], after, end))
+    for (size_t i = count; i--;) {
+        const uint8_t *text = prose[i].text;
+        bool is_prose = line_is_prose(text);
+        if (is_prose && !line_has_addresses(text) && try_header(&sample, prose[i], after, end))
             return sample;
-        if (has_digit(text))
-            after = prose[count];
+        if (!is_prose || has_digit(text))
+            after = prose[i];
     }
+    if (titles < count)
+        skip_caption(&sample, prose, titles);
     gather_rows(&sample, end);
     return sample;
 }

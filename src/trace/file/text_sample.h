@@ -10,6 +10,7 @@ struct text_sample {
     struct numbered_line end;   // the line after the last whole one
     struct numbered_line title; // the first one; its text is NULL if there is none
     bool has_header;
+    bool has_caption;              // such as "Addresses:", which `start` is after
     struct text_layout columns;    // as the header row names them
     const uint8_t *unknown_column; // the name that kept a line from being the header, or NULL
     unsigned radix;                // that a title or the header speaks of, or 0

@@ -17,7 +17,13 @@ struct text_rows {
 bool line_is_prose(const uint8_t *line);
 // Whether it has an address or a run of numbers, so that it may be a reference after all.
 bool line_has_addresses(const uint8_t *line);
-// 16 or 10 if the text up to `end` speaks of hex or of decimal alone; otherwise 0.
+// Whether a line that is no prose could still be a title, such as "EE 180".
+bool line_may_be_title(const uint8_t *line);
+// Whether it ends as a row of values does, such as "Op,R,W".
+bool line_ends_with_values(const uint8_t *line);
+// The list in a line such as "Addresses: 0, 4, 16", or NULL.
+const uint8_t *list_after_caption(const uint8_t *line);
+// 16, 10 or 2 if the text up to `end` gives the addresses one radix; otherwise 0.
 unsigned radix_named_in(const uint8_t *text, const uint8_t *end);
 
 // What parts the cells of a header row, or 0 for blanks.

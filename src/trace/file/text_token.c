@@ -119,7 +119,9 @@ struct label_word read_label_word(const uint8_t *at) {
         {"st", LABEL_WRITE},     {"lw", LABEL_READ},      {"sw", LABEL_WRITE},
         {"reads", LABEL_READ},   {"writes", LABEL_WRITE}, {"prrd", LABEL_READ},
         {"prwr", LABEL_WRITE},   {"instr", LABEL_FETCH},  {"modify", LABEL_MODIFY},
-        {"dflush", LABEL_FLUSH},
+        {"dflush", LABEL_FLUSH}, {"lb", LABEL_READ},      {"sb", LABEL_WRITE},
+        {"lh", LABEL_READ},      {"sh", LABEL_WRITE},     {"lbu", LABEL_READ},
+        {"lhu", LABEL_READ},
     };
     static const characters places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     characters letters = characters_at(at) | 0x20;

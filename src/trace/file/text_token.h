@@ -123,6 +123,10 @@ const uint8_t *skip_empty_cells(const uint8_t *at);
 const uint8_t *skip_cell(const uint8_t *at, uint8_t delimiter);
 // Whatever parts the items of a list, or a script prints around them.
 const uint8_t *skip_list_marks(const uint8_t *at);
+// The word before the last item of a list in a sentence. There may be nothing.
+INLINE const uint8_t *skip_and(const uint8_t *at) {
+    return memcmp(at, "and ", 4) == 0 && is_of(at[4], CLASS_HEX) ? at + 4 : at;
+}
 // Files that were joined together can have a byte-order mark on any line.
 const uint8_t *skip_byte_order_mark(const uint8_t *at);
 // Whether at most empty cells and a comment are left.
@@ -163,16 +167,22 @@ INLINE const uint8_t *read_hex(const uint8_t *at, uint64_t *value) {
     return read_few_digits((at[1] | 0x20) == 'x' && at[0] == '0' ? at + 2 : at, 16, value);
 }
 
+// Binary, unless it starts with 0x.
+INLINE const uint8_t *read_binary(const uint8_t *at, uint64_t *value) {
+    if (has_hex_prefix(at))
+        return read_hex(at, value);
+    uint64_t binary = 0;
+    at = read_digits(has_binary_prefix(at) ? at + 2 : at, 2, &binary);
+    *value = binary;
+    return at;
+}
+
 // Decimal, unless it starts with 0x or 0b.
 INLINE const uint8_t *read_number(const uint8_t *at, uint64_t *value) {
     if (has_hex_prefix(at))
         return read_few_digits(at + 2, 16, value);
-    if (USUALLY(!has_binary_prefix(at)))
-        return read_few_digits(at, 10, value);
-    uint64_t binary = 0;
-    at = read_digits(at + 2, 2, &binary);
-    *value = binary;
-    return at;
+    return USUALLY(!has_binary_prefix(at)) ? read_few_digits(at, 10, value)
+                                           : read_binary(at, value);
 }
 
 // A size or a count, which is hex after 0x whatever the radix. One too large gives UINT64_MAX.

@@ -42,7 +42,7 @@ static bool read_start(struct trace_reader *reader, struct error *error) {
         bool opened =
             text_check(input, error) && text_open(input, reader->format, &reader->text, error);
         reader->format = reader->text.format;
-        reader->origin.decimal = reader->text.layout.decimal;
+        reader->origin.decimal = reader->text.decimal;
         reader->origin.names_cores = layout_has(&reader->text.layout, FIELD_CORE);
         return opened;
     }

@@ -29,11 +29,14 @@ static const struct {
                     " address of one byte and a label such as R or W, with the rest ignored"),
     IN_EITHER_RADIX(TRACE_FORMAT_TABLE, "table", "the columns that the header row names, with a ",
                     " address"),
+    [TRACE_FORMAT_TABLE_BINARY] = {"table-binary",
+                                   "the columns that the header row names, with a binary address"},
     [TRACE_FORMAT_PINATRACE] = {"pinatrace", "an instruction's hex address, R or W, the hex "
                                              "address of its data, and maybe a decimal size"},
     [TRACE_FORMAT_ADDRESSES] = {"addresses",
                                 "only addresses to load, in decimal or after 0x or 0b"},
     [TRACE_FORMAT_ADDRESSES_HEX] = {"addresses-hex", "only addresses to load, in hex"},
+    [TRACE_FORMAT_ADDRESSES_BINARY] = {"addresses-binary", "only addresses to load, in binary"},
     [TRACE_FORMAT_RAMULATOR] =
         {"ramulator-cpu",
          "a count of instructions, a decimal address to read, and maybe one to write back"},

@@ -32,6 +32,11 @@ TEST(a_list_of_addresses_is_not_taken_for_din) {
         "1 70 33 2 71 1\n",
         "1\n70\n33\n2\n71\n1\n",
         "1, 70, 33, 2, 71, 1.\n",
+        "1, 70, 33, 2, 71, and 1\n",
+        "1,70,33,2,71,1\n",
+        "Address: 1, 70, 33, 2, 71 and 1\n",
+        "HW 3\nAddress,1,70,33,2,71,1\n",
+        "Word addresses (hex): 1 46 21 2 47 1\n",
         "1;70;33;2;71;1\r\n",
         "[1, 70, 33, 2, 71, 1]\n",
         "0x1 0x46 0x21 0x2 0x47 0x1",
@@ -45,7 +50,6 @@ TEST(a_list_of_addresses_is_not_taken_for_din) {
     assert_needs(TRACE_FORMAT_ADDRESSES, "0b1, 070, 0b100001, 2 # a\n71,1,\n",
                  "t.txt:1:", expected);
     assert_needs(TRACE_FORMAT_ADDRESSES, "0 4 8\n", "t.txt:1:", "L0,1 L4,1 L8,1 ");
-    assert_needs(TRACE_FORMAT_DIN, "1, 70, 33, and 2\n", "t.txt:1:", "S70,4 ");
     assert_reads_as(lists[0], TRACE_FORMAT_DIN, "S70,4 ");
 }
 
@@ -131,6 +135,23 @@ TEST(addresses_that_may_be_hex_or_decimal_need_an_option) {
     }
 }
 
+// 10110 is 16 + 4 + 2, and 11010 is 16 + 8 + 2.
+TEST(binary_is_read_where_it_is_named_and_asked_about_elsewhere) {
+    static const char *const named[] = {
+        "Address (binary)\n10110\n11010\n",
+        "Binary address\n10110\n11010\n",
+        "Binary\n10110\n11010\n",
+        "Address (binary)\n10110, 11010\n",
+        "op,Binary address\nR,10110\nR,11010\n",
+        "op address (binary)\nR 00000000000000000000000000010110\nR 11010\n"};
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        assert_reads_as(named[i], TRACE_FORMAT_UNKNOWN, "L16,1 L1a,1 ");
+    assert_needs(TRACE_FORMAT_ADDRESSES_BINARY, "10110, 11010", "t.txt:1:", "L16,1 L1a,1 ");
+    assert_needs(TRACE_FORMAT_ADDRESSES_BINARY, "10110\n11\n", "t.txt:1:", "L16,1 L3,1 ");
+    assert_reads_as("4, 1000, 1100, 10", TRACE_FORMAT_UNKNOWN, "L4,1 L3e8,1 L44c,1 La,1 ");
+    assert_null(read_as("Address (binary)\n10110\n11020\n", TRACE_FORMAT_UNKNOWN));
+}
+
 TEST(a_first_number_may_be_a_core_or_a_row) {
     static const char *const files[] = {"1 R 0x10\n2 W 0x20\n3 R 0x30\n",
                                         "12 R 0x10\n3 W 0x20\n12 R 0x30\n"};
@@ -155,6 +176,25 @@ TEST(what_no_option_can_mend_names_the_remedy) {
         {"1,3\n2,180\n3,43\n4,2\n5,191\n6,88\n", "number the rows"},
         {"Zeile,Wort\n1,3\n2,180\n3,43\n", "number the rows"},
         {"0 7ffa10 W\n1 7ffa10 R\n", "labels seem to be in the third column"},
+        {"1, 20\n2, 24\n3, 28\n4, 100\n", "number the rows"},
+        {"1 0x10\n2 0x20\n3 0x30\n", "number the rows"},
+        {"0 0x10\n1 0x20\n2 0x30\n3 0x40\n", "number the rows"},
+        {"1. 0x10\n", "'n address'"},
+        {"\"1,024\"\n\"2,048\"\n\"4,096\"\n", "digits in groups"},
+        {"\"1,500\"\n", "digits in groups"},
+        {"1,024\n2,048\n4,096\n", "digits in groups"},
+        {"4,669, 2,227, 13,916, 34,587\n", "digits in groups"},
+        {"512 4,669 13,916 1,234,567\n", "digits in groups"},
+        {"4,669\n13,916\n", "digits in groups"},
+        {"L 0x10,4\nSB 0x20,1\nS 0x10\n", "t.txt:2:"},
+        {"R 4,096\nW 8,192\n", "digits in groups"},
+        {"R 0x10, 0x20, 0x30\nW 0x10, 0x20\n", "one access on each line"},
+        {"R 0x0, 0x4, 0x8\n", "one access on each line"},
+        {"L 0x10, 0x20\n", "one access on each line"},
+        {"read 0x10 0x20 0x40\n", "one access on each line"},
+        {"Binary addresses\nR 10\nW 11\n", "start each with 0b"},
+        {"Address (binary)\n0001 0110 0000 0100\n", "bits of one address"},
+        {"Kind,R,W,R\nAddress,0,4,16\n", "t.txt:2:"},
         {"10,300\n20,400\n", "if they are columns"},
         {"R;1,024\nR;2,048\n", "digits in groups"},
         {"\"12,345\"\n", "digits in groups"},
@@ -177,6 +217,12 @@ TEST(small_traces_of_the_usual_formats_raise_no_doubt) {
     static const char *const cases[][2] = {
         {"0 1000\n", "L1000,4 "},
         {"0 1000 4\n", "L1000,4 "},
+        {"0 1000\n1 1000\n2 400\n", "L1000,4 S1000,4 I400,4 "},
+        {"0,100\n1,200\n", "L100,4 S200,4 "},
+        {"100,200,300\n", "L64,1 Lc8,1 L12c,1 "},
+        {"Address: 0, 4, 16\n", "L0,1 L4,1 L10,1 "},
+        {"SB 00401000\n L 10,128\n", "L10,128 "},
+        {"r 0x1000 0x10\nw 20,4\n", "L1000,16 S20,4 "},
         {"0,1000\n", "L1000,4 "},
         {"1 0x20 4\n", "S20,4 "},
         {"0 10048\n", "L10048,4 "},

@@ -82,6 +82,12 @@ TEST(a_load_and_a_store_in_every_form) {
         {TRACE_FORMAT_CORES, "C1: PrRd 0xab0\nCore 2: PrWr 0xcd1 5\n"},
         {TRACE_FORMAT_PINATRACE, "0x400b2d: R 0xab0\n0x400b2d: W 0xcd1\n#eof\n"},
         {TRACE_FORMAT_PINATRACE, "#\n0x400b2d: R   0xab0  1   0x7\n0x400b30: W   0xcd1  1   0\n"},
+        {TRACE_FORMAT_UNSIZED, "LB 0xab0\nSB 0xcd1\n"},
+        {TRACE_FORMAT_UNSIZED, "LH ab0\nSH cd1\n"},
+        {TRACE_FORMAT_UNSIZED, "Q1\nR:0xab0\nW:0xcd1\n"},
+        {TRACE_FORMAT_UNSIZED, "Read: ab0\nWrite: cd1\n"},
+        {TRACE_FORMAT_TABLE, "Block addresses\nR 0xab0\nW 0xcd1\n"},
+        {TRACE_FORMAT_TABLE, "HW 3\nHW3\nQ1\nCS 61C\nEE 180\nop;address\nR;0xab0\nW;0xcd1\n"},
         {TRACE_FORMAT_TABLE, "op,address\nR,ab0\nW,cd1\n"},
         {TRACE_FORMAT_TABLE, "Lab 2;;\nBase;0x100;\n;;\n#;Address;R/W\n1;0xab0;R\n;;\n2;0xcd1;W\n"},
         {TRACE_FORMAT_TABLE, ";op;address\n0;R;0xab0\n;W;0xcd1\n"},
@@ -102,6 +108,18 @@ TEST(addresses_alone_are_loads) {
     assert_is("03\nb4\n2b\n02\n", TRACE_FORMAT_ADDRESSES_HEX, expected);
     assert_is("Access,Word address,Binary address,Tag\n1,3,,\n2,180,,\n3,43,,\n4,2,,\n",
               TRACE_FORMAT_TABLE_DECIMAL, expected);
+}
+
+TEST(a_trace_is_decimal_only_if_its_addresses_are_written_so) {
+    static const char *const lists[] = {"3, 180, 43, 2", "0x03, 0xb4, 0x2b, 0x02", "0\n0b100\n",
+                                        "Binary address\n110\n"};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        struct trace_reader *reader =
+            trace_reader_open(scratch_file("t.txt", lists[i]), TRACE_FORMAT_UNKNOWN, &error);
+        assert_succeeds(reader, &error);
+        assert_int_equal(trace_reader_origin(reader)->decimal, i == 0);
+        trace_reader_close(reader);
+    }
 }
 
 TEST(a_header_gives_its_columns_to_a_format_that_is_asked_for) {
@@ -140,7 +158,7 @@ TEST(only_titles_are_skipped) {
         {"X 10,4\nL 10,4\n", "t.txt:1:"},
         {"L zz,4 # why\nL 10,4\n", "t.txt:1:"},
         {"PREFETCH 0x10\nR 0x10\n", "t.txt:1:"},
-        {"Addresses: 3, 180, 43\n2\n", "t.txt:1:"},
+        {"Base address: 3, 180, 43\n2\n", "t.txt:1:"},
         {"3 miss\n180\n", "t.txt:1:"},
         {"P0 read x\nP1 read 0x10\n", "t.txt:1:"},
         {"P0 R 0x10\nP4096 R 0x10\n", "t.txt:2:"},
@@ -157,6 +175,9 @@ TEST(a_reference_with_a_remark_is_no_title) {
 TEST(cores_keep_their_numbers_and_the_order_of_the_file) {
     assert_owners("P2 R 0x10\nP1 W 0x20\nP2 R 0x30\n", "+0 +1 +2 2@0:10 1@0:20 2@0:30 ");
     assert_owners("n,op,address,cpu\n1,R,0x10,1\n2,R,0x20,0\n", "+0 +1 1@0:10 0@0:20 ");
+    assert_owners("node,op,address\nP0,R,0x10\nP1,W,0x10\n", "+0 +1 0@0:10 1@0:10 ");
+    assert_owners("op,address,id\nR,0x10,C1\nW,0x10,C0\n", "+0 +1 1@0:10 0@0:10 ");
+    assert_owners("op,address,value\nW,0x10,C1\n", "+0 0@0:10 ");
     assert_owners("n,op,address\n1,R,0x10\n2,R,0x20\n", "+0 0@0:10 0@0:20 ");
     assert_owners("P0 I 0x400\nP1 I 0x500\nP0 R 0x10\nP1 R 0x20\n", "+0 +1 0@400:10 1@500:20 ");
 }
