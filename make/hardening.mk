@@ -16,8 +16,9 @@ sanitized_tests = report=$(abspath $(1))/report; rm -f "$$report".*; \
     status=$$?; if cat "$$report".* 2>/dev/null; then exit 1; else exit $$status; fi
 
 # Without -no-pie, a kernel with 32 bits of address randomisation can load the program into
-# AddressSanitizer's heap.
-ASAN_SETTINGS := CFLAGS='$(SANITIZERS) -g1' LDFLAGS='-no-pie -static-libasan -static-libubsan'
+# AddressSanitizer's heap. It gets about a third of the random trials.
+ASAN_SETTINGS := CFLAGS='$(SANITIZERS) -g1' LDFLAGS='-no-pie -static-libasan -static-libubsan' \
+                 SIM_TRIALS=$(or $(SIM_TRIALS),0.3)
 test-sanitized:
 	@+$(call sanitized_tests,$(BUILD)/sanitized,$(ASAN_SETTINGS))
 

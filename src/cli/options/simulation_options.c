@@ -146,9 +146,8 @@ static const struct argp_option replay_options[] = {
     {"trace", KEY_TRACE, "FILE", 0, "Read a trace and run no program; - is standard input", 0},
     {"trace-format", KEY_TRACE_FORMAT, "NAME", 0,
      "Where the content leaves it open: din, sized, unsized, cores, numbered, address-first or "
-     "table, "
-     "each "
-     "also with -decimal, as in unsized-decimal; or lackey, xdin, addresses, addresses-hex, "
+     "table, each also with -decimal, as in unsized-decimal; or lackey, xdin, addresses, "
+     "addresses-hex, addresses-binary, table-binary, "
      "pinatrace, ramulator-cpu, drcachesim, champsim or native",
      0},
     {"word", KEY_WORD, "N", 0, "The trace's addresses count words of N bytes", 0},

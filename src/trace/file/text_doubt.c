@@ -168,11 +168,12 @@ static bool has_label_third(const struct text_sample *sample) {
     return differs;
 }
 
-// A read, a write and a fetch are a likely din file, unless they have a title.
+// din's six labels, or the first few, are a likely din file in their order, unless they have a
+// title.
 static struct doubt doubt_row_numbers(const struct text_sample *sample) {
     uint64_t first = read_numbers(first_row(sample)->text, true).values[0];
     if (!rows_count_up(sample) || first > 1 ||
-        (!first && sample->rows.lines.count == 3 && !sample->title.text))
+        (!first && sample->rows.lines.count <= 6 && !sample->title.text))
         return NO_DOUBT;
     return (struct doubt){first_row(sample), MAY_NUMBER_ROWS, 0};
 }

@@ -178,7 +178,7 @@ TEST(what_no_option_can_mend_names_the_remedy) {
         {"0 7ffa10 W\n1 7ffa10 R\n", "labels seem to be in the third column"},
         {"1, 20\n2, 24\n3, 28\n4, 100\n", "number the rows"},
         {"1 0x10\n2 0x20\n3 0x30\n", "number the rows"},
-        {"0 0x10\n1 0x20\n2 0x30\n3 0x40\n", "number the rows"},
+        {"Homework\n0 0x10\n1 0x20\n2 0x30\n3 0x40\n", "number the rows"},
         {"1. 0x10\n", "'n address'"},
         {"\"1,024\"\n\"2,048\"\n\"4,096\"\n", "digits in groups"},
         {"\"1,500\"\n", "digits in groups"},
