@@ -3,6 +3,8 @@
 
 #include "sim/machine/machine.h"
 
+#include <assert.h>
+
 struct level_geometry {
     const char *name;
     uint64_t line; // or page
@@ -30,6 +32,7 @@ static inline struct level_geometry level_geometry_of(const struct machine *mach
 
 static inline struct address_fields address_fields_of(struct level_geometry level,
                                                       uint64_t address) {
+    assert(level.line && level.sets);
     uint64_t line = address / level.line;
     return (struct address_fields){line / level.sets, line % level.sets, address % level.line};
 }

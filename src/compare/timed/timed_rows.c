@@ -24,6 +24,9 @@ static const struct meaning meanings[TIMED_LEVELS] = {
 // The share of loads that a burst of other work is taken to turn into misses, at most.
 static const double most_missed_in_burst = 0.3;
 
+// The intervals are normal ones, which fewer samples with a long tail do not bear out.
+static const double fewest_to_diverge = 100;
+
 // A load that is split can miss twice, and is timed once.
 static double share_of(const struct load_place *place, double misses) {
     return fmin(1, misses / place->simulated.loads);
@@ -113,6 +116,9 @@ static struct comparison_row *add_row(const struct sides *sides, const struct lo
     judge_row(row, (double)place->samples, "samples, from a longer run or -r,");
     explain_bias(place->measured.bias[level], row);
     doubt_if_disturbed(place, level, row);
+    if ((double)place->samples < fewest_to_diverge)
+        judge_doubt(row,
+                    "so few samples can mislead; 100, from a longer run or -r, would settle it");
     return row;
 }
 
