@@ -78,7 +78,7 @@ struct back_ends *back_ends_new(const struct back_end_plan *plan) {
         struct back_end *back = &backs->all[i];
         back->machine = plan->machines[i];
         back->placement = plan->places ? placement_of(&back->machine) : (struct placement){0};
-        back->passes[LEVEL_L1D] = filtered_pass;
+        back->passes[LEVEL_L1D] = filtered_pass(plan->vectors);
         back->pass_pages = pass_for_tlb(&back->machine, plan->vectors && !plan->extras.log);
         size_t room = plan->most_requests;
         for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++) {

@@ -9,5 +9,5 @@
 #include "sim/back/pass.h"
 
 bool can_filter(const struct machine *smaller, const struct machine *larger);
-// Takes what the filter sent, clean victims included. Fetches pass through.
-void filtered_pass(struct level *l1d, struct pass *pass, struct requests requests);
+// The pass takes what the filter sent, clean victims included. Fetches pass through.
+level_pass *filtered_pass(bool vectors);

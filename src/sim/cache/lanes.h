@@ -20,6 +20,12 @@ enum {
 
 typedef int8_t byte_lanes __attribute__((vector_size(LANES), may_alias));
 
+// All ones in that lane, if it is one. A byte is best written through this: the host holds later
+// loads back until it knows each store's address, and cannot forward a byte to a wider load.
+INLINE byte_lanes lane_mask(size_t lane) {
+    return (byte_lanes){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} == (int8_t)lane;
+}
+
 struct replaced {
     size_t lane;
     uint64_t tag;

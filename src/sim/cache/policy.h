@@ -38,9 +38,9 @@ extern const struct replacement policy_lru, policy_fifo, policy_plru, policy_nru
 INLINE void rerank(const struct set *set, size_t way, int8_t rank) {
     for (uint32_t first = 0; first < set->lanes; first += LANES) {
         byte_lanes *ranks = (byte_lanes *)(set->state + first);
-        *ranks += *ranks > rank;
+        byte_lanes own = lane_mask(way - first);
+        *ranks = ((*ranks + (*ranks > rank)) & ~own) | (own & (int8_t)(set->ways - 1));
     }
-    set->state[way] = (uint8_t)(set->ways - 1);
 }
 
 INLINE void rank_as_latest(const struct set *set, uint32_t way) {
