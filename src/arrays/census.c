@@ -92,16 +92,12 @@ static void follow_objects(struct census_taker *taker, struct census_process *pr
     taker->has_objects |= event->kind == STREAM_OBJECT;
     if (event->kind == STREAM_OBJECT)
         object_map_set(process->blocks, event->start, end, add_block(taker, event));
-    else if (event->kind == STREAM_OBJECT_END)
-        object_map_end_block(process->blocks, event->start);
-    else if (event->kind == STREAM_MAP || event->kind == STREAM_UNMAP)
-        object_map_set(process->blocks, event->start, end, 0);
     else if (event->kind == STREAM_MOVE)
         move_block(taker->census, process->blocks, event);
-    else if (event->kind == STREAM_EXEC)
-        object_map_set(process->blocks, 0, UINT64_MAX, 0);
     else if (event->kind == STREAM_THREAD_END)
         end_thread(process);
+    else
+        object_map_forget(process->blocks, event);
 }
 
 // The object that takes most memory gives up detail first.

@@ -221,3 +221,13 @@ uint32_t object_map_search(struct object_map *map, uint64_t address) {
     recent->length = whole ? PAGE : 0;
     return recent->object = range->value;
 }
+
+void object_map_forget(struct object_map *map, const struct stream_event *event) {
+    if (event->kind == STREAM_OBJECT_END)
+        object_map_end_block(map, event->start);
+    else if (event->kind == STREAM_MAP || event->kind == STREAM_UNMAP)
+        object_map_set(map, event->start, range_end(event->start, event->length),
+                       SIM_OBJECT_UNKNOWN);
+    else if (event->kind == STREAM_EXEC)
+        object_map_set(map, 0, UINT64_MAX, SIM_OBJECT_UNKNOWN);
+}

@@ -37,6 +37,8 @@ void object_map_delete(struct object_map *map);
 
 // SIM_OBJECT_UNKNOWN clears the range.
 void object_map_set(struct object_map *map, uint64_t start, uint64_t end, uint32_t object);
+// For the events that end objects; it ignores the rest.
+void object_map_forget(struct object_map *map, const struct stream_event *event);
 void object_map_end_block(struct object_map *map, uint64_t start);
 void object_map_move(struct object_map *map, uint64_t start, uint64_t end, uint64_t target);
 struct object_place object_map_find(const struct object_map *map, uint64_t address);

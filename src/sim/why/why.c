@@ -125,16 +125,11 @@ static void move_object(struct why *why, struct object_map *objects,
 
 void why_event(struct why_process *process, const struct stream_event *event) {
     struct object_map *objects = process->objects;
-    uint64_t end = range_end(event->start, event->length);
     follow_huge_pages(&process->huge_pages, event);
     if (event->kind == STREAM_OBJECT)
         add_object(process->why, objects, event);
-    else if (event->kind == STREAM_OBJECT_END)
-        object_map_end_block(objects, event->start);
-    else if (event->kind == STREAM_MAP || event->kind == STREAM_UNMAP)
-        object_map_set(objects, event->start, end, SIM_OBJECT_UNKNOWN);
     else if (event->kind == STREAM_MOVE)
         move_object(process->why, objects, event);
-    else if (event->kind == STREAM_EXEC)
-        object_map_set(objects, 0, UINT64_MAX, SIM_OBJECT_UNKNOWN);
+    else
+        object_map_forget(objects, event);
 }
