@@ -20,13 +20,11 @@ static struct ranges *stacks_of(struct stream_filter *filter, uint32_t thread) {
 
 static void follow_stacks(struct stream_filter *filter, const struct stream_event *event) {
     if (event->kind == STREAM_THREAD_START) {
-        bool forked = event->process >= filter->stacks.count;
         *vector_reach(&filter->process_of, event->thread) = event->process;
-        vector_reach(&filter->stacks, event->process);
-        struct ranges inherited =
-            forked ? ranges_copy(stacks_of(filter, event->parent)) : (struct ranges){0};
-        if (forked)
-            filter->stacks.items[event->process] = inherited;
+        if (event->process >= filter->stacks.count) {
+            struct ranges inherited = ranges_copy(stacks_of(filter, event->parent));
+            *stacks_of(filter, event->thread) = inherited;
+        }
     } else if (event->kind == STREAM_EXEC) {
         ranges_set(stacks_of(filter, event->thread), 0, UINT64_MAX, 0);
     } else if (event->kind == STREAM_UNMAP || event->kind == STREAM_OBJECT) {

@@ -148,10 +148,10 @@ INLINE void look_up_line(struct core *core, struct lookup *lookup, uint64_t addr
     bool snoops = !common && level && core->front->machine.protocol != PROTOCOL_INVALIDATE;
     if (snoops)
         snoop(core, demand, physical, store);
-    if (core->process->directory && level)
+    if (core->process->directory && level) {
         coherence_access(core, physical, store);
-    if (core->process->directory || log)
-        core_prepare_queue(core);
+        core_prepare_queue(core); // which other cores' controls may have taken
+    }
     demand->next = core->front->queue.open.lines.end;
     if (level) {
         struct outcome outcome = level_serve(level, demand, store ? REQUEST_STORE : REQUEST_FILL,
