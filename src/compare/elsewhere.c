@@ -23,7 +23,7 @@ struct wrapped_line {
 // Adds text that must stay in one piece. A word may be continued on the next line, unindented.
 static void add_piece(struct wrapped_line *line, const char *piece) {
     size_t width = text_width(piece);
-    if (line->used + width + 1 > line->columns) {
+    if (line->used + width + strlen(" \\") > line->columns) {
         fputs("\\\n", line->out);
         line->used = 0;
     }

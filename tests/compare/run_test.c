@@ -241,6 +241,16 @@ TEST(the_command_for_another_machine_keeps_its_arguments) {
     free(line);
 }
 
+TEST(the_command_for_another_machine_fits_whatever_the_length_of_its_words) {
+    char word[200] = "";
+    for (size_t length = 0; length + 1 < sizeof word; length++) {
+        word[length] = 'x';
+        char *line = elsewhere_command((char *[]){word, "a", word, NULL}, 80);
+        assert_fits_80_columns(line);
+        free(line);
+    }
+}
+
 TEST(a_divergence_is_reported_only_once_it_has_survived_every_repeat) {
     assert_verdict(row_named(run_known("-r1", "traced-differs", "100"), "target+"),
                    VERDICT_DIVERGES);
