@@ -100,6 +100,18 @@ struct machine_tlb {
     uint32_t latency;
 };
 
+// What only the estimate of time needs. 0 means unknown. Fractions are in parts of LATENCY_UNIT.
+struct machine_timing {
+    uint32_t frequency;                                    // GHz
+    uint32_t width;                                        // instructions a cycle
+    uint32_t window;                                       // instructions in flight
+    uint32_t mispredict, forward, floating, divide;        // cycles
+    uint32_t l2_bandwidth, l3_bandwidth, memory_bandwidth; // GB/s
+    uint32_t parallel_misses, parallel_walks;
+    uint32_t fault;                                                // cycles
+    uint32_t prefetch_distance, prefetch_stride, prefetch_streams; // lines, bytes, streams
+};
+
 struct machine {
     char name[64]; // for people; not a key
     struct machine_cache caches[CACHE_LEVELS];
@@ -113,6 +125,7 @@ struct machine {
     enum write_backs write_backs;
     enum protocol protocol;
     uint32_t memory_latency, walk_latency;
+    struct machine_timing timing;
 };
 
 struct machine machine_generic(void);

@@ -16,7 +16,7 @@ enum spelling {
     SPELL_WAYS,
     SPELL_SETS,
     SPELL_LINE,
-    SPELL_CYCLES,
+    SPELL_FRACTION,
     SPELL_WORD,
 };
 
@@ -24,7 +24,7 @@ struct key_field {
     const char *name;
     size_t offset, width;
     enum spelling spelling;
-    const char *const *words; // for SPELL_WORD: by value, ending in NULL
+    const char *const *words; // ending in NULL: by value, or the names of a fraction's unit
 };
 
 static const char *const POLICIES[] = {"lru",   "fifo", "plru", "nru", "random",
@@ -37,6 +37,11 @@ static const char *const PREFETCHERS[] = {"none", "next-line", "stream", NULL};
 static const char *const PLACEMENTS[] = {"virtual", "random", NULL};
 static const char *const WRITE_BACKS[] = {"quiet", "before", "after", NULL};
 static const char *const PROTOCOLS[] = {"invalidate", "mesi", "msi", NULL};
+static const char *const CYCLES[] = {"cycles", "cycle", NULL};
+static const char *const GIGAHERTZ[] = {"GHz", NULL};
+static const char *const BANDWIDTH[] = {"GB/s", NULL};
+static const char *const INSTRUCTIONS[] = {"instructions", NULL};
+static const char *const AT_ONCE[] = {"at once", NULL};
 
 #define MEMBER(type, member) offsetof(struct type, member), sizeof((struct type *)0)->member
 
@@ -51,16 +56,22 @@ static const struct key_field CACHE_FIELDS[] = {
     {"prefetch", MEMBER(machine_cache, prefetch), SPELL_WORD, PREFETCHERS},
     {"sets", MEMBER(machine_cache, sets), SPELL_SETS, NULL},
     {"victims", MEMBER(machine_cache, victims), SPELL_NUMBER, NULL},
-    {"latency", MEMBER(machine_cache, latency), SPELL_CYCLES, NULL},
+    {"latency", MEMBER(machine_cache, latency), SPELL_FRACTION, CYCLES},
 };
 static const struct key_field L1D_FIELDS[] = {
     {"unified", MEMBER(machine, unified), SPELL_WORD, NO_YES},
+};
+static const struct key_field L2_FIELDS[] = {
+    {"bandwidth", MEMBER(machine, timing.l2_bandwidth), SPELL_FRACTION, BANDWIDTH},
+};
+static const struct key_field L3_FIELDS[] = {
+    {"bandwidth", MEMBER(machine, timing.l3_bandwidth), SPELL_FRACTION, BANDWIDTH},
 };
 static const struct key_field TLB_FIELDS[] = {
     {"entries", MEMBER(machine_tlb, entries), SPELL_NUMBER, NULL},
     {"ways", MEMBER(machine_tlb, ways), SPELL_WAYS, NULL},
     {"policy", MEMBER(machine_tlb, policy), SPELL_WORD, POLICIES},
-    {"latency", MEMBER(machine_tlb, latency), SPELL_CYCLES, NULL},
+    {"latency", MEMBER(machine_tlb, latency), SPELL_FRACTION, CYCLES},
 };
 static const struct key_field MEMORY_FIELDS[] = {
     {"page", MEMBER(machine, page), SPELL_SIZE, NULL},
@@ -69,8 +80,26 @@ static const struct key_field MEMORY_FIELDS[] = {
     {"seed", MEMBER(machine, seed), SPELL_NUMBER, NULL},
     {"writebacks", MEMBER(machine, write_backs), SPELL_WORD, WRITE_BACKS},
     {"data_only", MEMBER(machine, data_only), SPELL_WORD, NO_YES},
-    {"latency", MEMBER(machine, memory_latency), SPELL_CYCLES, NULL},
-    {"walk", MEMBER(machine, walk_latency), SPELL_CYCLES, NULL},
+    {"latency", MEMBER(machine, memory_latency), SPELL_FRACTION, CYCLES},
+    {"walk", MEMBER(machine, walk_latency), SPELL_FRACTION, CYCLES},
+    {"bandwidth", MEMBER(machine, timing.memory_bandwidth), SPELL_FRACTION, BANDWIDTH},
+    {"parallel_misses", MEMBER(machine, timing.parallel_misses), SPELL_NUMBER, NULL},
+    {"parallel_walks", MEMBER(machine, timing.parallel_walks), SPELL_FRACTION, AT_ONCE},
+    {"fault", MEMBER(machine, timing.fault), SPELL_FRACTION, CYCLES},
+};
+static const struct key_field CORE_FIELDS[] = {
+    {"frequency", MEMBER(machine, timing.frequency), SPELL_FRACTION, GIGAHERTZ},
+    {"width", MEMBER(machine, timing.width), SPELL_FRACTION, INSTRUCTIONS},
+    {"window", MEMBER(machine, timing.window), SPELL_NUMBER, NULL},
+    {"mispredict", MEMBER(machine, timing.mispredict), SPELL_FRACTION, CYCLES},
+    {"forward", MEMBER(machine, timing.forward), SPELL_FRACTION, CYCLES},
+    {"float", MEMBER(machine, timing.floating), SPELL_FRACTION, CYCLES},
+    {"divide", MEMBER(machine, timing.divide), SPELL_FRACTION, CYCLES},
+};
+static const struct key_field PREFETCHER_FIELDS[] = {
+    {"distance", MEMBER(machine, timing.prefetch_distance), SPELL_NUMBER, NULL},
+    {"stride", MEMBER(machine, timing.prefetch_stride), SPELL_NUMBER, NULL},
+    {"streams", MEMBER(machine, timing.prefetch_streams), SPELL_NUMBER, NULL},
 };
 static const struct key_field THREADS_FIELDS[] = {
     {"quantum", MEMBER(machine, quantum), SPELL_POSITIVE, NULL},
@@ -87,12 +116,16 @@ static const struct key_section {
     {"l1d", offsetof(struct machine, caches[LEVEL_L1D]), CACHE_FIELDS, COUNT_OF(CACHE_FIELDS)},
     {"l1d", 0, L1D_FIELDS, COUNT_OF(L1D_FIELDS)},
     {"l2", offsetof(struct machine, caches[LEVEL_L2]), CACHE_FIELDS, COUNT_OF(CACHE_FIELDS)},
+    {"l2", 0, L2_FIELDS, COUNT_OF(L2_FIELDS)},
     {"l3", offsetof(struct machine, caches[LEVEL_L3]), CACHE_FIELDS, COUNT_OF(CACHE_FIELDS)},
+    {"l3", 0, L3_FIELDS, COUNT_OF(L3_FIELDS)},
     {"itlb", offsetof(struct machine, tlbs[LEVEL_ITLB]), TLB_FIELDS, COUNT_OF(TLB_FIELDS)},
     {"dtlb", offsetof(struct machine, tlbs[LEVEL_DTLB]), TLB_FIELDS, COUNT_OF(TLB_FIELDS)},
     {"stlb", offsetof(struct machine, tlbs[LEVEL_STLB]), TLB_FIELDS, COUNT_OF(TLB_FIELDS)},
     {"memory", 0, MEMORY_FIELDS, COUNT_OF(MEMORY_FIELDS)},
     {"threads", 0, THREADS_FIELDS, COUNT_OF(THREADS_FIELDS)},
+    {"core", 0, CORE_FIELDS, COUNT_OF(CORE_FIELDS)},
+    {"prefetcher", 0, PREFETCHER_FIELDS, COUNT_OF(PREFETCHER_FIELDS)},
 };
 
 // Other ways to write a word.
@@ -159,7 +192,7 @@ struct numeral machine_get(const struct machine *machine, size_t key) {
         return number_format_size(value);
     if (field.spelling == SPELL_SETS)
         value = count_sets(&machine->caches[cache_of_field(&field)]);
-    if (field.spelling == SPELL_CYCLES)
+    if (field.spelling == SPELL_FRACTION)
         snprintf(out.text, sizeof out.text, "%.10g", (double)value / LATENCY_UNIT);
     else if (field.spelling == SPELL_WORD)
         snprintf(out.text, sizeof out.text, "%s", field.words[value]);
@@ -251,13 +284,16 @@ static bool parse_word(const char *const *words, const char *text, uint64_t *val
     return error_set(error, "must be %s, not '%.60s'", choices, text);
 }
 
-static bool parse_cycles(const char *text, uint64_t *value, struct error *error) {
+static bool parse_fraction(const char *const *units, const char *text, uint64_t *value,
+                           struct error *error) {
     char *end;
     double parts = round(strtod(text, &end) * LATENCY_UNIT);
-    if (end == text || !(parts >= 0 && parts <= 1e6 * LATENCY_UNIT) ||
-        (distance(end, "") && distance(end, "cycle") && distance(end, "cycles")))
-        return error_set(error, "must be from 0 to 1000000 cycles, such as 4 or 1.5, not '%.60s'",
-                         text);
+    bool unit_fits = !distance(end, "");
+    for (const char *const *unit = units; *unit; unit++)
+        unit_fits |= !distance(end, *unit);
+    if (end == text || !(parts >= 0 && parts <= 1e6 * LATENCY_UNIT) || !unit_fits)
+        return error_set(error, "must be from 0 to 1000000 %s, such as 4 or 1.5, not '%.60s'",
+                         units[0], text);
     *value = (uint64_t)parts;
     return true;
 }
@@ -266,8 +302,8 @@ static bool parse_value(const struct key_field *field, const char *text, uint64_
                         struct error *error) {
     if (field->spelling == SPELL_WORD)
         return parse_word(field->words, text, value, error);
-    if (field->spelling == SPELL_CYCLES)
-        return parse_cycles(text, value, error);
+    if (field->spelling == SPELL_FRACTION)
+        return parse_fraction(field->words, text, value, error);
     if (field->spelling == SPELL_WAYS && !distance(text, "full")) {
         *value = WAYS_FULL;
         return true;
