@@ -34,7 +34,7 @@ _cachecheck_values() {
     *:--set | *:--vary)
         echo l{1i,1d,2,3}.{size,sets,ways,line,policy,write,allocate,inclusion,prefetch}= \
             l{1i,1d,2,3}.{victims,latency}= l1d.unified= {i,d,s}tlb.{entries,ways,policy,latency}= \
-            memory.{page,placement,zero_page,seed,writebacks,data_only,latency,walk}= \
+            memory.{page,huge,placement,zero_page,seed,writebacks,data_only,latency,walk}= \
             threads.{quantum,protocol}=
         ;;
     *) return 1 ;;

@@ -60,6 +60,12 @@ enum write_backs {
     WRITE_BACKS_AFTER,
 };
 
+enum huge_pages {
+    HUGE_NEVER,
+    HUGE_MADVISE,
+    HUGE_ALWAYS,
+};
+
 enum protocol {
     PROTOCOL_INVALIDATE,
     PROTOCOL_MESI,
@@ -118,6 +124,7 @@ struct machine {
     struct machine_tlb tlbs[TLB_LEVELS];
     bool unified; // fetches go to l1d, and there is no l1i
     uint64_t page;
+    enum huge_pages huge;
     bool random_placement, zero_page;
     uint64_t seed;
     uint32_t quantum; // for the tracer: the instructions in a thread's turn

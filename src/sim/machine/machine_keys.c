@@ -35,6 +35,7 @@ static const char *const NO_YES[] = {"no", "yes", NULL};
 static const char *const INCLUSIONS[] = {"none", "inclusive", "exclusive", NULL};
 static const char *const PREFETCHERS[] = {"none", "next-line", "stream", NULL};
 static const char *const PLACEMENTS[] = {"virtual", "random", NULL};
+static const char *const HUGE_PAGES[] = {"never", "madvise", "always", NULL};
 static const char *const WRITE_BACKS[] = {"quiet", "before", "after", NULL};
 static const char *const PROTOCOLS[] = {"invalidate", "mesi", "msi", NULL};
 static const char *const CYCLES[] = {"cycles", "cycle", NULL};
@@ -75,6 +76,7 @@ static const struct key_field TLB_FIELDS[] = {
 };
 static const struct key_field MEMORY_FIELDS[] = {
     {"page", MEMBER(machine, page), SPELL_SIZE, NULL},
+    {"huge", MEMBER(machine, huge), SPELL_WORD, HUGE_PAGES},
     {"placement", MEMBER(machine, random_placement), SPELL_WORD, PLACEMENTS},
     {"zero_page", MEMBER(machine, zero_page), SPELL_WORD, NO_YES},
     {"seed", MEMBER(machine, seed), SPELL_NUMBER, NULL},
@@ -261,8 +263,9 @@ bool machine_key_find(const char *name, size_t *key, struct error *error) {
         "unknown machine key '%.60s'; l1i, l1d, l2 and l3 have .size, .sets, .ways, .line, "
         ".policy, .write, .allocate, .inclusion, .prefetch, .victims and .latency; itlb, dtlb and "
         "stlb "
-        "have .entries, .ways, .policy and .latency; memory has .page, .placement, .zero_page, "
-        ".seed, .writebacks, .data_only, .latency and .walk; threads has .quantum and .protocol",
+        "have .entries, .ways, .policy and .latency; memory has .page, .huge, .placement, "
+        ".zero_page, .seed, .writebacks, .data_only, .latency and .walk; threads has .quantum and "
+        ".protocol",
         name);
 }
 
