@@ -16,7 +16,7 @@ packages_of() {
     demo) echo gnuplot-nox ;;
     test) echo libcmocka-dev g++ clang gnuplot-nox valgrind dpkg-dev ;;
     lint) echo libcmocka-dev g++ clang-format clang-tidy shellcheck ;;
-    bench) echo valgrind sqlite3 xz-utils python3 ;;
+    bench) echo g++ valgrind sqlite3 xz-utils python3 ;;
     fuzz) echo libcmocka-dev clang libclang-rt-dev ;;
     *)
         echo "packages.sh: no group is called '$1'" >&2

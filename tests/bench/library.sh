@@ -42,10 +42,19 @@ rounds() {
     seq "$RUNS"
 }
 
-# median LABEL wall|cpu|memory: in seconds or megabytes.
+# readings LABEL wall|cpu|memory: one for each run, in seconds or megabytes.
+readings() {
+    awk -v kind="$2" '{ print kind == "wall" ? $1 : kind == "cpu" ? $2 : $3 }' "$1.times"
+}
+
+# middle: the median of the numbers on standard input.
+middle() {
+    sort -g | awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
+}
+
+# median LABEL wall|cpu|memory
 median() {
-    awk -v kind="$2" '{ print kind == "wall" ? $1 : kind == "cpu" ? $2 : $3 }' "$1.times" | sort -g |
-        awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
+    readings "$1" "$2" | middle
 }
 
 # calculate EXPRESSION
@@ -80,6 +89,8 @@ counted() {
 cores() {
     python3 -c "import os; print(*sorted(os.sched_getaffinity(0))[:$1], sep=',')"
 }
+
+job_names=(rows columns multiply sqlite3 xz sort python3 compile)
 
 # load_job NAME: sets the array `job` to a command, and makes its input.
 load_job() {

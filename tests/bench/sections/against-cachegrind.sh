@@ -27,7 +27,7 @@ race() {
     ratio theirs ours memory >>memories
 }
 
-for name in rows columns multiply sqlite3 xz sort python3 compile; do
+for name in "${job_names[@]}"; do
     wanted "$name" || continue
     heading "                -------- seconds --------- ours /  Cachegrind / ours
 job       cores  native    ours Cachegrind  native   wall    CPU memory stepped"
