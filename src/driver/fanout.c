@@ -117,19 +117,24 @@ static void on_event(struct stream_sink *sink, const struct stream_event *event)
 static void on_step(struct stream_sink *sink, uint32_t thread, const struct stream_step *step) {
     struct fanout *fanout = (struct fanout *)sink;
     size_t accesses = step->access_count * sizeof *step->accesses;
-    struct sink_call *call = begin_call(fanout, CALL_STEP, thread, words_for(accesses));
+    struct sink_call *call =
+        begin_call(fanout, CALL_STEP, thread, words_for(accesses) + words_for(step->length));
     append(fanout, call, step, sizeof *step);
     call->of->step.accesses = append(fanout, call, step->accesses, accesses);
+    call->of->step.code = append(fanout, call, step->code, step->code ? step->length : 0);
 }
 
 static void on_define(struct stream_sink *sink, const struct stream_block *block) {
     struct fanout *fanout = (struct fanout *)sink;
     size_t instructions = block->instruction_count * sizeof *block->instructions;
     size_t accesses = block->access_count * sizeof *block->accesses;
-    struct sink_call *call = begin_call(fanout, CALL_DEFINE, 0, words_for(instructions + accesses));
+    size_t code = stream_block_code_size(block);
+    struct sink_call *call =
+        begin_call(fanout, CALL_DEFINE, 0, words_for(instructions + accesses + code));
     append(fanout, call, block, sizeof *block);
     call->of->block.instructions = append(fanout, call, block->instructions, instructions);
     call->of->block.accesses = append(fanout, call, block->accesses, accesses);
+    call->of->block.code = append(fanout, call, block->code, code);
     *vector_reach(&fanout->record_words, block->number) = (uint8_t)block->record_words;
 }
 

@@ -6,6 +6,7 @@
 #include "sim/front/interpreter.h"
 #include "sim/front/layout.h"
 #include "sim/front/lookup.h"
+#include "sim/front/residence.h"
 #include "sim/front/threads.h"
 #include "sim/memory/pages.h"
 #include "sim/memory/watch.h"
@@ -153,7 +154,9 @@ struct sim *sim_new_shared(const struct machine *machines, size_t count,
     layout_plan(front, machines, count, options->why);
     unsigned line_shift = front->layout.first_shift[SIDE_DATA];
     front->vectors = !options->portable && host_has_vectors();
-    front->tracks_pages = options->page_faults || options->watch_words || machines->zero_page;
+    front->faults = options->faults;
+    front->tracks_pages =
+        options->page_faults || options->faults || options->watch_words || machines->zero_page;
     if (options->why)
         front->why = why_new(result, line_shift);
     if (options->call_stacks)
@@ -188,6 +191,15 @@ struct stream_sink *sim_sink(struct sim *sim) {
 uint64_t sim_instructions(struct sim *sim) {
     blocks_settle_all(&sim->front);
     return sim->front.instructions;
+}
+
+struct residence sim_locate(struct sim *sim, uint32_t thread, uint64_t address) {
+    return residence_find(threads_select(&sim->threads, thread), address);
+}
+
+bool sim_all_hit(struct sim *sim, uint32_t thread, const struct stream_block *block,
+                 const uint64_t *record) {
+    return residence_all_hit(threads_select(&sim->threads, thread), block, record);
 }
 
 struct sim_activity sim_activity(const struct sim *sim) {

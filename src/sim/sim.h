@@ -21,6 +21,7 @@ struct sim_options {
     uint32_t watch_words;
     uint64_t watch_limit;
     struct miss_observer *observer;    // or NULL
+    struct fault_observer *faults;     // or NULL
     struct lookup_observer *lookups;   // or NULL
     struct futures *futures;           // for a machine with policy=opt
     struct function_finder *functions; // for `call_stacks`; with NULL, each site has its own rows
@@ -46,6 +47,12 @@ struct sim *sim_new_shared(const struct machine *machines, size_t count,
 struct stream_sink *sim_sink(struct sim *sim);
 // Instructions so far, outside the region too. For progress: call it a few times a second.
 uint64_t sim_instructions(struct sim *sim);
+// Where a thread's next access would find its line and its page, on the first machine.
+struct residence sim_locate(struct sim *sim, uint32_t thread, uint64_t address);
+// True only if the record's accesses would all hit the first cache and TLB. It is quick, and may
+// overlook a hit.
+bool sim_all_hit(struct sim *sim, uint32_t thread, const struct stream_block *block,
+                 const uint64_t *record);
 // Ends the run and frees `sim`.
 struct sim_result *sim_finish(struct sim *sim);
 // Frees a `sim` that is not to be finished. NULL is fine.

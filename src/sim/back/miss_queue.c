@@ -74,11 +74,16 @@ void miss_queue_pass(struct miss_queue *queue) {
     open_batch(queue);
 }
 
-void miss_queue_drain(struct miss_queue *queue) {
+void miss_queue_catch_up(struct miss_queue *queue) {
     miss_queue_close_segment(queue);
     if (uses_workers(queue))
         workers_wait(queue->workers);
     serve_here(queue);
+    open_batch(queue);
+}
+
+void miss_queue_drain(struct miss_queue *queue) {
+    miss_queue_catch_up(queue);
     queue->undrained = 0;
     open_batch(queue);
 }

@@ -34,6 +34,8 @@ void miss_queue_free(struct miss_queue *queue);
 void miss_queue_pass(struct miss_queue *queue);
 // Returns once the back ends have served every request.
 void miss_queue_drain(struct miss_queue *queue);
+// The same, for a caller that drains it only now and then: the other threads stay in use.
+void miss_queue_catch_up(struct miss_queue *queue);
 void miss_queue_add_segment(struct miss_queue *queue);
 
 // An empty one may name a thread that has ended.

@@ -11,6 +11,18 @@ struct miss_observer {
     void (*miss)(struct miss_observer *observer, const struct stream_site *site);
 };
 
+// Hears of each predicted page fault inside the region. A consumer embeds this.
+struct fault_observer {
+    void (*fault)(struct fault_observer *observer, uint32_t thread, const struct stream_site *site,
+                  uint64_t address, uint64_t page_size);
+};
+
+// The nearest levels that hold an address.
+struct residence {
+    enum cache_level cache; // CACHE_LEVELS for memory
+    enum tlb_level tlb;     // TLB_LEVELS for a walk
+};
+
 enum lookup_cause {
     CAUSE_DEMAND,
     CAUSE_PREFETCH,

@@ -16,7 +16,9 @@ static const char *const NAMES[] = {
     "rep_loads",       "rep_stores",      CACHE_NAMES("l1i"), CACHE_NAMES("l1d"),
     CACHE_NAMES("l2"), CACHE_NAMES("l3"), TLB_NAMES("itlb"),  TLB_NAMES("dtlb"),
     TLB_NAMES("stlb"), "memory.reads",    "memory.writes",    "invalidations",
-    "upgrades",
+    "upgrades",        "time.ns",         "time.memory_ns",   "time.l2_ns",
+    "time.l3_ns",      "time.dram_ns",    "time.tlb_ns",      "time.fault_ns",
+    "branches",        "branch_misses",
 };
 _Static_assert(COUNT_OF(NAMES) == METRIC_COUNT, "every metric has a name");
 
@@ -35,7 +37,7 @@ bool metric_find(const char *name, enum metric *metric) {
 
 bool metric_exists(enum metric metric, const struct machine *machine, bool why) {
     if (metric >= METRIC_INVALIDATIONS)
-        return machine->protocol != PROTOCOL_INVALIDATE;
+        return metric < METRIC_TIME && machine->protocol != PROTOCOL_INVALIDATE;
     if (metric < METRIC_FIRST_CACHE || metric >= METRIC_END_OF_TLBS)
         return true;
     if (metric >= METRIC_FIRST_TLB)

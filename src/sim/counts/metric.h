@@ -43,8 +43,26 @@ enum metric {
     METRIC_MEMORY_WRITES,
     METRIC_INVALIDATIONS, // these two only under a protocol with states
     METRIC_UPGRADES,
+    // The rest are the time model's. All but the branches are estimates, and times are in ns.
+    METRIC_TIME,
+    METRIC_TIME_MEMORY, // waiting for data: the sum of the next four
+    METRIC_TIME_L2,
+    METRIC_TIME_L3,
+    METRIC_TIME_DRAM,
+    METRIC_TIME_TLB,
+    METRIC_TIME_FAULTS,
+    METRIC_BRANCHES,
+    METRIC_BRANCH_MISSES,
     METRIC_COUNT
 };
+
+enum {
+    TIME_METRICS = METRIC_COUNT - METRIC_TIME
+};
+
+static inline bool metric_is_time(unsigned metric) {
+    return metric >= METRIC_TIME && metric <= METRIC_TIME_FAULTS;
+}
 
 // Constant expressions, as in METRIC_CACHE(LEVEL_L1D, CACHE_MISSES).
 #define METRIC_CACHE(level, which)                                                                 \
@@ -59,7 +77,8 @@ struct metrics {
 const char *metric_name(enum metric metric);
 // In any letter case. False if there is none.
 bool metric_find(const char *name, enum metric *metric);
-// Whether a run on this machine counts it. A metric that does not exist is 0 and is not shown.
+// Whether a run on this machine counts it, without the time model. A metric that does not exist is
+// 0 and is not shown.
 bool metric_exists(enum metric metric, const struct machine *machine, bool why);
 
 void metrics_add(struct metrics *sum, const struct metrics *more);

@@ -25,6 +25,8 @@ void sim_result_site(const struct sim_result *result, size_t index, struct strea
         counters_drop_classes(&counters);
     *site = site_place(own);
     counters_to_metrics(&counters, &result->machine, metrics);
+    if (result->site_times)
+        memcpy(&metrics->count[METRIC_TIME], result->site_times[index], sizeof *result->site_times);
 }
 
 void sim_result_counts(const struct sim_result *result, uint32_t counts, struct metrics *metrics) {
@@ -43,7 +45,7 @@ bool sim_metric_has_object(enum metric metric, const struct machine *machine) {
     for (unsigned counter = RETIRED_INSTRUCTIONS; counter <= RETIRED_STORES; counter++)
         if (counter_is_in_metric(GROUP_RETIRED, counter, metric, machine))
             return false;
-    return metric != METRIC_REP_LOADS && metric != METRIC_REP_STORES;
+    return metric != METRIC_REP_LOADS && metric != METRIC_REP_STORES && metric < METRIC_BRANCHES;
 }
 
 void sim_result_delete(struct sim_result *result) {
@@ -75,6 +77,7 @@ void sim_result_delete(struct sim_result *result) {
     vector_free(&result->frames);
     vector_free(&result->stack_rows);
     sites_delete(result->sites);
+    free(result->site_times);
     free(result->region);
     free(result);
 }

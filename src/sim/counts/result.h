@@ -60,6 +60,9 @@ struct sim_result {
     VECTOR(struct sim_shared_line) shared_lines; // the most accessed first
     uint64_t *set_misses[CACHE_LEVELS];          // one for each of machine_cache_sets(), or NULL
 
+    // What a time model has added: by site, the metrics from METRIC_TIME on. Otherwise NULL.
+    uint64_t (*site_times)[TIME_METRICS];
+
     // With the option `call_stacks`.
     VECTOR(struct sim_frame) frames;
     VECTOR(struct sim_stack_row) stack_rows;

@@ -15,13 +15,15 @@ static bool fits_ops(const struct layout *layout, const struct stream_block *def
                further_lines < 1 << OP_FIELD_BITS;
     }
     for (uint32_t i = 0; fits && i < definition->access_count; i++)
-        fits = definition->accesses[i].kind <= ACCESS_STORE;
+        fits = definition->accesses[i].kind <= ACCESS_STORE ||
+               definition->accesses[i].kind == ACCESS_PREFETCH;
     return fits;
 }
 
 static struct block *block_of_steps(const struct stream_block *definition) {
     struct block *block = memory_new(1, sizeof *block);
     block->definition = memory_copy(definition, 1, sizeof *definition);
+    block->definition->code = NULL;
     block->definition->instructions = memory_copy(
         definition->instructions, definition->instruction_count, sizeof *definition->instructions);
     block->definition->accesses =
@@ -119,22 +121,24 @@ static struct block *block_of_ops(struct front_end *front, const struct stream_b
     const struct block_access *access = definition->accesses;
     for (; builder.instruction < definition->instruction_count; builder.instruction++) {
         const struct block_instruction *given = &definition->instructions[builder.instruction];
-        uint8_t stores = 0;
+        uint8_t loads = 0, stores = 0;
         if (front->stacks)
             mark_function(&builder, front, definition, given->address);
         if (!front->layout.ignores_fetches)
             add_fetch(&builder, given->address, given->length);
         for (unsigned n = 0; n < given->access_count; n++, access++) {
+            if (access->kind == ACCESS_PREFETCH)
+                continue;
+            loads = (uint8_t)(loads + (access->kind == ACCESS_LOAD));
             stores = (uint8_t)(stores + (access->kind == ACCESS_STORE));
             add_op(&builder, access->offset, access->slot, access->size,
                    access->kind == ACCESS_STORE ? ORIGIN_WRITE : ORIGIN_READ);
             builder.ops[builder.op_count - 1].follows = n;
         }
-        instructions[builder.instruction] =
-            (struct compact_instruction){(int32_t)(given->address - address), given->length,
-                                         given->access_count - stores, stores};
-        struct run_counts counts = run_counts_of(&front->layout, given->address, given->length,
-                                                 given->access_count - stores, stores);
+        instructions[builder.instruction] = (struct compact_instruction){
+            (int32_t)(given->address - address), given->length, loads, stores};
+        struct run_counts counts =
+            run_counts_of(&front->layout, given->address, given->length, loads, stores);
         run_counts_add(&builder.counts, counts, 1);
         const uint64_t fields[] = {1, counts.loads, counts.stores, counts.further_lines,
                                    counts.further_pages};

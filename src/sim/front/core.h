@@ -122,6 +122,7 @@ struct front_end {
     struct why *why;
     struct stack_table *stacks;
     struct observed_counters *observed;
+    struct fault_observer *faults;
     struct level_extras extras;
 };
 

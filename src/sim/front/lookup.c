@@ -65,10 +65,16 @@ struct page_news {
     bool zero, watched; // the access goes to the zero page; its line must not be predicted
 };
 
-OUTLINE struct page_news touch_page(struct core *core, uint64_t address, enum origin origin) {
+OUTLINE struct page_news touch_page(struct core *core, uint64_t address, enum origin origin,
+                                    uint32_t tally) {
     struct process *process = core->process;
     bool has_zero_page = core->front->machine.zero_page, store = origin == ORIGIN_WRITE;
     struct page_touch touch = pages_touch(process->pages, address, store, core->counting);
+    struct fault_observer *faults = core->front->faults;
+    if (touch.faulted && faults && core->counting) {
+        struct stream_site site = site_place(sites_of_tally(core->front->sites, tally));
+        faults->fault(faults, core->thread, &site, address, touch.faulted);
+    }
     if (touch.first && process->watches && origin != ORIGIN_FETCH)
         watch_offer(process->watches, address);
     if (touch.was_zero && !touch.zero && has_zero_page)
@@ -135,7 +141,7 @@ INLINE void look_up_line(struct core *core, struct lookup *lookup, uint64_t addr
     enum cache_level name = common ? cache_of_side(side) : level ? level->name : LEVEL_L1D;
     struct page_news page = {0};
     if (core->known_pages && !known_pages_has(core->known_pages, address, store))
-        page = touch_page(core, address, origin);
+        page = touch_page(core, address, origin, demand->accounts.tally);
     uint64_t physical = physical_address(core->front, address, page.zero);
     struct lookup_log *log = common ? NULL : core->front->extras.log;
     if (log) {

@@ -21,6 +21,8 @@ INLINE bool run_accesses(struct core *core, struct site *site, const struct stre
     bool predicted = true;
     for (uint32_t i = 0; i < step->access_count; i++) {
         const struct access *access = &step->accesses[i];
+        if (access->kind == ACCESS_PREFETCH)
+            continue;
         if (access->kind > ACCESS_STORE) {
             struct access moved = {access->address + distance, access->size, access->kind};
             lookup_control(core, &moved, sites_tally(core->front->sites, site));
@@ -93,6 +95,8 @@ static void count_watch_hits(struct watches *watches, const struct stream_step *
         uint64_t lowest = access->address + (step->stride < 0 ? travel : 0);
         uint64_t touched =
             watch_touched(watches, lowest, (step->stride < 0 ? -travel : travel) + access->size);
+        if (access->kind == ACCESS_PREFETCH)
+            continue;
         if (step->repeated || access->kind > ACCESS_STORE || access->size > WATCH_WIDEST_ACCESS)
             watch_abandon(watches, touched);
         else

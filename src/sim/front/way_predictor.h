@@ -32,10 +32,10 @@ static inline size_t prediction_index(uint64_t line) {
     return (uint32_t)line * PREDICTION_MULTIPLIER >> (32 - PREDICTION_BITS);
 }
 
-// Returns the line's slot after a hit, and otherwise 0. `now` is later than every age.
-INLINE uint32_t hit_test_run(struct core *core, const struct hit_test *test, uint64_t address,
-                             uint32_t size, uint64_t now) {
-    uint64_t *keys = core_slots(core, SLOT_KEYS, false), *ages = core_slots(core, SLOT_AGES, false);
+// The line's slot is 0 unless it passes.
+INLINE struct prediction hit_test_check(struct core *core, const struct hit_test *test,
+                                        uint64_t address, uint32_t size) {
+    uint64_t *keys = core_slots(core, SLOT_KEYS, false);
     uint64_t line = address >> test->line_shift, page = address >> test->page_shift;
     struct prediction found = core->predictor.of_line[test->side][prediction_index(line)];
     uint64_t wrong = (keys[test->keys + found.line_slot] ^ line) |
@@ -44,7 +44,15 @@ INLINE uint32_t hit_test_run(struct core *core, const struct hit_test *test, uin
         found.page_slot = core->predictor.of_page[test->side][page % PAGE_PREDICTIONS];
         wrong |= keys[found.page_slot] ^ page;
     }
-    if (__builtin_expect(wrong != 0, 0))
+    return wrong ? (struct prediction){0} : found;
+}
+
+// Returns the line's slot after a hit, and otherwise 0. `now` is later than every age.
+INLINE uint32_t hit_test_run(struct core *core, const struct hit_test *test, uint64_t address,
+                             uint32_t size, uint64_t now) {
+    struct prediction found = hit_test_check(core, test, address, size);
+    uint64_t *ages = core_slots(core, SLOT_AGES, false);
+    if (__builtin_expect(!found.line_slot, 0))
         return 0;
     ages[found.line_slot] = ages[found.page_slot] = now;
     return found.line_slot;

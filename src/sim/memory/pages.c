@@ -150,6 +150,7 @@ struct page_touch pages_touch(struct pages *pages, uint64_t address, bool store,
     chunk->ever_touched[i] = true;
     bool anonymous = ranges_find(&pages->anonymous, address);
     chunk->faults[i] += anonymous && counting;
+    touch.faulted = anonymous ? SMALL_PAGE : 0;
     chunk->states[i] = !anonymous ? PAGE_NOT_ANONYMOUS : store ? PAGE_WRITTEN : PAGE_ZERO;
     touch.zero = chunk->states[i] == PAGE_ZERO;
     return touch;

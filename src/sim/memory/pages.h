@@ -21,6 +21,7 @@ bool pages_event(struct pages *pages, const struct stream_event *event);
 struct page_touch {
     bool first;          // no page at this address was ever touched
     bool zero, was_zero; // the access goes to the zero page; a load would have done so
+    uint32_t faulted;    // the size of the page, if the access faults
 };
 
 // A fault is counted only if `counting`.

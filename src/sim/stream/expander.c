@@ -3,6 +3,7 @@
 static void release(struct stream_block *block) {
     free((void *)block->instructions);
     free((void *)block->accesses);
+    free((void *)block->code);
     *block = (struct stream_block){0};
 }
 
@@ -19,6 +20,7 @@ static void define(struct stream_sink *sink, const struct stream_block *block) {
     copy->instructions =
         memory_copy(block->instructions, block->instruction_count, sizeof *block->instructions);
     copy->accesses = memory_copy(block->accesses, block->access_count, sizeof *block->accesses);
+    copy->code = block->code ? memory_copy(block->code, stream_block_code_size(block), 1) : NULL;
 }
 
 static const uint64_t *records(struct stream_sink *sink, uint32_t thread, const uint64_t *words,

@@ -1,8 +1,16 @@
 #include "sim/stream/stream.h"
 
+size_t stream_block_code_size(const struct stream_block *block) {
+    size_t size = 0;
+    for (uint32_t i = 0; block->code && i < block->instruction_count; i++)
+        size += block->instructions[i].length;
+    return size;
+}
+
 void stream_block_expand(const struct stream_block *block, const uint64_t *record,
                          struct stream_sink *sink, uint32_t thread) {
     const struct block_access *next = block->accesses;
+    const uint8_t *code = block->code;
     for (uint32_t i = 0; i < block->instruction_count; i++) {
         const struct block_instruction *instruction = &block->instructions[i];
         struct access accesses[UINT8_MAX];
@@ -15,7 +23,9 @@ void stream_block_expand(const struct stream_block *block, const uint64_t *recor
             .length = instruction->length,
             .access_count = instruction->access_count,
             .accesses = accesses,
+            .code = code,
         };
+        code = code ? code + instruction->length : NULL;
         sink->step(sink, thread, &step);
     }
 }

@@ -22,6 +22,8 @@ enum access_kind {
     ACCESS_DISCARD,     // lines in the range leave every cache without being written back
     ACCESS_CLEAN_ALL,   // as ACCESS_CLEAN, for every line; the range means nothing
     ACCESS_DISCARD_ALL, // likewise
+    // A software prefetch, which no cache of the model heeds. Only with `code`.
+    ACCESS_PREFETCH,
 };
 
 struct access {
@@ -48,6 +50,7 @@ struct stream_step {
     bool repeated;
     uint64_t repeats;
     int64_t stride;
+    const uint8_t *code; // its bytes, if the producer was asked for them
 };
 
 enum {
@@ -83,6 +86,7 @@ struct stream_block {
     // A promise that helps speed: once a thread has run it, no other does until that one has ended
     // or called exec.
     bool one_thread;
+    const uint8_t *code; // each instruction's bytes in turn, if the producer was asked for them
 };
 
 enum stream_event_kind {
@@ -145,6 +149,8 @@ struct stream_sink {
                                const uint64_t *end);
 };
 
+// The bytes at `code`.
+size_t stream_block_code_size(const struct stream_block *block);
 // Gives one record to `sink` as steps.
 void stream_block_expand(const struct stream_block *block, const uint64_t *record,
                          struct stream_sink *sink, uint32_t thread);

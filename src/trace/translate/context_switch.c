@@ -115,8 +115,9 @@ static void tell_unfinished_record(struct thread *thread, const struct translate
     if (plan_is_special(plan)) {
         tell_special(thread, block, plan, where->retired);
     } else if (!plan->traits.counting) {
-        struct block_instruction instructions[PLAN_MAX_INSTRUCTIONS];
-        struct stream_block part = plan_describe(plan, where->retired, instructions);
+        struct description_room room;
+        struct stream_block part =
+            plan_describe(plan, where->retired, thread->tracer->options->code, &room);
         stream_block_expand(&part, ring_unfinished_record(thread->cache), thread->tracer->sink,
                             thread->number);
     }

@@ -35,6 +35,7 @@ static void define_span(struct translator *translator, struct record_type type, 
         .instructions = &only,
         .accesses = accesses,
         .one_thread = !traits->threaded,
+        .code = translator->tracer->options->code ? instruction->bytes : NULL,
     };
     type.kind = RECORD_DEFINED;
     type.span_table = 0;

@@ -1,5 +1,7 @@
 #include "trace/translate/plan.h"
 
+#include <string.h>
+
 void plan_start(struct plan *plan, const struct block_traits *traits) {
     plan->traits = *traits;
     plan->count = plan->side_exits = plan->known_count = 0;
@@ -89,6 +91,9 @@ static void add_operand(struct plan *plan, struct planned *step, unsigned which)
         if (happens[access.kind])
             plan->accesses[step->access_count++] = access;
     }
+    access.kind = ACCESS_PREFETCH;
+    if (operand->prefetches)
+        plan->accesses[step->access_count++] = access;
 }
 
 static uint8_t special_words(const struct instruction *instruction) {
@@ -149,14 +154,17 @@ bool plan_add(struct plan *plan, const struct instruction *instruction, bool tak
     return true;
 }
 
-struct stream_block plan_describe(const struct plan *plan, unsigned count,
-                                  struct block_instruction *instructions) {
-    uint8_t accesses = 0;
+struct stream_block plan_describe(const struct plan *plan, unsigned count, bool with_code,
+                                  struct description_room *room) {
+    struct block_instruction *instructions = room->instructions;
+    uint8_t accesses = 0, *code = room->code;
     for (unsigned i = 0; i < count; i++) {
         const struct planned *step = &plan->steps[i];
         instructions[i] = (struct block_instruction){
             step->instruction.address, step->instruction.length, step->access_count - accesses};
         accesses = step->access_count;
+        if (with_code)
+            code = mempcpy(code, step->instruction.bytes, step->instruction.length);
     }
     return (struct stream_block){
         .record_words = plan->steps[count - 1].words,
@@ -166,5 +174,6 @@ struct stream_block plan_describe(const struct plan *plan, unsigned count,
         .access_count = accesses,
         .instructions = instructions,
         .accesses = plan->accesses,
+        .code = with_code ? room->code : NULL,
     };
 }

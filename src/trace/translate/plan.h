@@ -119,6 +119,11 @@ uint64_t operand_constant(const struct operand *operand);
 // The registers that stand in for r10 and r11 while the block runs.
 void plan_spare_registers(const struct plan *plan, enum gpr *scratch, enum gpr *cursor);
 
-// The first `count` instructions, for the sink. `instructions` is room for them.
-struct stream_block plan_describe(const struct plan *plan, unsigned count,
-                                  struct block_instruction *instructions);
+struct description_room {
+    struct block_instruction instructions[PLAN_MAX_INSTRUCTIONS];
+    uint8_t code[PLAN_MAX_INSTRUCTIONS * INSTRUCTION_MAX_LENGTH];
+};
+
+// The first `count` instructions, for the sink.
+struct stream_block plan_describe(const struct plan *plan, unsigned count, bool with_code,
+                                  struct description_room *room);

@@ -29,6 +29,7 @@ struct kept_page {
 struct planner {
     struct decoder decoder;
     struct instruction decoded;
+    bool shows_prefetches;
     // An exit is described when it is first taken, which is most often soon after translation.
     struct plan plans[RECENT_PLANS];
     const struct translated_block *planned[RECENT_PLANS]; // whose plans those are
@@ -45,8 +46,10 @@ struct code_window {
     uint8_t bytes[WINDOW];
 };
 
-struct planner *planner_new(void) {
-    return memory_new(1, sizeof(struct planner));
+struct planner *planner_new(bool shows_prefetches) {
+    struct planner *planner = memory_new(1, sizeof *planner);
+    planner->shows_prefetches = shows_prefetches;
+    return planner;
 }
 
 void planner_delete(struct planner *planner) {
@@ -57,9 +60,11 @@ void planner_delete(struct planner *planner) {
 
 const struct instruction *planner_decode(struct planner *planner, uint64_t address,
                                          const uint8_t *bytes, size_t available) {
-    return decoder_decode(&planner->decoder, &planner->decoded, address, bytes, available)
-               ? &planner->decoded
-               : NULL;
+    if (!decoder_decode(&planner->decoder, &planner->decoded, address, bytes, available))
+        return NULL;
+    if (planner->shows_prefetches)
+        instruction_show_prefetch(&planner->decoded);
+    return &planner->decoded;
 }
 
 static struct plan *replace_oldest_plan(struct planner *planner, const struct block_traits *traits,

@@ -99,14 +99,16 @@ void ring_tell_step(const struct code_cache *cache, const struct translated_bloc
                     struct stream_step *step) {
     struct stream_sink *sink = cache->translator->tracer->sink;
     step->site = block_site(block, block->traits.address);
+    step->code = cache->translator->tracer->options->code ? block->bytes : NULL;
     sink->step(sink, cache->thread->number, step);
 }
 
 static void define(struct translator *translator, uint32_t number) {
     struct record_type *type = &translator->numbers.types.items[number];
-    struct block_instruction instructions[PLAN_MAX_INSTRUCTIONS];
-    struct stream_block block = plan_describe(planner_recall(translator->planner, type->block),
-                                              type->instructions, instructions);
+    struct description_room room;
+    struct stream_block block =
+        plan_describe(planner_recall(translator->planner, type->block), type->instructions,
+                      translator->tracer->options->code, &room);
     block.number = number;
     block.one_thread = !type->block->traits.threaded;
     type->kind = RECORD_DEFINED;

@@ -33,7 +33,7 @@ struct translator *translator_new(struct tracer *tracer, struct error *error) {
     struct translator *translator = memory_new(1, sizeof *translator);
     translator->tracer = tracer;
     translator->wakeup = wakeup;
-    translator->planner = planner_new();
+    translator->planner = planner_new(tracer->options->code);
     translator->processors = cpus_allowed();
     translator->spin_credit = MOST_CREDIT;
     return translator;

@@ -13,6 +13,8 @@ static void add(struct executed_instruction *execution, const struct operand *op
         execution->accesses[(*count)++] = (struct access){address, size, ACCESS_STORE};
     if (operand->flushes)
         execution->accesses[(*count)++] = (struct access){address, size, ACCESS_FLUSH};
+    if (operand->prefetches)
+        execution->accesses[(*count)++] = (struct access){address, size, ACCESS_PREFETCH};
 }
 
 static void add_operands(struct executed_instruction *execution,

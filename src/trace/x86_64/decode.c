@@ -102,6 +102,13 @@ static void add_memory(struct instruction *instruction, struct decoded *decoded,
     instruction->atomic |= decoded->whole.mnemonic == ZYDIS_MNEMONIC_XCHG;
     if (is_relative(source))
         note_relative(instruction, &decoded->whole);
+    if (decoded->whole.meta.category == ZYDIS_CATEGORY_PREFETCH) {
+        struct operand *operand = &instruction->operands[0];
+        *operand = operand_of(instruction, &decoded->whole, source);
+        operand->reads = operand->writes = false;
+        operand->prefetches = !operand->segment;
+        operand->size = 1;
+    }
     if (source->mem.type == ZYDIS_MEMOP_TYPE_AGEN || source->mem.type == ZYDIS_MEMOP_TYPE_MIB ||
         only_names_memory(&decoded->whole))
         return;

@@ -20,6 +20,8 @@ struct operand {
     bool narrow : 1;    // the sum, without the segment, is cut to 32 bits
     bool displaced : 1; // the instruction's displacement bytes are part of `displacement`
     bool reads : 1, writes : 1, flushes : 1;
+    bool
+        prefetches : 1; // it is not in `operand_count`, unless instruction_show_prefetch was called
 };
 
 // Or so it seems, since optimised code may use rbp for anything.
@@ -123,6 +125,11 @@ struct instruction {
 // False if the bytes are not a whole, valid instruction.
 bool instruction_decode(struct instruction *instruction, uint64_t address, const uint8_t *bytes,
                         size_t available);
+
+static inline void instruction_show_prefetch(struct instruction *instruction) {
+    if (instruction->operands[0].prefetches)
+        instruction->operand_count = 1;
+}
 
 // Whether it makes one access, from the first lane of an opmask to the last.
 static inline bool instruction_has_span(const struct instruction *instruction) {

@@ -48,6 +48,8 @@ bool cpu_step_begin(struct cpu_step *step, struct thread *thread, enum cpu_step_
         *instruction = (struct instruction){.address = pc};
         return true;
     }
+    if (thread->tracer->options->code)
+        instruction_show_prefetch(instruction);
     values_read_before(&step->values, instruction, thread);
     if (instruction->flow == FLOW_UNSUPPORTED)
         return error_set(error,
@@ -102,6 +104,7 @@ struct stream_step *cpu_step_retire(struct cpu_step *step, struct thread *thread
     }
     values_read_after(&step->values, &step->instruction, thread);
     execution_describe(&step->execution, &step->instruction, &step->values);
+    step->execution.step.code = thread->tracer->options->code ? step->instruction.bytes : NULL;
     return &step->execution.step;
 }
 

@@ -1,0 +1,54 @@
+#include "sim/front/residence.h"
+
+#include "sim/front/way_predictor.h"
+#include "sim/memory/pages.h"
+
+static bool holds(struct cache *cache, uint64_t key) {
+    if (!cache->memory)
+        return false;
+    struct set set = cache_set(cache, key, ANY_CACHE);
+    return set_find(&set, key, ANY_CACHE) != NO_WAY;
+}
+
+static bool level_holds(struct core *core, enum cache_level name, uint64_t address) {
+    struct level *level = core_level(core, name);
+    return level && level_find(level, address >> level->shift);
+}
+
+struct residence residence_find(struct core *core, uint64_t address) {
+    struct front_end *front = core->front;
+    struct residence found = {LEVEL_L1D, LEVEL_DTLB};
+    struct hit_test test = hit_test_of(&front->layout, ORIGIN_READ);
+    if (hit_test_check(core, &test, address, 1).line_slot)
+        return found;
+    uint64_t page = address >> front->layout.page_shift;
+    if (front->machine.zero_page && pages_is_zero(core->process->pages, address))
+        address |= -(uint64_t)SMALL_PAGE;
+    bool in_tlb = holds(&core->tlbs[SIDE_DATA], page);
+    bool in_cache = level_holds(core, LEVEL_L1D, placement_apply(front->layout.placement, address));
+    if (in_tlb && in_cache)
+        return found;
+    miss_queue_catch_up(&front->queue);
+    if (!in_tlb)
+        found.tlb = holds(back_thread_stlb(core->back), page) ? LEVEL_STLB : TLB_LEVELS;
+    address = placement_apply(placement_of(&front->machine), address);
+    if (!in_cache)
+        found.cache = level_holds(core, LEVEL_L2, address)   ? LEVEL_L2
+                      : level_holds(core, LEVEL_L3, address) ? LEVEL_L3
+                                                             : CACHE_LEVELS;
+    return found;
+}
+
+bool residence_all_hit(struct core *core, const struct stream_block *block,
+                       const uint64_t *record) {
+    const struct hit_test tests[] = {hit_test_of(&core->front->layout, ORIGIN_READ),
+                                     hit_test_of(&core->front->layout, ORIGIN_WRITE)};
+    for (uint32_t i = 0; i < block->access_count; i++) {
+        const struct block_access *access = &block->accesses[i];
+        uint64_t address = (access->slot ? record[access->slot] : 0) + access->offset;
+        if (access->kind > ACCESS_STORE ||
+            !hit_test_check(core, &tests[access->kind], address, access->size).line_slot)
+            return false;
+    }
+    return true;
+}
