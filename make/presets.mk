@@ -1,1 +1,2 @@
-$(BUILD)/objects/src/sim/machine/presets.o: $(wildcard src/sim/machine/presets/*.ini)
+$(BUILD)/objects/src/sim/machine/presets.o: $(wildcard src/sim/machine/presets/*.ini \
+                                                       src/sim/machine/presets/timing/*.ini)

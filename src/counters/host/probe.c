@@ -29,7 +29,7 @@ struct series {
     double times[POINTS];
 };
 
-static void **link_at_random(char *memory, size_t count, size_t stride, uint64_t *seed) {
+void **probe_link_at_random(char *memory, size_t count, size_t stride, uint64_t *seed) {
     for (size_t i = 0; i < count; i++)
         *(void **)(memory + i * stride) = memory + i * stride;
     for (size_t i = count - 1; i > 0; i--) { // Sattolo's shuffle leaves a single cycle
@@ -65,7 +65,7 @@ size_t probe_plateau(const double *times, size_t count) {
 static void time_round(struct series *series, char *memory, uint64_t *seed) {
     for (size_t point = 0; point < POINTS; point++) {
         double time = quickest_window(
-            link_at_random(memory, (point + 1) * series->links, series->stride, seed));
+            probe_link_at_random(memory, (point + 1) * series->links, series->stride, seed));
         if (series->times[point] == 0 || time < series->times[point])
             series->times[point] = time;
     }

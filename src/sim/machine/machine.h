@@ -155,6 +155,8 @@ bool machine_validate(const struct machine *machine, struct error *error);
 size_t machine_key_count(void);
 struct numeral machine_key_name(size_t key);
 struct numeral machine_get(const struct machine *machine, size_t key);
+// The same by the name of a key, which must exist.
+struct numeral machine_get_named(const struct machine *machine, const char *name);
 // In every key; their names may differ.
 bool machine_equal(const struct machine *a, const struct machine *b);
 // Whether their TLBs do the same, which no cache can change.

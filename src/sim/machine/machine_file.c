@@ -74,7 +74,9 @@ static bool set_key(struct parse *parse, const char *name, const char *value) {
         if (*value)
             snprintf(file->machine.name, sizeof file->machine.name, "%s", value);
     } else if (strcasecmp(name, "unconfirmed") == 0) {
-        snprintf(file->unconfirmed, sizeof file->unconfirmed, "%s", value);
+        size_t used = strlen(file->unconfirmed);
+        snprintf(file->unconfirmed + used, sizeof file->unconfirmed - used, "%s%s",
+                 used && *value ? ", " : "", value);
     } else if (strcasecmp(name, "version") != 0) {
         return set_machine_key(parse, name, value);
     } else if (strtod(value, NULL) != FILE_VERSION) {
@@ -170,10 +172,23 @@ static bool is_preset_name(const char *typed, const char *name) {
     }
 }
 
-bool machine_file_load(const char *name, struct machine_file *file, struct error *error) {
+static const struct machine_preset *find_preset(const char *name) {
     for (const struct machine_preset *preset = machine_presets; preset->name; preset++)
         if (is_preset_name(name, preset->name))
-            return parse_text(preset->text, preset->name, file, error);
+            return preset;
+    return NULL;
+}
+
+bool machine_file_load_timing(const char *name, struct machine_file *file) {
+    const struct machine_preset *preset = find_preset(name);
+    return preset && preset->timing &&
+           parse_text(preset->timing, preset->name, file, &(struct error){0});
+}
+
+bool machine_file_load(const char *name, struct machine_file *file, struct error *error) {
+    const struct machine_preset *preset = find_preset(name);
+    if (preset)
+        return parse_text(preset->text, preset->name, file, error);
     char *text = memory_new(MAX_FILE_SIZE + 2, 1);
     bool loaded =
         read_text(name, text, error) && parse_text(with_plain_spaces(text), name, file, error);

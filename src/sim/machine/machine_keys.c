@@ -269,6 +269,12 @@ bool machine_key_find(const char *name, size_t *key, struct error *error) {
         name);
 }
 
+struct numeral machine_get_named(const struct machine *machine, const char *name) {
+    size_t key;
+    machine_key_find(name, &key, &(struct error){0});
+    return machine_get(machine, key);
+}
+
 static bool parse_word(const char *const *words, const char *text, uint64_t *value,
                        struct error *error) {
     const char *meant = text;

@@ -1,6 +1,7 @@
 #include "base/embed.h"
 #include "sim/machine/machine_file.h"
 
+EMBED(generic_timing, "src/sim/machine/presets/timing/generic.ini");
 EMBED(single, "src/sim/machine/presets/single.ini");
 EMBED(skylake, "src/sim/machine/presets/skylake.ini");
 EMBED(skylake_server, "src/sim/machine/presets/skylake-server.ini");
@@ -14,17 +15,17 @@ EMBED(zen5, "src/sim/machine/presets/zen5.ini");
 EMBED(neoverse_n1, "src/sim/machine/presets/neoverse-n1.ini");
 
 const struct machine_preset machine_presets[] = {
-    {"generic", "name = generic\n"},
-    {"single", single},
-    {"skylake", skylake},
-    {"skylake-server", skylake_server},
-    {"ice-lake", ice_lake},
-    {"golden-cove", golden_cove},
-    {"sapphire-rapids", sapphire_rapids},
-    {"zen2", zen2},
-    {"zen3", zen3},
-    {"zen4", zen4},
-    {"zen5", zen5},
-    {"neoverse-n1", neoverse_n1},
-    {NULL, NULL},
+    {"generic", "name = generic\n", generic_timing},
+    {"single", single, NULL},
+    {"skylake", skylake, NULL},
+    {"skylake-server", skylake_server, NULL},
+    {"ice-lake", ice_lake, NULL},
+    {"golden-cove", golden_cove, NULL},
+    {"sapphire-rapids", sapphire_rapids, NULL},
+    {"zen2", zen2, NULL},
+    {"zen3", zen3, NULL},
+    {"zen4", zen4, NULL},
+    {"zen5", zen5, NULL},
+    {"neoverse-n1", neoverse_n1, NULL},
+    {NULL, NULL, NULL},
 };

@@ -1,0 +1,18 @@
+// Times the probes on this computer.
+#pragma once
+
+#include "counters/calibration/timings.h"
+#include "sim/machine/machine.h"
+
+// The footprints at which the probes isolate a level. They follow from the geometry.
+struct footprints {
+    uint64_t in_l1, in_l2, in_l3; // bytes
+    uint64_t in_stlb, past_stlb;  // pages
+};
+
+struct footprints probes_footprints(const struct machine *host);
+
+// Runs rounds of every probe for about so many seconds, and at least one. `progress` may be NULL.
+// Fails only for lack of memory.
+bool probes_run(const struct machine *host, double seconds, void (*progress)(double share_done),
+                struct timings *timings, struct error *error);
