@@ -29,13 +29,14 @@ static bool play(const struct simulation_request *request, const struct machine 
     struct subject subject = request->subject;
     subject.trace.calls |= request->options.call_stacks;
     subject.trace.objects |= request->options.why;
+    subject.trace.code = request->time;
     subject.trace.quantum = request->machine.quantum;
     if (request->progress) {
         subject.trace.tick = report_progress;
         subject.trace.context = &context;
     }
     struct simulators_plan plan = {machines, request->other_count + 1, request->options,
-                                   request->interposer};
+                                   request->interposer, request->time};
     plan.options.functions = function_finder_new();
     bool played =
         simulators_run(&simulation->simulators, &plan, &subject, &simulation->outcome, error);

@@ -11,6 +11,7 @@ struct simulation_request {
     // More machines for the same pass, all valid. They get no options.
     const struct machine *others;
     size_t other_count;
+    bool time;        // as in struct simulators_plan; the subject must be a program
     bool totals_only; // name nothing, and leave the profile NULL
     bool all_lines;   // as in struct naming
     struct interposer interposer;

@@ -3,6 +3,7 @@
 #include "base/cpus.h"
 #include "driver/fanout.h"
 #include "driver/opt_passes.h"
+#include "time_model/time_model.h"
 
 #include <assert.h>
 
@@ -21,7 +22,9 @@ struct simulator {
 
 struct simulators {
     VECTOR(struct simulator) all;
-    struct fanout *fanout; // for more than one
+    struct fanout *fanout;         // for more than one
+    struct time_model *time_model; // before the first, or NULL
+    struct stream_sink *sink;
     struct sim_result **results;
 };
 
@@ -62,9 +65,11 @@ static void start(struct simulator *simulator, const struct machine *machines,
     vector_free(&own);
 }
 
-static struct simulators *simulators_new(const struct machine *machines,
-                                         struct futures *const *futures, size_t count,
-                                         const struct sim_options *options) {
+static struct simulators *simulators_new(const struct simulators_plan *plan,
+                                         struct futures *const *futures) {
+    const struct machine *machines = plan->machines;
+    const struct sim_options *options = &plan->options;
+    size_t count = plan->count;
     assert(count);
     struct simulators *simulators = memory_new(1, sizeof *simulators);
     simulators->results = memory_new(count, sizeof(struct sim_result *));
@@ -78,18 +83,18 @@ static struct simulators *simulators_new(const struct machine *machines,
     vector_each (simulator, &simulators->all) {
         struct sim_options own = *options;
         own.cpus = (unsigned)((cpus * simulator->machines.count + count - 1) / count);
+        bool is_timed = plan->time && !sinks.count;
+        if (is_timed)
+            simulators->time_model = time_model_new(machines, &own);
         start(simulator, machines, futures, own);
-        vector_push(&sinks, sim_sink(simulator->sim));
+        vector_push(&sinks, is_timed ? time_model_attach(simulators->time_model, simulator->sim)
+                                     : sim_sink(simulator->sim));
     }
     if (sinks.count > 1)
         simulators->fanout = fanout_new(sinks.items, sinks.count, cpus);
+    simulators->sink = simulators->fanout ? fanout_sink(simulators->fanout) : sinks.items[0];
     vector_free(&sinks);
     return simulators;
-}
-
-static struct stream_sink *simulators_sink(struct simulators *simulators) {
-    return simulators->fanout ? fanout_sink(simulators->fanout)
-                              : sim_sink(simulators->all.items[0].sim);
 }
 
 uint64_t simulators_instructions(struct simulators *simulators) {
@@ -114,6 +119,8 @@ static void simulators_finish(struct simulators *simulators) {
                 result->totals.count[metric] = simulators->results[0]->totals.count[metric];
         }
     }
+    if (simulators->time_model)
+        time_model_finish(simulators->time_model, simulators->results[0]);
 }
 
 bool simulators_run(struct simulators **simulators, const struct simulators_plan *plan,
@@ -122,9 +129,8 @@ bool simulators_run(struct simulators **simulators, const struct simulators_plan
     struct opt_passes passes = {0};
     bool played = opt_passes_run(&passes, subject, plan->machines, plan->count, error);
     if (played) {
-        *simulators =
-            simulators_new(plan->machines, passes.futures.items, plan->count, &plan->options);
-        struct stream_sink *sink = simulators_sink(*simulators);
+        *simulators = simulators_new(plan, passes.futures.items);
+        struct stream_sink *sink = (*simulators)->sink;
         if (plan->interposer.sink) {
             *plan->interposer.model = sink;
             sink = plan->interposer.sink;
@@ -150,6 +156,7 @@ void simulators_delete(struct simulators *simulators) {
         sim_result_delete(simulator->result);
         vector_free(&simulator->machines);
     }
+    time_model_delete(simulators->time_model);
     vector_free(&simulators->all);
     free(simulators->results);
     free(simulators);

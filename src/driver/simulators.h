@@ -19,6 +19,7 @@ struct simulators_plan {
     // These are for the first machine, unless `totals_only`.
     struct sim_options options;
     struct interposer interposer;
+    bool time; // estimates it on the first machine, which must suit time_model_new
 };
 
 // `*simulators` starts as NULL, and is set before the pass that counts, so that the subject's tick

@@ -117,6 +117,8 @@ static bool explain_absence(const struct profile *profile, enum metric metric,
     const char *name = metric_name(metric);
     if (!profile->simulated)
         return error_set(error, "there is no %s, since this result holds no simulation", name);
+    if (metric >= METRIC_TIME)
+        return error_set(error, "this result has no %s; simulate again with --time", name);
     if (!profile->why && metric_exists(metric, &profile->machine, true))
         return error_set(error, "%s was not counted; simulate again with --why", name);
     if (metric_exists(metric, &profile->machine, true))

@@ -96,11 +96,12 @@ static int run_sim(const struct command *command, int argc, char **argv) {
     struct sim_outputs outputs = {0};
     const struct output_options *output = &outputs.result;
     bool try_effects = false;
-    char **program = command_parse(
-        command, argc, argv, {&machine_argp, &options}, {&tracing_argp, &options},
-        {&why_argp, &options}, {&calls_argp, &options}, {&replay_argp, &options},
-        {&ignore_argp, &options}, {&each_argp, &outputs.each}, {&what_if_argp, &try_effects},
-        {&csv_argp, &outputs.figures}, {&output_argp, &outputs.result});
+    char **program =
+        command_parse(command, argc, argv, {&machine_argp, &options}, {&tracing_argp, &options},
+                      {&why_argp, &options}, {&time_argp, &options}, {&calls_argp, &options},
+                      {&replay_argp, &options}, {&ignore_argp, &options},
+                      {&each_argp, &outputs.each}, {&what_if_argp, &try_effects},
+                      {&csv_argp, &outputs.figures}, {&output_argp, &outputs.result});
     refuse_replacing_trace(options.trace, &outputs.figures, output->path);
     if (outputs.each && output->quiet && !outputs.figures.csv)
         refuse("with -q, --each needs --csv FILE for its rows");

@@ -5,8 +5,10 @@
 #include "cli/options/region_warning.h"
 #include "cli/terminal/message.h"
 #include "cli/terminal/progress.h"
+#include "counters/calibration/host_timing.h"
 #include "counters/host/host.h"
 #include "sim/machine/machine_file.h"
+#include "time_model/time_model.h"
 
 #include <string.h>
 
@@ -46,11 +48,43 @@ static void notice_slips(const struct machine *base, const struct machine *machi
                machine->caches[first].line, word);
 }
 
+static bool names_host(const struct simulation_options *options) {
+    return !options->machine || strcasecmp(options->machine, "host") == 0;
+}
+
+static void complete_timing(struct machine *machine, const struct simulation_options *options,
+                            bool quiet) {
+    struct error error;
+    struct key_list unconfirmed = {""};
+    if (!time_model_check(machine, &error) ||
+        (names_host(options) && !host_timing_fill(machine, &error)))
+        exit(fail(&error));
+    if (!names_host(options))
+        unconfirmed = machine_take_preset_timing(machine, options->machine);
+    if (!names_host(options) && !machine_check_timing(machine, &error))
+        exit(fail(&error));
+    struct key_list typical = machine_take_generic_timing(machine);
+    if (quiet)
+        return;
+    if (names_host(options))
+        notice("this computer's timing was measured briefly; for a closer and repeatable estimate, "
+               "run 'cachecheck calibrate -o FILE' once, and give --machine FILE");
+    if (*unconfirmed.text)
+        notice("unconfirmed timing for %s: %s", machine->name, unconfirmed.text);
+    if (*typical.text)
+        notice("not known for this machine, and so as on 'generic': %s", typical.text);
+    for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++)
+        if (machine_has_cache(machine, level) && machine->caches[level].prefetch)
+            notice("the lines that %s.prefetch brings cost no time; without that key, --time "
+                   "models the prefetchers and their limits",
+                   cache_level_names[level]);
+}
+
 struct machine machine_from_options(struct simulation_options *options, bool quiet) {
     struct machine_file file = {0};
     struct host_assumptions assumed = {""};
     struct error error;
-    if (!options->machine || strcasecmp(options->machine, "host") == 0)
+    if (names_host(options))
         host_machine(&file.machine, &assumed);
     else if (!machine_file_load(options->machine, &file, &error))
         exit(fail(&error));
@@ -69,12 +103,16 @@ struct machine machine_from_options(struct simulation_options *options, bool qui
         notice("not readable on this host, and so assumed: %s", assumed.text);
     if (!quiet && *file.unconfirmed)
         notice("unconfirmed for %s: %s", file.machine.name, file.unconfirmed);
+    if (options->time)
+        complete_timing(&file.machine, options, quiet);
     return file.machine;
 }
 
 static struct trace_reader *open_trace(const struct simulation_options *options, char **operands) {
     if (operands[0])
         refuse("give either --trace or a program, not both");
+    if (options->time)
+        refuse("--time needs a program; a trace does not say what depends on what");
     if (options->fixed_layout)
         refuse("a trace's layout cannot change; give --fixed-layout to 'cachecheck trace'");
     struct error error;
@@ -126,6 +164,7 @@ struct simulation_request request_from_options(const struct command *command,
     struct simulation_request request = {
         .subject = subject_from_options(command, options, operands),
         .options = {.why = options->why, .call_stacks = options->call_stacks},
+        .time = options->time,
         .all_lines = output->path || options->why,
         .progress = output->quiet ? NULL : progress_instructions,
     };

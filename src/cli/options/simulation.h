@@ -16,7 +16,7 @@ struct simulation_options {
     enum engine engine;
     bool engine_chosen;
     const char *region;
-    bool fixed_layout, why, call_stacks;
+    bool fixed_layout, why, call_stacks, time;
     unsigned ignored; // enum ignored
     const char *trace;
     enum trace_format trace_format;
@@ -28,6 +28,7 @@ struct simulation_options {
 extern const struct argp machine_argp; // --machine, --set, --I1, --D1, --LL
 extern const struct argp tracing_argp; // --engine, --in, --fixed-layout
 extern const struct argp why_argp;     // --why
+extern const struct argp time_argp;    // --time
 extern const struct argp calls_argp;   // -g
 extern const struct argp ignore_argp;  // --ignore
 extern const struct argp replay_argp;  // --trace, --trace-format, --word

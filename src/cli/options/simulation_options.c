@@ -16,6 +16,7 @@ enum {
     KEY_IN,
     KEY_FIXED_LAYOUT,
     KEY_WHY,
+    KEY_TIME,
     KEY_CALL_GRAPH,
     KEY_IGNORE,
     KEY_TRACE,
@@ -71,6 +72,9 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
     case KEY_WHY:
         options->why = true;
         return 0;
+    case KEY_TIME:
+        options->time = true;
+        return 0;
     case KEY_CALL_GRAPH:
         parse_call_graph(argument);
         options->call_stacks = true;
@@ -124,6 +128,13 @@ static const struct argp_option why_options[] = {
     {0},
 };
 const struct argp why_argp = {.options = why_options, .parser = parse};
+
+static const struct argp_option time_options[] = {
+    {"time", KEY_TIME, NULL, 0,
+     "Estimate the time of each place, and the part spent waiting for memory", 0},
+    {0},
+};
+const struct argp time_argp = {.options = time_options, .parser = parse};
 
 static const struct argp_option calls_options[] = {
     {NULL, 'g', NULL, 0, "Keep call stacks", 0},

@@ -16,6 +16,9 @@ uint32_t builder_site(const struct builder *builder, uint32_t site);
 uint32_t builder_call_site(const struct builder *builder, const struct stream_site *call);
 uint32_t builder_tally(const struct builder *builder, uint32_t counts);
 
+// Divides each site's estimated time among its objects, and each function's among its call stacks.
+void builder_divide_time(struct profile *profile);
+
 // Objects, their uses, misses by set and shared lines. Gives the last address of each use, for
 // unrolling_undo; the caller frees them.
 uint64_t *builder_add_data(const struct builder *builder);

@@ -188,7 +188,9 @@ static void add_totals(struct profile *profile, const struct sim_result *result)
     profile->page_faults = result->page_faults;
     profile->totals = counts_from_metrics(&result->totals);
     for (unsigned metric = 0; metric < METRIC_COUNT; metric++)
-        profile->has[metric] = metric_exists(metric, &result->machine, result->why);
+        profile->has[metric] = metric >= METRIC_TIME
+                                   ? result->site_times != NULL
+                                   : metric_exists(metric, &result->machine, result->why);
     vector_each (thread, &result->threads) {
         uint32_t tally = tally_intern_metrics(&profile->tallies, &thread->totals);
         vector_push(&profile->threads, (struct profile_thread){thread->process, tally, 0});
@@ -203,6 +205,8 @@ void profile_add_simulation(struct profile *profile, const struct sim_result *re
     add_sites(&builder);
     add_stacks(&builder);
     uint64_t *last_addresses = builder_add_data(&builder);
+    if (result->site_times)
+        builder_divide_time(profile);
     free(builder.sites);
     namer_finish(builder.namer);
     unrolling_undo(profile, last_addresses);

@@ -45,7 +45,7 @@ bool residence_all_hit(struct core *core, const struct stream_block *block,
                                      hit_test_of(&core->front->layout, ORIGIN_WRITE)};
     for (uint32_t i = 0; i < block->access_count; i++) {
         const struct block_access *access = &block->accesses[i];
-        uint64_t address = (access->slot ? record[access->slot] : 0) + access->offset;
+        uint64_t address = block_access_address(access, record);
         if (access->kind > ACCESS_STORE ||
             !hit_test_check(core, &tests[access->kind], address, access->size).line_slot)
             return false;

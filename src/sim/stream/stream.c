@@ -14,10 +14,9 @@ void stream_block_expand(const struct stream_block *block, const uint64_t *recor
     for (uint32_t i = 0; i < block->instruction_count; i++) {
         const struct block_instruction *instruction = &block->instructions[i];
         struct access accesses[UINT8_MAX];
-        for (unsigned n = 0; n < instruction->access_count; n++, next++) {
-            uint64_t base = next->slot ? record[next->slot] : 0;
-            accesses[n] = (struct access){base + next->offset, next->size, next->kind};
-        }
+        for (unsigned n = 0; n < instruction->access_count; n++, next++)
+            accesses[n] =
+                (struct access){block_access_address(next, record), next->size, next->kind};
         struct stream_step step = {
             .site = {instruction->address, instruction->address - block->bias, block->module},
             .length = instruction->length,

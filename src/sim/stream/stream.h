@@ -74,6 +74,11 @@ struct block_access {
     uint8_t kind; // enum access_kind
 };
 
+static inline uint64_t block_access_address(const struct block_access *access,
+                                            const uint64_t *record) {
+    return (access->slot ? record[access->slot] : 0) + access->offset;
+}
+
 // A path of instructions in one module, all of which retire. It may hold jumps and repeat itself.
 struct stream_block {
     uint32_t number;       // below STREAM_MAX_BLOCKS, kept small, and reused once forgotten

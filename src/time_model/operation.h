@@ -1,0 +1,48 @@
+// What the time model needs to know about an instruction, on any architecture.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Those of one kind take the same time.
+enum operation_kind {
+    OPERATION_MOVE, // renaming does it; also a plain load or store
+    OPERATION_SIMPLE,
+    OPERATION_MULTIPLY,
+    OPERATION_FLOAT,
+    OPERATION_DIVIDE,
+    OPERATION_FLOAT_DIVIDE,
+    // These wait for all that came before, and all that follows waits for them.
+    OPERATION_ATOMIC,
+    OPERATION_SERIALISING,
+    OPERATION_KINDS
+};
+
+enum branch_kind {
+    BRANCH_NONE,
+    BRANCH_KNOWN,     // a direct jump or call, or a return, whose target the CPU always knows
+    BRANCH_PREDICTED, // conditional or indirect
+};
+
+// An architecture gives its own registers the numbers between these.
+enum {
+    REGISTER_NONE = 0, // as a source: always ready
+    REGISTER_UNREAD = 63,
+    REGISTERS,
+};
+
+struct operation {
+    uint8_t sources[4], address[2]; // registers
+    uint8_t targets[3];             // REGISTER_UNREAD where there are fewer
+    uint8_t kind, branch;
+    bool in_frame; // its operand is at a fixed place of the stack
+};
+
+// Whether this architecture's instructions can be decoded.
+extern const bool operations_known;
+
+// What cannot be decoded is a simple operation on no registers.
+struct operation operation_decode(const uint8_t *code, size_t length);
+// Far faster than decoding.
+bool operation_is_branch(const uint8_t *code, size_t length);
