@@ -5,10 +5,11 @@
 #include "support/test.h"
 
 enum {
-    MOST_MACHINES = 62
+    MOST_MACHINES = 66 // more than two shares hold
 };
 
-// The same front, with other geometries below and beside it. A level may be missing.
+// The same front, with other geometries below and beside it. A level may be missing, and an L2 may
+// have another policy.
 static struct machine random_relative(struct machine machine, uint64_t *seed, uint32_t unit,
                                       size_t least_ways) {
     static const uint32_t WAYS[] = {1, 2, 3, 4, 8, 8, 12, 32};
@@ -20,6 +21,7 @@ static struct machine random_relative(struct machine machine, uint64_t *seed, ui
         machine.caches[level] =
             (struct machine_cache){sets * ways * line, ways, line, .allocate = true};
     }
+    machine.caches[LEVEL_L2].policy = test_random(seed) % 4 ? POLICY_LRU : POLICY_FIFO;
     return machine;
 }
 
@@ -69,6 +71,7 @@ static void check_sweep(const struct random_stream *stream, size_t count) {
     uint64_t seed = stream->seed;
     struct machine machines[MOST_MACHINES], first = random_common_machine(seed);
     first.caches[LEVEL_L1I].line = seed % 3 ? 64 : 32;
+    first.caches[LEVEL_L1I].prefetch = seed % 7 == 3 ? PREFETCH_NEXT_LINE : PREFETCH_NONE;
     uint32_t unit = 1 << test_random(&seed) % 4;
     for (size_t i = 0; i < count; i++) {
         machines[i] = random_relative(first, &seed, unit, stream->seed % 5);

@@ -2,17 +2,13 @@
 
 #include "sim/back/filter.h"
 
-#include <assert.h>
-
 enum {
-    // A filtered L1D saves the next one most of its work, so a smaller share is not worth a CPU.
+    // Filtered L1Ds share most of their work, so a smaller share is not worth a CPU.
     LEAST_IN_SHARE = 4,
 };
 
 struct back_end {
     struct machine machine;
-    size_t share;
-    const struct back_end *filter; // whose L1D filters this one's; NULL for the front end's
     struct placement placement;
     level_pass *passes[CACHE_LEVELS];
     tlb_pass *pass_pages;
@@ -24,7 +20,6 @@ struct back_end {
 struct back_ends {
     struct back_end_plan plan;
     size_t shares;
-    size_t *order; // each machine after its filter
     struct back_end all[];
 };
 
@@ -36,51 +31,31 @@ struct shared_l3 {
 struct back_thread {
     struct back_ends *backs;
     struct private_levels {
-        struct level *levels[CACHE_LEVELS]; // NULL where the back end has none
-        struct level l1d, l2;
+        struct filtered *filtered;          // of the share, in its first machine
+        struct level *levels[CACHE_LEVELS]; // NULL where absent or among `filtered`
+        struct level l2;
         struct shared_l3 *l3;
         struct cache stlb;
         struct totals totals;
     } of_machine[];
 };
 
-static uint64_t l1d_size(const struct back_end *back) {
-    return back->machine.caches[LEVEL_L1D].size;
-}
-
-// Small caches miss the most, so dealing by size gives each share as much work.
-static void deal(struct back_ends *backs) {
-    assert(backs->shares);
-    for (size_t i = 0; i < backs->plan.count; i++) {
-        size_t place = i;
-        for (; place && l1d_size(&backs->all[backs->order[place - 1]]) > l1d_size(&backs->all[i]);
-             place--)
-            backs->order[place] = backs->order[place - 1];
-        backs->order[place] = i;
-    }
-    for (size_t i = 0; i < backs->plan.count; i++) {
-        struct back_end *back = &backs->all[backs->order[i]];
-        back->share = i % backs->shares;
-        for (size_t j = back->share; backs->plan.filtered && j < i; j += backs->shares)
-            if (can_filter(&backs->all[backs->order[j]].machine, &back->machine))
-                back->filter = &backs->all[backs->order[j]];
-    }
+static size_t count_shares(const struct back_end_plan *plan) {
+    size_t most = plan->filtered ? (plan->count - 1) / LEAST_IN_SHARE + 1 : plan->count;
+    size_t least = plan->filtered ? (plan->count - 1) / MOST_FILTERED + 1 : 1;
+    return plan->cpus > most ? most : plan->cpus < least ? least : plan->cpus;
 }
 
 struct back_ends *back_ends_new(const struct back_end_plan *plan) {
     struct back_ends *backs = memory_new(1, sizeof *backs + plan->count * sizeof *backs->all);
-    size_t shares =
-        plan->filtered ? (plan->count + LEAST_IN_SHARE - 1) / LEAST_IN_SHARE : plan->count;
     backs->plan = *plan;
-    backs->shares = shares < plan->cpus ? shares : plan->cpus;
-    backs->order = memory_new(plan->count, sizeof *backs->order);
+    backs->shares = count_shares(plan);
     for (size_t i = 0; i < plan->count; i++) {
         struct back_end *back = &backs->all[i];
         back->machine = plan->machines[i];
         back->placement = plan->places ? placement_of(&back->machine) : (struct placement){0};
-        back->passes[LEVEL_L1D] = filtered_pass(plan->vectors);
         back->pass_pages = pass_for_tlb(&back->machine, plan->vectors && !plan->extras.log);
-        size_t room = plan->most_requests;
+        size_t room = plan->most_requests * (plan->filtered ? FILTERED_REQUESTS : 1);
         for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++) {
             if (level > LEVEL_L1D) {
                 back->passes[level] = pass_for_level(&back->machine, level, plan->vectors,
@@ -88,10 +63,9 @@ struct back_ends *back_ends_new(const struct back_end_plan *plan) {
                 room *= back->machine.caches[level].prefetch ? MOST_REQUESTS : 3;
             }
             back->queues[level].start =
-                (struct request *)memory_new(2 * room + 2, sizeof(struct request)) + 1;
+                (struct request *)memory_new(room + 1, sizeof(struct request)) + 1;
         }
     }
-    deal(backs);
     return backs;
 }
 
@@ -99,7 +73,6 @@ void back_ends_delete(struct back_ends *backs) {
     for (size_t i = 0; i < backs->plan.count; i++)
         for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++)
             free(backs->all[i].queues[level].start - 1);
-    free(backs->order);
     free(backs);
 }
 
@@ -118,7 +91,7 @@ static struct requests place(struct back_end *back, struct requests requests) {
 
 static void pass_down(struct back_end *back, struct private_levels *own, struct requests requests,
                       struct pass *pass) {
-    for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++) {
+    for (enum cache_level level = LEVEL_L2; level < CACHE_LEVELS; level++) {
         if (!own->levels[level])
             continue;
         pass->demand.next = back->queues[level].start;
@@ -130,8 +103,10 @@ static void pass_down(struct back_end *back, struct private_levels *own, struct 
 }
 
 void back_ends_serve(struct back_ends *backs, size_t share, const struct miss_segment *segment) {
-    for (size_t i = share; i < backs->plan.count; i += backs->shares) {
-        size_t machine = backs->order[i];
+    struct filtered *filtered = segment->thread->of_machine[share].filtered;
+    if (filtered)
+        filtered_pass(filtered, segment->lines, segment->counting);
+    for (size_t machine = share; machine < backs->plan.count; machine += backs->shares) {
         struct back_end *back = &backs->all[machine];
         struct private_levels *own = &segment->thread->of_machine[machine];
         struct tallies *tallies = backs->plan.tallies ? backs->plan.tallies[machine] : NULL;
@@ -141,7 +116,7 @@ void back_ends_serve(struct back_ends *backs, size_t share, const struct miss_se
             {accounts, .now = back->now}, segment->tally_count, backs->plan.extras.log};
         if (!machine && segment->counting && segment->stack_tally != own->totals.stack_tally)
             totals_switch_stack(&own->totals, segment->stack_tally);
-        struct requests lines = back->filter ? back->filter->queues[LEVEL_L1D] : segment->lines;
+        struct requests lines = filtered ? back->queues[LEVEL_L1D] : segment->lines;
         pass_down(back, own, back->placement.page_shift ? place(back, lines) : lines, &pass);
         if (own->stlb.memory && segment->pages.start < segment->pages.end)
             back->pass_pages(&own->stlb, &pass, segment->pages);
@@ -157,6 +132,17 @@ static struct level *build_level(const struct back_ends *backs, size_t machine,
     return level->cache.memory ? level : NULL;
 }
 
+static struct filtered *build_filtered(struct back_thread *thread, size_t share) {
+    struct back_ends *backs = thread->backs;
+    struct filtered_machine machines[MOST_FILTERED];
+    size_t count = 0;
+    for (size_t i = share; i < backs->plan.count; i += backs->shares)
+        machines[count++] =
+            (struct filtered_machine){&backs->all[i].machine, &thread->of_machine[i].totals,
+                                      &backs->all[i].queues[LEVEL_L1D]};
+    return filtered_new(machines, count);
+}
+
 struct back_thread *back_thread_new(struct back_ends *backs, struct back_thread *sibling) {
     struct back_thread *thread =
         memory_new(1, sizeof *thread + backs->plan.count * sizeof *thread->of_machine);
@@ -168,12 +154,10 @@ struct back_thread *back_thread_new(struct back_ends *backs, struct back_thread 
         own->l3->threads++;
         own->levels[LEVEL_L3] = sibling ? sibling->of_machine[i].levels[LEVEL_L3]
                                         : build_level(backs, i, LEVEL_L3, &own->l3->level);
-        own->levels[LEVEL_L2] = build_level(backs, i, LEVEL_L2, &own->l2);
-        if (backs->plan.filtered)
-            own->levels[LEVEL_L1D] = build_level(backs, i, LEVEL_L1D, &own->l1d);
-        for (size_t other = 0; other < backs->plan.count; other++)
-            if (backs->all[other].filter == &backs->all[i])
-                own->l1d.sent_victims = LINE_VALID;
+        if (!backs->plan.filtered || !filtered_has_l2(&backs->all[i].machine))
+            own->levels[LEVEL_L2] = build_level(backs, i, LEVEL_L2, &own->l2);
+        if (backs->plan.filtered && i < backs->shares)
+            own->filtered = build_filtered(thread, i);
         if (backs->plan.direct)
             own->l3->level.direct = true;
         if (backs->plan.direct && own->levels[LEVEL_L2])
@@ -191,7 +175,7 @@ void back_thread_count(struct back_thread *thread, size_t machine, struct counte
 void back_thread_delete(struct back_thread *thread) {
     for (size_t i = 0; i < thread->backs->plan.count; i++) {
         struct private_levels *own = &thread->of_machine[i];
-        level_free(&own->l1d);
+        filtered_delete(own->filtered);
         level_free(&own->l2);
         cache_free(&own->stlb);
         if (--own->l3->threads)
@@ -216,6 +200,8 @@ void back_thread_list(struct back_thread *thread, enum cache_level level, struct
         size_t first = list->lines.count;
         if (own)
             level_list(own, list);
+        if (thread->of_machine[i].filtered)
+            filtered_list(thread->of_machine[i].filtered, level, list);
         for (; first < list->lines.count; first++)
             list->lines.items[first] =
                 placement_undo(thread->backs->all[i].placement, list->lines.items[first]);

@@ -1,9 +1,5 @@
 #include "sim/back/pass.h"
 
-enum {
-    REQUESTS_AT_ONCE = 127 // so that their counts fit a packed word
-};
-
 // Whatever is not a fill or dirty data. Returns the queue's new end.
 OUTLINE struct request *take_rare(struct level *level, struct pass *pass, struct request *next,
                                   const struct request *request) {

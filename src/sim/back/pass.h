@@ -3,6 +3,10 @@
 
 #include "sim/model/level.h"
 
+enum {
+    REQUESTS_AT_ONCE = 127 // so that their counts fit a packed word
+};
+
 struct pass {
     struct demand demand;   // whose tally and origin are each request's
     uint32_t tally_count;   // the requests have none beyond
