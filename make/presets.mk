@@ -1,2 +1,2 @@
 $(BUILD)/objects/src/sim/machine/presets.o: $(wildcard src/sim/machine/presets/*.ini \
-                                                       src/sim/machine/presets/timing/*.ini)
+                                                       src/sim/machine/preset_timing/*.ini)

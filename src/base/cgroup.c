@@ -7,6 +7,11 @@
 #include <stdio.h>
 #include <string.h>
 
+struct controller {
+    const char *name;
+    double (*own_quota)(const char *folder, bool unified); // INFINITY if there is none
+};
+
 static FILE *open_in(const char *folder, const char *name) {
     char *path = string_format("%s/%s", folder, name);
     FILE *file = fopen(path, "re");
@@ -27,7 +32,7 @@ static double read_number(const char *folder, const char *name, bool second) {
     return word ? (double)strtoll(word, NULL, 10) : 0;
 }
 
-static double own_quota(const char *folder, bool unified) {
+static double own_cpu_quota(const char *folder, bool unified) {
     double time = read_number(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", false);
     if (time <= 0)
         return INFINITY;
@@ -35,15 +40,20 @@ static double own_quota(const char *folder, bool unified) {
     return period > 0 ? time / period : INFINITY;
 }
 
-static bool lists_cpu(char *list) {
+static double own_memory_quota(const char *folder, bool unified) {
+    double bytes = read_number(folder, unified ? "memory.max" : "memory.limit_in_bytes", false);
+    return bytes > 0 ? bytes : INFINITY;
+}
+
+static bool lists(char *list, const struct controller *controller) {
     for (const char *word; (word = strsep(&list, ","));)
-        if (strcmp(word, "cpu") == 0)
+        if (strcmp(word, controller->name) == 0)
             return true;
     return false;
 }
 
 // From lines of the form ID:CONTROLLERS:PATH. NULL if there is none; the caller frees it.
-static char *find_group(const char *root, bool unified) {
+static char *find_group(const struct controller *controller, const char *root, bool unified) {
     FILE *file = open_in(root, "proc/self/cgroup");
     if (!file)
         return NULL;
@@ -52,7 +62,7 @@ static char *find_group(const char *root, bool unified) {
         char *rest = line;
         strsep(&rest, ":");
         char *controllers = strsep(&rest, ":");
-        if (rest && (unified ? !*controllers : lists_cpu(controllers)))
+        if (rest && (unified ? !*controllers : lists(controllers, controller)))
             group = string_copy(strsep(&rest, "\n"));
     }
     free(line);
@@ -76,8 +86,9 @@ static char *unescape(char *path) {
 }
 
 // A container sees only the part of the tree from `top` down.
-static double quota_in_mount(const char *root, const char *point, const char *top, bool unified) {
-    char *group = find_group(root, unified);
+static double quota_in_mount(const struct controller *controller, const char *root,
+                             const char *point, const char *top, bool unified) {
+    char *group = find_group(controller, root, unified);
     size_t hidden = strcmp(top, "/") == 0 ? 0 : strlen(top);
     double quota = INFINITY;
     if (group && strncmp(group, top, hidden) == 0 && (!group[hidden] || group[hidden] == '/') &&
@@ -85,7 +96,7 @@ static double quota_in_mount(const char *root, const char *point, const char *to
         char *folder = string_format("%s%s%s/", root, point, group + hidden);
         for (char *slash; (slash = strrchr(folder + strlen(root) + strlen(point), '/'));) {
             *slash = '\0';
-            quota = fmin(quota, own_quota(folder, unified));
+            quota = fmin(quota, controller->own_quota(folder, unified));
         }
         free(folder);
     }
@@ -94,7 +105,7 @@ static double quota_in_mount(const char *root, const char *point, const char *to
 }
 
 // The line is: ID PARENT DEVICE TOP POINT OPTIONS... - TYPE SOURCE OPTIONS
-static double quota_of_mount(const char *root, char *line) {
+static double quota_of_mount(const struct controller *controller, const char *root, char *line) {
     char *tail = strstr(line, " - "), *before[5], *after[3];
     if (!tail)
         return INFINITY;
@@ -107,20 +118,28 @@ static double quota_of_mount(const char *root, char *line) {
     if (!before[4] || !after[2])
         return INFINITY;
     bool unified = strcmp(after[0], "cgroup2") == 0;
-    if (!unified && !(strcmp(after[0], "cgroup") == 0 && lists_cpu(after[2])))
+    if (!unified && !(strcmp(after[0], "cgroup") == 0 && lists(after[2], controller)))
         return INFINITY;
-    return quota_in_mount(root, unescape(before[4]), unescape(before[3]), unified);
+    return quota_in_mount(controller, root, unescape(before[4]), unescape(before[3]), unified);
 }
 
-double cgroup_cpu_quota(const char *root) {
+static double least_quota(const struct controller *controller, const char *root) {
     FILE *mounts = open_in(root, "proc/self/mountinfo");
     if (!mounts)
         return INFINITY;
     double quota = INFINITY;
     char *line = NULL;
     for (size_t room = 0; getline(&line, &room, mounts) > 0;)
-        quota = fmin(quota, quota_of_mount(root, line));
+        quota = fmin(quota, quota_of_mount(controller, root, line));
     free(line);
     fclose(mounts);
     return quota;
+}
+
+double cgroup_cpu_quota(const char *root) {
+    return least_quota(&(struct controller){"cpu", own_cpu_quota}, root);
+}
+
+double cgroup_memory_quota(const char *root) {
+    return least_quota(&(struct controller){"memory", own_memory_quota}, root);
 }

@@ -66,3 +66,16 @@ TEST(version_1_is_found_among_other_controllers_and_below_the_top_of_its_mount) 
     put("cg/c pu/job/cpu.cfs_quota_us", "10000\n");
     assert_quota(1);
 }
+
+TEST(memory_has_a_quota_of_its_own_in_either_version) {
+    put("proc/self/mountinfo", UNIFIED);
+    put("proc/self/cgroup", "0::/a/b\n4:memory:/c\n");
+    put("sys/fs/cgroup/a/b/memory.max", "max\n");
+    assert_true(isinf(cgroup_memory_quota(scratch_path("root"))));
+    put("sys/fs/cgroup/a/memory.max", "8589934592\n");
+    assert_true(cgroup_memory_quota(scratch_path("root")) == 0x1p33);
+    put("proc/self/mountinfo", "31 23 0:27 / /old rw - cgroup cgroup rw,memory\n");
+    put("old/c/memory.limit_in_bytes", "1048576\n");
+    assert_true(cgroup_memory_quota(scratch_path("root")) == 0x1p20);
+    assert_quota(INFINITY);
+}

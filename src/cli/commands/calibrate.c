@@ -5,7 +5,9 @@
 #include "cli/terminal/progress.h"
 #include "cli/terminal/table.h"
 #include "counters/calibration/host_timing.h"
+#include "plots/calibration_plot.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -76,6 +78,20 @@ static void print_load_times(const struct machine *machine) {
     printf(" and %.0f from memory.\n", ns + machine->memory_latency / frequency);
 }
 
+static void write_csv(FILE *out, const void *source) {
+    const struct timings *timings = source;
+    fputs("probe,x,windows,measured_least_ns,measured_median_ns\n", out);
+    for (enum probe_kind probe = 0; probe < PROBE_COUNT; probe++)
+        vector_each (point, &timings->of[probe])
+            fprintf(out, "%s,%" PRIu64 ",%zu,%.4g,%.4g\n", probe_names[probe], point->x,
+                    point->windows.count, point->windows.items[0],
+                    point->windows.items[point->windows.count / 2]);
+}
+
+static bool is_standard_output(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
+
 static bool save(const struct host_timing *timing, const char *path, struct error *error) {
     struct output output;
     if (!output_open(&output, path, error))
@@ -87,10 +103,16 @@ static bool save(const struct host_timing *timing, const char *path, struct erro
 static int run_calibrate(const struct command *command, int argc, char **argv) {
     double seconds = DEFAULT_SECONDS;
     struct output_options output = {0};
-    command_expect(
-        command,
-        command_parse(command, argc, argv, {&seconds_argp, &seconds}, {&output_argp, &output}), 0,
-        0);
+    struct figure_options figures = {0};
+    command_expect(command,
+                   command_parse(command, argc, argv, {&seconds_argp, &seconds},
+                                 {&output_argp, &output}, {&figure_argp, &figures}),
+                   0, 0);
+    int piped = is_standard_output(output.path) + is_standard_output(figures.csv);
+    if (piped + figures.plot_on_terminal > 1)
+        refuse("only one of -o, --csv and --plot can write to standard output");
+    if (output.path && figures.csv && strcmp(output.path, figures.csv) == 0)
+        refuse("-o and --csv name the same file");
     struct host_timing timing;
     struct error error;
     bool measured =
@@ -99,13 +121,20 @@ static int run_calibrate(const struct command *command, int argc, char **argv) {
     if (!measured)
         return fail(&error);
 
-    if (!output.quiet && !(output.path && strcmp(output.path, "-") == 0)) {
+    if (!output.quiet && !piped) {
         print_table(&timing);
         print_load_times(&timing.machine);
     }
-    int status = !output.path || save(&timing, output.path, &error) ? 0 : fail(&error);
+    bool delivered = !output.path || save(&timing, output.path, &error);
+    if (!delivered)
+        fail(&error);
+    delivered &= deliver_csv(&figures, write_csv, &timing.timings);
+    struct plot plot;
+    plot_begin(&plot);
+    calibration_plot_draw(&timing, &plot);
+    delivered &= deliver_plot(&plot, &figures, stdout);
     host_timing_free(&timing);
-    return status;
+    return delivered ? 0 : EXIT_OWN_ERROR;
 }
 
 COMMAND(calibrate, .rank = 115, .run = run_calibrate,
@@ -115,4 +144,5 @@ COMMAND(calibrate, .rank = 115, .run = run_calibrate,
             "of a page walk, the reach of the prefetchers and the speed of the core. "
             "Nothing is simulated, and no counters are needed. -o saves them with the "
             "geometry, for --machine. Run it while the computer is otherwise idle.",
-        .examples = "cachecheck calibrate -o here.ini");
+        .examples = "cachecheck calibrate -o here.ini --plot here.svg\n"
+                    "cachecheck calibrate --seconds 2");

@@ -2,8 +2,10 @@
 // are. A lane is one line in each page of a group, and its lines are linked into a cycle.
 #include "counters/calibration/buffers.h"
 
+#include "base/cgroup.h"
 #include "counters/calibration/timings.h"
 
+#include <math.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -55,10 +57,10 @@ static void link_far(const struct buffer *far) {
 
 bool buffers_map(struct buffers *buffers, const struct machine *host, size_t paged_size,
                  struct error *error) {
-    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+    double memory = fmin((double)sysconf(_SC_PHYS_PAGES) * getpagesize(), cgroup_memory_quota(""));
     // A chip may have a cache past the last one that the kernel lists.
     size_t last = host->caches[LEVEL_L3].size ?: 32 * host->caches[LEVEL_L2].size, far = LEAST_FAR;
-    while (far < 8 * last && far < MOST_FAR && 2 * far <= memory / 8)
+    while (far < 8 * last && far < MOST_FAR && 2 * (double)far <= memory / 4)
         far *= 2;
     *buffers = (struct buffers){0};
     if (!map(&buffers->far, far, MADV_HUGEPAGE, error) ||

@@ -107,7 +107,7 @@ static void derive_latencies(struct machine *machine, const struct timings *timi
         unexplained(machine, timings, PROBE_NEAR, at.in_l2) /
             missing(caches[LEVEL_L1D].size, at.in_l2));
     set(machine, "l3.latency", 0,
-        unexplained(machine, timings, PROBE_SIZE, at.in_l3) /
+        unexplained(machine, timings, PROBE_NEAR, at.in_l3) /
             missing(caches[LEVEL_L2].size, at.in_l3));
     set(machine, "memory.latency", 0,
         cycles(timings, PROBE_CHAINS, 1) -
@@ -172,10 +172,13 @@ uint64_t derive_l3_size(const struct machine *timed, const struct timings *timin
         held = hits < 0.5 && !isnan(held) ? here + (held - here) * (0.5 - hits) / (before - hits)
                                           : here;
     }
+    if (!(hits < whole_cache)) // no footprint was large enough
+        return 0;
     if (held > whole_cache * (double)l3->size)
         return l3->size;
     uint64_t step = (uint64_t)machine_cache_ways(l3) << 16;
-    return held > (double)timed->caches[LEVEL_L2].size
-               ? (uint64_t)lround(held / (double)step) * step
-               : 0;
+    if (held <= (double)timed->caches[LEVEL_L2].size)
+        return 0;
+    uint64_t size = (uint64_t)lround(held / (double)step) * step;
+    return size < l3->size ? size : l3->size;
 }

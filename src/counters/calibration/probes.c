@@ -17,12 +17,13 @@ enum {
     WINDOWS = 4,         // of each point in a round
     QUICK_COUNT = 32768, // operations of a few cycles in a window
     SLOW_COUNT = 4096,   // of tens or hundreds
+    MOST_SETTLING = 1 << 19,
     SMALLEST_SIZE = 4096,
     READ_BYTES = 2 << 20,
     PAGE_CHAINS = 16,
     MOST_CHAINS = 64,
-    MOST_STRIDE = 32768,
-    STRIDE_PAGES = 256,
+    MOST_STRIDE = 512 << 10,
+    STRIDE_STEPS = 256,
     MOST_STREAMS = 128,
     STREAM_LINES = 128,
     FAULT_PAGES = 512,
@@ -94,7 +95,8 @@ static void time_random(struct prober *prober, enum probe_kind probe, uint64_t x
         return;
     // One pass fills the caches, and loads at random then leave in them what such loads keep there.
     mountain_read((const uint64_t *)zeroes, (places - 1) * stride / 8 + 1, stride / 8, 1);
-    loop_scatter(zeroes, places, stride, number_random(&prober->seed), places + SLOW_COUNT);
+    loop_scatter(zeroes, places, stride, number_random(&prober->seed),
+                 places + lesser(3 * places, MOST_SETTLING));
     for (int window = 0; window < WINDOWS; window++) {
         uint64_t seed = number_random(&prober->seed);
         TIME(prober, probe, x, SLOW_COUNT, loop_random(zeroes, places, stride, seed, SLOW_COUNT));
@@ -125,6 +127,7 @@ static void time_caches(struct prober *prober) {
     const struct footprints *footprints = &prober->footprints;
     time_size(prober, PROBE_NEAR, footprints->in_l1);
     time_size(prober, PROBE_NEAR, footprints->in_l2);
+    time_size(prober, PROBE_NEAR, footprints->in_l3);
     time_random(prober, PROBE_NEAR_PAGES, footprints->in_stlb, footprints->in_stlb,
                 BUFFER_PAGE + PROBE_LINE);
     time_cached_reads(prober, PROBE_L2_READ, footprints->in_l2);
@@ -133,12 +136,8 @@ static void time_caches(struct prober *prober) {
 
 // The last and largest also evicts the far buffer.
 static void time_sizes(struct prober *prober) {
-    size_t in_l3 = prober->footprints.in_l3;
-    for (size_t size = SMALLEST_SIZE; size <= prober->buffers.near.size; size = next_step(size)) {
+    for (size_t size = SMALLEST_SIZE; size <= prober->buffers.near.size; size = next_step(size))
         time_size(prober, PROBE_SIZE, size);
-        if (size < in_l3 && in_l3 < next_step(size))
-            time_size(prober, PROBE_SIZE, in_l3);
-    }
 }
 
 // Gives the chain, which is left in the paged buffer.
@@ -200,21 +199,27 @@ static const char *far_span(struct prober *prober, size_t size) {
            number_random(&prober->seed) % ((far->size - size) / PROBE_LINE) * PROBE_LINE;
 }
 
-// From last to first, so that no prefetcher runs on into the span.
-static void bring_into_tlb(const char *span, size_t size, size_t step) {
-    for (size_t at = size; at >= step; at -= step)
-        (void)*(const volatile char *)(span + at - BUFFER_PAGE / 2 - 7 * PROBE_LINE);
+// Reads a line on either side of each step, one of which is in its page. A stride of a quarter of a
+// page or more seldom reads these lines or their neighbours.
+static void bring_into_tlb(const char *span, size_t step) {
+    for (size_t i = 0; i <= STRIDE_STEPS; i++) {
+        const volatile char *after = span + i * step + 28 * PROBE_LINE;
+        (void)after[0];
+        (void)after[-BUFFER_PAGE];
+    }
 }
 
-static void time_stride(struct prober *prober, size_t stride) {
-    size_t step = stride < BUFFER_PAGE ? BUFFER_PAGE : stride, size = STRIDE_PAGES * step;
-    const char *span = far_span(prober, size + 2 * step) + step;
-    if (stride >= BUFFER_PAGE / 4) { // a smaller one has many loads for each walk
-        bring_into_tlb(span, size, step);
-        bring_into_tlb(span + BUFFER_PAGE, size, step);
-    }
+static void time_stride(struct prober *prober, size_t nominal) {
+    // A large power of two would keep to a few sets, and evict its lines before their use.
+    size_t stride = nominal < BUFFER_PAGE / 2 ? nominal : nominal - PROBE_LINE;
+    size_t step = stride < BUFFER_PAGE ? BUFFER_PAGE : stride, size = STRIDE_STEPS * step;
+    if (size > prober->buffers.far.size / 2)
+        return;
+    const char *span = far_span(prober, size + 2 * BUFFER_PAGE) + BUFFER_PAGE;
+    if (stride >= BUFFER_PAGE / 4) // a smaller one has many loads for each walk
+        bring_into_tlb(span, step);
     size_t count = lesser(size / stride, SLOW_COUNT);
-    TIME(prober, PROBE_STRIDE, stride, count, loop_stride(span + ZERO_WORD, stride, count));
+    TIME(prober, PROBE_STRIDE, nominal, count, loop_stride(span + ZERO_WORD, stride, count));
 }
 
 static void time_streams(struct prober *prober, size_t streams) {

@@ -2,6 +2,30 @@
 
 #include <math.h>
 
+const char *const probe_names[PROBE_COUNT] = {
+    [PROBE_ADD] = "add",
+    [PROBE_MIX] = "mix",
+    [PROBE_BRANCH] = "branch",
+    [PROBE_FORWARD] = "forward",
+    [PROBE_FLOAT] = "float",
+    [PROBE_DIVIDE] = "divide",
+    [PROBE_L1] = "l1",
+    [PROBE_NEAR] = "near",
+    [PROBE_NEAR_PAGES] = "near_pages",
+    [PROBE_L2_READ] = "l2_read",
+    [PROBE_L3_READ] = "l3_read",
+    [PROBE_PAGES] = "pages",
+    [PROBE_PACKED] = "packed",
+    [PROBE_PARALLEL_PAGES] = "parallel_pages",
+    [PROBE_FILLER] = "filler",
+    [PROBE_SIZE] = "size",
+    [PROBE_MEMORY_READ] = "memory_read",
+    [PROBE_CHAINS] = "chains",
+    [PROBE_STRIDE] = "stride",
+    [PROBE_STREAMS] = "streams",
+    [PROBE_FAULT] = "fault",
+};
+
 static struct timing_point *find(const struct timings *timings, enum probe_kind probe, uint64_t x) {
     vector_each (point, &timings->of[probe])
         if (point->x == x)
@@ -9,7 +33,7 @@ static struct timing_point *find(const struct timings *timings, enum probe_kind 
     return NULL;
 }
 
-// Windows are kept in order of their times. One that a coarse clock missed says nothing.
+// A window that a coarse clock missed says nothing.
 void timings_add(struct timings *timings, enum probe_kind probe, uint64_t x, double ns) {
     if (!(ns > 0))
         return;

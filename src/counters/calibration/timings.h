@@ -16,24 +16,27 @@ enum probe_kind {
     PROBE_FLOAT,
     PROBE_DIVIDE,
     PROBE_L1,
-    PROBE_NEAR,           // loads at random: bytes, which L1 or L2 holds
+    PROBE_NEAR,           // loads at random: bytes, which a cache holds
     PROBE_NEAR_PAGES,     // the same in one line of each 4K of that memory: lines
     PROBE_L2_READ,        // a line
+    PROBE_L3_READ,        // a line
     PROBE_PAGES,          // a chain with a line in each page: pages
     PROBE_PACKED,         // the same with no gaps: lines
     PROBE_PARALLEL_PAGES, // many such chains: pages
-    PROBE_FILLER,         // two misses: instructions from one to the other
+    PROBE_FAULT,
+    PROBE_FILLER, // two misses: instructions from one to the other
 
-    // Of these the median counts: the last cache and memory are shared in a program's run too.
+    // Of these the median counts: a program shares the last cache and memory with others too.
     PROBE_SIZE, // loads at random: bytes
-    PROBE_L3_READ,
     PROBE_MEMORY_READ,
     PROBE_CHAINS,  // a load from memory: independent chains
     PROBE_STRIDE,  // a dependent load from memory: bytes from the last
     PROBE_STREAMS, // the same, in order: streams that take turns
-    PROBE_FAULT,
     PROBE_COUNT
 };
+
+// As in "memory_read".
+extern const char *const probe_names[PROBE_COUNT];
 
 enum {
     PROBE_LINE = 64
@@ -41,7 +44,7 @@ enum {
 
 struct timing_point {
     uint64_t x;
-    VECTOR(double) windows;
+    VECTOR(double) windows; // from the quickest to the slowest
 };
 
 // All zeroes is empty. Points stand in the order in which they were first timed.

@@ -262,10 +262,11 @@ bool machine_key_find(const char *name, size_t *key, struct error *error) {
         error,
         "unknown machine key '%.60s'; l1i, l1d, l2 and l3 have .size, .sets, .ways, .line, "
         ".policy, .write, .allocate, .inclusion, .prefetch, .victims and .latency; itlb, dtlb and "
-        "stlb "
-        "have .entries, .ways, .policy and .latency; memory has .page, .huge, .placement, "
-        ".zero_page, .seed, .writebacks, .data_only, .latency and .walk; threads has .quantum and "
-        ".protocol",
+        "stlb have .entries, .ways, .policy and .latency; memory has .page, .huge, .placement, "
+        ".zero_page, .seed, .writebacks, .data_only, .latency, .walk, .parallel_misses, "
+        ".parallel_walks and .fault; l2, l3 and memory have .bandwidth; threads has .quantum and "
+        ".protocol; core has .frequency, .width, .window, .mispredict, .forward, .float and "
+        ".divide; prefetcher has .distance, .stride and .streams",
         name);
 }
 

@@ -74,9 +74,11 @@ struct key_list machine_take_preset_timing(struct machine *machine, const char *
     struct machine_file timing;
     if (!machine_file_load_timing(name, &timing))
         return doubted;
-    struct key_list filled = machine_fill_timing(machine, &timing.machine);
+    struct key_list published = machine_fill_timing(machine, &timing.machine);
+    struct key_list generic = machine_take_generic_timing(machine);
     for (const struct timing_key *key = timing_keys; key->name; key++)
-        if (key_list_has(&filled, key->name) && strstr(timing.unconfirmed, key->name))
+        if (key_list_has(&generic, key->name) ||
+            (key_list_has(&published, key->name) && strstr(timing.unconfirmed, key->name)))
             key_list_add(&doubted, key->name);
     return doubted;
 }

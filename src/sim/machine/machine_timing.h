@@ -23,8 +23,8 @@ bool machine_needs_timing_key(const struct machine *machine, const char *key);
 // Gives each lacking key the value that it has in `from`, and says which keys that changed.
 struct key_list machine_fill_timing(struct machine *machine, const struct machine *from);
 
-// Fills the lacking keys with the published timing of a preset, which `name` is as for
-// machine_file_load. Gives those of them that are unconfirmed. Does nothing for a path or `single`.
+// Fills every lacking key with the timing of a preset, whose `name` is as for machine_file_load.
+// Gives those of them that are unconfirmed. Does nothing for a path or `single`.
 struct key_list machine_take_preset_timing(struct machine *machine, const char *name);
 // Fails, naming the keys and `calibrate`, if memory or a data cache has no latency.
 bool machine_check_timing(const struct machine *machine, struct error *error);

@@ -1,31 +1,35 @@
 #include "base/embed.h"
 #include "sim/machine/machine_file.h"
 
-EMBED(generic_timing, "src/sim/machine/presets/timing/generic.ini");
+#define EMBED_CPU(symbol, file)                                                                    \
+    EMBED(symbol, "src/sim/machine/presets/" file);                                                \
+    EMBED(symbol##_timing, "src/sim/machine/preset_timing/" file)
+
+EMBED(generic_timing, "src/sim/machine/preset_timing/generic.ini");
 EMBED(single, "src/sim/machine/presets/single.ini");
-EMBED(skylake, "src/sim/machine/presets/skylake.ini");
-EMBED(skylake_server, "src/sim/machine/presets/skylake-server.ini");
-EMBED(ice_lake, "src/sim/machine/presets/ice-lake.ini");
-EMBED(golden_cove, "src/sim/machine/presets/golden-cove.ini");
-EMBED(sapphire_rapids, "src/sim/machine/presets/sapphire-rapids.ini");
-EMBED(zen2, "src/sim/machine/presets/zen2.ini");
-EMBED(zen3, "src/sim/machine/presets/zen3.ini");
-EMBED(zen4, "src/sim/machine/presets/zen4.ini");
-EMBED(zen5, "src/sim/machine/presets/zen5.ini");
-EMBED(neoverse_n1, "src/sim/machine/presets/neoverse-n1.ini");
+EMBED_CPU(skylake, "skylake.ini");
+EMBED_CPU(skylake_server, "skylake-server.ini");
+EMBED_CPU(ice_lake, "ice-lake.ini");
+EMBED_CPU(golden_cove, "golden-cove.ini");
+EMBED_CPU(sapphire_rapids, "sapphire-rapids.ini");
+EMBED_CPU(zen2, "zen2.ini");
+EMBED_CPU(zen3, "zen3.ini");
+EMBED_CPU(zen4, "zen4.ini");
+EMBED_CPU(zen5, "zen5.ini");
+EMBED_CPU(neoverse_n1, "neoverse-n1.ini");
 
 const struct machine_preset machine_presets[] = {
     {"generic", "name = generic\n", generic_timing},
     {"single", single, NULL},
-    {"skylake", skylake, NULL},
-    {"skylake-server", skylake_server, NULL},
-    {"ice-lake", ice_lake, NULL},
-    {"golden-cove", golden_cove, NULL},
-    {"sapphire-rapids", sapphire_rapids, NULL},
-    {"zen2", zen2, NULL},
-    {"zen3", zen3, NULL},
-    {"zen4", zen4, NULL},
-    {"zen5", zen5, NULL},
-    {"neoverse-n1", neoverse_n1, NULL},
+    {"skylake", skylake, skylake_timing},
+    {"skylake-server", skylake_server, skylake_server_timing},
+    {"ice-lake", ice_lake, ice_lake_timing},
+    {"golden-cove", golden_cove, golden_cove_timing},
+    {"sapphire-rapids", sapphire_rapids, sapphire_rapids_timing},
+    {"zen2", zen2, zen2_timing},
+    {"zen3", zen3, zen3_timing},
+    {"zen4", zen4, zen4_timing},
+    {"zen5", zen5, zen5_timing},
+    {"neoverse-n1", neoverse_n1, neoverse_n1_timing},
     {NULL, NULL, NULL},
 };
