@@ -16,6 +16,17 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t address) {
     return found ? &ranges->sorted.items[i] : NULL;
 }
 
+uint32_t ranges_value(const struct ranges *ranges, uint64_t start, uint64_t end) {
+    const struct range *items = ranges->sorted.items;
+    size_t first = first_ending_after(ranges, start), count = ranges->sorted.count;
+    if (first == count || items[first].start >= end)
+        return 0;
+    for (size_t i = first; start < end; start = items[i++].end)
+        if (i == count || items[i].start > start || items[i].value != items[first].value)
+            return RANGES_MIXED;
+    return items[first].value;
+}
+
 void ranges_set(struct ranges *ranges, uint64_t start, uint64_t end, uint32_t value) {
     if (start >= end)
         return;

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define RANGES_MIXED UINT32_MAX
+
 struct range {
     uint64_t start, end;
     uint32_t value;
@@ -19,6 +21,8 @@ struct ranges {
 void ranges_set(struct ranges *ranges, uint64_t start, uint64_t end, uint32_t value);
 // NULL if no range holds the address.
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
+// The value that every address from `start` to `end` has: 0 outside all ranges, or RANGES_MIXED.
+uint32_t ranges_value(const struct ranges *ranges, uint64_t start, uint64_t end);
 // Moves whatever lies between `start` and `end`, replacing what was at the target.
 void ranges_move(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t target);
 struct ranges ranges_copy(const struct ranges *ranges);

@@ -8,7 +8,6 @@
 #include "sim/front/lookup.h"
 #include "sim/front/residence.h"
 #include "sim/front/threads.h"
-#include "sim/memory/pages.h"
 #include "sim/memory/watch.h"
 
 #include <string.h>
@@ -63,8 +62,6 @@ static void on_thread_event(struct sim *sim, struct core *core, const struct str
         break;
     case STREAM_OBJECT:
     case STREAM_OBJECT_END:
-    case STREAM_HUGE_PAGES:
-    case STREAM_SMALL_PAGES:
         if (process->why)
             why_event(process->why, event);
         break;
@@ -152,11 +149,12 @@ struct sim *sim_new_shared(const struct machine *machines, size_t count,
     front->extras = (struct level_extras){options->why ? result->set_misses : NULL,
                                           options->futures, options->lookups ? &sim->log : NULL};
     layout_plan(front, machines, count, options->why);
+    sim->log.keys = (struct page_keys){front->layout.page_shift, front->layout.first_huge_page};
     unsigned line_shift = front->layout.first_shift[SIDE_DATA];
     front->vectors = !options->portable && host_has_vectors();
     front->faults = options->faults;
-    front->tracks_pages =
-        options->page_faults || options->faults || options->watch_words || machines->zero_page;
+    front->tracks_pages = options->page_faults || options->faults || options->watch_words ||
+                          machines->zero_page || machine_mixes_pages(machines);
     if (options->why)
         front->why = why_new(result, line_shift);
     if (options->call_stacks)

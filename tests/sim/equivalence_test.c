@@ -180,6 +180,20 @@ TEST(prefetchers_policies_and_pages_on_a_common_machine) {
     }
 }
 
+TEST(mixed_page_sizes) {
+    uint64_t compiled = 0;
+    for (uint64_t seed = 8700000, end = seed + random_trials(36); seed < end; seed++) {
+        struct setup setup = {
+            seed % 3 == 0   ? random_common_machine(seed)
+            : seed % 9 == 1 ? random_exercise_machine(seed)
+                            : random_machine(seed, seed % 9 != 2),
+            {seed, 50, .threads = seed % 4 ? 1 : 4, .steady = seed % 5 < 3, .huge = true}};
+        setup.machine.huge = seed % 7 < 3 ? HUGE_ALWAYS : HUGE_MADVISE;
+        compiled += check_setup(setup).compiled_blocks;
+    }
+    assert_compiled(compiled);
+}
+
 // So many misses in a row that the back end moves to a thread of its own.
 TEST(long_runs) {
     struct random_stream stream = {8100000, 3, .threads = 2, .further_batches = 1500};

@@ -11,12 +11,16 @@ enum {
     RECORDS = 60,
     PAGE = 4096,
     AREA_PAGES = 24,
+    HUGE_AREA_PAGES = 6, // huge ones
 };
 
 static const uint64_t CODE = 0x7f0000401000, BIAS = 0x7f0000400000;
 // Data lies at both ends of memory, among the code, and far apart at a power of two.
 static const uint64_t AREAS[] = {0, CODE, 0x555500000000, 0x555600000000,
                                  -(uint64_t)PAGE *AREA_PAGES};
+
+// For a stream with huge pages. Some of the code lies in the third, and some in the fourth.
+static const uint64_t HUGE_AREA = BIAS - 3 * (uint64_t)MACHINE_HUGE_PAGE;
 
 static uint64_t below(uint64_t *seed, uint64_t limit) {
     return test_random(seed) % limit;
@@ -124,7 +128,7 @@ struct player {
     uint32_t process_of[THREADS];
     bool ended[THREADS], inside[THREADS];
     uint64_t cursors[SLOTS + 1];
-    bool steady;
+    bool steady, huge;
     struct stream_block blocks[BLOCKS];
     struct block_instruction instructions[BLOCKS][INSTRUCTIONS];
     struct block_access accesses[BLOCKS][2 * INSTRUCTIONS];
@@ -134,7 +138,14 @@ static bool one_in(struct player *player, uint64_t count) {
     return !below(&player->seed, count);
 }
 
+static uint64_t random_huge_page(struct player *player) {
+    return HUGE_AREA + MACHINE_HUGE_PAGE * below(&player->seed, HUGE_AREA_PAGES);
+}
+
 static uint64_t random_page(struct player *player) {
+    if (player->huge && !one_in(player, 4))
+        return random_huge_page(player) +
+               PAGE * (uint64_t)PICK(&player->seed, 0, 0, 1, 70, 511, 511);
     uint64_t area = AREAS[below(&player->seed, COUNT_OF(AREAS))];
     return area + PAGE * below(&player->seed, one_in(player, 2) ? 2 : AREA_PAGES);
 }
@@ -152,7 +163,8 @@ static uint16_t random_size(struct player *player) {
 }
 
 static uint64_t random_code(struct player *player) {
-    return CODE + PAGE * below(&player->seed, 5) - below(&player->seed, 150);
+    return (player->huge ? BIAS : CODE) + PAGE * below(&player->seed, 5) -
+           below(&player->seed, 150);
 }
 
 static struct block_access random_block_access(struct player *player) {
@@ -258,6 +270,30 @@ static void play_memory_event(struct player *player) {
     announce(player, event);
 }
 
+// Most are of whole huge pages, and a new mapping mostly gets advice before it is touched.
+static void play_huge_event(struct player *player) {
+    uint64_t *seed = &player->seed;
+    struct stream_event event = {PICK(seed, STREAM_MAP, STREAM_MAP, STREAM_MAP, STREAM_MAP,
+                                      STREAM_UNMAP, STREAM_DISCARD, STREAM_MOVE, STREAM_MOVE,
+                                      STREAM_HUGE_PAGES, STREAM_SMALL_PAGES, STREAM_MADE_HUGE,
+                                      STREAM_PROTECT),
+                                 .anonymous = !one_in(player, 10)};
+    event.start = random_huge_page(player) + (one_in(player, 5) ? PAGE : 0);
+    event.length = PICK(seed, PAGE, MACHINE_HUGE_PAGE, MACHINE_HUGE_PAGE, 2 * MACHINE_HUGE_PAGE,
+                        2 * MACHINE_HUGE_PAGE);
+    if (event.kind == STREAM_MOVE)
+        event.target = event.start + (event.start < BIAS ? 3 : -3) * (int64_t)MACHINE_HUGE_PAGE +
+                       (one_in(player, 4) ? PAGE : 0);
+    else if (event.kind == STREAM_PROTECT)
+        event.target = below(seed, 2);
+    else if (one_in(player, 3))
+        event.target = random_huge_page(player);
+    announce(player, event);
+    if (event.kind == STREAM_MAP && !event.target && !one_in(player, 4))
+        announce(player, (struct stream_event){STREAM_HUGE_PAGES, .start = event.start,
+                                               .length = event.length});
+}
+
 static void change_thread(struct player *player, const struct random_stream *plan) {
     uint32_t parent = player->thread;
     if (player->thread_count < plan->threads && !one_in(player, 4)) {
@@ -284,6 +320,8 @@ static void play_round(struct player *player, const struct random_stream *plan) 
         change_thread(player, plan);
     if (one_in(player, 4))
         play_memory_event(player);
+    if (plan->huge && one_in(player, 2))
+        play_huge_event(player);
     if (one_in(player, 3))
         announce(player,
                  (struct stream_event){.kind = one_in(player, 2) ? STREAM_CALL : STREAM_RETURN,
@@ -305,12 +343,15 @@ void random_stream_play(const struct random_stream *plan, struct stream_sink *si
                             .sink = sink,
                             .thread_count = 1,
                             .process_count = 1,
-                            .steady = plan->steady};
+                            .steady = plan->steady,
+                            .huge = plan->huge};
     if (plan->region)
         announce(&player, (struct stream_event){.kind = STREAM_REGION, .path = "kernel"});
     announce(&player, (struct stream_event){.kind = STREAM_THREAD_START});
     for (uint32_t number = 0; number < BLOCKS; number++)
         define_block(&player, number);
+    for (unsigned i = 0; plan->huge && i < 2 * HUGE_AREA_PAGES; i++)
+        play_huge_event(&player);
     for (unsigned round = 0; round < plan->rounds; round++)
         play_round(&player, plan);
 }

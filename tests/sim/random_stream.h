@@ -19,6 +19,7 @@ struct random_stream {
     bool region;
     bool steady;              // the low bits of a block's slots seldom change
     unsigned further_batches; // of records in each round, with nothing between them
+    bool huge;                // most of its memory is mapped and advised in ranges of 2M
 };
 
 void random_stream_play(const struct random_stream *plan, struct stream_sink *sink);

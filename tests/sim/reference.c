@@ -11,6 +11,12 @@ enum page_state {
     WRITTEN
 };
 
+enum {
+    SMALL = 4096,
+    HUGE = 2 << 20,
+    IN_HUGE = HUGE / SMALL,
+};
+
 void ref_count(struct reference *ref, enum metric metric) {
     struct ref_thread *thread = ref->requester ?: ref->thread;
     thread->totals.count[metric] += thread->inside;
@@ -21,38 +27,80 @@ static void increment(struct map *map, uint64_t key) {
     map_set(map, key, map_get(map, key) + 1);
 }
 
+static struct ref_process *process_of(struct reference *ref) {
+    return &ref->processes[ref->thread->process];
+}
+
 static struct map *pages_of(struct reference *ref) {
-    return &ref->processes[ref->thread->process].pages;
+    return &process_of(ref)->pages;
+}
+
+static bool mixes_pages(const struct reference *ref) {
+    return ref->machine.huge != HUGE_NEVER && ref->machine.page < HUGE;
+}
+
+static bool in_one_mapping(const struct ref_process *process, uint64_t first) {
+    for (uint64_t page = first; page < first + IN_HUGE; page++)
+        if (!map_get(&process->pages, page) != !map_get(&process->pages, first) ||
+            map_get(&process->advice, page) != map_get(&process->advice, first) ||
+            map_get(&process->protection, page) != map_get(&process->protection, first) ||
+            map_get(&process->made_huge, page) != map_get(&process->made_huge, first))
+            return false;
+    return true;
+}
+
+// The size that the page has, or would get if it were touched now.
+static uint64_t size_of_page(struct reference *ref, uint64_t page) {
+    const struct ref_process *process = process_of(ref);
+    uint64_t first = page - page % IN_HUGE;
+    if (!mixes_pages(ref) || map_get(&process->sizes, page))
+        return map_get(&process->sizes, page) ?: SMALL;
+    for (uint64_t other = first; other < first + IN_HUGE; other++)
+        if (map_get(&process->sizes, other))
+            return SMALL;
+    uint64_t advice = map_get(&process->advice, page);
+    bool wanted = ref->machine.huge == HUGE_ALWAYS ? advice != STREAM_SMALL_PAGES
+                                                   : advice == STREAM_HUGE_PAGES;
+    bool granted = map_get(&process->made_huge, page) || (wanted && map_get(&process->pages, page));
+    return granted && in_one_mapping(process, first) ? HUGE : SMALL;
 }
 
 static void touch_page(struct reference *ref, uint64_t page, bool store) {
+    uint64_t size = size_of_page(ref, page), count = size / SMALL, first = page - page % count;
+    for (uint64_t i = map_get(&process_of(ref)->sizes, page) ? 0 : count; i--;)
+        map_set(&process_of(ref)->sizes, first + i, size);
     enum page_state state = map_get(pages_of(ref), page);
     if (state != FRESH && !(store && (state == ONLY_READ || state == COPY_ON_WRITE)))
         return;
-    map_set(pages_of(ref), page, store ? WRITTEN : ONLY_READ);
+    for (uint64_t i = 0; i < count; i++)
+        map_set(pages_of(ref), first + i, store ? WRITTEN : ONLY_READ);
     if (ref->thread->inside)
         increment(&ref->faults, page * REF_THREADS + ref->thread->process);
 }
 
 static uint64_t physical(struct reference *ref, uint64_t address, bool fetch) {
     const struct machine *machine = &ref->machine;
+    uint64_t size = size_of_page(ref, address / SMALL), page = size == HUGE ? HUGE : machine->page;
     if (machine->zero_page && !fetch && map_get(pages_of(ref), address / 4096) == ONLY_READ)
-        address = address % 4096 - 4096;
+        address = address % size - size;
     uint64_t mask = machine_has_byte_lines(machine) ? INT64_MAX : UINT64_MAX;
     if (!machine->random_placement)
         return address & mask;
-    uint64_t frames = UINT64_MAX / machine->page + 1, seed = machine->seed;
+    uint64_t frames = UINT64_MAX / page + 1, seed = machine->seed;
     unsigned half = number_log2(frames) / 2;
-    uint64_t frame = (address / machine->page + test_random(&seed)) % frames;
+    uint64_t frame = (address / page + test_random(&seed)) % frames;
     frame = (frame ^ frame >> half) * 0xbf58476d1ce4e5b9 % frames;
     frame = (frame ^ frame >> half) * 0x94d049bb133111eb % frames;
-    return ((frame ^ frame >> half) * machine->page + address % machine->page) & mask;
+    return ((frame ^ frame >> half) * page + address % page) & mask;
 }
 
-static bool hits_tlb(struct reference *ref, enum tlb_level level, uint64_t page) {
+static bool hits_tlb(struct reference *ref, enum tlb_level level, uint64_t address) {
     struct ref_cache *tlb = &ref->thread->tlbs[level];
     if (!tlb->sets)
         return false;
+    uint64_t page = address / ref->machine.page;
+    if (size_of_page(ref, address / SMALL) == HUGE) // no small page's number, in the set of its own
+        page = address / HUGE + ((uint64_t)1 << 63) / tlb->sets * tlb->sets;
     struct ref_way victim, *way = ref_cache_find(tlb, page);
     ref_count(ref, METRIC_TLB(level, TLB_ACCESSES));
     if (way) {
@@ -82,8 +130,8 @@ static void look_up(struct reference *ref, uint64_t address, uint32_t size,
         uint64_t at = address + done;
         piece = size - done < line - at % line ? size - done : line - at % line;
         if (translated && (!done || at % machine->page == 0) &&
-            !hits_tlb(ref, fetch ? LEVEL_ITLB : LEVEL_DTLB, at / machine->page))
-            hits_tlb(ref, LEVEL_STLB, at / machine->page);
+            !hits_tlb(ref, fetch ? LEVEL_ITLB : LEVEL_DTLB, at))
+            hits_tlb(ref, LEVEL_STLB, at);
         touch_page(ref, at / 4096, kind == CACHE_WRITE_MISSES);
         if (first != CACHE_LEVELS)
             ref_demand(ref, first, physical(ref, at, fetch), piece);
@@ -166,6 +214,18 @@ static void level_start(struct reference *ref, struct ref_level *state, enum cac
         state->victims = ref_cache_new(1, rules->victims, POLICY_LRU, 0);
 }
 
+#define PAGE_MAPS(process)                                                                         \
+    {                                                                                              \
+        &(process)->advice, &(process)->protection, &(process)->made_huge, &(process)->sizes,      \
+            &(process)->pages                                                                      \
+    }
+
+static void forget_pages(struct ref_process *process) {
+    struct map *maps[] = PAGE_MAPS(process);
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
+}
+
 static void start_thread(struct reference *ref, const struct stream_event *event) {
     struct ref_thread *thread = &ref->threads[event->thread];
     *thread =
@@ -184,22 +244,69 @@ static void start_thread(struct reference *ref, const struct stream_event *event
     if (process == parent && event->thread)
         return;
     level_start(ref, &process->l3, LEVEL_L3);
-    map_each (page, &parent->pages) {
+    map_each (page, &parent->pages)
         if (page->value == WRITTEN)
             page->value = COPY_ON_WRITE;
-        map_set(&process->pages, page->key, page->value);
+    struct map *from[] = PAGE_MAPS(parent), *to[] = PAGE_MAPS(process);
+    for (size_t i = 0; i < COUNT_OF(from); i++)
+        map_each (page, from[i])
+            map_set(to[i], page->key, page->value);
+}
+
+// A huge page lasts while it is whole, aligned and in one mapping. `kept` is false if the event
+// has taken or replaced the pages from `first` to `past`.
+static void split_pages(struct ref_process *process, uint64_t first, uint64_t past, bool kept) {
+    for (uint64_t start = first - first % IN_HUGE; start < past; start += IN_HUGE) {
+        bool whole =
+            kept ? in_one_mapping(process, start) : start >= first && start + IN_HUGE <= past;
+        for (uint64_t page = start; !whole && page < start + IN_HUGE; page++)
+            if (map_get(&process->sizes, page))
+                map_set(&process->sizes, page, SMALL);
     }
 }
 
-static void change_pages(struct reference *ref, const struct stream_event *event) {
-    struct map *pages = pages_of(ref);
-    for (uint64_t i = 0; i < event->length / 4096; i++) {
-        uint64_t page = event->start / 4096 + i, state = map_get(pages, page);
-        bool anonymous =
-            event->kind == STREAM_MAP ? event->anonymous : event->kind == STREAM_DISCARD && state;
-        map_set(pages, page, anonymous ? FRESH : NOT_ANONYMOUS);
-        if (event->kind == STREAM_MOVE)
-            map_set(pages, event->target / 4096 + i, state);
+static void advise(struct ref_process *process, const struct stream_event *event) {
+    uint64_t first = event->start / SMALL, past = first + event->length / SMALL;
+    for (uint64_t page = first; page < past; page++)
+        if (event->kind == STREAM_PROTECT)
+            map_set(&process->protection, page, event->target);
+        else
+            map_set(&process->advice, page, event->kind);
+    split_pages(process, first, past, true);
+}
+
+static void move_pages(struct ref_process *process, const struct stream_event *event) {
+    uint64_t from = event->start / SMALL, to = event->target / SMALL, count = event->length / SMALL;
+    struct map *maps[] = PAGE_MAPS(process);
+    split_pages(process, from, from + count, false);
+    split_pages(process, to, to + count, false);
+    for (uint64_t i = 0; i < count; i++) {
+        if ((to - from) % IN_HUGE && map_get(&process->sizes, from + i))
+            map_set(&process->sizes, from + i, SMALL);
+        for (size_t n = 0; n < COUNT_OF(maps); n++) {
+            map_set(maps[n], to + i, map_get(maps[n], from + i));
+            map_set(maps[n], from + i, 0);
+        }
+    }
+}
+
+static void change_pages(struct ref_process *process, const struct stream_event *event) {
+    uint64_t first = event->start / SMALL, past = first + event->length / SMALL;
+    bool maps = event->kind == STREAM_MAP, inherits = maps && event->target;
+    uint64_t advice = inherits ? map_get(&process->advice, event->target / SMALL) : 0;
+    uint64_t protection = inherits ? map_get(&process->protection, event->target / SMALL) : 0;
+    split_pages(process, first, past, false);
+    for (uint64_t page = first; page < past; page++) {
+        bool anonymous = maps ? event->anonymous
+                              : event->kind == STREAM_DISCARD && map_get(&process->pages, page);
+        map_set(&process->pages, page, anonymous ? FRESH : NOT_ANONYMOUS);
+        map_set(&process->sizes, page, 0);
+        if (event->kind != STREAM_DISCARD)
+            map_set(&process->made_huge, page, event->kind == STREAM_MADE_HUGE);
+        if (maps || event->kind == STREAM_UNMAP) {
+            map_set(&process->advice, page, advice);
+            map_set(&process->protection, page, protection);
+        }
     }
 }
 
@@ -215,9 +322,14 @@ static void on_event(struct stream_sink *sink, const struct stream_event *event)
     else if (event->kind == STREAM_REGION_ENTER || event->kind == STREAM_REGION_LEAVE)
         ref->thread->inside = event->kind == STREAM_REGION_ENTER;
     else if (event->kind == STREAM_EXEC)
-        map_free(pages_of(ref));
-    else if (event->kind >= STREAM_MAP && event->kind <= STREAM_MOVE)
-        change_pages(ref, event);
+        forget_pages(process_of(ref));
+    else if (event->kind == STREAM_MOVE)
+        move_pages(process_of(ref), event);
+    else if ((event->kind >= STREAM_MAP && event->kind <= STREAM_DISCARD) ||
+             (event->kind == STREAM_MADE_HUGE && mixes_pages(ref)))
+        change_pages(process_of(ref), event);
+    else if (event->kind >= STREAM_HUGE_PAGES && mixes_pages(ref))
+        advise(process_of(ref), event);
 }
 
 // The tests keep a block's arrays alive until they define its number again.
@@ -261,7 +373,7 @@ void reference_delete(struct reference *ref) {
             free(ref->threads[i].tlbs[level].all);
         map_free(&ref->threads[i].shared);
         level_free(&ref->processes[i].l3);
-        map_free(&ref->processes[i].pages);
+        forget_pages(&ref->processes[i]);
     }
     map_each (site, &ref->site_metrics)
         free((void *)(uintptr_t)site->value);

@@ -26,6 +26,9 @@ struct ref_level {
 struct ref_process {
     struct ref_level l3;
     struct map pages; // the anonymous ones, with their states
+    // By small page too. Each has what the kernel would keep in its mapping, and if it was touched,
+    // the size of the page that it is part of.
+    struct map advice, protection, made_huge, sizes;
 };
 
 struct ref_thread {

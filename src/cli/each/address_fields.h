@@ -30,6 +30,12 @@ static inline struct level_geometry level_geometry_of(const struct machine *mach
                                    machine_cache_ways(cache)};
 }
 
+// For an entry of a TLB that may hold a huge page.
+static inline struct level_geometry level_for_page(struct level_geometry level, bool huge) {
+    level.line = huge ? MACHINE_HUGE_PAGE : level.line;
+    return level;
+}
+
 static inline struct address_fields address_fields_of(struct level_geometry level,
                                                       uint64_t address) {
     assert(level.line && level.sets);

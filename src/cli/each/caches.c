@@ -62,6 +62,7 @@ void each_print_fields(const struct each_report *report) {
 static void add_way(struct table *table, const struct each_report *report,
                     struct level_geometry level, const struct observed_way *way, uint32_t index) {
     uint64_t unit = each_unit(report), first = way->address / unit;
+    level = level_for_page(level, way->huge);
     table_count(table, index / level.ways);
     table_count(table, index % level.ways);
     table_text(table, each_number(report, address_fields_of(level, way->address).tag).text);

@@ -23,7 +23,8 @@ void each_write_rows(const struct each_report *report, const struct observed_acc
         const struct observed_lookup *lookup = &access->lookups[i];
         struct level_geometry level =
             level_geometry_of(report->machine, lookup->is_tlb, lookup->level);
-        struct address_fields fields = address_fields_of(level, lookup->address);
+        struct address_fields fields =
+            address_fields_of(level_for_page(level, lookup->huge), lookup->address);
         fprintf(out, "%" PRIu64 ",%s,0x%" PRIx64 ",%s,0x%" PRIx64 ",%" PRIu64 ",%" PRIu64 ",%s,%s,",
                 report->accesses, each_kind(access, lookup), lookup->address, level.name,
                 fields.tag, fields.set, fields.offset, lookup->missed ? "miss" : "hit",

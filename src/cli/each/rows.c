@@ -60,7 +60,8 @@ static void add_row(struct each_report *report, const struct observed_access *ac
     struct table *table = &report->rows;
     const struct observed_lookup *lookup = &access->lookups[index];
     struct level_geometry level = level_geometry_of(report->machine, lookup->is_tlb, lookup->level);
-    struct address_fields fields = address_fields_of(level, lookup->address);
+    struct address_fields fields =
+        address_fields_of(level_for_page(level, lookup->huge), lookup->address);
     uint64_t unit = each_unit(report);
     bool first = !index && !access->continues;
     bool new_kind = !index || lookup[-1].cause != lookup->cause;
@@ -74,16 +75,20 @@ static void add_row(struct each_report *report, const struct observed_access *ac
                           ? each_number(report, lookup->address / unit).text
                           : "");
     if (report->has_levels)
-        table_text(table, level.name);
+        table_format(table, "%s%s", level.name, lookup->huge ? " 2M" : "");
     table_text(table, each_number(report, fields.tag).text);
     table_format(table, "%" PRIu64, fields.set);
     table_format(table, "%" PRIu64, fields.offset / unit);
     add_outcome(table, lookup);
-    table_format(table, "%s%s",
-                 lookup->evicted
-                     ? each_number(report, address_fields_of(level, lookup->victim).tag).text
-                     : "",
-                 lookup->wrote_back && lookup->written == lookup->victim ? "*" : "");
+    table_format(
+        table, "%s%s",
+        lookup->evicted
+            ? each_number(
+                  report,
+                  address_fields_of(level_for_page(level, lookup->victim_huge), lookup->victim).tag)
+                  .text
+            : "",
+        lookup->wrote_back && lookup->written == lookup->victim ? "*" : "");
     if (has_states(report) && !index && access->states)
         table_format(table, "%s%s%s%s", access->states, access->bus ? " " : "", each_bus(access),
                      access->flushed ? "+Flush" : "");

@@ -4,9 +4,8 @@
 #include "profile/findings/writing.h"
 
 enum {
-    SMALLEST_SHARE = 20, // of a level's misses
-    MOST_NAMED = 3,      // lines, and objects
-    HUGE_PAGE = 2 << 20,
+    SMALLEST_SHARE = 20,  // of a level's misses
+    MOST_NAMED = 3,       // lines, and objects
     WIDEST_RECORD = 1024, // above this, a stride may as well be a row
 };
 
@@ -134,6 +133,13 @@ static void explain_conflicts(FILE *out, const struct pattern_subject *subject, 
     }
 }
 
+// In the model, where its accesses missed.
+static uint64_t page_of(const struct pattern_subject *subject) {
+    const struct machine *machine = &subject->profile->machine;
+    return machine_mixes_pages(machine) && subject->worst->huge_pages ? MACHINE_HUGE_PAGE
+                                                                      : machine->page;
+}
+
 static void explain_tlb(FILE *out, const struct pattern_subject *subject, bool in_opening) {
     const struct machine *machine = &subject->profile->machine;
     uint32_t entries = machine->tlbs[LEVEL_DTLB].entries;
@@ -145,7 +151,7 @@ static void explain_tlb(FILE *out, const struct pattern_subject *subject, bool i
         fputs(", since the", out);
     }
     fprintf(out, " TLB's %u entries reach %s", entries,
-            number_format_size(entries * machine->page).text);
+            number_format_size(entries * page_of(subject)).text);
     if (in_opening && subject->worst->stride)
         fprintf(out, ", and the stride is %s bytes", text_count(subject->worst->stride).text);
     putc('.', out);
@@ -221,19 +227,25 @@ static void advise_on_layout(FILE *out, const struct pattern_subject *subject) {
 }
 
 static void advise_on_pages(FILE *out, const struct pattern_subject *subject, bool alone) {
-    uint64_t page = subject->profile->machine.page;
-    if (page < HUGE_PAGE && subject->worst->huge_pages)
+    uint64_t page = page_of(subject);
+    if (page < MACHINE_HUGE_PAGE && subject->worst->huge_pages)
         fprintf(
             out,
             " The program asked for huge pages here, but the model ignored the request and used "
-            "%s pages; --set memory.page=2M simulates them.",
+            "%s pages; --set memory.huge=madvise simulates them.",
             number_format_size(page).text);
     else if (alone)
         fprintf(out, " Work on fewer pages at a time%s.",
-                page < HUGE_PAGE ? ", or use 2M pages" : "");
-    else if (page < HUGE_PAGE &&
+                page < MACHINE_HUGE_PAGE ? ", or use 2M pages" : "");
+    else if (page < MACHINE_HUGE_PAGE &&
              (!subject->worst->stride || subject->cause->pattern == PATTERN_SCATTERED))
         fputs(" To widen that, use 2M pages.", out);
+    else
+        return;
+    if (page < MACHINE_HUGE_PAGE && machine_mixes_pages(&subject->profile->machine))
+        fputs(" This memory got none: they go to whole, aligned ranges of anonymous memory, on "
+              "madvise before the first touch.",
+              out);
 }
 
 static const char *kind_of_waste(const struct pattern_subject *subject) {

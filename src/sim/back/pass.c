@@ -135,7 +135,7 @@ INLINE void pass_pages_as(struct cache *tlb, struct pass *pass, struct requests 
         struct page_lookup found = cache_access(form.ranked ? &known : tlb, pages.end->address,
                                                 form.ranked ? 0 : ++pass->demand.now, form);
         if (!form.ranked && pass->log)
-            lookup_log_tlb(pass->log, LEVEL_STLB, found);
+            lookup_log_tlb(pass->log, LEVEL_STLB, pages.end->address, found);
         if (!found.missed)
             continue;
         pass->demand.accounts.tally = pages.end->tally;

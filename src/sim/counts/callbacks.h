@@ -41,6 +41,7 @@ struct observed_lookup {
     // Where the line or page that it replaced starts, and the dirty line that left. They differ
     // only with a victim cache.
     uint64_t victim, written;
+    bool huge, victim_huge; // in a TLB
 };
 
 enum bus_transaction {
@@ -79,7 +80,7 @@ struct observed_contents {
     unsigned level;
     uint32_t sets, ways;
     struct observed_way {
-        bool valid, dirty;
+        bool valid, dirty, huge;
         char state;             // under a protocol, in a private cache; otherwise 0
         uint64_t address;       // of the line or page
     } all[OBSERVED_MOST_LINES]; // set by set

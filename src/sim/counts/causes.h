@@ -54,7 +54,7 @@ struct sim_data_row {
     uint64_t stride_misses;
     uint64_t last_address; // that the instruction accessed, in any object
     enum refetch refetch;  // from a sample of its lines
-    bool huge_pages;       // most of its misses were where the program had asked for them
+    bool huge_pages;       // most misses were in them; or with one size, where they were asked for
     // Of the lines that this row's misses fetched: their bytes, and how many of those any
     // instruction used before the line left.
     uint64_t fetched_bytes, used_bytes;

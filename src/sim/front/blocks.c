@@ -110,7 +110,8 @@ static void builder_init(struct op_builder *builder, const struct front_end *fro
     builder->number = number;
     builder->fetched_line = NO_LINE;
     builder->l1i_sets = by_set ? machine_cache_sets(&front->machine.caches[LEVEL_L1I]) : 1;
-    builder->itlb_sets = by_set ? itlb->entries / machine_tlb_ways(itlb) : 1;
+    builder->itlb_sets =
+        by_set && !front->layout.huge_mask ? itlb->entries / machine_tlb_ways(itlb) : 1;
 }
 
 static struct block *block_of_ops(struct front_end *front, const struct stream_block *definition) {

@@ -2,7 +2,7 @@
 
 #include "sim/front/snooping.h"
 
-static void report(struct core *core, struct cache *cache, unsigned shift,
+static void report(struct core *core, struct cache *cache, struct page_keys keys,
                    struct observed_contents *contents) {
     if (!cache || !cache->sets || (uint64_t)cache->sets * cache->ways > OBSERVED_MOST_LINES)
         return;
@@ -14,8 +14,9 @@ static void report(struct core *core, struct cache *cache, unsigned shift,
     for (uint32_t index = 0; index < cache->sets; index++) {
         struct set set = cache_set(cache, index, ANY_CACHE);
         for (uint32_t way = 0; way < set.ways; way++, next++) {
-            *next = (struct observed_way){set.tags[way], set.flags[way] & LINE_DIRTY, 0,
-                                          ~set.tags[way] << shift};
+            *next = (struct observed_way){set.tags[way], set.flags[way] & LINE_DIRTY,
+                                          page_key_is_huge(keys, ~set.tags[way]), 0,
+                                          page_key_address(keys, ~set.tags[way])};
             if (next->valid && has_states)
                 next->state = snoop_state(core, next->address);
         }
@@ -35,15 +36,16 @@ void contents_report(struct core *core) {
                    contents.level == LEVEL_STLB
                        ? back_thread_stlb(core->back)
                        : &core->tlbs[contents.level == LEVEL_DTLB ? SIDE_DATA : SIDE_FETCH],
-                   core->front->layout.page_shift, &contents);
+                   log->keys, &contents);
     contents.is_tlb = false;
     for (contents.level = 0; contents.level < CACHE_LEVELS; contents.level++) {
         struct level *level = core_level(core, contents.level);
         if (!level)
             continue;
         contents.is_victim_cache = false;
-        report(core, &level->cache, level->shift, &contents);
+        struct page_keys lines = {level->shift, 0};
+        report(core, &level->cache, lines, &contents);
         contents.is_victim_cache = true;
-        report(core, level->victim_cache, level->shift, &contents);
+        report(core, level->victim_cache, lines, &contents);
     }
 }

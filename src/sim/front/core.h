@@ -3,7 +3,7 @@
 
 #include "sim/back/miss_queue.h"
 #include "sim/counts/calls.h"
-#include "sim/memory/known_pages.h"
+#include "sim/memory/pages.h"
 #include "sim/why/why.h"
 
 enum side {
@@ -28,6 +28,8 @@ static inline enum tlb_level tlb_of_side(enum side side) {
 struct layout {
     enum cache_level first_level[SIDES];
     unsigned first_shift[SIDES], page_shift;
+    uint64_t first_huge_page;      // as in struct page_keys
+    uint64_t huge_mask;            // the bits of a page's number that lie within a huge page
     uint32_t line[CACHE_LEVELS];   // in bytes; 0 if no machine has the level
     unsigned coherence_shift;      // a private cache's fills stay within blocks of this size
     bool direct, filtered;         // as in struct back_end_plan
@@ -85,7 +87,8 @@ struct core {
     void *allocation;
     struct way_predictor predictor;
     // Its first_slots, of which slot 0 matches nothing. Under --why, a cache's notes are its shadow
-    // ages. The DTLB's have a bit for each line of the page that may have a prediction.
+    // ages. The DTLB's have a bit for each line of the page that may have a prediction; or
+    // with mixed sizes, a TLB's have the bits of a page's number that its key ignores.
     _Alignas(64) uint64_t slot_words[];
 };
 
@@ -129,6 +132,30 @@ struct front_end {
 // `common` says that the slots are known to be COMMON_SLOTS.
 static inline uint64_t *core_slots(struct core *core, enum slot_array array, bool common) {
     return core->slot_words + array * (common ? COMMON_SLOTS : core->front->layout.slot_count);
+}
+
+// For a page that is still untouched, whether it would be.
+static inline bool core_page_is_huge(const struct core *core, uint64_t address) {
+    return core->front->layout.first_huge_page && pages_is_huge(core->process->pages, address);
+}
+
+// What the TLBs know the address's page by.
+static inline uint64_t core_page_key(const struct core *core, uint64_t address) {
+    const struct layout *layout = &core->front->layout;
+    return core_page_is_huge(core, address)
+               ? layout->first_huge_page + (address >> MACHINE_HUGE_SHIFT)
+               : address >> layout->page_shift;
+}
+
+// The physical address. `zero` says that the access goes to the zero page.
+INLINE uint64_t core_place(const struct core *core, struct placement placement, uint64_t address,
+                           bool zero) {
+    bool huge = (zero || placement.page_shift) && core_page_is_huge(core, address);
+    if (huge && placement.page_shift)
+        placement.page_shift = MACHINE_HUGE_SHIFT;
+    if (zero)
+        address |= -(uint64_t)(huge ? MACHINE_HUGE_PAGE : SMALL_PAGE);
+    return placement_apply(placement, address);
 }
 
 // Its caches and TLBs start cold. It has no `why` and no call stack, and is not yet in the process.

@@ -27,7 +27,7 @@ static bool must_be_direct(const struct machine *machine) {
 
 // Placement changes nothing in a cache whose sets are chosen within the page.
 static bool first_levels_ignore_placement(const struct machine *machine) {
-    bool ignore = !must_be_direct(machine);
+    bool ignore = !must_be_direct(machine) && !machine_mixes_pages(machine);
     for (enum cache_level level = 0; level < LEVEL_L2; level++) {
         uint64_t span = (uint64_t)shape_of_cache(machine, level).sets * machine->caches[level].line;
         ignore &= !span || machine->page % span == 0;
@@ -127,6 +127,14 @@ static void plan_lines(struct layout *layout, const struct machine *machine) {
     }
 }
 
+static void plan_huge_pages(struct layout *layout, const struct machine *machine) {
+    uint64_t period = 1, far = (uint64_t)1 << 62;
+    for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
+        period *= machine->tlbs[level].entries ? shape_of_tlb(machine, level).sets : 1;
+    layout->first_huge_page = far - far % period;
+    layout->huge_mask = MACHINE_HUGE_PAGE / machine->page - 1;
+}
+
 void layout_plan(struct front_end *front, const struct machine *machines, size_t count, bool why) {
     struct machine *machine = &front->machine;
     struct layout *layout = &front->layout;
@@ -169,6 +177,9 @@ void layout_plan(struct front_end *front, const struct machine *machines, size_t
         layout->predicts[SIDE_DATA] = layout->predicts[SIDE_FETCH] = false;
     if (layout->first_shift[SIDE_DATA] > layout->coherence_shift)
         layout->coherence_shift = layout->first_shift[SIDE_DATA];
-    layout->pages_drop_predictions = layout->page_shift - layout->first_shift[SIDE_DATA] <= 6;
+    if (machine_mixes_pages(machine))
+        plan_huge_pages(layout, machine);
+    layout->pages_drop_predictions =
+        !layout->huge_mask && layout->page_shift - layout->first_shift[SIDE_DATA] <= 6;
     layout->merge_fetches_by_set = layout->merge_fetches && !layout->placement.page_shift && !why;
 }

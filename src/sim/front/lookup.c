@@ -6,7 +6,6 @@
 #include "sim/front/coherence.h"
 #include "sim/front/snooping.h"
 #include "sim/front/way_predictor.h"
-#include "sim/memory/pages.h"
 #include "sim/memory/watch.h"
 
 struct lookup {
@@ -23,7 +22,8 @@ INLINE struct level_form form_of(bool common) {
 INLINE uint64_t look_in_tlb(struct core *core, struct lookup *lookup, uint64_t address,
                             enum origin origin, bool common) {
     enum side side = side_of(origin);
-    uint64_t page = address >> core->front->layout.page_shift, now = lookup->demand.now + 1;
+    const struct layout *layout = &core->front->layout;
+    uint64_t page = core_page_key(core, address), now = lookup->demand.now + 1;
     uint32_t *predicted = &core->predictor.of_page[side][page % PAGE_PREDICTIONS];
     struct page_lookup found = {*predicted, .missed = !common};
     if (common && core_slots(core, SLOT_TAGS, true)[*predicted] == ~page)
@@ -32,9 +32,15 @@ INLINE uint64_t look_in_tlb(struct core *core, struct lookup *lookup, uint64_t a
         found = cache_access(&core->tlbs[side], page, now, form_of(common).cache);
     lookup->page_slot = *predicted = (uint32_t)found.slot;
     lookup->page_missed = found.missed;
+    if (layout->huge_mask && found.slot) {
+        core->predictor.of_page[side][(address >> layout->page_shift) % PAGE_PREDICTIONS] =
+            *predicted;
+        core_slots(core, SLOT_NOTES, common)[found.slot] =
+            page < layout->first_huge_page ? 0 : layout->huge_mask;
+    }
     struct lookup_log *log = common ? NULL : core->front->extras.log;
     if (log)
-        lookup_log_tlb(log, tlb_of_side(side), found);
+        lookup_log_tlb(log, tlb_of_side(side), page, found);
     if (!found.missed)
         return 0;
     *--core->front->queue.open.pages.start =
@@ -46,19 +52,21 @@ INLINE uint64_t look_in_tlb(struct core *core, struct lookup *lookup, uint64_t a
 }
 
 OUTLINE void drop_predictions_in_page(struct process *process, uint64_t address) {
-    vector_each (core, &process->cores)
+    vector_each (core, &process->cores) {
+        if (core_page_is_huge(*core, address))
+            core_drop_predictions(*core);
         for (enum side side = 0; side < SIDES; side++) {
             unsigned shift = (*core)->front->layout.first_shift[side];
             uint64_t line = address / SMALL_PAGE * SMALL_PAGE >> shift;
             for (uint64_t left = SMALL_PAGE >> shift; left--;)
                 (*core)->predictor.of_line[side][prediction_index(line++)].line_slot = 0;
         }
+    }
 }
 
-static uint64_t physical_address(const struct front_end *front, uint64_t address, bool zero) {
-    return placement_apply(front->layout.placement,
-                           zero ? address | -(uint64_t)SMALL_PAGE : address) &
-           front->layout.address_mask;
+INLINE uint64_t physical_address(const struct core *core, uint64_t address, bool zero) {
+    const struct layout *layout = &core->front->layout;
+    return core_place(core, layout->placement, address, zero) & layout->address_mask;
 }
 
 struct page_news {
@@ -84,7 +92,8 @@ OUTLINE struct page_news touch_page(struct core *core, uint64_t address, enum or
                              process->watches && watch_covers(process->watches, address)};
     if (!zero && !(process->watches &&
                    watch_touched(process->watches, address / SMALL_PAGE * SMALL_PAGE, SMALL_PAGE)))
-        known_pages_add(core->known_pages, address, store);
+        known_pages_add(core->known_pages, address, store,
+                        core_page_is_huge(core, address) ? core_page_key(core, address) : 0);
     return news;
 }
 
@@ -142,7 +151,7 @@ INLINE void look_up_line(struct core *core, struct lookup *lookup, uint64_t addr
     struct page_news page = {0};
     if (core->known_pages && !known_pages_has(core->known_pages, address, store))
         page = touch_page(core, address, origin, demand->accounts.tally);
-    uint64_t physical = physical_address(core->front, address, page.zero);
+    uint64_t physical = physical_address(core, address, page.zero);
     struct lookup_log *log = common ? NULL : core->front->extras.log;
     if (log) {
         log->access.address = address;
@@ -359,7 +368,7 @@ void lookup_control(struct core *core, const struct access *access, uint32_t tal
              done += first_piece(access->address + done, access->size - done, number_log2(size))) {
             uint64_t address = access->address + done;
             bool zero = front->machine.zero_page && pages_is_zero(core->process->pages, address);
-            control_line(core, level, physical_address(front, address, zero), clean, &accounts);
+            control_line(core, level, physical_address(core, address, zero), clean, &accounts);
         }
         for (size_t i = 0; all && i < core->process->cores.count; i++) {
             struct line_list held = {0};

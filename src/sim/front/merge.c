@@ -85,6 +85,7 @@ struct merger {
     struct merged_op *merged;
     unsigned most_others, line_bytes;
     bool reorders, why;
+    bool mixes_pages; // so both halves of a split may fall in one set of the TLB
     struct granule granules[BLOCK_MAX_OPS];
 };
 
@@ -120,7 +121,8 @@ static unsigned end_of_members(const struct merger *merger, unsigned leader) {
         unsigned known = 0;
         while (known < other_count && !is_same(others[known], granules[i]))
             known++;
-        if (known == merger->most_others || op->size > merger->line_bytes)
+        if (known == merger->most_others || op->size > merger->line_bytes ||
+            (merger->mixes_pages && !granules[i].holds_op))
             break;
         others[known] = granules[i];
         other_count += known == other_count;
@@ -162,6 +164,7 @@ void merge_ops(const struct front_end *front, struct block *block, struct merged
     struct merger merger;
     merger.block = block;
     merger.why = front->why;
+    merger.mixes_pages = front->layout.huge_mask;
     merger.merged = merged->ops;
     merger.reorders = can_reorder(front);
     merger.most_others = merger.reorders ? most_others(&front->machine) : 0;

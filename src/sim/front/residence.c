@@ -1,7 +1,6 @@
 #include "sim/front/residence.h"
 
 #include "sim/front/way_predictor.h"
-#include "sim/memory/pages.h"
 
 static bool holds(struct cache *cache, uint64_t key) {
     if (!cache->memory)
@@ -21,17 +20,17 @@ struct residence residence_find(struct core *core, uint64_t address) {
     struct hit_test test = hit_test_of(&front->layout, ORIGIN_READ);
     if (hit_test_check(core, &test, address, 1).line_slot)
         return found;
-    uint64_t page = address >> front->layout.page_shift;
-    if (front->machine.zero_page && pages_is_zero(core->process->pages, address))
-        address |= -(uint64_t)SMALL_PAGE;
+    uint64_t page = core_page_key(core, address);
+    bool zero = front->machine.zero_page && pages_is_zero(core->process->pages, address);
     bool in_tlb = holds(&core->tlbs[SIDE_DATA], page);
-    bool in_cache = level_holds(core, LEVEL_L1D, placement_apply(front->layout.placement, address));
+    bool in_cache =
+        level_holds(core, LEVEL_L1D, core_place(core, front->layout.placement, address, zero));
     if (in_tlb && in_cache)
         return found;
     miss_queue_catch_up(&front->queue);
     if (!in_tlb)
         found.tlb = holds(back_thread_stlb(core->back), page) ? LEVEL_STLB : TLB_LEVELS;
-    address = placement_apply(placement_of(&front->machine), address);
+    address = core_place(core, placement_of(&front->machine), address, zero);
     if (!in_cache)
         found.cache = level_holds(core, LEVEL_L2, address)   ? LEVEL_L2
                       : level_holds(core, LEVEL_L3, address) ? LEVEL_L3

@@ -3,7 +3,6 @@
 #include "sim/front/coherence.h"
 #include "sim/front/compiler.h"
 #include "sim/front/contents.h"
-#include "sim/memory/pages.h"
 
 static struct core *core_of(const struct threads *threads, uint32_t thread) {
     return thread < threads->all.count ? threads->all.items[thread].core : NULL;
@@ -16,12 +15,14 @@ static struct process *start_process(struct threads *threads, uint32_t number,
     process->number = number;
     process->watches = number == 0 ? threads->watches : NULL;
     if (front->tracks_pages)
-        process->pages = pages_new(parent ? parent->pages : NULL);
+        process->pages = pages_new(&front->machine, parent ? parent->pages : NULL);
     if (front->tracks_pages && parent)
         vector_each (core, &parent->cores)
             core_drop_predictions(*core);
     if (front->why)
         process->why = why_process_new(front->why, number, parent ? parent->why : NULL);
+    if (front->why && front->layout.huge_mask)
+        process->why->mixed_pages = process->pages;
     return front->processes.items[number] = process;
 }
 

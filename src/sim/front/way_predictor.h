@@ -42,7 +42,8 @@ INLINE struct prediction hit_test_check(struct core *core, const struct hit_test
                      ((address + size - 1) >> test->line_shift ^ line);
     if (test->page_shift) {
         found.page_slot = core->predictor.of_page[test->side][page % PAGE_PREDICTIONS];
-        wrong |= keys[found.page_slot] ^ page;
+        wrong |=
+            keys[found.page_slot] ^ (page | core_slots(core, SLOT_NOTES, false)[found.page_slot]);
     }
     return wrong ? (struct prediction){0} : found;
 }
@@ -82,7 +83,8 @@ INLINE void predict(struct core *core, enum origin origin, uint64_t address,
         core_slots(core, SLOT_STORE_KEYS, common)[slots.line_slot] = line;
     core->predictor.of_line[test.side][prediction_index(line)] = slots;
     if (test.page_shift)
-        core_slots(core, SLOT_KEYS, common)[slots.page_slot] = address >> test.page_shift;
+        core_slots(core, SLOT_KEYS, common)[slots.page_slot] =
+            address >> test.page_shift | core_slots(core, SLOT_NOTES, common)[slots.page_slot];
     else
         core_slots(core, SLOT_NOTES, common)[slots.page_slot] |= (uint64_t)1 << line % 64;
 }

@@ -79,6 +79,8 @@ enum {
     MACHINE_MAX_TLB_ENTRIES = 1 << 20,
     MACHINE_MAX_VICTIMS = 1 << 16,
     MACHINE_MIN_PAGE = 16,
+    MACHINE_HUGE_SHIFT = 21,
+    MACHINE_HUGE_PAGE = 1 << MACHINE_HUGE_SHIFT,
     MACHINE_DEFAULT_QUANTUM = 200,
     LATENCY_UNIT = 1000, // latencies are in these parts of a cycle
 };
@@ -190,6 +192,10 @@ static inline bool machine_fills_every_miss(const struct machine *machine, enum 
     const struct machine_cache *cache = &machine->caches[level];
     return cache->allocate && !cache->victims &&
            (level < LEVEL_L2 || cache->inclusion != INCLUSION_EXCLUSIVE);
+}
+
+static inline bool machine_mixes_pages(const struct machine *machine) {
+    return machine->huge != HUGE_NEVER && machine->page < MACHINE_HUGE_PAGE;
 }
 
 static inline bool machine_translates_fetches(const struct machine *machine) {

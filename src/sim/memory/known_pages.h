@@ -16,6 +16,7 @@ struct known_pages {
     struct known_group {
         uint64_t number;
         uint64_t pages[2]; // a bit for each: known to loads, and to stores
+        uint64_t huge_key; // of the huge page that they lie in, or 0
     } groups[KNOWN_GROUPS];
 };
 
@@ -29,10 +30,12 @@ static inline bool known_pages_has(struct known_pages *known, uint64_t address, 
            group->pages[store] >> (address >> KNOWN_PAGE_SHIFT) % 64 & 1;
 }
 
-static inline void known_pages_add(struct known_pages *known, uint64_t address, bool store) {
+static inline void known_pages_add(struct known_pages *known, uint64_t address, bool store,
+                                   uint64_t huge_key) {
     struct known_group *group = known_group(known, address);
     if (group->number != address >> KNOWN_GROUP_SHIFT)
         *group = (struct known_group){.number = address >> KNOWN_GROUP_SHIFT};
+    group->huge_key = huge_key;
     group->pages[false] |= (uint64_t)1 << (address >> KNOWN_PAGE_SHIFT) % 64;
     group->pages[store] |= (uint64_t)1 << (address >> KNOWN_PAGE_SHIFT) % 64;
 }

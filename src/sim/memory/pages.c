@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    CHUNK_PAGES = 256,
+    CHUNK_PAGES = MACHINE_HUGE_PAGE / SMALL_PAGE,
     MAX_FAULT_RANGES = 1 << 19,
 };
 
@@ -20,13 +20,29 @@ enum page_state {
 
 struct page_chunk {
     uint64_t first_page;
+    bool touched, huge; // some page is not fresh; they are one huge page, and share a state
     uint8_t states[CHUNK_PAGES];
     bool ever_touched[CHUNK_PAGES];
     uint32_t faults[CHUNK_PAGES];
 };
 
+// Memory is in one of the kernel's mappings where all of these stay the same.
+enum attribute {
+    BACKING,
+    ADVICE, // the event that gave it
+    PROTECTION,
+    ATTRIBUTES
+};
+
+enum backing {
+    BACKING_OTHER,
+    BACKING_ANONYMOUS,
+    BACKING_HUGE,
+};
+
 struct pages {
-    struct ranges anonymous;
+    enum huge_pages huge;
+    struct ranges attributes[ATTRIBUTES];
     struct map chunks;
     struct page_chunk *recent[256];
     struct known_pages known;
@@ -54,25 +70,60 @@ static void share_chunk(struct page_chunk *parent, struct pages *child) {
     for (size_t i = 0; i < CHUNK_PAGES; i++)
         if (parent->states[i] == PAGE_WRITTEN)
             parent->states[i] = PAGE_SHARED;
-    memcpy(chunk_of(child, parent->first_page)->states, parent->states, sizeof parent->states);
+    memcpy(chunk_of(child, parent->first_page), parent, offsetof(struct page_chunk, ever_touched));
 }
 
-struct pages *pages_new(struct pages *parent) {
+struct pages *pages_new(const struct machine *machine, struct pages *parent) {
     struct pages *pages = memory_new(1, sizeof *pages);
+    pages->huge = machine_mixes_pages(machine) ? machine->huge : HUGE_NEVER;
     if (!parent)
         return pages;
     for (size_t i = 0; i < KNOWN_GROUPS; i++)
         if (parent->known.groups[i].pages[true]) // most were never used, and take no memory
             parent->known.groups[i].pages[true] = 0;
-    pages->anonymous = ranges_copy(&parent->anonymous);
+    for (enum attribute i = 0; i < ATTRIBUTES; i++)
+        pages->attributes[i] = ranges_copy(&parent->attributes[i]);
     map_each (entry, &parent->chunks)
         share_chunk((struct page_chunk *)(uintptr_t)entry->value, pages);
     return pages;
 }
 
+// Of the huge page around the address. Returns whether it would lie in one mapping.
+static bool find_attributes(const struct pages *pages, uint64_t address, uint32_t *values) {
+    uint64_t start = address / MACHINE_HUGE_PAGE * MACHINE_HUGE_PAGE;
+    for (enum attribute i = 0; i < ATTRIBUTES; i++)
+        if ((values[i] = ranges_value(&pages->attributes[i], start,
+                                      range_end(start, MACHINE_HUGE_PAGE))) == RANGES_MIXED)
+            return false;
+    return true;
+}
+
+bool pages_is_huge(struct pages *pages, uint64_t address) {
+    const struct page_chunk *chunk = chunk_of(pages, address >> SMALL_PAGE_SHIFT);
+    uint32_t values[ATTRIBUTES];
+    if (chunk->touched || !pages->huge || !find_attributes(pages, address, values))
+        return chunk->huge;
+    bool wanted = values[ADVICE] ? values[ADVICE] == STREAM_HUGE_PAGES : pages->huge == HUGE_ALWAYS;
+    return values[BACKING] == BACKING_HUGE || (values[BACKING] == BACKING_ANONYMOUS && wanted);
+}
+
+// At an end of a range that has changed, all of which is `fresh` again. Returns whether it split.
+static bool split_huge_page(struct pages *pages, uint64_t edge, bool fresh) {
+    struct page_chunk *chunk = map_get_pointer(&pages->chunks, edge / MACHINE_HUGE_PAGE);
+    uint32_t values[ATTRIBUTES];
+    if (!chunk || !chunk->huge || edge % MACHINE_HUGE_PAGE == 0 ||
+        (!fresh && find_attributes(pages, edge, values)))
+        return false;
+    chunk->huge = false;
+    for (uint64_t offset = 0; offset < MACHINE_HUGE_PAGE; offset += 1 << KNOWN_GROUP_SHIFT)
+        *known_group(&pages->known, edge ^ offset) = (struct known_group){0};
+    return true;
+}
+
 struct page_record {
     uint64_t page;
     uint8_t state;
+    bool huge;
 };
 
 struct page_records {
@@ -86,15 +137,19 @@ static void refresh_chunk(struct page_chunk *chunk, uint64_t first, uint64_t pas
          page < past && page < chunk_past; page++) {
         uint8_t *state = &chunk->states[page % CHUNK_PAGES];
         if (*state != PAGE_FRESH)
-            vector_push(&before->all, (struct page_record){page, *state});
+            vector_push(&before->all, (struct page_record){page, *state, chunk->huge});
         *state = PAGE_FRESH;
     }
+    chunk->touched = memcmp(chunk->states, (uint8_t[CHUNK_PAGES]){PAGE_FRESH}, CHUNK_PAGES) != 0;
+    chunk->huge &= chunk->touched;
 }
 
 // Makes the pages fresh, and adds to `before` those that were not.
 static void refresh(struct pages *pages, uint64_t start, uint64_t end,
                     struct page_records *before) {
     uint64_t first = start >> SMALL_PAGE_SHIFT, past = end >> SMALL_PAGE_SHIFT;
+    split_huge_page(pages, start, true);
+    split_huge_page(pages, end, true);
     if ((past - first) / CHUNK_PAGES > pages->chunks.count) {
         map_each (entry, &pages->chunks)
             refresh_chunk((struct page_chunk *)(uintptr_t)entry->value, first, past, before);
@@ -116,22 +171,47 @@ static void move(struct pages *pages, const struct stream_event *event,
         uint64_t page = moved->all.items[i].page + distance;
         struct page_chunk *chunk = chunk_of(pages, page);
         chunk->states[page % CHUNK_PAGES] = moved->all.items[i].state;
-        chunk->ever_touched[page % CHUNK_PAGES] = true;
+        chunk->touched = chunk->ever_touched[page % CHUNK_PAGES] = true;
+        chunk->huge = moved->all.items[i].huge && distance % CHUNK_PAGES == 0;
     }
-    ranges_move(&pages->anonymous, event->start, range_end(event->start, event->length),
-                event->target);
+    for (enum attribute i = 0; i < ATTRIBUTES; i++)
+        ranges_move(&pages->attributes[i], event->start, range_end(event->start, event->length),
+                    event->target);
+}
+
+static void replace_mapping(struct pages *pages, const struct stream_event *event, uint64_t start,
+                            uint64_t end) {
+    bool maps = event->kind == STREAM_MAP;
+    ranges_set(&pages->attributes[BACKING], start, end,
+               maps && event->anonymous ? BACKING_ANONYMOUS : BACKING_OTHER);
+    for (enum attribute i = ADVICE; i < ATTRIBUTES; i++) {
+        const struct range *like = ranges_find(&pages->attributes[i], event->target);
+        ranges_set(&pages->attributes[i], start, end,
+                   maps && event->target && like ? like->value : 0);
+    }
 }
 
 bool pages_event(struct pages *pages, const struct stream_event *event) {
     bool everything = event->kind == STREAM_EXEC;
     uint64_t start = everything ? 0 : event->start;
     uint64_t end = everything ? UINT64_MAX : range_end(start, event->length);
+    bool protects = event->kind == STREAM_PROTECT;
+    if (event->kind >= STREAM_HUGE_PAGES && !pages->huge)
+        return false;
+    if (protects || event->kind == STREAM_HUGE_PAGES || event->kind == STREAM_SMALL_PAGES) {
+        ranges_set(&pages->attributes[protects ? PROTECTION : ADVICE], start, end,
+                   protects ? (uint8_t)event->target : event->kind);
+        bool split = split_huge_page(pages, start, false);
+        return split_huge_page(pages, end, false) || split;
+    }
     struct page_records before = {0};
     refresh(pages, start, end, &before);
     if (event->kind == STREAM_MOVE)
         move(pages, event, &before);
+    else if (event->kind == STREAM_MADE_HUGE)
+        ranges_set(&pages->attributes[BACKING], start, end, BACKING_HUGE);
     else if (event->kind != STREAM_DISCARD)
-        ranges_set(&pages->anonymous, start, end, event->kind == STREAM_MAP && event->anonymous);
+        replace_mapping(pages, event, start, end);
     vector_each (record, &before.all)
         *known_group(&pages->known, record->page << SMALL_PAGE_SHIFT) = (struct known_group){0};
     bool changed = before.all.count;
@@ -143,15 +223,19 @@ struct page_touch pages_touch(struct pages *pages, uint64_t address, bool store,
     uint64_t page = address >> SMALL_PAGE_SHIFT, i = page % CHUNK_PAGES;
     struct page_chunk *chunk = chunk_of(pages, page);
     enum page_state state = chunk->states[i];
-    struct page_touch touch = {.zero = state == PAGE_ZERO, .was_zero = state == PAGE_ZERO};
+    struct page_touch touch = {!chunk->ever_touched[i], state == PAGE_ZERO, state == PAGE_ZERO, 0};
+    chunk->ever_touched[i] = true;
     if (state >= PAGE_WRITTEN || (state != PAGE_FRESH && !store))
         return touch;
-    touch.first = !chunk->ever_touched[i];
-    chunk->ever_touched[i] = true;
-    bool anonymous = ranges_find(&pages->anonymous, address);
+    chunk->huge = pages_is_huge(pages, address);
+    chunk->touched = true;
+    const struct range *backing = ranges_find(&pages->attributes[BACKING], address);
+    bool anonymous = backing && backing->value == BACKING_ANONYMOUS;
     chunk->faults[i] += anonymous && counting;
-    touch.faulted = anonymous ? SMALL_PAGE : 0;
+    touch.faulted = !anonymous ? 0 : chunk->huge ? MACHINE_HUGE_PAGE : SMALL_PAGE;
     chunk->states[i] = !anonymous ? PAGE_NOT_ANONYMOUS : store ? PAGE_WRITTEN : PAGE_ZERO;
+    if (chunk->huge)
+        memset(chunk->states, chunk->states[i], CHUNK_PAGES);
     touch.zero = chunk->states[i] == PAGE_ZERO;
     return touch;
 }
@@ -194,6 +278,7 @@ void pages_finish(struct pages *pages, uint32_t process, struct sim_result *resu
     }
     vector_free(&chunks);
     map_free(&pages->chunks);
-    ranges_free(&pages->anonymous);
+    for (enum attribute i = 0; i < ATTRIBUTES; i++)
+        ranges_free(&pages->attributes[i]);
     free(pages);
 }

@@ -1,5 +1,5 @@
-// What the kernel does with a process's 4K pages of private anonymous memory: when they fault, and
-// while they are the shared zero page.
+// What the kernel does with a process's 4K pages of private anonymous memory: when they fault,
+// while they are the shared zero page, and which of them make up a huge page.
 //
 // Predicted hits do not come here. That is enough because the first access to a line, and the first
 // store to it, are never predicted, and predictions are dropped whenever pages change.
@@ -10,7 +10,7 @@
 #include "sim/model/addresses.h"
 
 // `parent` is NULL for the first process. A fork changes the parent's pages too.
-struct pages *pages_new(struct pages *parent);
+struct pages *pages_new(const struct machine *machine, struct pages *parent);
 // Lists the process's faults in the result, and frees `pages`.
 void pages_finish(struct pages *pages, uint32_t process, struct sim_result *result);
 // The caller adds to these, and a page is taken out as it changes.
@@ -26,4 +26,6 @@ struct page_touch {
 
 // A fault is counted only if `counting`.
 struct page_touch pages_touch(struct pages *pages, uint64_t address, bool store, bool counting);
+// For an untouched page, whether a touch would make it so.
+bool pages_is_huge(struct pages *pages, uint64_t address);
 bool pages_is_zero(struct pages *pages, uint64_t address);

@@ -20,6 +20,22 @@ static inline uint32_t further_pieces(uint64_t address, uint32_t size, unsigned 
     return (uint32_t)(((address & (((uint64_t)1 << shift) - 1)) + size - 1) >> shift);
 }
 
+// A TLB's key for a page is its number. Those of huge pages count from `first_huge`, which is past
+// all others and falls in set 0 of every TLB; or is 0, if the machine has one size of page.
+struct page_keys {
+    unsigned shift;
+    uint64_t first_huge;
+};
+
+static inline bool page_key_is_huge(struct page_keys keys, uint64_t key) {
+    return keys.first_huge && key >= keys.first_huge;
+}
+
+static inline uint64_t page_key_address(struct page_keys keys, uint64_t key) {
+    return page_key_is_huge(keys, key) ? (key - keys.first_huge) << MACHINE_HUGE_SHIFT
+                                       : key << keys.shift;
+}
+
 struct placement {
     unsigned page_shift; // 0 leaves addresses as they are
     uint64_t salt;

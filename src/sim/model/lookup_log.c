@@ -17,22 +17,25 @@ size_t lookup_log_open(struct lookup_log *log, struct observed_lookup lookup) {
     return outer;
 }
 
-void lookup_log_tlb(struct lookup_log *log, enum tlb_level level, struct page_lookup found) {
+void lookup_log_tlb(struct lookup_log *log, enum tlb_level level, uint64_t page,
+                    struct page_lookup found) {
     const struct machine *machine = log->machine;
     if (!machine->tlbs[level].entries)
         return;
     struct observed_lookup *lookup =
         vector_push(&log->lookups,
-                    (struct observed_lookup){true, level, .address = log->access.address,
-                                             .missed = found.missed, .class = MISS_CLASSES,
-                                             .evicted = found.missed && found.replaced != NO_LINE,
-                                             .victim = found.replaced * machine->page});
+                    (struct observed_lookup){
+                        true, level, .address = log->access.address, .missed = found.missed,
+                        .class = MISS_CLASSES, .evicted = found.missed && found.replaced != NO_LINE,
+                        .victim = page_key_address(log->keys, found.replaced),
+                        .huge = page_key_is_huge(log->keys, page),
+                        .victim_huge = page_key_is_huge(log->keys, found.replaced)});
     if (!log->classifies)
         return;
     struct classifier **classifier = &vector_reach(&log->tlbs, log->access.thread)->of[level];
     if (!*classifier)
         *classifier = classifier_new(machine->tlbs[level].entries, false);
-    enum miss_class class = classify_by_tickets(*classifier, lookup->address / machine->page, true);
+    enum miss_class class = classify_by_tickets(*classifier, page, true);
     if (found.missed)
         lookup->class = class;
 }

@@ -3,12 +3,14 @@
 
 #include "sim/cache/cache.h"
 #include "sim/counts/callbacks.h"
+#include "sim/model/addresses.h"
 #include "sim/model/classifier.h"
 
 struct lookup_log {
     struct lookup_observer *observer;
     const struct machine *machine; // as the user gave it
     bool classifies;
+    struct page_keys keys;
     struct observed_access access;
     VECTOR(struct observed_lookup) lookups;
     size_t current; // the lookup that is under way
@@ -29,6 +31,7 @@ static inline struct observed_lookup *lookup_log_current(const struct lookup_log
     return &log->lookups.items[log->current];
 }
 
-void lookup_log_tlb(struct lookup_log *log, enum tlb_level level, struct page_lookup found);
+void lookup_log_tlb(struct lookup_log *log, enum tlb_level level, uint64_t page,
+                    struct page_lookup found);
 // Gives the access to the observer if it `counts`, and forgets its lookups.
 void lookup_log_deliver(struct lookup_log *log, bool counts);

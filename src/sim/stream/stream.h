@@ -99,12 +99,14 @@ enum stream_event_kind {
     STREAM_THREAD_START, // in `process`; a number not seen before is a new process, from a fork
     STREAM_THREAD_END,   // a process ends with its last thread
     STREAM_EXEC,         // the thread's process runs `path` and has lost all of its mappings
-    STREAM_MAP,          // fresh pages replace whatever was in the range
+    // Fresh pages replace whatever was in the range. They have the advice and the protection of the
+    // page at `target`, unless that is 0.
+    STREAM_MAP,
     STREAM_UNMAP,
     STREAM_DISCARD, // the range stays mapped, but its pages are fresh again
     STREAM_MOVE,    // the range's pages move to `target`, touched or not as they were
 
-    // The rest appear only if the producer was asked for them.
+    // These appear only if the producer was asked for them.
     STREAM_REGION,       // before any work: count only inside the function called `path`
     STREAM_REGION_ENTER, // a thread starts outside the region; recursion does not enter it again
     STREAM_REGION_LEAVE,
@@ -114,9 +116,12 @@ enum stream_event_kind {
     // parent's objects, and an object ends when it is unmapped.
     STREAM_OBJECT,
     STREAM_OBJECT_END, // the heap block at `start` is freed; an unknown `start` means nothing
-    // With the objects: the program has asked for huge pages in the range, or to have none.
-    STREAM_HUGE_PAGES,
-    STREAM_SMALL_PAGES,
+
+    // These always appear, but matter only to huge pages.
+    STREAM_HUGE_PAGES,  // the program has asked for them in the range
+    STREAM_SMALL_PAGES, // or to have none
+    STREAM_MADE_HUGE,   // the range has them from now on, whatever it asked for
+    STREAM_PROTECT,     // `target` tells protections apart; a new mapping has 0
 };
 
 enum object_kind {

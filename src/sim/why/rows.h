@@ -18,7 +18,7 @@ struct data_row {
     uint64_t fetched_bytes, used_bytes, evictions;
     struct vote strides, evictors;
     struct refetches refetches;
-    int64_t huge_lead; // its lookups where huge pages were asked for, less those elsewhere
+    int64_t huge_lead; // its lookups in huge pages, as causes.h means that, less those elsewhere
 };
 
 struct data_rows {

@@ -96,7 +96,7 @@ void why_set_counting(struct why_thread *thread, bool counting) {
 
 static void follow_huge_pages(struct ranges *asked, const struct stream_event *event) {
     uint64_t end = range_end(event->start, event->length);
-    if (event->kind == STREAM_HUGE_PAGES)
+    if (event->kind == STREAM_HUGE_PAGES || event->kind == STREAM_MADE_HUGE)
         ranges_set(asked, event->start, end, 1);
     else if (event->kind == STREAM_SMALL_PAGES || event->kind == STREAM_MAP ||
              event->kind == STREAM_UNMAP)

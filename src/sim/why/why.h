@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "sim/counts/result.h"
+#include "sim/memory/pages.h"
 #include "sim/why/rows.h"
 #include "sim/why/sharing.h"
 
@@ -26,7 +27,8 @@ struct why_process {
     VECTOR(struct why_thread *) threads;
     struct object_map *objects;
     struct sharing *sharing;
-    struct ranges huge_pages; // that the program asked for
+    struct ranges huge_pages;  // that the program asked for
+    struct pages *mixed_pages; // if the model grants any
 };
 
 struct why_thread {
@@ -134,7 +136,10 @@ static inline uint32_t why_begin(struct why_thread *thread, uint64_t address, en
         return site_tally;
     struct recent_row row = data_rows_recall(why->rows, why->result, site_tally, access->object);
     access->row = row.number;
-    if (process->huge_pages.sorted.count)
+    if (process->mixed_pages)
+        row_at(thread, row.number)->huge_lead +=
+            pages_is_huge(process->mixed_pages, address) ? 1 : -1;
+    else if (process->huge_pages.sorted.count)
         row_at(thread, row.number)->huge_lead +=
             ranges_find(&process->huge_pages, address) ? 1 : -1;
     return row.tally;

@@ -129,7 +129,7 @@ static void hide_changed_module(struct native_reader *reader) {
 static bool is_wanted(const struct trace_options *options, enum stream_event_kind kind) {
     if (kind == STREAM_CALL || kind == STREAM_RETURN)
         return options->calls;
-    return kind < STREAM_OBJECT || options->objects;
+    return (kind != STREAM_OBJECT && kind != STREAM_OBJECT_END) || options->objects;
 }
 
 static void drop_path(struct native_reader *reader) {
@@ -202,7 +202,7 @@ static bool is_event_shape(const struct native_reader *reader, const uint64_t *w
                            uint32_t count) {
     return count == EVENT_WORDS && words[SHAPE_FORM] == FORM_EVENT &&
            (!words[SHAPE_MODULE] || words[SHAPE_MODULE] < reader->module_count) &&
-           words[EVENT_KIND] <= STREAM_SMALL_PAGES && words[EVENT_OBJECT] <= OBJECT_FILE;
+           words[EVENT_KIND] <= STREAM_PROTECT && words[EVENT_OBJECT] <= OBJECT_FILE;
 }
 
 static void read_shape(struct native_reader *reader) {

@@ -1,5 +1,6 @@
 #include "trace/follow/syscalls.h"
 
+#include "sim/machine/machine.h"
 #include "trace/follow/cpu.h"
 #include "trace/follow/translator.h"
 
@@ -92,8 +93,20 @@ static bool unmapped(struct thread *thread, uint64_t start, uint64_t length, str
 
 static void tell_page_size(const struct thread *thread, enum stream_event_kind kind, uint64_t start,
                            uint64_t length) {
-    if (thread->tracer->options->objects && length)
+    if (length)
         thread_tell(thread, (struct stream_event){kind, .start = start, .length = length});
+}
+
+static void tell_protection(const struct thread *thread, uint64_t start, uint64_t length,
+                            uint64_t protection) {
+    uint64_t unusual =
+        (protection ^ (PROT_READ | PROT_WRITE)) & (PROT_READ | PROT_WRITE | PROT_EXEC);
+    thread_tell(thread, (struct stream_event){STREAM_PROTECT, .start = start, .length = length,
+                                              .target = unusual});
+}
+
+static uint64_t whole_huge_pages(uint64_t length) {
+    return (length + MACHINE_HUGE_PAGE - 1) / MACHINE_HUGE_PAGE * MACHINE_HUGE_PAGE;
 }
 
 static bool after_mmap(struct thread *thread, const struct system_call *call, struct error *error) {
@@ -104,7 +117,11 @@ static bool after_mmap(struct thread *thread, const struct system_call *call, st
     if (!mapped(thread, start, length, lazy && (flags & MAP_ANONYMOUS), error))
         return false;
     if (flags & MAP_HUGETLB)
-        tell_page_size(thread, STREAM_HUGE_PAGES, start, length);
+        tell_page_size(thread, STREAM_MADE_HUGE, start, whole_huge_pages(length));
+    if (flags & MAP_STACK) // as Linux does since 6.7
+        tell_page_size(thread, STREAM_SMALL_PAGES, start, length);
+    if ((flags & MAP_ANONYMOUS) && call->arguments[2] != (PROT_READ | PROT_WRITE))
+        tell_protection(thread, start, length, call->arguments[2]);
     watch_mapped(thread, start, length, !(flags & MAP_ANONYMOUS));
     return true;
 }
@@ -124,16 +141,24 @@ static bool after_mremap(struct thread *thread, const struct system_call *call,
     if (to != from &&
         !(tell_range(thread, move, error) && code_may_change(thread, to, kept, error)))
         return false;
-    if ((call->arguments[3] & REMAP_DONTUNMAP) && !mapped(thread, from, kept, anonymous, error))
+    struct stream_event left = {STREAM_MAP, .start = from, .length = kept, .target = to,
+                                .anonymous = anonymous};
+    struct stream_event added = {STREAM_MAP, .start = to + kept, .length = after - kept,
+                                 .target = to, .anonymous = anonymous};
+    if ((call->arguments[3] & REMAP_DONTUNMAP) && !tell_range(thread, left, error))
         return false;
-    return mapped(thread, to + kept, after - kept, anonymous, error);
+    return tell_range(thread, added, error);
 }
 
 static bool after_madvise(struct thread *thread, const struct system_call *call,
                           struct error *error) {
     uint64_t start = call->arguments[0], length = whole_pages(call->arguments[1]);
     uint64_t advice = call->arguments[2];
-    if (advice == MADV_HUGEPAGE || advice == COLLAPSE)
+    uint64_t first = whole_huge_pages(start),
+             past = (start + length) / MACHINE_HUGE_PAGE * MACHINE_HUGE_PAGE;
+    if (advice == COLLAPSE && first < past)
+        tell_page_size(thread, STREAM_MADE_HUGE, first, past - first);
+    else if (advice == MADV_HUGEPAGE)
         tell_page_size(thread, STREAM_HUGE_PAGES, start, length);
     else if (advice == MADV_NOHUGEPAGE)
         tell_page_size(thread, STREAM_SMALL_PAGES, start, length);
@@ -141,6 +166,17 @@ static bool after_madvise(struct thread *thread, const struct system_call *call,
         return true;
     struct stream_event event = {STREAM_DISCARD, .start = start, .length = length};
     return tell_range(thread, event, error);
+}
+
+// One that fails may have changed a part of its range.
+static bool after_mprotect(struct thread *thread, const struct system_call *call,
+                           struct error *error) {
+    uint64_t start = call->arguments[0], length = whole_pages(call->arguments[1]);
+    if (!translator_drain(thread->space, start, start + length, error))
+        return false;
+    if (call->result == 0 && length)
+        tell_protection(thread, start, length, call->arguments[2]);
+    return code_may_change(thread, start, length, error);
 }
 
 static bool after_brk(struct thread *thread, const struct system_call *call, struct error *error) {
@@ -170,10 +206,8 @@ bool syscall_finished(struct thread *thread, const struct system_call *call, str
     if (syscall_classify(call->number) != SYSCALL_MAPPING)
         return true;
     uint64_t start = call->arguments[0], length = whole_pages(call->arguments[1]);
-    // One that fails may have changed a part of its range.
     if (call->number == SYS_mprotect || call->number == SYS_pkey_mprotect)
-        return translator_drain(thread->space, start, start + length, error) &&
-               code_may_change(thread, start, length, error);
+        return after_mprotect(thread, call, error);
     if (call->result < 0)
         return true;
     switch (call->number) {

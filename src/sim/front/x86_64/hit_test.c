@@ -26,6 +26,11 @@ static void check_key(struct x86_encoder *code, enum gpr slot, size_t further, u
     x86_jump(code, ZYDIS_MNEMONIC_JNZ, failed);
 }
 
+static struct x86_operand in_notes(const struct front_end *front, enum gpr slot) {
+    size_t further = (SLOT_NOTES - SLOT_KEYS) * front->layout.slot_count;
+    return mem_indexed(8, KEYS, slot, 8, (int64_t)(further * sizeof(uint64_t)));
+}
+
 // With the address in RAX.
 static void check_fits(struct x86_encoder *code, unsigned line_shift, uint32_t size,
                        uint64_t failed) {
@@ -42,8 +47,9 @@ static void check_fits(struct x86_encoder *code, unsigned line_shift, uint32_t s
 }
 
 // Leaves the two slots in their registers. `known` is the address if that is a constant.
-static void check_slots(struct x86_encoder *code, const struct hit_test *test,
+static void check_slots(const struct block_code *block, const struct hit_test *test,
                         const uint64_t *known, bool with_page, uint64_t failed) {
+    struct x86_encoder *code = block->code;
     enum gpr index = known ? NO_GPR : RCX;
     size_t entry =
         line_prediction(test->side, known ? prediction_index(*known >> test->line_shift) : 0);
@@ -69,6 +75,8 @@ static void check_slots(struct x86_encoder *code, const struct hit_test *test,
     entry =
         page_prediction(test->side, known ? (*known >> test->page_shift) % PAGE_PREDICTIONS : 0);
     X86(code, MOV, reg32(PAGE_SLOT), in_predictor(entry, index, 4));
+    if (block->front->layout.huge_mask)
+        X86(code, OR, reg64(RAX), in_notes(block->front, PAGE_SLOT));
     check_key(code, PAGE_SLOT, 0, failed);
 }
 
@@ -163,7 +171,7 @@ void compile_hit_test(struct block_code *block, const struct op *op, struct merg
         compile_address(code, block->block, RAX, op);
     if (op->slot && !merged.fits)
         check_fits(code, test.line_shift, op->size, splits);
-    check_slots(code, &test, op->slot ? NULL : &address, with_page, failed);
+    check_slots(block, &test, op->slot ? NULL : &address, with_page, failed);
 
     if (block->clock_used[test.side] || front->machine.unified) {
         X86(code, INC, reg64(CLOCK));
@@ -176,11 +184,8 @@ void compile_hit_test(struct block_code *block, const struct op *op, struct merg
 }
 
 void compile_notes(const struct block_code *block, const struct op *op) {
-    const struct front_end *front = block->front;
     struct x86_encoder *code = block->code;
-    int64_t shadow_ages =
-        (int64_t)((SLOT_NOTES - SLOT_KEYS) * front->layout.slot_count * sizeof(uint64_t));
-    X86(code, MOV, reg64(RCX), mem_indexed(8, KEYS, LINE_SLOT, 8, shadow_ages));
+    X86(code, MOV, reg64(RCX), in_notes(block->front, LINE_SLOT));
     X86(code, MOV, mem(8, RCX, 0), reg64(CLOCK));
     if (op->origin != ORIGIN_FETCH)
         note_uses(block, op);

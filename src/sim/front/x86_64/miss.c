@@ -12,6 +12,7 @@
 #define PAGE_SLOT R9
 #define QUEUE R10
 #define COUNTS R11
+#define HUGE_KEY R11 // until the TLB is done with
 
 // Vector registers.
 enum {
@@ -65,6 +66,8 @@ static void require_known_page(const struct routine *routine) {
     X86(code, CMP, reg64(RAX), mem(8, RCX, offsetof(struct known_group, number)));
     x86_jump(code, ZYDIS_MNEMONIC_JNZ, routine->otherwise);
     X86(code, MOV, reg64(RAX), mem(8, RCX, 8 + 8 * routine->store));
+    if (routine->layout->huge_mask)
+        X86(code, MOV, reg64(HUGE_KEY), mem(8, RCX, offsetof(struct known_group, huge_key)));
     shift_address(code, RCX, KNOWN_PAGE_SHIFT);
     X86(code, BT, reg64(RAX), reg64(RCX));
     x86_jump(code, ZYDIS_MNEMONIC_JNB, routine->otherwise);
@@ -345,12 +348,35 @@ static void look_in_cache(const struct routine *routine, bool page_missed) {
         X86(code, RET, {0});
 }
 
-// Leaves the page in RAX.
-static struct x86_operand in_page_prediction(const struct routine *routine) {
+// As core_page_key, into RAX.
+static void load_page_key(const struct routine *routine) {
     shift_address(routine->code, RAX, routine->layout->page_shift);
+    if (routine->layout->huge_mask) {
+        X86(routine->code, TEST, reg64(HUGE_KEY), reg64(HUGE_KEY));
+        X86(routine->code, CMOVNZ, reg64(RAX), reg64(HUGE_KEY));
+    }
+}
+
+// For the page in RAX.
+static struct x86_operand in_page_prediction(const struct routine *routine) {
     X86(routine->code, MOV, reg32(RCX), reg32(RAX));
     X86(routine->code, AND, reg32(RCX), imm(PAGE_PREDICTIONS - 1));
     return in_predictor(page_prediction(routine->side, 0), RCX, 4);
+}
+
+// Lets the hit test pass for the page.
+static void predict_page(const struct routine *routine) {
+    struct x86_encoder *code = routine->code;
+    shift_address(code, RAX, routine->layout->page_shift);
+    X86(code, MOV, in_page_prediction(routine), reg32(PAGE_SLOT));
+    if (routine->layout->huge_mask) {
+        X86(code, NEG, reg64(HUGE_KEY));
+        X86(code, SBB, reg32(RCX), reg32(RCX));
+        X86(code, AND, reg32(RCX), imm((int64_t)routine->layout->huge_mask));
+        X86(code, MOV, in_slots(8, SLOT_NOTES, PAGE_SLOT, 0), reg64(RCX));
+        X86(code, OR, reg64(RAX), reg64(RCX));
+    }
+    X86(code, MOV, in_slots(8, SLOT_KEYS, PAGE_SLOT, 0), reg64(RAX));
 }
 
 // A wide TLB is searched only if the page's own prediction fails, and then the page is seldom
@@ -358,16 +384,16 @@ static struct x86_operand in_page_prediction(const struct routine *routine) {
 static void look_in_tlb(const struct routine *routine) {
     struct x86_encoder *code = routine->code;
     const struct cache *tlb = &routine->core->tlbs[routine->side];
-    bool wide = tlb->stride > LANES,
-         keyed = hit_test_of(routine->layout, routine->origin).page_shift;
+    bool wide = tlb->stride > LANES;
     uint64_t found = 0;
     if (wide) {
+        load_page_key(routine);
         X86(code, MOV, reg32(PAGE_SLOT), in_page_prediction(routine));
         X86(code, NOT, reg64(RAX));
         X86(code, CMP, reg64(RAX), in_slots(8, SLOT_TAGS, PAGE_SLOT, 0));
         found = x86_jump(code, ZYDIS_MNEMONIC_JZ, X86_LATER);
     }
-    shift_address(code, RAX, routine->layout->page_shift);
+    load_page_key(routine);
     uint64_t searched = search(code, tlb);
     if (wide)
         x86_patch(code, searched, routine->otherwise);
@@ -381,6 +407,8 @@ static void look_in_tlb(const struct routine *routine) {
             X86(code, PREFETCHW, mem(1, RCX, -QUEUE_PREFETCH * (int64_t)sizeof(struct request)));
             X86(code, MOV, mem(8, RCX, offsetof(struct request, address)), reg64(RAX));
             X86(code, MOV, mem(4, RCX, offsetof(struct request, tally)), reg32(TALLY));
+            if (wide)
+                X86(code, MOV, in_page_prediction(routine), reg32(PAGE_SLOT));
             unpredict(routine);
         } else if (wide) {
             x86_patch(code, found, x86_here(code));
@@ -389,10 +417,8 @@ static void look_in_tlb(const struct routine *routine) {
             x86_patch(code, searched, x86_here(code));
             renew(code, tlb, PAGE_SLOT);
         }
-        if (keyed || (wide && missed))
-            X86(code, MOV, in_page_prediction(routine), reg32(PAGE_SLOT));
-        if (keyed)
-            X86(code, MOV, in_slots(8, SLOT_KEYS, PAGE_SLOT, 0), reg64(RAX));
+        if (hit_test_of(routine->layout, routine->origin).page_shift)
+            predict_page(routine);
         look_in_cache(routine, missed);
     }
 }
