@@ -48,6 +48,7 @@ static void write_marks(const struct calibration_panel *panel, const struct host
                         double middle, FILE *out) {
     fputs("unset arrow\nunset label\n", out);
     if (panel->probe == PROBE_SIZE) {
+        middle = 16 * (double)timing->machine.caches[LEVEL_L2].size; // clear of that one's mark
         mark("l1d", timing->machine.caches[LEVEL_L1D].size, true, out);
         mark("l2", timing->machine.caches[LEVEL_L2].size, true, out);
     }
@@ -56,7 +57,7 @@ static void write_marks(const struct calibration_panel *panel, const struct host
         number_parse_size(machine_get_named(&timing->machine, panel->key).text, &x,
                           &(struct error){0}) &&
         x)
-        mark(panel->probe == PROBE_SIZE ? "l3, effective" : strchr(panel->key, '.') + 1, x,
+        mark(panel->probe == PROBE_SIZE ? "effective l3" : strchr(panel->key, '.') + 1, x,
              (double)x > middle, out);
 }
 

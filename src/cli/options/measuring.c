@@ -7,6 +7,7 @@
 #include "counters/host/host.h"
 #include "counters/measurement/event_name.h"
 #include "sim/counts/metric.h"
+#include "sim/machine/machine_timing.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -117,6 +118,7 @@ void notice_unshown_events(const struct measure_plan *plan) {
 void print_timing_remark(FILE *out, const struct machine *model) {
     struct machine host;
     host_machine(&host, &(struct host_assumptions){""});
+    machine_fill_timing(&host, model);
     paragraph(
         out, "",
         "\"timed\" is not a hardware counter: it is inferred from how long a sample of the loads "

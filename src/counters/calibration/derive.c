@@ -155,22 +155,19 @@ struct machine derive_timing(const struct machine *host, const struct timings *t
     return machine;
 }
 
-// A footprint times the share of it that hits is the capacity. That is least sensitive to an error
-// in the latencies where half of the loads hit.
+// A footprint times the share of it that hits is what the cache holds. Once most loads miss, a
+// small error in the latencies is a large one in that share.
 uint64_t derive_l3_size(const struct machine *timed, const struct timings *timings) {
     const struct machine_cache *l3 = &timed->caches[LEVEL_L3];
     if (!l3->size || !l3->latency || !timed->memory_latency)
         return 0;
-    double held = NAN, hits = 1;
+    double held = 0, hits = 1;
     vector_each (point, &timings->of[PROBE_SIZE]) {
         if (point->x <= probes_footprints(timed).in_l3 || hits <= 0.5)
             continue;
-        double before = hits;
         hits = 1 -
                unexplained(timed, timings, PROBE_SIZE, point->x) / in_cycles(timed->memory_latency);
-        double here = hits * (double)point->x;
-        held = hits < 0.5 && !isnan(held) ? here + (held - here) * (0.5 - hits) / (before - hits)
-                                          : here;
+        held = fmax(held, hits * (double)point->x);
     }
     if (!(hits < whole_cache)) // no footprint was large enough
         return 0;

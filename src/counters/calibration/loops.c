@@ -97,11 +97,11 @@ static uint64_t load(const char *address, uint64_t offset) {
     return *(const volatile uint64_t *)(address + offset);
 }
 
-// The mixing is off the generator's own chain, which so stays shorter than any load's latency.
+// It must take less time than a hit in L1, so it has no long chain and no product of 64-bit words.
 static size_t next_place(uint64_t *seed, size_t places) {
-    uint64_t mixed = *seed += 0x9e3779b97f4a7c15;
-    mixed = (mixed ^ mixed >> 32) * 0xbf58476d1ce4e5b9;
-    return (size_t)((unsigned __int128)mixed * places >> 64);
+    uint32_t mixed = (uint32_t)(*seed += 0x9e3779b9);
+    mixed = (mixed ^ mixed >> 15) * 0x85ebca6b;
+    return (size_t)((uint64_t)mixed * (uint32_t)places >> 32);
 }
 
 uint64_t loop_random(const char *zeroes, size_t places, size_t stride, uint64_t seed,

@@ -43,7 +43,8 @@ struct prober {
         double start = clock_seconds();                                                            \
         __VA_ARGS__;                                                                               \
         double seconds = clock_seconds() - start - (prober)->clock_cost;                           \
-        timings_add((prober)->timings, probe, x, seconds * 1e9 / (double)(count));                 \
+        size_t operations = count;                                                                 \
+        timings_add((prober)->timings, probe, x, seconds * 1e9 / (double)operations);              \
     } while (0)
 
 // 1, 2, 3, 4, 6, 8, 12, ...
