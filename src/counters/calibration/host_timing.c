@@ -6,15 +6,15 @@
 
 #include <sched.h>
 
-static const double quick_seconds = 2;
+static const struct probes_request quick = {.seconds = 1.5};
 
 // A program that is started later must not inherit the choice of cores.
-static bool probe(const struct machine *host, double seconds, void (*progress)(double share_done),
+static bool probe(const struct machine *host, struct probes_request request,
                   struct timings *timings, struct error *error) {
     cpu_set_t allowed;
     bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
     perf_keep_to_performance_cores();
-    bool probed = probes_run(host, seconds, progress, timings, error);
+    bool probed = probes_run(host, request, timings, error);
     if (known)
         sched_setaffinity(0, sizeof allowed, &allowed);
     return probed;
@@ -25,7 +25,7 @@ bool host_timing_measure(double seconds, void (*progress)(double share_done),
     *timing = (struct host_timing){0};
     struct machine host;
     host_machine(&host, &timing->assumed);
-    if (!probe(&host, seconds, progress, &timing->timings, error))
+    if (!probe(&host, (struct probes_request){seconds, true, progress}, &timing->timings, error))
         return false;
     timing->machine = derive_timing(&host, &timing->timings);
     timing->listed_l3 = host.caches[LEVEL_L3].size;
@@ -48,7 +48,7 @@ bool host_timing_fill(struct machine *machine, struct error *error) {
         return true;
     host_machine(&host, &(struct host_assumptions){""});
     struct timings timings = {0};
-    if (!probe(&host, quick_seconds, NULL, &timings, error))
+    if (!probe(&host, quick, &timings, error))
         return false;
     struct machine timed = derive_timing(&host, &timings);
     machine_fill_timing(machine, &timed);

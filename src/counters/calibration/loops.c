@@ -104,12 +104,19 @@ static size_t next_place(uint64_t *seed, size_t places) {
     return (size_t)((uint64_t)mixed * (uint32_t)places >> 32);
 }
 
-uint64_t loop_random(const char *zeroes, size_t places, size_t stride, uint64_t seed,
-                     size_t count) {
+static inline uint64_t load_at_random(const char *zeroes, size_t places, size_t stride,
+                                      uint64_t seed, size_t count) {
     uint64_t zero = 0;
     for (size_t i = 0; i < count; i++)
         zero = load(zeroes + next_place(&seed, places) * stride, zero);
     return zero;
+}
+
+// A constant stride spares a product, which would now and then delay the chain by a cycle.
+uint64_t loop_random(const char *zeroes, size_t places, size_t stride, uint64_t seed,
+                     size_t count) {
+    return stride == PROBE_LINE ? load_at_random(zeroes, places, PROBE_LINE, seed, count)
+                                : load_at_random(zeroes, places, stride, seed, count);
 }
 
 uint64_t loop_scatter(const char *memory, size_t places, size_t stride, uint64_t seed,

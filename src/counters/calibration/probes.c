@@ -135,10 +135,15 @@ static void time_caches(struct prober *prober) {
     time_cached_reads(prober, PROBE_L3_READ, footprints->in_l3);
 }
 
-// The last and largest also evicts the far buffer.
 static void time_sizes(struct prober *prober) {
     for (size_t size = SMALLEST_SIZE; size <= prober->buffers.near.size; size = next_step(size))
         time_size(prober, PROBE_SIZE, size);
+}
+
+// As the last and largest of those sizes does.
+static void evict_far(struct prober *prober) {
+    const struct buffer *near = &prober->buffers.near;
+    mountain_read((const uint64_t *)near->start, near->size / 8, PROBE_LINE / 8, 1);
 }
 
 // Gives the chain, which is left in the paged buffer.
@@ -265,24 +270,25 @@ static double cost_of_clock(void) {
     return least;
 }
 
-bool probes_run(const struct machine *host, double seconds, void (*progress)(double share_done),
-                struct timings *timings, struct error *error) {
-    static void (*const round[])(struct prober *) = {time_caches, time_tlbs,   time_faults,
-                                                     time_sizes,  time_misses, time_prefetcher};
-    double start = clock_seconds();
+bool probes_run(const struct machine *host, struct probes_request request, struct timings *timings,
+                struct error *error) {
+    void (*const round[])(struct prober *) = {time_caches, time_tlbs,
+                                              time_faults, request.sizes ? time_sizes : evict_far,
+                                              time_misses, time_prefetcher};
     struct prober prober = {
         .timings = timings, .footprints = probes_footprints(host), .clock_cost = cost_of_clock()};
     size_t paged_size = 2 * prober.footprints.past_stlb * (size_t)getpagesize();
     if (!buffers_map(&prober.buffers, host, paged_size, error))
         return false;
+    double start = clock_seconds();
     do {
-        if (progress)
-            progress(fmin((clock_seconds() - start) / seconds, 1));
+        if (request.progress)
+            request.progress(fmin((clock_seconds() - start) / request.seconds, 1));
         for (size_t i = 0; i < COUNT_OF(round); i++) {
             time_core(&prober);
             round[i](&prober);
         }
-    } while (clock_seconds() - start < seconds);
+    } while (clock_seconds() - start < request.seconds);
     buffers_unmap(&prober.buffers);
     return true;
 }

@@ -12,7 +12,12 @@ struct footprints {
 
 struct footprints probes_footprints(const struct machine *host);
 
-// Runs rounds of every probe for about so many seconds, and at least one. `progress` may be NULL.
+struct probes_request {
+    double seconds;                      // rounds repeat for so long, and there is at least one
+    bool sizes;                          // whether to time PROBE_SIZE, which is most of a round
+    void (*progress)(double share_done); // or NULL
+};
+
 // Fails only for lack of memory.
-bool probes_run(const struct machine *host, double seconds, void (*progress)(double share_done),
-                struct timings *timings, struct error *error);
+bool probes_run(const struct machine *host, struct probes_request request, struct timings *timings,
+                struct error *error);
