@@ -100,11 +100,19 @@ static bool refuse_rseq(void) {
     return is_refused_anyway;
 }
 
+void launch_limit_pages(const struct launch *launch) {
+    enum {
+        EXCEPT_ADVISED = 2 // from a kernel that may be newer than our headers
+    };
+    bool is_forbidden = prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 1; // by whoever started us
+    if (launch->small_pages && !is_forbidden)
+        prctl(PR_SET_THP_DISABLE, 1, launch->unless_advised ? EXCEPT_ADVISED : 0, 0, 0);
+}
+
 static _Noreturn void become_program(const struct launch *launch, int channel) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     restore_signal_actions();
-    if (launch->small_pages)
-        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    launch_limit_pages(launch);
     send_number(channel, launch->without_rseq && !refuse_rseq() ? errno : 0);
     send_number(channel, !turn_randomisation_off());
     int released;

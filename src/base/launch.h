@@ -15,6 +15,8 @@ struct launch {
     // These two make a native run like a simulated one. Children inherit both.
     bool small_pages;  // no transparent huge pages
     bool without_rseq; // rseq fails with ENOSYS, as it does under the tracer
+    // Excepts memory that asks for huge pages. Before Linux 6.18, `small_pages` then does nothing.
+    bool unless_advised;
 };
 
 struct child {
@@ -32,6 +34,9 @@ struct ending {
 
 // The file that a launch would execute for this name, or NULL. The caller frees it.
 char *launch_find_program(const char *name);
+
+// Applies `small_pages` to the calling process.
+void launch_limit_pages(const struct launch *launch);
 
 // The child is killed if the calling thread ends first.
 bool child_start(struct child *child, const struct launch *launch, struct error *error);

@@ -4,11 +4,13 @@
 #include "compare/cross_check.h"
 
 #include "compare/exact/exact.h"
+#include "compare/exact/huge_pages.h"
 #include "compare/samples/samples.h"
 #include "compare/timed/timed_rows.h"
 #include "compare/totals/repeatable.h"
 #include "counters/host/host.h"
 #include "counters/kernel/interrupt.h"
+#include "counters/native/page_sizes.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -113,6 +115,8 @@ static void measure(struct conductor *conductor) {
     if (!check->unmeasured.message[0] && plan_times_loads(plan))
         measurer_time_loads(conductor->exact.measurer, exact_repeats, &check->unmeasured);
     struct simulation *simulation = &check->simulation;
+    if (check->measurement.runs)
+        huge_pages_check(simulation->result, &conductor->exact.faults, &check->measurement);
     profile_add_samples(simulation->profile, &check->measurement, &simulation->naming);
     conductor->load_places =
         load_places_new(simulation->profile, &simulation->naming, &check->measurement);
@@ -154,6 +158,7 @@ static void judge_all(struct conductor *conductor) {
     compare_other_breakpoints(simulation->profile, &check->measurement, comparison);
     repeatable_check_endings(&check->measurement, simulation->outcome.ending,
                              simulation->outcome.complete, comparison);
+    huge_pages_review(&check->measurement, comparison);
     conductor->count_diverges = false;
     vector_each (row, &comparison->rows)
         conductor->count_diverges |=
@@ -237,7 +242,7 @@ static struct simulation_request first_simulation(const struct cross_check_reque
                                                   struct cross_check *check) {
     struct simulation_request simulation = request->simulation;
     bool small_pages = simulation.machine.page == MODEL_FAULT_PAGE;
-    simulation.subject.launch.small_pages = small_pages;
+    page_sizes_match(&simulation.subject.launch, &simulation.machine);
     simulation.options.page_faults = small_pages && getpagesize() == MODEL_FAULT_PAGE;
     simulation.options.watch_words = simulation.subject.trace.region ? 0 : WATCH_CANDIDATES;
     simulation.options.watch_limit = WATCH_LIMIT;

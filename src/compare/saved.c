@@ -2,6 +2,7 @@
 
 #include "base/peek.h"
 #include "compare/exact/breakpoints.h"
+#include "compare/exact/huge_pages.h"
 #include "compare/samples/samples.h"
 #include "compare/samples/script_rows.h"
 #include "compare/timed/timed_rows.h"
@@ -185,6 +186,7 @@ static void judge_saved(struct saved_comparison *saved) {
         saved->profile_changed = true;
         compare_samples(&sides, &saved->comparison);
     }
+    huge_pages_review(&saved->measurement, &saved->comparison);
     rejudge_breakpoints(saved);
     compare_other_breakpoints(saved->profile, &saved->measurement, &saved->comparison);
     bool complete;

@@ -210,14 +210,16 @@ bool measurer_time_loads(struct measurer *measurer, unsigned repeats, struct err
 }
 
 // With no `events`, it times the loads.
-static bool measure_silently(char *const *argv, const struct events *events,
-                             struct measurement *measurement, struct error *error) {
+static bool measure_silently(char *const *argv, const struct machine *machine,
+                             const struct events *events, struct measurement *measurement,
+                             struct error *error) {
     *measurement = (struct measurement){0};
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (nothing < 0)
         return error_set_errno(error, "cannot open /dev/null");
     const int stdio[] = {nothing, nothing, nothing};
-    struct measure_options options = {.launch = {argv, stdio, .small_pages = true}};
+    struct measure_options options = {.launch = {argv, stdio}};
+    page_sizes_match(&options.launch, machine);
     struct measurer *measurer = measurer_new(&options, measurement);
     bool done = events ? measurer_count(measurer, events, 1, NULL, error)
                        : measurer_time_loads(measurer, 1, error);
@@ -226,14 +228,14 @@ static bool measure_silently(char *const *argv, const struct events *events,
     return done;
 }
 
-bool measure_command(char *const *argv, const struct events *events,
+bool measure_command(char *const *argv, const struct machine *machine, const struct events *events,
                      struct measurement *measurement, struct error *error) {
-    return measure_silently(argv, events, measurement, error);
+    return measure_silently(argv, machine, events, measurement, error);
 }
 
-bool measure_command_loads(char *const *argv, struct measurement *measurement,
-                           struct error *error) {
-    return measure_silently(argv, NULL, measurement, error);
+bool measure_command_loads(char *const *argv, const struct machine *machine,
+                           struct measurement *measurement, struct error *error) {
+    return measure_silently(argv, machine, NULL, measurement, error);
 }
 
 bool measurement_check_timed(const struct measurement *measurement, struct error *error) {

@@ -4,6 +4,7 @@
 
 #include "counters/native/measure_options.h"
 #include "counters/native/native.h"
+#include "counters/native/page_sizes.h"
 #include "counters/timing/miss_shares.h"
 
 // A sampler to go along with counting.
@@ -42,13 +43,14 @@ bool measurer_count_and_sample(struct measurer *measurer, const struct events *e
 // cannot be done, the event is recorded with the reason, which is no failure.
 bool measurer_time_loads(struct measurer *measurer, unsigned repeats, struct error *error);
 
-// The simple way: one run with small pages, and with /dev/null for input and output. Without
-// counters it still measures the time. Check `ending` and `interrupted`, and free the measurement
-// always.
-bool measure_command(char *const *argv, const struct events *events,
+// The simple way: one run with the machine's pages, and with /dev/null for input and output.
+// Without counters it still measures the time. Check `ending` and `interrupted`, and free the
+// measurement always.
+bool measure_command(char *const *argv, const struct machine *machine, const struct events *events,
                      struct measurement *measurement, struct error *error);
 // The same for the timed loads of a program that should succeed; `endings_differ` if it does not.
-bool measure_command_loads(char *const *argv, struct measurement *measurement, struct error *error);
+bool measure_command_loads(char *const *argv, const struct machine *machine,
+                           struct measurement *measurement, struct error *error);
 // Fails, with the reason, unless measurer_time_loads has made a run that ended as it should.
 bool measurement_check_timed(const struct measurement *measurement, struct error *error);
 // An event with a value that is compared with a metric such as "l1d.misses" on the measured CPU.

@@ -149,7 +149,7 @@ static bool take_cost(struct experiment *experiment, struct lesson_case *each, u
     make_command_line(&line, experiment->program, each, rounds);
     struct measurement measurement;
     struct events events = events_to_count(experiment);
-    bool taken = measure_command(line.argv, &events, &measurement, error);
+    bool taken = measure_command(line.argv, experiment->machine, &events, &measurement, error);
     vector_free(&events.list);
     experiment->interrupted = measurement.interrupted;
     if (taken && measurement.interrupted)
@@ -227,7 +227,7 @@ static bool time_kernel(struct experiment *experiment, const struct lesson_case 
     struct command_line line;
     make_command_line(&line, experiment->program, each, timed_rounds(each));
     struct measurement measurement;
-    bool timed = measure_command_loads(line.argv, &measurement, error) &&
+    bool timed = measure_command_loads(line.argv, experiment->machine, &measurement, error) &&
                  measurement_check_timed(&measurement, error) &&
                  kernel_miss_shares(&measurement, experiment->program, each->kernel, timing, error);
     experiment->interrupted = measurement.interrupted;
@@ -304,6 +304,7 @@ bool experiment_run(struct experiment *experiment, const struct lesson *lesson,
     char *path = realpath(given ?: unpacked, NULL); // as the tracer will name it
     bool found = path || error_set_errno(error, "cannot find the workload %s", given ?: unpacked);
     experiment->program = path;
+    experiment->machine = &plan->machine;
     if (found)
         run_cases(experiment, lesson, plan);
     experiment->program = given;

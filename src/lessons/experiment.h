@@ -10,8 +10,9 @@ struct experiment {
     struct measure_plan plan; // only its events; with none, the default ones and timed loads
     void (*progress)(const char *stage, size_t done, size_t total); // or NULL
     // Left by experiment_run.
-    bool failed;      // some case could not be simulated
-    bool interrupted; // by a signal, so that the later cases have nothing
+    const struct machine *machine; // the plan's
+    bool failed;                   // some case could not be simulated
+    bool interrupted;              // by a signal, so that the later cases have nothing
 };
 
 // Whether it is asked to.

@@ -2,6 +2,7 @@
 
 #include "base/replay.h"
 #include "counters/kernel/interrupt.h"
+#include "counters/native/page_sizes.h"
 #include "driver/simulators.h"
 
 #include <fcntl.h>
@@ -129,10 +130,11 @@ static bool measure(const struct sweep *sweep, struct sweep_point *point, int in
     int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
     char **argv = make_argv(sweep, point);
     struct measure_options options = {
-        .launch = {.argv = argv, .small_pages = sweep->machine.page == 4096},
+        .launch = {.argv = argv},
         .replay = replay_new((int[]){input, nothing, nothing}),
         .region = sweep->subject.trace.region,
     };
+    page_sizes_match(&options.launch, &sweep->machine);
     struct events events = plan_events(&sweep->plan);
     struct measurer *measurer = measurer_new(&options, measurement);
     bool measured = measurer_count(measurer, &events, sweep->repeats, NULL, error) &&

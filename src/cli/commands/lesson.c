@@ -113,6 +113,8 @@ static int run_lesson(const struct command *command, int argc, char **argv) {
     struct machine machine =
         machine_from_options(&options, output.quiet || report.lesson != lesson_find("tlb"));
     notice_unshown_events(&own.experiment.plan);
+    if (own.experiment.measure)
+        notice_page_mismatch(&machine);
     struct error error;
     own.experiment.progress = output.quiet ? NULL : show_progress;
     if (!lesson_plan(report.lesson, &machine, &report.plan, &error) ||

@@ -105,6 +105,8 @@ static int run_run(const struct command *command, int argc, char **argv) {
         notice("cannot measure: %s", check.unmeasured.message);
     if (check.uncounted.message[0])
         notice("cannot measure with counters: %s", check.uncounted.message);
+    if (check.measurement.page_mismatch)
+        notice("%s", check.measurement.page_mismatch);
     if (!output.quiet)
         print_report(result, &check, program);
 

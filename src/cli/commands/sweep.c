@@ -246,6 +246,8 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
         if (own.sweep.repeats)
             keep_to_performance_cores(output.quiet);
         plan(&own, &options, output.quiet);
+        if (own.sweep.repeats)
+            notice_page_mismatch(&own.sweep.machine);
         own.sweep.progress = output.quiet ? NULL : show_progress;
         own.report.title = title;
         sweep_run(&own.sweep);

@@ -6,6 +6,7 @@
 #include "counters/events/meanings.h"
 #include "counters/host/host.h"
 #include "counters/measurement/event_name.h"
+#include "counters/native/page_sizes.h"
 #include "sim/counts/metric.h"
 #include "sim/machine/machine_timing.h"
 
@@ -113,6 +114,12 @@ void notice_unshown_events(const struct measure_plan *plan) {
         else if (!measure_check_event(event, &error))
             notice("%s is not counted: %s", event->name, error.message);
     }
+}
+
+void notice_page_mismatch(const struct machine *machine) {
+    const char *text = page_sizes_mismatch(machine).text;
+    if (text)
+        notice("%s", text);
 }
 
 void print_timing_remark(FILE *out, const struct machine *model) {

@@ -16,6 +16,8 @@ enum call_graph_method parse_call_graph(const char *text);
 
 // For lessons and sweeps. Says which of the events that -e named they will not be able to show.
 void notice_unshown_events(const struct measure_plan *plan);
+// Says if their native runs will not get the huge pages of the machine.
+void notice_page_mismatch(const struct machine *machine);
 // A paragraph on how their loads were timed, and on whose caches if `model` has others.
 void print_timing_remark(FILE *out, const struct machine *model);
 

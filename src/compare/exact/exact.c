@@ -102,7 +102,7 @@ bool exact_judge(const struct exact_checks *checks, const char *doubt,
     if (checks->has_faults) {
         struct comparison_row *row = row_for_faults(comparison);
         compare_faults(checks->simulation->result, &checks->faults, row);
-        diverges = still_diverges(row, doubt);
+        diverges = still_diverges(row, checks->measurement->page_mismatch ?: doubt);
     }
     vector_each (target, &checks->targets.list)
         if (count_of(checks, target))

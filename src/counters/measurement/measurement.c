@@ -72,5 +72,6 @@ void measurement_free(struct measurement *measurement) {
     vector_free(&measurement->modules);
     free(measurement->cpu);
     free(measurement->region);
+    free(measurement->page_mismatch);
     *measurement = (struct measurement){0};
 }

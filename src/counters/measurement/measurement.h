@@ -94,6 +94,8 @@ struct measurement {
     bool endings_differ;
     bool interrupted;
     bool read_own_maps;      // /proc/self/maps; known only if it was watched for, and not saved
+    char *page_mismatch;     // how its huge pages differed from the simulation's, or NULL
+    bool guest_huge_pages;   // the simulation had some, and it ran in a virtual machine
     struct estimate seconds; // from exec to exit, or inside the region
     VECTOR(struct measured_event) events;
     VECTOR(struct sampled_event) sampled;

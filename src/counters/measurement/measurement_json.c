@@ -91,6 +91,8 @@ json_t *measurement_to_json(const struct measurement *measurement) {
     field_set_count(json, "executions", measurement->runs);
     field_set_count(json, "exit", measurement->ending.status);
     json_object_set_new(json, "region_left_unseen", json_boolean(measurement->region_left_unseen));
+    field_set_text(json, "page_mismatch", measurement->page_mismatch);
+    json_object_set_new(json, "guest_huge_pages", json_boolean(measurement->guest_huge_pages));
     json_object_set_new(json, "attached", json_boolean(measurement->attached));
     json_object_set_new(json, "endings_differ", json_boolean(measurement->endings_differ));
     json_object_set_new(json, "interrupted", json_boolean(measurement->interrupted));
@@ -212,6 +214,8 @@ bool measurement_from_json(const json_t *json, struct measurement *measurement,
         .runs = (unsigned)field_count(json, "executions"),
         .ending = {.status = (int)(field_count(json, "exit") & 0xff)},
         .region_left_unseen = json_is_true(json_object_get(json, "region_left_unseen")),
+        .page_mismatch = field_text(json, "page_mismatch"),
+        .guest_huge_pages = json_is_true(json_object_get(json, "guest_huge_pages")),
         .attached = json_is_true(json_object_get(json, "attached")),
         .endings_differ = json_is_true(json_object_get(json, "endings_differ")),
         .interrupted = json_is_true(json_object_get(json, "interrupted")),

@@ -69,6 +69,7 @@ void sim_result_delete(struct sim_result *result) {
     vector_free(&result->others);
     vector_free(&result->modules);
     vector_free(&result->fault_ranges);
+    map_free(&result->huge_pages);
     vector_free(&result->watches);
     vector_free(&result->objects);
     vector_free(&result->spans);

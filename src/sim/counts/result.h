@@ -1,6 +1,7 @@
 // What a simulation found. The threads add up to the totals, and so do the sites.
 #pragma once
 
+#include "base/map.h"
 #include "base/vector.h"
 #include "sim/counts/causes.h"
 #include "sim/counts/metric.h"
@@ -47,6 +48,7 @@ struct sim_result {
     // With the option `page_faults`. Only faults inside the region count.
     uint64_t page_faults;
     VECTOR(struct sim_fault_range) fault_ranges; // by process, then by address; none overlap
+    struct map huge_pages; // by the start of each that was faulted in, in any process or place
     bool fault_ranges_cut; // there were too many to list; `page_faults` still has them all
 
     // With the option `watch_words`. Words that a `rep` touched are left out, because hardware

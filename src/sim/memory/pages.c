@@ -22,7 +22,7 @@ struct page_chunk {
     uint64_t first_page;
     bool touched, huge; // some page is not fresh; they are one huge page, and share a state
     uint8_t states[CHUNK_PAGES];
-    bool ever_touched[CHUNK_PAGES];
+    bool ever_touched[CHUNK_PAGES], faulted_huge;
     uint32_t faults[CHUNK_PAGES];
 };
 
@@ -232,6 +232,7 @@ struct page_touch pages_touch(struct pages *pages, uint64_t address, bool store,
     const struct range *backing = ranges_find(&pages->attributes[BACKING], address);
     bool anonymous = backing && backing->value == BACKING_ANONYMOUS;
     chunk->faults[i] += anonymous && counting;
+    chunk->faulted_huge |= anonymous && chunk->huge;
     touch.faulted = !anonymous ? 0 : chunk->huge ? MACHINE_HUGE_PAGE : SMALL_PAGE;
     chunk->states[i] = !anonymous ? PAGE_NOT_ANONYMOUS : store ? PAGE_WRITTEN : PAGE_ZERO;
     if (chunk->huge)
@@ -274,6 +275,8 @@ void pages_finish(struct pages *pages, uint32_t process, struct sim_result *resu
                 list_faults(result, (struct sim_fault_range){
                                         process, (*chunk)->faults[i],
                                         ((*chunk)->first_page + i) << SMALL_PAGE_SHIFT, 1});
+        if ((*chunk)->faulted_huge)
+            map_set(&result->huge_pages, (*chunk)->first_page << SMALL_PAGE_SHIFT, 1);
         free(*chunk);
     }
     vector_free(&chunks);
