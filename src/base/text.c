@@ -153,6 +153,18 @@ struct numeral text_count(uint64_t count) {
     return numeral;
 }
 
+struct numeral text_duration(uint64_t nanoseconds) {
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
+    double value = (double)nanoseconds;
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        value /= 1000;
+    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    struct numeral numeral;
+    snprintf(numeral.text, sizeof numeral.text, "%.*f %s", decimals, value, units[unit]);
+    return numeral;
+}
+
 struct numeral text_percent(uint64_t part, uint64_t whole) {
     struct numeral numeral = {"-"};
     if (whole)

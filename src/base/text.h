@@ -27,6 +27,8 @@ size_t text_distance(const char *one, const char *other, size_t most);
 
 // As in 1,234,567.
 struct numeral text_count(uint64_t count);
+// Three digits and a unit, as in 1.23 ms.
+struct numeral text_duration(uint64_t nanoseconds);
 // As in 12.5%, or "-" if `whole` is 0.
 struct numeral text_percent(uint64_t part, uint64_t whole);
 

@@ -108,8 +108,8 @@ static void write_point(struct drawing *drawing, struct plot *plot, size_t serie
 
 static void write_data(struct drawing *drawing, struct plot *plot) {
     const struct chart *chart = drawing->chart;
-    fprintf(plot->data,
-            "# x, its name, predicted, simulated, measured (low, high), time (low, high)%s\n",
+    fprintf(plot->data, "# x, its name, predicted, %s, measured (low, high), time (low, high)%s\n",
+            chart->estimated ? "estimated" : "simulated",
             chart->has_timed ? ", timed (low, high), simulated share" : "");
     for (size_t series = 0; series < drawing->series.count; series++) {
         fputs(series ? "\n\n# " : "# ", plot->data);
@@ -281,7 +281,9 @@ static void write_simulated(struct drawing *drawing, enum column column, bool be
     drawing->separator = "plot ";
     for (size_t series = 0; series < drawing->series.count; series++) {
         const char *name = drawing->series.items[series];
-        char *title = title_as(name, "simulated");
+        char *title =
+            title_as(name, column == COLUMN_SIMULATED && drawing->chart->estimated ? "estimated"
+                                                                                   : "simulated");
         write_series(drawing, series, column, *name && !beside_timed ? name : title);
         free(title);
     }

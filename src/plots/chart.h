@@ -40,7 +40,8 @@ struct chart {
     const char *timed_name; // if not NULL, it stands in the key for the series that has `timed`
     enum chart_axis axis;
     bool has_timed;
-    bool unmarked; // too many points for a mark on each
+    bool estimated; // what the points' `simulated` is called
+    bool unmarked;  // too many points for a mark on each
     // The series are different models, and the times are of the one real machine.
     bool times_apart;
     const struct chart_point *points;

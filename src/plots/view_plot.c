@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "plots/class_plot.h"
+#include "profile/views/time_split.h"
 #include "symbols/symbols.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     MAX_BARS = 8,
@@ -19,6 +21,33 @@ static unsigned first_class(const struct view *view) {
     return 0;
 }
 
+// What each bar is split into.
+struct bar_parts {
+    unsigned count;
+    const char *titles[TIME_PARTS], *const *colours;
+};
+_Static_assert((int)MISS_CLASSES <= (int)TIME_PARTS, "either split fits");
+
+static struct bar_parts parts_of(const struct view *view) {
+    static const char *const time_colours[TIME_PARTS] = {"#d1d5db", "#bfdbfe", "#60a5fa",
+                                                         "#1e3a8a", "#fbbf24", "#9a3412"};
+    struct bar_parts parts = {1, {""}, miss_class_colours + 1};
+    if (view->quantity == METRIC_TIME) {
+        parts = (struct bar_parts){TIME_PARTS, .colours = time_colours};
+        for (unsigned part = 0; part < parts.count; part++)
+            parts.titles[part] = time_parts[part].title;
+    } else if (first_class(view)) {
+        parts = (struct bar_parts){MISS_CLASSES, .colours = miss_class_colours};
+        memcpy(parts.titles, miss_class_names, sizeof miss_class_names);
+    }
+    return parts;
+}
+
+// Times are drawn in seconds.
+static void write_edge(struct plot *plot, const struct view *view, uint64_t edge) {
+    fprintf(plot->data, " %" PRIu64 "%s", edge, metric_is_time(view->quantity) ? "e-9" : "");
+}
+
 // Its place, its label, and where each of its parts starts and the last one ends.
 static void write_bar(struct plot *plot, const struct view *view, size_t index) {
     const struct view_row *row = &view->rows.items[index];
@@ -28,11 +57,13 @@ static void write_bar(struct plot *plot, const struct view *view, size_t index) 
     plot_write_label(plot, fitted);
     struct counts counts = view_counts(view, row);
     uint64_t edge = 0;
-    for (unsigned class = 0; first_class(view) && class < MISS_CLASSES; class ++) {
-        fprintf(plot->data, " %" PRIu64, edge);
-        edge += counts.of[first_class(view) + class];
+    for (unsigned part = 0; part < parts_of(view).count; part++) {
+        write_edge(plot, view, edge);
+        edge += view->quantity == METRIC_TIME ? time_part_of(&counts, &time_parts[part])
+                                              : counts.of[first_class(view) + part];
     }
-    fprintf(plot->data, "%s %" PRIu64 "\n", first_class(view) ? "" : " 0", row->weight);
+    write_edge(plot, view, row->weight);
+    putc('\n', plot->data);
     free(fitted);
     free(shorter);
     free(label.name);
@@ -45,18 +76,18 @@ void view_plot(struct plot *plot, const struct view *view) {
     for (size_t i = 0; i < bars; i++)
         write_bar(plot, view, i);
     plot_write_text(plot->script, "set xlabel ",
-                    profile_quantity_name(view->profile, view->quantity), "");
+                    profile_quantity_label(view->profile, view->quantity), "");
     fprintf(plot->script,
-            "\nset xrange [0:*]\nset yrange [%g:-0.6]\nset format x '%%.1s%%c'\n"
+            "\nset xrange [0:*]\nset yrange [%g:-0.6]\nset format x '%%.1s%%c%s'\n"
             "set border 3\nset xtics nomirror\nset ytics nomirror scale 0\nset grid xtics\n"
             "set key above\nset style fill solid noborder\nplot ",
-            (double)bars - 0.4);
-    for (unsigned part = 0; part < (first_class(view) ? MISS_CLASSES : 1); part++)
+            (double)bars - 0.4, metric_is_time(view->quantity) ? "s" : "");
+    struct bar_parts parts = parts_of(view);
+    for (unsigned part = 0; part < parts.count; part++)
         fprintf(plot->script,
                 "%sdata using %u:1:%u:%u:($1-0.35):($1+0.35):ytic(2) with boxxyerror "
                 "linecolor '%s' title '%s'",
-                part ? ", " : "", 3 + part, 3 + part, 4 + part,
-                miss_class_colours[first_class(view) ? part : 1],
-                first_class(view) ? miss_class_names[part] : "");
+                part ? ", " : "", 3 + part, 3 + part, 4 + part, parts.colours[part],
+                parts.titles[part]);
     putc('\n', plot->script);
 }

@@ -1,10 +1,16 @@
 #include "profile/counts.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 _Static_assert(QUANTITY_COUNT <= 256, "a quantity must fit in the low byte of an entry");
 
 const char *const miss_class_names[MISS_CLASSES] = {"cold", "capacity", "conflict", "coherence"};
+
+struct numeral quantity_text(unsigned quantity, uint64_t value) {
+    return metric_is_time(quantity) ? text_duration(value) : text_count(value);
+}
 
 struct counts counts_from_metrics(const struct metrics *metrics) {
     struct counts counts = {{0}};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/number.h"
 #include "base/vector.h"
 #include "sim/counts/counter.h"
 
@@ -28,6 +29,9 @@ struct tally_store {
     VECTOR(size_t) ends;      // tally N is the entries from ends[N - 1] to ends[N]
     struct map by_hash;
 };
+
+// For people: a time has its unit.
+struct numeral quantity_text(unsigned quantity, uint64_t value);
 
 struct counts counts_from_metrics(const struct metrics *metrics);
 

@@ -107,9 +107,14 @@ const char *profile_quantity_name(const struct profile *profile, unsigned quanti
                                    : profile->sampled.items[quantity - QUANTITY_FIRST_SAMPLED];
 }
 
+const char *profile_quantity_label(const struct profile *profile, unsigned quantity) {
+    return quantity < METRIC_COUNT ? metric_label(quantity)
+                                   : profile_quantity_name(profile, quantity);
+}
+
 const char *profile_quantity_title(const struct profile *profile, unsigned quantity) {
     return quantity == QUANTITY_FIRST_SAMPLED ? "samples"
-                                              : profile_quantity_name(profile, quantity);
+                                              : profile_quantity_label(profile, quantity);
 }
 
 static bool explain_absence(const struct profile *profile, enum metric metric,
@@ -147,7 +152,7 @@ bool profile_quantity_find(const struct profile *profile, const char *name, unsi
                      name);
 }
 
-unsigned profile_main_quantity(const struct profile *profile) {
+unsigned profile_main_count(const struct profile *profile) {
     for (unsigned level = LEVEL_L1D; level < CACHE_LEVELS; level++)
         if (profile->has[METRIC_CACHE(level, CACHE_MISSES)])
             return METRIC_CACHE(level, CACHE_MISSES);
@@ -157,10 +162,14 @@ unsigned profile_main_quantity(const struct profile *profile) {
     return METRIC_INSTRUCTIONS;
 }
 
+unsigned profile_main_quantity(const struct profile *profile) {
+    return profile->has[METRIC_TIME] ? METRIC_TIME : profile_main_count(profile);
+}
+
 unsigned profile_companion(const struct profile *profile, unsigned quantity) {
     if (quantity < METRIC_COUNT && profile->has[QUANTITY_FIRST_SAMPLED])
         return QUANTITY_FIRST_SAMPLED;
-    if (quantity == profile_main_quantity(profile) && profile->has[METRIC_INSTRUCTIONS])
+    if (quantity == profile_main_count(profile) && profile->has[METRIC_INSTRUCTIONS])
         return METRIC_INSTRUCTIONS;
-    return profile_main_quantity(profile);
+    return profile_main_count(profile);
 }

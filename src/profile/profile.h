@@ -143,12 +143,16 @@ uint32_t profile_nameless_object(const struct profile *profile);
 char *profile_site_line(const struct profile *profile, const struct profile_site *site);
 
 const char *profile_quantity_name(const struct profile *profile, unsigned quantity);
-// For a narrow column: the first sampled event is just "samples".
+// For a heading: the same, but an estimate is called one.
+const char *profile_quantity_label(const struct profile *profile, unsigned quantity);
+// For a narrow column: that label, but the first sampled event is just "samples".
 const char *profile_quantity_title(const struct profile *profile, unsigned quantity);
 // Fails if the name is unknown or was not counted, and says what would count it.
 bool profile_quantity_find(const struct profile *profile, const char *name, unsigned *quantity,
                            struct error *error);
-// What a report sorts by unless told otherwise: the misses of the first data cache, if it can.
+// The misses of the first data cache, if it can.
+unsigned profile_main_count(const struct profile *profile);
+// What a report sorts by unless told otherwise: the estimated time, or else that count.
 unsigned profile_main_quantity(const struct profile *profile);
 // What to show beside a quantity: samples beside a simulated one, and the reverse, if it can.
 unsigned profile_companion(const struct profile *profile, unsigned quantity);

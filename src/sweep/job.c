@@ -64,6 +64,7 @@ static bool play(struct sweep_pass *pass, const struct simulators_plan *plan, st
     subject.launch = (struct launch){.argv = argv, .stdio = stdio};
     subject.trace.quantum = point->machine.quantum;
     subject.trace.objects = false; // only totals are kept
+    subject.trace.code = plan->time;
     subject.trace.tick = pass->sweep->progress ? report_progress : NULL;
     subject.trace.context = pass;
     bool played = simulators_run(&pass->simulators, plan, &subject, &job->outcome, error);
@@ -87,9 +88,11 @@ void job_simulate(struct sweep *sweep, size_t job, int input, unsigned threads) 
     }
     if (!machines.count)
         return;
+    // Time is estimated site by site.
     struct simulators_plan plan = {
         machines.items, machines.count,
-        .options = {.why = sweep->why, .totals_only = true, .cpus = threads}};
+        .options = {.why = sweep->why, .totals_only = !sweep->time, .cpus = threads},
+        .time = sweep->time};
     struct error error;
     bool played = sweep->jobs[job].played = play(&pass, &plan, &sweep->jobs[job], input, &error);
     for (size_t i = 0; pass.simulators && i < pass.points.count; i++) {

@@ -1,6 +1,9 @@
 // Turns axes into points and jobs.
 #include "sweep/sweep.h"
 
+#include "sim/machine/machine_timing.h"
+#include "time_model/time_model.h"
+
 #include <string.h>
 #include <sys/mman.h>
 
@@ -42,8 +45,16 @@ static void *shared_memory(size_t size) {
     return memory;
 }
 
-static bool needs_own_runs(const struct axis *axis) {
-    return axis->sets_arguments || axis->sets_quantum;
+static bool needs_own_runs(const struct sweep *sweep, const struct axis *axis) {
+    return axis->sets_arguments || axis->sets_quantum || sweep->time;
+}
+
+// A varied key may add a level, whose timing the sweep's own machine did not need.
+static bool complete_timing(struct machine *machine, struct error *error) {
+    if (!time_model_check(machine, error) || !machine_check_timing(machine, error))
+        return false;
+    machine_take_generic_timing(machine);
+    return true;
 }
 
 // A value that its key cannot take is a mistake in the command, and so a failure.
@@ -55,7 +66,7 @@ static bool place_point(struct sweep *sweep, size_t index, struct error *error) 
         size_t place = index % axis->values.count;
         index /= axis->values.count;
         point->values[i] = &axis->values.items[place];
-        if (needs_own_runs(axis)) {
+        if (needs_own_runs(sweep, axis)) {
             point->job += place * jobs;
             jobs *= axis->values.count;
         }
@@ -64,7 +75,8 @@ static bool place_point(struct sweep *sweep, size_t index, struct error *error) 
             return error_prefix(error, "--vary");
     }
     point->unvaried = machine_equal(&point->machine, &sweep->machine);
-    point->failed = !machine_validate(&point->machine, &point->failure);
+    point->failed = !machine_validate(&point->machine, &point->failure) ||
+                    (sweep->time && !complete_timing(&point->machine, &point->failure));
     return true;
 }
 
@@ -102,7 +114,7 @@ bool sweep_plan(struct sweep *sweep, struct error *error) {
         if (sweep->axes[i].sets_quantum && !subject_has_quantum(&sweep->subject))
             return error_set(error, "threads.quantum cannot be varied for a trace or under the "
                                     "step engine; run the program under --engine translate");
-        jobs *= needs_own_runs(&sweep->axes[i]) ? sweep->axes[i].values.count : 1;
+        jobs *= needs_own_runs(sweep, &sweep->axes[i]) ? sweep->axes[i].values.count : 1;
     }
     if (points > SWEEP_MAX_POINTS)
         return error_set(error, "%zu points are over the limit of %d; use fewer values", points,
@@ -113,6 +125,10 @@ bool sweep_plan(struct sweep *sweep, struct error *error) {
         if (!place_point(sweep, i, error))
             return false;
     return check_points(sweep, error);
+}
+
+bool sweep_counts(const struct sweep *sweep, const struct sweep_point *point, enum metric metric) {
+    return metric >= METRIC_TIME ? sweep->time : metric_exists(metric, &point->machine, sweep->why);
 }
 
 void sweep_free(struct sweep *sweep) {

@@ -38,6 +38,7 @@ struct sweep {
     struct machine machine;
     struct subject subject;
     bool why;
+    bool time;                // is estimated, which takes a job for each point
     unsigned repeats;         // native runs of each job
     struct measure_plan plan; // only its events; with none, the default ones and timed loads
     void (*progress)(const char *stage, size_t done, size_t total, uint64_t instructions);
@@ -53,6 +54,8 @@ struct sweep {
 // A sweep over powers of two cannot be made with 12 ways. If `axis` is such a sweep of a level's
 // size, this lowers that level's ways to a power of two and gives the new number; otherwise 0.
 uint32_t sweep_fit_ways(struct machine *machine, const struct axis *axis);
+// Whether a simulation of the point gives it.
+bool sweep_counts(const struct sweep *sweep, const struct sweep_point *point, enum metric metric);
 // A point whose machine is impossible has failed, but it is a failure of the plan if all have.
 bool sweep_plan(struct sweep *sweep, struct error *error);
 // Afterwards a point is simulated or has failed, or both if only its measurement went wrong.

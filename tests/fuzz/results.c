@@ -62,7 +62,7 @@ static void report_by(FILE *out, const struct profile *profile, enum view_key ke
         return;
     struct diff diff;
     diff_build(&diff, profile, profile, key, quantity);
-    print_diff_rows(out, &diff, view_key_names[key], metric_name(quantity), ROWS);
+    print_diff_rows(out, &diff, view_key_names[key], quantity, ROWS);
     diff_free(&diff);
 }
 

@@ -70,6 +70,22 @@ static void warn_of_threads(const struct saved *old, const struct saved *new) {
                in_old && in_new ? "both results" : (in_old ? old : new)->path);
 }
 
+static void warn_of_timing(const struct saved *old, const struct saved *new,
+                           const struct diff_options *options) {
+    bool gated = false;
+    vector_each (gate, &options->gates)
+        gated |= metric_is_time(gate->metric);
+    if (diff_has_host_timing(old->profile, new->profile) && (gated || !options->quiet) &&
+        !machine_equal(&old->profile->machine, &new->profile->machine))
+        notice("the machines' timing differs, since each run on 'host' measures it anew, so %s; "
+               "give both runs one --machine: a preset, or a file from 'cachecheck calibrate'",
+               gated ? "a gate on time is not repeatable"
+                     : "times change even if the program does not");
+    if (old->profile->has[METRIC_TIME] != new->profile->has[METRIC_TIME] && !options->quiet)
+        notice("%s was made without --time, so times are not compared",
+               (old->profile->has[METRIC_TIME] ? new : old)->path);
+}
+
 static void check_pair(const struct saved *old, const struct saved *new,
                        struct diff_options *options) {
     struct error error;
@@ -83,6 +99,7 @@ static void check_pair(const struct saved *old, const struct saved *new,
         notice("the runs ended differently: with status %lld, then %lld", before, after);
     if (options->gates.count)
         warn_of_threads(old, new);
+    warn_of_timing(old, new, options);
 }
 
 static void print_by(const struct profile *old, const struct profile *new, enum view_key key,
@@ -94,7 +111,7 @@ static void print_by(const struct profile *old, const struct profile *new, enum 
     if (options->csv)
         diff_write_csv(stdout, &diff, rows);
     else
-        print_diff_rows(stdout, &diff, view_key_names[key], metric_name(quantity), rows);
+        print_diff_rows(stdout, &diff, view_key_names[key], quantity, rows);
     diff_free(&diff);
 }
 
@@ -103,6 +120,8 @@ static void print_changes(const struct saved *old, const struct saved *new,
     unsigned quantity = saved_quantity(old, &options->view);
     if (saved_quantity(new, &options->view) >= METRIC_COUNT)
         refuse("diff compares simulated counts, not samples");
+    if (!new->profile->has[quantity]) // the default for the old one alone
+        quantity = profile_main_count(old->profile);
     if (options->quiet)
         return;
     if (!options->csv)

@@ -125,6 +125,7 @@ static void write_text(FILE *out, const struct report *report) {
     } else {
         print_heading(out, profile, report->saved.command);
     }
+    print_time_legend(out, profile);
     if (profile->has[report->quantity] && (report->view.has_key || overview))
         write_table(out, report, report->quantity);
     for (unsigned i = 1;

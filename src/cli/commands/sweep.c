@@ -80,9 +80,9 @@ static const struct argp sweep_argp = {.options = own_options, .parser = parse};
 static void check_options(const struct sweep_options *own,
                           const struct simulation_options *options) {
     const struct sweep *sweep = &own->sweep;
-    if (own->curve &&
-        (sweep->axis_count || sweep->repeats || own->report.metrics.count || options->why))
-        refuse("--curve cannot be combined with --vary, --metric, --measure or --why");
+    if (own->curve && (sweep->axis_count || sweep->repeats || own->report.metrics.count ||
+                       options->why || options->time))
+        refuse("--curve cannot be combined with --vary, --metric, --measure, --why or --time");
     if (!own->curve && !sweep->axis_count)
         refuse("say what to vary, as in --vary l1d.size=4K..1M, or ask for --curve");
     if (sweep->repeats && options->trace)
@@ -134,13 +134,15 @@ static void plan(struct sweep_options *own, struct simulation_options *options, 
                    sweep->axes[i].key, ways);
     }
     sweep->why = options->why;
+    sweep->time = options->time;
     if (!sweep_plan(sweep, &error))
         exit(fail(&error));
     own->report.sweep = sweep;
     vector_each (metric, &own->report.metrics)
         if (!sweep_has_metric(sweep, *metric))
-            refuse("no point counts %s; its level is absent, or it needs --why",
-                   metric_name(*metric));
+            refuse("no point counts %s; %s", metric_name(*metric),
+                   *metric >= METRIC_TIME ? "it needs --time"
+                                          : "its level is absent, or it needs --why");
     for (size_t i = 0; i < sweep->axis_count; i++)
         if (sweep->axes[i].sets_arguments && !quiet)
             notice_units(&sweep->axes[i]);
@@ -226,8 +228,8 @@ static int run_sweep(const struct command *command, int argc, char **argv) {
     char **program =
         command_parse(command, argc, argv, {&sweep_argp, &own}, {&event_argp, &own.sweep.plan},
                       {&figure_argp, &figures}, {&machine_argp, &options},
-                      {&tracing_argp, &options}, {&why_argp, &options}, {&replay_argp, &options},
-                      {&ignore_argp, &options}, {&output_argp, &output});
+                      {&tracing_argp, &options}, {&why_argp, &options}, {&time_argp, &options},
+                      {&replay_argp, &options}, {&ignore_argp, &options}, {&output_argp, &output});
     if (own.sweep.plan.events.list.count && !own.sweep.repeats)
         own.sweep.repeats = DEFAULT_REPEATS;
     check_options(&own, &options);
@@ -268,7 +270,8 @@ COMMAND(sweep, .rank = 61, .run = run_sweep, .runs_program = true,
             "Simulates every combination of the values. All machines share one tracing "
             "pass, and different arguments run side by side. The table goes to standard "
             "error. A point that fails is reported, and the others are kept. With --why, the plot "
-            "stacks the cold (compulsory), capacity, conflict and coherence misses.",
+            "stacks the cold (compulsory), capacity, conflict and coherence misses. With --time, "
+            "it shows the estimated time, and each point takes a run of its own.",
         .examples = "cachecheck sweep --vary l1d.size=4K..1M --plot misses.svg -- ./program\n"
                     "cachecheck sweep --why --vary l1d.size=1K..1M --plot 3c.svg -- ./program\n"
                     "cachecheck sweep --vary n=64..1024 --vary o=rows,columns -- ./sum {o} {n}\n"

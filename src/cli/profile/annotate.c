@@ -1,9 +1,9 @@
 // Listings as text.
-#include "base/text.h"
 #include "cli/profile/summary.h"
 #include "cli/terminal/message.h"
 #include "cli/terminal/table.h"
 #include "profile/views/listing.h"
+#include "profile/views/time_split.h"
 
 #include <string.h>
 
@@ -26,7 +26,9 @@ static void add_line(struct table *table, const struct listing_line *line, const
             table_text(table, i + 2 == table->columns.count ? "..." : "");
     for (size_t i = 0; i < (shown[1] == shown[0] ? 1 : 2); i++) {
         uint64_t count = line->counts.of[shown[i]];
-        table_text(table, count ? text_count(count).text : ".");
+        table_text(table, count ? quantity_text(shown[i], count).text : ".");
+        if (shown[i] == METRIC_TIME)
+            table_text(table, time_share(&line->counts, METRIC_TIME_MEMORY).text);
     }
     table_text(table, line->label);
     table_text(table, line->text + strnlen(line->text, indent));
@@ -40,8 +42,11 @@ static void print_listing(FILE *out, const struct profile *profile, const struct
         paragraph(out, "   ", "%s", listing->trouble);
     unsigned shown[2] = {quantity, profile_companion(profile, quantity)};
     struct table table = {0};
-    for (size_t i = 0; i < (shown[1] == quantity ? 1 : 2); i++)
+    for (size_t i = 0; i < (shown[1] == quantity ? 1 : 2); i++) {
         table_column(&table, profile_quantity_title(profile, shown[i]), COLUMN_NUMBER);
+        if (shown[i] == METRIC_TIME)
+            table_column(&table, time_share_title(METRIC_TIME_MEMORY), COLUMN_NUMBER);
+    }
     table_column(&table, "", COLUMN_NUMBER);
     table_column(&table, "", COLUMN_CODE);
     size_t indent = common_indent(listing);

@@ -19,12 +19,22 @@ static struct numeral relative_change(uint64_t old, uint64_t new) {
     return numeral;
 }
 
-static void add_change(struct table *table, const char *name, uint64_t old, uint64_t new) {
+// It keeps the metric's name, which a gate needs.
+static struct numeral label_of(enum metric metric) {
+    struct numeral label;
+    snprintf(label.text, sizeof label.text, "%s%s", metric_is_estimate(metric) ? "estimated " : "",
+             metric_name(metric));
+    return label;
+}
+
+static void add_change(struct table *table, const char *name, enum metric metric, uint64_t old,
+                       uint64_t new) {
     table_text(table, name);
-    table_count(table, old);
-    table_count(table, new);
+    table_text(table, quantity_text(metric, old).text);
+    table_text(table, quantity_text(metric, new).text);
     const char *sign = new > old ? "+" : new < old ? "-" : "";
-    table_format(table, "%s%s", sign, text_count(new > old ? new - old : old - new).text);
+    table_format(table, "%s%s", sign,
+                 quantity_text(metric, new > old ? new - old : old - new).text);
     table_text(table, relative_change(old, new).text);
 }
 
@@ -41,7 +51,9 @@ static struct table change_table(const char *title) {
 void print_diff_totals(FILE *out, const struct profile *old, const struct profile *new,
                        enum metric sorted_by) {
     bool shown[METRIC_COUNT] = {
-        [METRIC_INSTRUCTIONS] = true, [METRIC_LOADS] = true, [METRIC_STORES] = true};
+        [METRIC_INSTRUCTIONS] = true, [METRIC_LOADS] = true,       [METRIC_STORES] = true,
+        [METRIC_TIME] = true,         [METRIC_TIME_MEMORY] = true, [METRIC_TIME_FAULTS] = true,
+        [METRIC_BRANCH_MISSES] = true};
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
         shown[METRIC_CACHE(level, CACHE_MISSES)] = true;
     for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
@@ -50,14 +62,15 @@ void print_diff_totals(FILE *out, const struct profile *old, const struct profil
     struct table table = change_table("total");
     for (unsigned metric = 0; metric < METRIC_COUNT; metric++)
         if (shown[metric] && old->has[metric] && new->has[metric])
-            add_change(&table, metric_name(metric), old->totals.of[metric], new->totals.of[metric]);
+            add_change(&table, label_of(metric).text, metric, old->totals.of[metric],
+                       new->totals.of[metric]);
     table_print(&table, out);
 }
 
-void print_diff_rows(FILE *out, const struct diff *diff, const char *key, const char *metric,
+void print_diff_rows(FILE *out, const struct diff *diff, const char *key, enum metric metric,
                      size_t row_limit) {
     char title[64];
-    snprintf(title, sizeof title, "%s by %s", metric, key);
+    snprintf(title, sizeof title, "%s by %s", label_of(metric).text, key);
     struct table table = change_table(title);
     struct diff_row rest = {0};
     size_t shown = 0;
@@ -65,7 +78,7 @@ void print_diff_rows(FILE *out, const struct diff *diff, const char *key, const 
         const struct diff_row *row = &diff->rows.items[i];
         if (shown < row_limit && row->old != row->new) {
             char *name = symbol_shorten(row->name, DEFAULT_NAME_ROOM);
-            add_change(&table, name, row->old, row->new);
+            add_change(&table, name, metric, row->old, row->new);
             free(name);
             shown++;
         } else {
@@ -76,7 +89,7 @@ void print_diff_rows(FILE *out, const struct diff *diff, const char *key, const 
     if (shown < diff->rows.count) {
         snprintf(title, sizeof title, "(%s %s)", text_count(diff->rows.count - shown).text,
                  shown < row_limit ? "unchanged" : "more");
-        add_change(&table, title, rest.old, rest.new);
+        add_change(&table, title, metric, rest.old, rest.new);
     }
     putc('\n', out);
     table_print(&table, out);
@@ -88,7 +101,8 @@ bool print_gate(FILE *out, const struct gate *gate, const struct profile *old,
     bool fails = gate_fails(gate, before, after);
     paragraph(out,
               fails ? "FAILED: " : "passed: ", "%s went from %s to %s (%s); the limit is +%g%%",
-              metric_name(gate->metric), text_count(before).text, text_count(after).text,
+              label_of(gate->metric).text, quantity_text(gate->metric, before).text,
+              quantity_text(gate->metric, after).text,
               before == after ? "no change" : relative_change(before, after).text,
               (double)gate->millionths / 1e6);
     return fails;

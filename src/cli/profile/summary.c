@@ -124,6 +124,7 @@ static bool is_text_trace(const struct profile *profile) {
 }
 
 void print_totals(FILE *out, const struct profile *profile) {
+    print_time_summary(out, profile);
     print_findings(out, profile);
     print_levels(out, profile);
     print_miss_rates(out, profile);
@@ -155,6 +156,7 @@ static void print_hottest(FILE *out, const struct profile *profile, enum view_ke
 void print_hot_spots(FILE *out, const struct profile *profile) {
     if (is_text_trace(profile) && profile->sites.count <= 1) // it names no instruction
         return;
+    print_time_legend(out, profile);
     print_hottest(out, profile, VIEW_FUNCTION);
     if (profile_has_calls(profile, profile_main_quantity(profile)))
         print_inclusive(out, profile, profile_main_quantity(profile), 2 * HOT_ROWS);

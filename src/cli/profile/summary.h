@@ -15,7 +15,10 @@ void print_profile_format(FILE *out, const struct profile *profile);
 void print_heading(FILE *out, const struct profile *profile, const char *command);
 // The heading, and the instructions and accesses.
 void print_opening(FILE *out, const struct profile *profile, const char *command);
-// The findings, and a row for each cache and TLB.
+// These two print nothing without --time. The legend goes before any tables by place.
+void print_time_summary(FILE *out, const struct profile *profile);
+void print_time_legend(FILE *out, const struct profile *profile);
+// The estimated time, the findings, and a row for each cache and TLB.
 void print_totals(FILE *out, const struct profile *profile);
 // The part of those that is worked out: hits, miss rates, traffic and the average access time.
 void print_miss_rates(FILE *out, const struct profile *profile);
@@ -23,7 +26,7 @@ void print_miss_rates(FILE *out, const struct profile *profile);
 void write_totals_csv(FILE *out, const void *source);
 // The heaviest rows, then one for all the others, then the total.
 void print_view(FILE *out, const struct view *view, size_t row_limit);
-// The functions and lines that miss most: what follows the totals after a run.
+// The functions and lines that take longest or miss most: what follows the totals after a run.
 void print_hot_spots(FILE *out, const struct profile *profile);
 // Functions by their counts with their callees'. It needs call stacks.
 void print_inclusive(FILE *out, const struct profile *profile, unsigned quantity, size_t row_limit);

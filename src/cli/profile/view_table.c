@@ -4,6 +4,7 @@
 #include "cli/profile/summary.h"
 #include "cli/terminal/message.h"
 #include "cli/terminal/table.h"
+#include "profile/views/time_split.h"
 #include "symbols/symbols.h"
 
 #include <string.h>
@@ -12,7 +13,9 @@ enum {
     MAX_SHOWN = 4,
     ROOM_FOR_NAMES = 32,
     GAP = 2,
-    SHARE_WIDTH = 6
+    SHARE_WIDTH = 6,
+    TIME_SHARE_WIDTH = 4,
+    SMALLEST_TIME_PART = 100, // of the run, for a column
 };
 
 struct printer {
@@ -20,9 +23,24 @@ struct printer {
     struct function_names functions;
     struct table table;
     unsigned shown[MAX_SHOWN], shown_count;
-    unsigned samples; // the sampled event that is shown as "samples"
-    size_t width;     // of the columns so far
+    bool time_shares[METRIC_COUNT]; // that are shown after the time
+    unsigned samples;               // the sampled event that is shown as "samples"
+    size_t width;                   // of the columns so far
 };
+
+static const char *title_of(const struct printer *printer, unsigned quantity) {
+    return quantity == printer->samples ? "samples"
+                                        : profile_quantity_title(printer->view->profile, quantity);
+}
+
+// Takes the room for a column if there is any, or if it is `needed`.
+static bool take_room(struct printer *printer, const char *title, size_t digits, bool needed) {
+    size_t width = GAP + (digits > strlen(title) ? digits : strlen(title));
+    if (!needed && printer->width + width > TEXT_COLUMNS - ROOM_FOR_NAMES)
+        return false;
+    printer->width += width;
+    return true;
+}
 
 static void offer(struct printer *printer, unsigned quantity) {
     const struct profile *profile = printer->view->profile;
@@ -32,38 +50,72 @@ static void offer(struct printer *printer, unsigned quantity) {
     for (unsigned i = 0; i < printer->shown_count; i++)
         if (printer->shown[i] == quantity)
             return;
-    const char *title =
-        quantity == printer->samples ? "samples" : profile_quantity_title(profile, quantity);
-    size_t digits = strlen(text_count(profile->totals.of[quantity]).text);
-    size_t width = GAP + (digits > strlen(title) ? digits : strlen(title));
-    if (printer->shown_count && printer->width + width > TEXT_COLUMNS - ROOM_FOR_NAMES)
-        return;
-    printer->width += width;
-    printer->shown[printer->shown_count++] = quantity;
-    table_column(&printer->table, title, COLUMN_NUMBER);
+    size_t digits = strlen(quantity_text(quantity, profile->totals.of[quantity]).text);
+    if (take_room(printer, title_of(printer, quantity), digits,
+                  !printer->shown_count || quantity == METRIC_TIME))
+        printer->shown[printer->shown_count++] = quantity;
 }
 
-static void add_columns(struct printer *printer) {
+static void offer_time_share(struct printer *printer, enum metric metric) {
+    printer->time_shares[metric] = take_room(printer, time_share_title(metric), TIME_SHARE_WIDTH,
+                                             metric == METRIC_TIME_MEMORY);
+}
+
+// The largest parts of the run come first for the room.
+static void offer_time(struct printer *printer) {
+    const uint64_t *total = printer->view->profile->totals.of;
+    offer(printer, METRIC_TIME);
+    offer_time_share(printer, METRIC_TIME_MEMORY);
+    bool offered[METRIC_COUNT] = {0};
+    for (;;) {
+        enum metric largest = METRIC_COUNT;
+        for (enum metric metric = METRIC_TIME_L2; metric_is_time(metric); metric++)
+            if (!offered[metric] && (largest == METRIC_COUNT || total[metric] > total[largest]))
+                largest = metric;
+        if (largest == METRIC_COUNT || total[largest] <= total[METRIC_TIME] / SMALLEST_TIME_PART)
+            return;
+        offered[largest] = true;
+        offer_time_share(printer, largest);
+    }
+}
+
+static void choose_columns(struct printer *printer) {
     const struct view *view = printer->view;
     const struct profile *profile = view->profile;
-    table_column(&printer->table, "share", COLUMN_NUMBER);
     printer->width = SHARE_WIDTH + GAP;
     offer(printer, view->quantity);
     offer(printer, printer->samples);
-    offer(printer, profile_main_quantity(profile));
+    if (view_has(profile, view->key, METRIC_TIME))
+        offer_time(printer);
+    offer(printer, profile_main_count(profile));
     offer(printer, METRIC_INSTRUCTIONS);
     enum cache_level last = machine_last_level(&profile->machine);
     if (last != CACHE_LEVELS)
         offer(printer, METRIC_CACHE(last, CACHE_MISSES));
-    table_column(&printer->table, view_key_names[view->key], COLUMN_CODE);
+}
+
+static void add_columns(struct printer *printer) {
+    table_column(&printer->table, "share", COLUMN_NUMBER);
+    for (unsigned i = 0; i < printer->shown_count; i++) {
+        table_column(&printer->table, title_of(printer, printer->shown[i]), COLUMN_NUMBER);
+        for (enum metric part = 0; printer->shown[i] == METRIC_TIME && part < METRIC_COUNT; part++)
+            if (printer->time_shares[part])
+                table_column(&printer->table, time_share_title(part), COLUMN_NUMBER);
+    }
+    table_column(&printer->table, view_key_names[printer->view->key], COLUMN_CODE);
 }
 
 static void add_counts(struct printer *printer, const struct counts *counts) {
     const struct view *view = printer->view;
     table_percent(&printer->table, counts->of[view->quantity],
                   view->profile->totals.of[view->quantity]);
-    for (unsigned i = 0; i < printer->shown_count; i++)
-        table_count(&printer->table, counts->of[printer->shown[i]]);
+    for (unsigned i = 0; i < printer->shown_count; i++) {
+        unsigned quantity = printer->shown[i];
+        table_text(&printer->table, quantity_text(quantity, counts->of[quantity]).text);
+        for (enum metric part = 0; quantity == METRIC_TIME && part < METRIC_COUNT; part++)
+            if (printer->time_shares[part])
+                table_text(&printer->table, time_share(counts, part).text);
+    }
 }
 
 static void add_function(struct printer *printer, const struct view_row *row) {
@@ -95,6 +147,22 @@ static void add_rest(struct printer *printer, size_t first) {
     table_format(&printer->table, "(%s more)", text_count(view->rows.count - first).text);
 }
 
+// Instructions that never miss take time too, and belong to no object.
+static void add_time_without_data(struct printer *printer) {
+    const struct view *view = printer->view;
+    if (view->key != VIEW_DATA || !view->profile->has[METRIC_TIME])
+        return;
+    struct counts rest = view->profile->totals, in_rows = {{0}};
+    vector_each (row, &view->rows)
+        view_add_counts(view, row, &in_rows);
+    for (unsigned quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+        rest.of[quantity] -= metric_is_time(quantity) && in_rows.of[quantity] < rest.of[quantity]
+                                 ? in_rows.of[quantity]
+                                 : rest.of[quantity];
+    add_counts(printer, &rest);
+    table_text(&printer->table, "(no data misses)");
+}
+
 static void explain_samples(FILE *out, const struct printer *printer) {
     for (unsigned i = 0; i < printer->shown_count; i++)
         if (printer->shown[i] == printer->samples)
@@ -107,6 +175,7 @@ void print_view(FILE *out, const struct view *view, size_t row_limit) {
     struct printer printer = {.view = view,
                               .functions = function_names_of(view->profile),
                               .samples = view_first_sampled(view->profile, view->key)};
+    choose_columns(&printer);
     add_columns(&printer);
     size_t shown = view->rows.count < row_limit ? view->rows.count : row_limit;
     for (size_t i = 0; i < shown; i++) {
@@ -117,6 +186,7 @@ void print_view(FILE *out, const struct view *view, size_t row_limit) {
     function_names_free(&printer.functions);
     if (shown < view->rows.count)
         add_rest(&printer, shown);
+    add_time_without_data(&printer);
     add_counts(&printer, &view->profile->totals);
     table_text(&printer.table, "(total)");
     table_print(&printer.table, out);

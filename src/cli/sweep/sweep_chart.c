@@ -25,8 +25,11 @@ static size_t choose_x_axis(const struct sweep *sweep) {
            (sweep->axes[0].values.count <= 3 && sweep->axes[1].values.count > 3);
 }
 
-// What turns a point's count into the plotted value: a percentage, if the metric has a rate.
+// What turns a point's count into the plotted value: a percentage, if the metric has a rate, and
+// milliseconds for a time.
 static double scale_of(const struct sweep_point *point, enum metric metric) {
+    if (metric_is_time(metric))
+        return 1e-6;
     enum metric base = metric_rate_base(metric);
     return base == METRIC_COUNT ? 1 : 100 / fmax(1, (double)point->totals.count[base]);
 }
@@ -82,7 +85,7 @@ static bool deliver_curves(const struct sweep_report *report, const char *x_titl
     VECTOR(struct chart_point) points = {0};
     for (const struct sweep_point *point = sweep->points;
          point < sweep->points + sweep->point_count; point++)
-        if (point->simulated && metric_exists(metric, &point->machine, sweep->why))
+        if (sweep_point_has(sweep, point, metric))
             vector_push(&points, make_point(sweep, point, metric, level, x));
 
     if (axis_scale(axis) != AXIS_NAMES)
@@ -103,6 +106,7 @@ static bool deliver_curves(const struct sweep_report *report, const char *x_titl
         .share_title = timed ? share_title : NULL,
         .axis = axis_scale(axis),
         .has_timed = timed,
+        .estimated = metric_is_estimate(metric),
         .times_apart = sweep->axis_count == 2 && !sweep->axes[!x].sets_arguments,
         .points = points.items,
         .point_count = points.count,
@@ -176,7 +180,9 @@ bool sweep_deliver_chart(const struct sweep_report *report, const struct figure_
     const struct axis *axis = &report->sweep->axes[choose_x_axis(report->sweep)];
     char *x_title = string_format("%s%s", axis->key, axis->in_bytes ? " (bytes)" : "");
     char *y_title = base == METRIC_COUNT
-                        ? string_format("%s (count), simulated", metric_name(metric))
+                        ? string_format("%s (%s), %s", metric_name(metric),
+                                        metric_is_time(metric) ? "in ms" : "count",
+                                        metric_is_estimate(metric) ? "estimated" : "simulated")
                         : string_format("%s (%% of %s), simulated", metric_name(metric),
                                         strchr(metric_name(base), '.') + 1);
     bool delivered = sweep_stacks_classes(report)

@@ -104,6 +104,10 @@ json_t *sweep_as_json(const struct sweep *sweep) {
         json_array_append_new(keys, result_string(sweep->axes[i].key));
     for (size_t i = 0; i < sweep->point_count; i++)
         json_array_append_new(points, point_as_json(sweep, &sweep->points[i]));
-    return json_pack("{so so so so}", "keys", keys, "machine", machine_to_json(&sweep->machine),
-                     "region", result_string(sweep->subject.trace.region), "points", points);
+    json_t *json =
+        json_pack("{so so so so}", "keys", keys, "machine", machine_to_json(&sweep->machine),
+                  "region", result_string(sweep->subject.trace.region), "points", points);
+    if (sweep->time)
+        result_mark_estimates(json);
+    return json;
 }

@@ -9,12 +9,12 @@
 
 bool sweep_point_has(const struct sweep *sweep, const struct sweep_point *point,
                      enum metric metric) {
-    return point->simulated && metric_exists(metric, &point->machine, sweep->why);
+    return point->simulated && sweep_counts(sweep, point, metric);
 }
 
 bool sweep_has_metric(const struct sweep *sweep, enum metric metric) {
     for (size_t i = 0; i < sweep->point_count; i++)
-        if (metric_exists(metric, &sweep->points[i].machine, sweep->why))
+        if (sweep_counts(sweep, &sweep->points[i], metric))
             return true;
     return false;
 }
@@ -70,6 +70,8 @@ static void choose_classes(struct sweep_report *report, enum metric cold) {
 
 void sweep_choose_metrics(struct sweep_report *report) {
     const struct sweep *sweep = report->sweep;
+    add_metric(report, METRIC_TIME);
+    add_metric(report, METRIC_TIME_MEMORY);
     for (size_t i = 0; i < sweep->axis_count; i++) {
         const char *key = sweep->axes[i].key;
         if (!sweep->axes[i].sets_machine)
@@ -120,7 +122,7 @@ void sweep_add_key_cells(struct table *table, const struct sweep *sweep,
 static const char *column_title(const struct sweep_report *report, enum metric metric) {
     enum metric cold = sweep_first_class(report);
     bool is_class = metric >= cold && metric < cold + MISS_CLASSES;
-    return is_class ? miss_class_names[metric - cold] : metric_name(metric);
+    return is_class ? miss_class_names[metric - cold] : metric_label(metric);
 }
 
 static void add_columns(struct table *table, const struct sweep_report *report) {
@@ -145,7 +147,7 @@ static void add_row(struct table *table, const struct sweep_report *report,
     sweep_add_key_cells(table, sweep, point);
     vector_each (metric, &report->metrics) {
         bool has = sweep_point_has(sweep, point, *metric);
-        table_text(table, has ? text_count(point->totals.count[*metric]).text : "-");
+        table_text(table, has ? quantity_text(*metric, point->totals.count[*metric]).text : "-");
         if (metric != report->metrics.items)
             continue;
         enum metric base = metric_rate_base(*metric);

@@ -34,12 +34,13 @@ static unsigned lay_out(const struct call_tree *tree, struct box *boxes) {
     return deepest;
 }
 
-static void write_box(FILE *out, const char *name, const struct box *box, uint64_t count,
-                      uint64_t whole) {
+static void write_box(FILE *out, const char *name, const struct box *box, unsigned quantity,
+                      uint64_t count, uint64_t whole) {
     fprintf(out, "<div style='left:%.3f%%;width:%.3f%%;bottom:%upx;background:hsl(%u 90%% 72%%)'",
             100 * (double)box->start / (double)whole, 100 * (double)count / (double)whole,
             (box->depth - 1) * ROW_HEIGHT, 10 + (unsigned)(hash_text(name) % 40));
-    fprintf(out, " title='%s (%s): ", text_count(count).text, text_percent(count, whole).text);
+    fprintf(out, " title='%s (%s): ", quantity_text(quantity, count).text,
+            text_percent(count, whole).text);
     text_write_html(out, name);
     fputs("'>", out);
     char *shorter = symbol_shorten(name, LABEL_ROOM);
@@ -56,7 +57,7 @@ void html_flame_graph(FILE *out, const struct page *page) {
     unsigned deepest = lay_out(&tree, boxes);
     if (deepest) {
         html_element(out, "h2", "Flame graph of %s",
-                     profile_quantity_name(profile, page->quantity));
+                     profile_quantity_label(profile, page->quantity));
         if (!profile_has_calls(profile, page->quantity))
             html_element(out, "p class=note", "Run with -g to see the callers too.");
         fprintf(out, "<div class=flame style='height:%upx'>\n", deepest * ROW_HEIGHT);
@@ -64,7 +65,7 @@ void html_flame_graph(FILE *out, const struct page *page) {
             const struct call_node *node = &tree.nodes.items[i];
             if (boxes[i].depth)
                 write_box(out, profile_name(profile, profile->functions.items[node->function].name),
-                          &boxes[i], node->total, tree.nodes.items[0].total);
+                          &boxes[i], page->quantity, node->total, tree.nodes.items[0].total);
         }
         fputs("</div>\n", out);
     }

@@ -35,7 +35,7 @@ static void write_tlb(FILE *out, const struct profile *profile, enum tlb_level l
 }
 
 static void write_traffic(FILE *out, const struct profile *profile) {
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (enum metric metric = 0; metric < METRIC_TIME; metric++)
         if (profile->has[metric] &&
             (metric >= METRIC_MEMORY_READS || strstr(metric_name(metric), ".victim_hits")))
             html_element(out, "div", "%s: %s", metric_name(metric),

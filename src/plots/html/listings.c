@@ -1,7 +1,7 @@
 // Annotated source and disassembly, with hotter lines darker.
-#include "base/text.h"
 #include "plots/html/parts.h"
 #include "profile/views/listing.h"
+#include "profile/views/time_split.h"
 
 #include <math.h>
 
@@ -11,10 +11,12 @@ static void write_line(FILE *out, const struct page *page, const struct listing_
              total = page->profile->totals.of[page->quantity];
     fprintf(out, "<tr%s style='--heat:%.0f%%'>", line->after_gap ? " class=gap" : "",
             total ? 55 * sqrt((double)count / (double)total) : 0);
-    fprintf(out, "<td>%s</td>", count ? text_count(count).text : "");
+    fprintf(out, "<td>%s</td>", count ? quantity_text(page->quantity, count).text : "");
+    if (page->quantity == METRIC_TIME)
+        fprintf(out, "<td>%s</td>", time_share(&line->counts, METRIC_TIME_MEMORY).text);
     count = line->counts.of[companion];
     if (companion != page->quantity)
-        fprintf(out, "<td>%s</td>", count ? text_count(count).text : "");
+        fprintf(out, "<td>%s</td>", count ? quantity_text(companion, count).text : "");
     html_element(out, "td class=label", "%s", line->label);
     html_element(out, "td class=text", "%s", line->text);
     fputs("</tr>\n", out);
@@ -27,9 +29,11 @@ static void write_listing(FILE *out, const struct page *page, const struct listi
     if (listing->trouble)
         html_element(out, "p class=warning", "%s", listing->trouble);
     fputs("<table class=listing>\n<tr>", out);
-    html_element(out, "th", "%s", profile_quantity_name(profile, page->quantity));
+    html_element(out, "th", "%s", profile_quantity_label(profile, page->quantity));
+    if (page->quantity == METRIC_TIME)
+        html_element(out, "th", "%s", time_share_title(METRIC_TIME_MEMORY));
     if (companion != page->quantity)
-        html_element(out, "th", "%s", profile_quantity_name(profile, companion));
+        html_element(out, "th", "%s", profile_quantity_label(profile, companion));
     fputs("<th></th><th></th></tr>\n", out);
     vector_each (line, &listing->lines)
         write_line(out, page, line, companion);

@@ -21,6 +21,11 @@ void html_count_cell(FILE *out, uint64_t count) {
     fprintf(out, "<td>%s</td>", text_count(count).text);
 }
 
+void html_share_cell(FILE *out, uint64_t part, uint64_t whole) {
+    struct numeral share = text_percent(part, whole);
+    fprintf(out, "<td class=share style='--share: %s'>%s</td>", share.text, share.text);
+}
+
 void html_plot(FILE *out, struct plot *plot) {
     struct error error;
     char *picture = plot_render(plot, PLOT_SVG, NULL, &error);

@@ -21,9 +21,10 @@ static void write_introduction(FILE *out, const struct page *page) {
     if (profile->simulated)
         html_element(out, "p class=note",
                      "Simulated on the machine '%s': %s instructions, %s loads and %s stores. "
-                     "Every count is simulated, unless it is called measured or a sample.",
+                     "Every count is simulated, unless it is called %smeasured or a sample.",
                      profile->machine.name, text_count(total[METRIC_INSTRUCTIONS]).text,
-                     text_count(total[METRIC_LOADS]).text, text_count(total[METRIC_STORES]).text);
+                     text_count(total[METRIC_LOADS]).text, text_count(total[METRIC_STORES]).text,
+                     profile->has[METRIC_TIME] ? "estimated (est.), " : "");
     char *notice = trace_format_notice(profile->engine);
     if (notice)
         html_element(out, "p class=note", "%s", notice);
@@ -43,6 +44,7 @@ void page_write(FILE *out, const struct page *page) {
     fputs("<body>\n", out);
     html_element(out, "h1", "%s", title);
     write_introduction(out, page);
+    html_time_summary(out, page);
     html_findings(out, page);
     html_verdicts(out, page);
     html_levels(out, page);

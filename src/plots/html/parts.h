@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+void html_time_summary(FILE *out, const struct page *page);
 void html_findings(FILE *out, const struct page *page);
 void html_access_points(FILE *out, const struct page *page);
 void html_heat_maps(FILE *out, const struct page *page);
@@ -20,5 +21,7 @@ void html_listings(FILE *out, const struct page *page);
 void html_element(FILE *out, const char *opening, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void html_count_cell(FILE *out, uint64_t count);
+// A percentage, on a bar of that length.
+void html_share_cell(FILE *out, uint64_t part, uint64_t whole);
 // Draws the plot into the page, or says why it cannot, and frees it.
 void html_plot(FILE *out, struct plot *plot);

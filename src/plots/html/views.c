@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "plots/html/parts.h"
 #include "plots/view_plot.h"
+#include "profile/views/time_split.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ struct columns {
 static struct columns choose_columns(const struct view *view) {
     struct columns columns = {{view->quantity}, 1};
     bool shown[QUANTITY_COUNT] = {[METRIC_INSTRUCTIONS] = true,
+                                  [METRIC_TIME] = true,
                                   [METRIC_TLB(LEVEL_DTLB, TLB_MISSES)] = true,
                                   [QUANTITY_FIRST_SAMPLED] = true};
     for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++)
@@ -25,11 +27,14 @@ static struct columns choose_columns(const struct view *view) {
 
 static void write_counts(FILE *out, const struct view *view, const struct columns *columns,
                          const struct counts *counts) {
-    struct numeral share =
-        text_percent(counts->of[view->quantity], view->profile->totals.of[view->quantity]);
-    fprintf(out, "<tr><td class=share style='--share: %s'>%s</td>", share.text, share.text);
-    for (unsigned i = 0; i < columns->count; i++)
-        html_count_cell(out, counts->of[columns->quantities[i]]);
+    fputs("<tr>", out);
+    html_share_cell(out, counts->of[view->quantity], view->profile->totals.of[view->quantity]);
+    for (unsigned i = 0; i < columns->count; i++) {
+        unsigned quantity = columns->quantities[i];
+        fprintf(out, "<td>%s</td>", quantity_text(quantity, counts->of[quantity]).text);
+        for (unsigned part = quantity + 1; quantity == METRIC_TIME && metric_is_time(part); part++)
+            fprintf(out, "<td>%s</td>", time_share(counts, part).text);
+    }
 }
 
 static void write_row(FILE *out, const struct view *view, const struct columns *columns,
@@ -50,8 +55,12 @@ static void write_row(FILE *out, const struct view *view, const struct columns *
 static void write_table(FILE *out, const struct view *view, size_t row_limit) {
     struct columns columns = choose_columns(view);
     fputs("<table>\n<tr><th>share</th>", out);
-    for (unsigned i = 0; i < columns.count; i++)
-        html_element(out, "th", "%s", profile_quantity_title(view->profile, columns.quantities[i]));
+    for (unsigned i = 0; i < columns.count; i++) {
+        unsigned quantity = columns.quantities[i];
+        html_element(out, "th", "%s", profile_quantity_title(view->profile, quantity));
+        for (unsigned part = quantity + 1; quantity == METRIC_TIME && metric_is_time(part); part++)
+            html_element(out, "th", "%s", time_share_title(part));
+    }
     fprintf(out, "<th class=text>%s</th></tr>\n", view_key_names[view->key]);
     struct counts rest = {{0}};
     for (size_t i = 0; i < view->rows.count; i++) {

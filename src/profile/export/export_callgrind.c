@@ -86,6 +86,12 @@ static void write_header(const struct writer *writer, const char *command) {
     write_text(writer->out, "\ncmd: ", command);
     if (profile->simulated)
         write_text(writer->out, "\ndesc: Simulated machine: ", profile->machine.name);
+    const char *before = "\ndesc: Estimated: ";
+    for (unsigned metric = 0; metric < METRIC_COUNT; metric++)
+        if (profile->has[metric] && metric_is_estimate(metric)) {
+            write_text(writer->out, before, metric_name(metric));
+            before = " ";
+        }
     fputs("\npositions: instr line\nevents:", writer->out);
     for (unsigned quantity = 0; quantity < QUANTITY_COUNT; quantity++)
         if (profile->has[quantity])

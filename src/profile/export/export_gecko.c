@@ -70,7 +70,10 @@ static json_t *thread_to_json(const struct profile *profile, unsigned quantity) 
     while (tree.nodes.items[0].total / per_sample > MAX_SAMPLES)
         per_sample *= 10;
     char *name =
-        string_format("%s %s, %s to a sample", quantity < METRIC_COUNT ? "simulated" : "measured",
+        string_format("%s %s, %s to a sample",
+                      metric_is_estimate(quantity) ? "estimated"
+                      : quantity < METRIC_COUNT    ? "simulated"
+                                                   : "measured",
                       profile_quantity_name(profile, quantity), text_count(per_sample).text);
     json_t *thread =
         json_pack("{so si si ss si sn so}", "name", owned_string(name), "pid", 1, "tid", 1,

@@ -53,6 +53,14 @@ json_t *machine_to_json(const struct machine *machine) {
     return json;
 }
 
+void result_mark_estimates(json_t *part) {
+    json_t *names = json_array();
+    for (unsigned metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric_is_estimate(metric))
+            json_array_append_new(names, json_string(metric_name(metric)));
+    json_object_set_new(part, "estimated", names);
+}
+
 static json_t *simulation_to_json(const struct profile *profile) {
     json_t *totals = json_object();
     for (unsigned metric = 0; metric < METRIC_COUNT; metric++)
@@ -60,12 +68,15 @@ static json_t *simulation_to_json(const struct profile *profile) {
             json_object_set_new(totals, metric_name(metric),
                                 count_to_json(profile->totals.of[metric]));
     json_t *faults = profile->has_page_faults ? count_to_json(profile->page_faults) : json_null();
-    return json_pack("{so so so so so so sb sb so}", "engine", result_string(profile->engine),
-                     "totals", totals, "page_faults", faults, "stepped",
-                     count_to_json(profile->stepped), "region", result_string(profile->region),
-                     "region_entries", count_to_json(profile->region_entries), "why", profile->why,
-                     "stacks_cut", profile->stacks_cut, "machine",
-                     machine_to_json(&profile->machine));
+    json_t *json =
+        json_pack("{so so so so so so sb sb so}", "engine", result_string(profile->engine),
+                  "totals", totals, "page_faults", faults, "stepped",
+                  count_to_json(profile->stepped), "region", result_string(profile->region),
+                  "region_entries", count_to_json(profile->region_entries), "why", profile->why,
+                  "stacks_cut", profile->stacks_cut, "machine", machine_to_json(&profile->machine));
+    if (profile->has[METRIC_TIME])
+        result_mark_estimates(json);
+    return json;
 }
 
 // In ASCII, so that no control character in a name reaches a terminal that shows the file.

@@ -30,3 +30,5 @@ char *result_command(const json_t *result);
 // A JSON string from any bytes: those that are not UTF-8 are spelled \xNN. NULL gives null.
 json_t *result_string(const char *text);
 json_t *machine_to_json(const struct machine *machine);
+// For a part of a result that has times: lists the metrics that are estimates, as "estimated".
+void result_mark_estimates(json_t *part);

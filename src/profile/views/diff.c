@@ -2,9 +2,14 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "sim/machine/machine_timing.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum {
+    MOST_TIMING_KEYS_NAMED = 5
+};
 
 // The other keys of a level that is not there mean nothing.
 static bool level_is_absent(const struct machine *machine, const char *key) {
@@ -18,23 +23,42 @@ static bool level_is_absent(const struct machine *machine, const char *key) {
     return false;
 }
 
-static bool check_machines(const struct machine *old, const struct machine *new,
+// --time fills in the timing keys, which change no count. So they matter only if both results have
+// times, and those of the host differ by chance.
+static bool timing_must_agree(const struct profile *old, const struct profile *new) {
+    if (old->has[METRIC_TIME] != new->has[METRIC_TIME])
+        return false;
+    return !diff_has_host_timing(old, new);
+}
+
+bool diff_has_host_timing(const struct profile *old, const struct profile *new) {
+    return old->has[METRIC_TIME] && new->has[METRIC_TIME] &&
+           strcmp(old->machine.name, "host") == 0 && strcmp(new->machine.name, "host") == 0;
+}
+
+static bool check_machines(const struct machine *old, const struct machine *new, bool with_timing,
                            struct error *error) {
     char list[640] = "";
+    size_t timing_differences = 0;
     for (size_t key = 0; key < machine_key_count(); key++) {
         struct numeral name = machine_key_name(key);
         struct numeral before = machine_get(old, key), after = machine_get(new, key);
         if (strcmp(before.text, after.text) == 0 ||
             (level_is_absent(old, name.text) && level_is_absent(new, name.text)))
             continue;
+        if (machine_is_timing_key(name.text) &&
+            (!with_timing || ++timing_differences > MOST_TIMING_KEYS_NAMED))
+            continue;
         size_t used = strlen(list);
         snprintf(list + used, sizeof list - used, "%s%s is %s, then %s", used ? "; " : "",
                  name.text, before.text, after.text);
     }
-    return !*list || error_set(error,
-                               "these results are of different machines (%s); simulate both with "
-                               "the same --machine and --set",
-                               list);
+    return !*list ||
+           error_set(error,
+                     "these results are of different machines (%s%s); simulate both with "
+                     "the same --machine and --set",
+                     list,
+                     timing_differences > MOST_TIMING_KEYS_NAMED ? "; and more of the timing" : "");
 }
 
 static const char *region_of(const struct profile *profile) {
@@ -50,7 +74,7 @@ bool diff_check(const struct profile *old, const struct profile *new, struct err
                          "these results count different regions (%s, then %s); simulate both with "
                          "the same --in",
                          region_of(old), region_of(new));
-    return check_machines(&old->machine, &new->machine, error);
+    return check_machines(&old->machine, &new->machine, timing_must_agree(old, new), error);
 }
 
 static uint64_t statement_key(const char *file, const char *statement) {

@@ -8,6 +8,9 @@
 // Fails, naming the difference, unless both are simulations of the same machine and region.
 bool diff_check(const struct profile *old, const struct profile *new, struct error *error);
 
+// Whether both have times for `host`, whose timing each run measures anew. The check allows that.
+bool diff_has_host_timing(const struct profile *old, const struct profile *new);
+
 struct diff_row {
     char *name;
     uint64_t old, new;

@@ -26,6 +26,20 @@ const char *metric_name(enum metric metric) {
     return NAMES[metric];
 }
 
+const char *metric_label(enum metric metric) {
+    static const char *const labels[METRIC_COUNT] = {
+        [METRIC_TIME] = "est. time",
+        [METRIC_TIME_MEMORY] = "est. memory wait",
+        [METRIC_TIME_L2] = "est. l2 wait",
+        [METRIC_TIME_L3] = "est. l3 wait",
+        [METRIC_TIME_DRAM] = "est. dram wait",
+        [METRIC_TIME_TLB] = "est. tlb wait",
+        [METRIC_TIME_FAULTS] = "est. fault time",
+        [METRIC_BRANCH_MISSES] = "est. branch_misses",
+    };
+    return labels[metric] ?: NAMES[metric];
+}
+
 bool metric_find(const char *name, enum metric *metric) {
     for (enum metric each = 0; each < METRIC_COUNT; each++)
         if (!strcasecmp(name, NAMES[each])) {

@@ -64,6 +64,11 @@ static inline bool metric_is_time(unsigned metric) {
     return metric >= METRIC_TIME && metric <= METRIC_TIME_FAULTS;
 }
 
+// Whatever shows such a metric says that it is an estimate.
+static inline bool metric_is_estimate(unsigned metric) {
+    return metric_is_time(metric) || metric == METRIC_BRANCH_MISSES;
+}
+
 // Constant expressions, as in METRIC_CACHE(LEVEL_L1D, CACHE_MISSES).
 #define METRIC_CACHE(level, which)                                                                 \
     ((enum metric)(METRIC_FIRST_CACHE + CACHE_METRICS * (level) + (which)))
@@ -75,6 +80,8 @@ struct metrics {
 
 // Such as "l1d.misses".
 const char *metric_name(enum metric metric);
+// For a heading above values that have their units: the name, but an estimate is called one.
+const char *metric_label(enum metric metric);
 // In any letter case. False if there is none.
 bool metric_find(const char *name, enum metric *metric);
 // Whether a run on this machine counts it, without the time model. A metric that does not exist is

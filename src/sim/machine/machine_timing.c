@@ -42,6 +42,13 @@ bool key_list_has(const struct key_list *list, const char *key) {
     return strstr(list->text, key);
 }
 
+bool machine_is_timing_key(const char *key) {
+    for (const struct timing_key *each = timing_keys; each->name; each++)
+        if (strcmp(each->name, key) == 0)
+            return true;
+    return false;
+}
+
 static bool is_of_level(const char *key, const char *level) {
     return strncmp(key, level, strlen(level)) == 0;
 }

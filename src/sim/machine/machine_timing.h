@@ -19,6 +19,7 @@ struct key_list {
 void key_list_add(struct key_list *list, const char *key);
 bool key_list_has(const struct key_list *list, const char *key);
 
+bool machine_is_timing_key(const char *key);
 bool machine_needs_timing_key(const struct machine *machine, const char *key);
 // Gives each lacking key the value that it has in `from`, and says which keys that changed.
 struct key_list machine_fill_timing(struct machine *machine, const struct machine *from);
