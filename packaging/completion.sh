@@ -29,7 +29,8 @@ _cachecheck_values() {
         echo instructions loads stores splits rep_{loads,stores} {i,d,s}tlb.{accesses,misses} \
             l{1i,1d,2,3}.{accesses,reads,writes,{,read_,write_,fetch_}misses,evictions,writebacks} \
             l{1i,1d,2,3}.{prefetches,victim_hits,cold,capacity,conflict,coherence} \
-            memory.{reads,writes} invalidations upgrades
+            memory.{reads,writes} invalidations upgrades \
+            time.{,memory_,l2_,l3_,dram_,tlb_,fault_}ns branches branch_misses
         ;;
     *:--set | *:--vary)
         echo l{1i,1d,2,3}.{size,sets,ways,line,policy,write,allocate,inclusion,prefetch}= \

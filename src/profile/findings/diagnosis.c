@@ -1,6 +1,7 @@
 #include "profile/findings/diagnosis.h"
 
 #include "base/number.h"
+#include "profile/findings/stakes.h"
 #include "profile/findings/writing.h"
 
 enum {
@@ -131,14 +132,13 @@ static struct miss_cause diagnose(const struct miss_causes *causes,
                                .tlb_misses = excess_tlb_misses(causes, point)};
     enum cache_level level = causes->points.level;
     bool matters = is_part(causes, alone.misses, METRIC_CACHE(level, CACHE_MISSES)) ||
-                   is_part(causes, alone.tlb_misses, DTLB_MISSES);
+                   is_part(causes, alone.tlb_misses, DTLB_MISSES) ||
+                   is_costly(causes->profile, point->misses, point->line_wait + point->tlb_wait);
     for (; level != CACHE_LEVELS; level = machine_level_below(&causes->profile->machine, level)) {
         alone.conflicts[level] = explained_conflicts(causes, point, level);
         matters |= is_part(causes, alone.conflicts[level], METRIC_CACHE(level, CACHE_MISSES));
     }
-    bool library_data =
-        point->object->kind == DATA_UNKNOWN && is_in_c_library(causes->profile, point->site);
-    if (matters && !library_data && !profile_site_is_in_loader(causes->profile, point->site))
+    if (matters && !is_out_of_reach(causes->profile, point))
         alone.pattern = pattern_of(causes, point, &alone);
     return alone;
 }
@@ -189,10 +189,13 @@ static void add(struct miss_causes *causes, const struct access_point *point,
                 const struct miss_cause *alone) {
     struct miss_cause *cause = cause_for(causes, alone->pattern, point);
     cause->tlb_misses += alone->tlb_misses;
+    cause->tlb_wait += point->tlb_wait;
     if (alone->pattern == PATTERN_PAGES && cause->pattern != PATTERN_PAGES)
         return;
     vector_push(&cause->points, point);
     cause->misses += alone->misses;
+    cause->coherence_misses += point->coherence_misses;
+    cause->line_wait += point->line_wait;
     cause->fetched_bytes += alone->fetched_bytes;
     cause->used_bytes += alone->used_bytes;
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)

@@ -27,6 +27,8 @@ struct miss_cause {
     uint64_t fetched_bytes, used_bytes;
     uint64_t conflicts[CACHE_LEVELS]; // those that the layout explains
     uint64_t tlb_misses;              // of the access points that have too many
+    uint64_t coherence_misses;
+    uint64_t line_wait, tlb_wait; // as in an access point
 };
 
 struct miss_causes {

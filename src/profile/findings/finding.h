@@ -8,8 +8,10 @@ struct finding {
     char *text;
     uint64_t events;                     // the misses, splits or writes that it is about
     const struct profile_object *object; // the main one, or NULL
+    uint64_t time;                       // to rank it by, if the result has times
+    bool harmless;
 };
 
 struct findings {
-    VECTOR(struct finding) all; // one for each cause, the most events first
+    VECTOR(struct finding) all; // one for each cause, the most time or else events first
 };

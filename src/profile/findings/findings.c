@@ -10,6 +10,10 @@ enum {
 
 static int largest_first(const void *left, const void *right) {
     const struct finding *a = left, *b = right;
+    if (a->harmless != b->harmless)
+        return a->harmless ? 1 : -1;
+    if (a->time != b->time)
+        return a->time > b->time ? -1 : 1;
     if (a->events != b->events)
         return a->events > b->events ? -1 : 1;
     return strcmp(a->text, b->text);

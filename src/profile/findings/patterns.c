@@ -1,6 +1,7 @@
 // Findings about how lines walk objects: one for each cause, with the advice that fits it.
 #include "base/number.h"
 #include "profile/findings/diagnosis.h"
+#include "profile/findings/stakes.h"
 #include "profile/findings/writing.h"
 
 enum {
@@ -18,16 +19,25 @@ struct pattern_subject {
     bool wasteful, outruns_tlb;   // often enough to matter
 };
 
-static bool matters(const struct profile *profile, uint64_t count, enum metric metric) {
-    return is_worth_telling(profile, count) && count >= profile->totals.of[metric] / SMALLEST_SHARE;
+static bool matters(const struct profile *profile, uint64_t count, enum metric metric,
+                    uint64_t waiting) {
+    return (is_worth_telling(profile, count) &&
+            count >= profile->totals.of[metric] / SMALLEST_SHARE) ||
+           is_costly(profile, count, waiting);
+}
+
+static bool conflicts_matter(const struct profile *profile, const struct miss_cause *cause,
+                             enum cache_level level) {
+    uint64_t conflicts = cause->conflicts[level];
+    return matters(profile, conflicts, METRIC_CACHE(level, CACHE_MISSES),
+                   conflicts > cause->misses / 2 ? cause->line_wait : 0);
 }
 
 static struct pattern_subject subject_of(const struct miss_causes *causes,
                                          const struct miss_cause *cause) {
     const struct profile *profile = causes->profile;
     enum cache_level first = causes->points.level, level = first;
-    while (level != CACHE_LEVELS &&
-           !matters(profile, cause->conflicts[level], METRIC_CACHE(level, CACHE_MISSES)))
+    while (level != CACHE_LEVELS && !conflicts_matter(profile, cause, level))
         level = machine_level_below(&profile->machine, level);
     return (struct pattern_subject){
         profile,
@@ -35,10 +45,11 @@ static struct pattern_subject subject_of(const struct miss_causes *causes,
         cause->points.items[0],
         first,
         level,
-        .wasteful = cause->pattern != PATTERN_PAGES && cause->pattern != PATTERN_ALIGNED &&
-                    wastes_lines(cause->used_bytes, cause->fetched_bytes) &&
-                    matters(profile, cause->misses, METRIC_CACHE(first, CACHE_MISSES)),
-        .outruns_tlb = matters(profile, cause->tlb_misses, DTLB_MISSES),
+        .wasteful =
+            cause->pattern != PATTERN_PAGES && cause->pattern != PATTERN_ALIGNED &&
+            wastes_lines(cause->used_bytes, cause->fetched_bytes) &&
+            matters(profile, cause->misses, METRIC_CACHE(first, CACHE_MISSES), cause->line_wait),
+        .outruns_tlb = matters(profile, cause->tlb_misses, DTLB_MISSES, cause->tlb_wait),
     };
 }
 
@@ -255,38 +266,85 @@ static const char *kind_of_waste(const struct pattern_subject *subject) {
     return subject->cause->pattern == PATTERN_RECORDS ? "Wide records" : "Large stride";
 }
 
+static bool is_only_of_tlb(const struct pattern_subject *subject) {
+    return !subject->wasteful && subject->conflicting == CACHE_LEVELS;
+}
+
+static bool is_mainly_conflicts(const struct pattern_subject *subject) {
+    enum cache_level level = subject->conflicting;
+    return level != CACHE_LEVELS &&
+           (!subject->wasteful || (level == subject->first &&
+                                   subject->cause->conflicts[level] > subject->cause->misses / 2));
+}
+
 // It opens with the highest level at which the cause matters.
-static struct finding write_cause(FILE *out, const struct pattern_subject *subject) {
+static struct finding open_finding(FILE *out, const struct pattern_subject *subject) {
     const struct miss_cause *cause = subject->cause;
     enum cache_level level = subject->conflicting;
     struct finding finding = {.object = subject->worst->object};
-    bool only_tlb = !subject->wasteful && level == CACHE_LEVELS;
-    if (only_tlb) {
+    if (is_only_of_tlb(subject)) {
         finding.kind = "TLB reach";
         finding.events = cause->tlb_misses;
         write_opening(out, subject, finding.events, "", DTLB_MISSES, "dtlb");
-    } else if (!subject->wasteful ||
-               (level == subject->first && cause->conflicts[level] > cause->misses / 2)) {
+    } else if (is_mainly_conflicts(subject)) {
         finding.kind = "Conflicts";
         finding.events = cause->conflicts[level];
         write_opening(out, subject, finding.events, "conflict ", METRIC_CACHE(level, CACHE_MISSES),
                       cache_level_names[level]);
-        explain_conflicts(out, subject, true);
     } else {
         finding.kind = kind_of_waste(subject);
         finding.events = cause->misses;
         write_opening(out, subject, finding.events, "", METRIC_CACHE(subject->first, CACHE_MISSES),
                       cache_level_names[subject->first]);
-        explain_waste(out, subject);
-        if (level != CACHE_LEVELS)
-            explain_conflicts(out, subject, false);
     }
+    return finding;
+}
+
+static void explain_and_advise(FILE *out, const struct pattern_subject *subject) {
+    bool only_tlb = is_only_of_tlb(subject), of_conflicts = is_mainly_conflicts(subject);
+    if (!only_tlb && !of_conflicts)
+        explain_waste(out, subject);
+    if (subject->conflicting != CACHE_LEVELS)
+        explain_conflicts(out, subject, of_conflicts);
     if (!only_tlb)
         advise_on_layout(out, subject);
     if (subject->outruns_tlb) {
         explain_tlb(out, subject, only_tlb);
         advise_on_pages(out, subject, only_tlb);
     }
+}
+
+static struct stake stake_of(const struct pattern_subject *subject) {
+    const struct miss_cause *cause = subject->cause;
+    if (!is_only_of_tlb(subject))
+        return (struct stake){.waiting = cause->line_wait + cause->tlb_wait};
+    bool small_pages = page_of(subject) < MACHINE_HUGE_PAGE;
+    return (struct stake){
+        cause->tlb_wait, small_pages ? fault_time_of(subject->profile, subject->worst->object) : 0};
+}
+
+static struct finding write_cause(FILE *out, const struct pattern_subject *subject) {
+    const struct profile *profile = subject->profile;
+    const struct miss_cause *cause = subject->cause;
+    struct finding finding = open_finding(out, subject);
+    struct stake stake = stake_of(subject);
+    bool shared =
+        cause->pattern == PATTERN_INTERLEAVED || is_shared(cause->misses, cause->coherence_misses);
+    bool conflicts = subject->conflicting != CACHE_LEVELS;
+    bool negligible = is_negligible(profile, stake.waiting);
+    if (negligible && !shared && !conflicts) {
+        finding.kind = "Harmless";
+        finding.harmless = true;
+        finding.time = write_stake(out, profile, (struct stake){.waiting = stake.waiting});
+        write_harmless(out, profile, finding.object);
+        return finding;
+    }
+    finding.time = write_stake(out, profile, stake);
+    if (shared)
+        finding.time += write_stake_of_sharing(out, profile, cause->coherence_misses);
+    else if (negligible) // real caches overlap the misses of one set less than the model does
+        fputs(" Conflicts can cost far more than their estimate.", out);
+    explain_and_advise(out, subject);
     return finding;
 }
 
@@ -302,14 +360,19 @@ void findings_add_patterns(struct findings *findings, const struct profile *prof
     size_t of_sharing = findings->all.count;
     struct miss_causes causes;
     causes_build(&causes, profile);
+    bool *told = memory_new(causes.points.all.count + 1, sizeof *told);
     vector_each (cause, &causes.all) {
         struct pattern_subject subject = subject_of(&causes, cause);
-        if ((!subject.wasteful && subject.conflicting == CACHE_LEVELS && !subject.outruns_tlb) ||
+        vector_each (point, &cause->points)
+            told[*point - causes.points.all.items] = !is_only_of_tlb(&subject);
+        if ((is_only_of_tlb(&subject) && !subject.outruns_tlb) ||
             is_told_as_sharing(findings, of_sharing, &subject))
             continue;
         struct draft draft;
         draft_begin(&draft);
         draft_finish(&draft, findings, write_cause(draft.out, &subject));
     }
+    findings_add_slow_misses(findings, profile, &causes.points, told);
+    free(told);
     causes_free(&causes);
 }

@@ -1,5 +1,6 @@
 // Cache lines that threads take from each other.
 #include "base/text.h"
+#include "profile/findings/stakes.h"
 #include "profile/findings/writing.h"
 
 #include <inttypes.h>
@@ -201,9 +202,12 @@ static void report(struct findings *findings, const struct profile *profile,
     struct draft draft;
     draft_begin(&draft);
     write_group(draft.out, profile, group);
+    uint64_t writes = group->false_stores + group->true_stores;
+    uint64_t time = write_stake_of_sharing(draft.out, profile, writes);
     draft_finish(&draft, findings,
                  (struct finding){.kind = group->falsely ? "False sharing" : "True sharing",
-                                  .events = group->false_stores + group->true_stores,
+                                  .events = writes,
+                                  .time = time,
                                   .object = &profile->objects.items[group->object]});
 }
 

@@ -1,5 +1,6 @@
 // Lines whose accesses often cross from one cache line into the next.
 #include "base/text.h"
+#include "profile/findings/stakes.h"
 #include "profile/findings/writing.h"
 #include "profile/views/view.h"
 
@@ -60,8 +61,10 @@ void findings_add_splits(struct findings *findings, const struct profile *profil
         struct draft draft;
         draft_begin(&draft);
         write_loop(draft.out, profile, loop);
-        draft_finish(&draft, findings,
-                     (struct finding){.kind = "Split accesses", .events = loop->splits});
+        uint64_t time = write_stake_of_splits(draft.out, profile, loop->splits);
+        draft_finish(
+            &draft, findings,
+            (struct finding){.kind = "Split accesses", .events = loop->splits, .time = time});
     }
     view_free(&view);
 }

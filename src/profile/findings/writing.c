@@ -66,3 +66,12 @@ bool is_in_c_library(const struct profile *profile, const struct profile_site *s
     uint32_t module = profile_function_of(profile, site)->module;
     return strncmp(basename(profile_module_path(profile, module)), "libc.so", 7) == 0;
 }
+
+bool is_out_of_reach(const struct profile *profile, const struct access_point *point) {
+    return profile_site_is_in_loader(profile, point->site) ||
+           (point->object->kind == DATA_UNKNOWN && is_in_c_library(profile, point->site));
+}
+
+bool is_shared(uint64_t misses, uint64_t coherence_misses) {
+    return coherence_misses > misses / 10;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/findings/finding.h"
+#include "profile/views/access_point.h"
 
 #include <stdio.h>
 
@@ -12,6 +13,9 @@ enum {
 void findings_add_sharing(struct findings *findings, const struct profile *profile);
 // After the sharing, which it does not repeat.
 void findings_add_patterns(struct findings *findings, const struct profile *profile);
+// For the access points whose misses no pattern has `told` of.
+void findings_add_slow_misses(struct findings *findings, const struct profile *profile,
+                              const struct access_points *points, const bool *told);
 void findings_add_splits(struct findings *findings, const struct profile *profile);
 
 // A finding that is being written. It must not be moved.
@@ -35,3 +39,7 @@ bool is_worth_telling(const struct profile *profile, uint64_t events);
 // As far as their lines and addresses can tell.
 bool are_in_one_loop(const struct profile_site *a, const struct profile_site *b);
 bool is_in_c_library(const struct profile *profile, const struct profile_site *site);
+// The dynamic loader's accesses, and the C library's own data, which a user cannot change.
+bool is_out_of_reach(const struct profile *profile, const struct access_point *point);
+// Whether other threads cause so many of these misses that their estimated time is too low.
+bool is_shared(uint64_t misses, uint64_t coherence_misses);

@@ -73,6 +73,10 @@ static void add_access_point(struct access_points *points, const struct profile 
     }
     point.tally = tally_append(&points->tallies, &counts);
     point.misses = counts.of[METRIC_CACHE(points->level, CACHE_MISSES)];
+    point.coherence_misses = counts.of[METRIC_CACHE(points->level, CACHE_COHERENCE)];
+    point.line_wait =
+        counts.of[METRIC_TIME_L2] + counts.of[METRIC_TIME_L3] + counts.of[METRIC_TIME_DRAM];
+    point.tlb_wait = counts.of[METRIC_TIME_TLB];
     find_pattern(&point, profile, members, count);
     follow_busiest(&point, profile, members, count);
     vector_push(&points->all, point);

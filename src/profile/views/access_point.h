@@ -9,8 +9,9 @@ struct access_point {
     const struct profile_object *object;
     uint32_t line_number; // the same for all access points of one line; below their count
     uint32_t tally;       // in `tallies` below
-    uint64_t misses;
-    uint64_t stride; // the one that at least half of the misses had, or 0
+    uint64_t misses, coherence_misses;
+    uint64_t line_wait, tlb_wait; // the estimated ns of waiting for lines, and for translations
+    uint64_t stride;              // the one that at least half of the misses had, or 0
     bool backwards;
     enum refetch refetch;                   // of the instruction that missed most
     bool huge_pages;                        // were asked for where it missed the TLB
