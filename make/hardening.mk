@@ -26,6 +26,9 @@ test-sanitized:
 # not allow. It is slow, so it gets a tenth of the random trials.
 TSAN_SETTINGS := CFLAGS='-O1 -g1 -fsanitize=thread' SIM_TRIALS=$(or $(SIM_TRIALS),0.1) \
                  ONLY='$(or $(ONLY),tests/sim/ fanout workers)'
+# The reference model has one thread, and shares nothing with the simulator.
+$(call objects,$(wildcard tests/sim/reference*.c)): \
+    override CFLAGS := $(filter-out -fsanitize=thread,$(CFLAGS))
 test-threads:
 	@scripts/packages.sh build test
 	@mkdir -p $(BUILD)/threads

@@ -76,7 +76,7 @@ const char *unwrapped(const char *text) {
 
 size_t occurrences(const char *text, const char *part) {
     size_t count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
+    for (size_t length = strlen(part); *text; text++) // a sanitized strstr reads all the text
+        count += *text == *part && !strncmp(text, part, length);
     return count;
 }

@@ -1,6 +1,5 @@
 #include "trace/transcript.h"
 
-#include "base/hash.h"
 #include "support/tool.h"
 
 #include <fcntl.h>
@@ -9,8 +8,16 @@
 #include <sched.h>
 #include <unistd.h>
 
-static void write_down(struct transcript *transcript, struct line line) {
-    uint64_t hash = hash_bytes(&line, sizeof line);
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
+}
+
+static inline void write_down(struct transcript *transcript, struct line line) {
+    uint64_t hash = mix(
+        mix(mix(mix(mix(1, (uint64_t)line.thread << 32 | line.kind), line.detail), line.address),
+            line.size),
+        line.site);
     transcript->digest += (hash | 1) * (transcript->last_hash >> 1);
     transcript->last_hash = hash;
     if (transcript->keeps_lines)

@@ -54,7 +54,10 @@ INLINE struct replaced replace_oldest(size_t count, uint64_t *tags, uint64_t *ag
 }
 
 #ifdef __x86_64__
-#include <immintrin.h>
+// With builtins, since immintrin.h takes longer to compile than most files that include this one.
+typedef char char_lanes __attribute__((vector_size(LANES)));
+typedef int64_t word_lanes __attribute__((vector_size(8 * AGE_LANES), may_alias));
+typedef double double_lanes __attribute__((vector_size(8 * AGE_LANES), may_alias));
 
 // A function with this attribute may be called only if host_has_vectors().
 #define WITH_VECTORS __attribute__((target("avx2,bmi,bmi2,popcnt,prfchw"), flatten))
@@ -65,21 +68,23 @@ static inline bool host_has_vectors(void) {
 
 // A bit for each of LANES bytes that is equal to `value`.
 INLINE uint32_t lanes_equal(const uint8_t *bytes, uint8_t value) {
-    return (uint32_t)_mm_movemask_epi8((__m128i)(*(const byte_lanes *)bytes == (int8_t)value));
+    return (uint32_t)__builtin_ia32_pmovmskb128(
+        (char_lanes)(*(const byte_lanes *)bytes == (int8_t)value));
 }
 
 // From here on, a count is a multiple of AGE_LANES, and the arrays are aligned.
 WITH_VECTORS static inline size_t find_tag_in_vectors(size_t count, const uint64_t *tags,
                                                       uint64_t value) {
-    const __m256i *fours = (const __m256i *)tags, wanted = _mm256_set1_epi64x((int64_t)value);
-    __m256i any = fours[0] == wanted;
+    const word_lanes *fours = (const word_lanes *)tags, wanted = (word_lanes){0} + (int64_t)value;
+    word_lanes any = fours[0] == wanted;
     for (size_t i = 1; i < count / AGE_LANES; i++)
         any |= fours[i] == wanted;
-    if (!_mm256_movemask_pd((__m256d)any)) // it seldom is there, once a prediction has failed
+    if (!__builtin_ia32_movmskpd256(
+            (double_lanes)any)) // it seldom is there, once a prediction has failed
         return NO_LANE;
     size_t lanes = 0;
     for (size_t i = 0; i < count / AGE_LANES; i++) {
-        unsigned equal = (unsigned)_mm256_movemask_pd((__m256d)(fours[i] == wanted));
+        unsigned equal = (unsigned)__builtin_ia32_movmskpd256((double_lanes)(fours[i] == wanted));
         lanes += equal ? AGE_LANES * i + (unsigned)__builtin_ctz(equal) : 0;
     }
     return lanes;
@@ -87,9 +92,9 @@ WITH_VECTORS static inline size_t find_tag_in_vectors(size_t count, const uint64
 
 // AVX2 has no minimum of 64-bit integers, but positive doubles are ordered as their bits are. Bit
 // 61 makes each a normal number, since the others are slow.
-WITH_VECTORS static inline __m256d ranks_of(const uint64_t *ages, size_t lane) {
-    __m256i lanes = _mm256_setr_epi64x(0, 1, 2, 3) + (int64_t)(lane + ((size_t)1 << 61));
-    return (__m256d)(*(const __m256i *)(ages + lane) << WAY_BITS | lanes);
+WITH_VECTORS static inline double_lanes ranks_of(const uint64_t *ages, size_t lane) {
+    word_lanes lanes = (word_lanes){0, 1, 2, 3} + (int64_t)(lane + ((size_t)1 << 61));
+    return (double_lanes)(*(const word_lanes *)(ages + lane) << WAY_BITS | lanes);
 }
 
 // A narrow set is stored in whole vectors. The host cannot forward a lone lane to the next load of
@@ -97,15 +102,16 @@ WITH_VECTORS static inline __m256d ranks_of(const uint64_t *ages, size_t lane) {
 WITH_VECTORS static inline struct replaced replace_oldest_in_vectors(size_t count, uint64_t *tags,
                                                                      uint64_t *ages, uint64_t tag,
                                                                      uint64_t now) {
-    __m256d least = ranks_of(ages, count - AGE_LANES), even = ranks_of(ages, 0);
+    double_lanes least = ranks_of(ages, count - AGE_LANES), even = ranks_of(ages, 0);
     for (size_t lane = AGE_LANES; lane + AGE_LANES < count; lane += (size_t)2 * AGE_LANES) {
-        least = _mm256_min_pd(least, ranks_of(ages, lane));
-        even = _mm256_min_pd(even, ranks_of(ages, lane + AGE_LANES));
+        least = __builtin_ia32_minpd256(least, ranks_of(ages, lane));
+        even = __builtin_ia32_minpd256(even, ranks_of(ages, lane + AGE_LANES));
     }
-    least = count > AGE_LANES ? _mm256_min_pd(least, even) : least;
-    least = _mm256_min_pd(least, _mm256_permute2f128_pd(least, least, 1));
-    least = _mm256_min_pd(least, _mm256_permute_pd(least, 5));
-    size_t oldest = (uint32_t)_mm256_cvtsi256_si32((__m256i)least) % (1 << WAY_BITS);
+    if (count > AGE_LANES)
+        least = __builtin_ia32_minpd256(least, even);
+    least = __builtin_ia32_minpd256(least, __builtin_ia32_vperm2f128_pd256(least, least, 1));
+    least = __builtin_ia32_minpd256(least, (double_lanes){least[1], least[0], least[3], least[2]});
+    size_t oldest = (uint32_t)((word_lanes)least)[0] % (1 << WAY_BITS);
     struct replaced old = {oldest, tags[oldest]};
     if (!__builtin_constant_p(count)) {
         tags[oldest] = tag;
@@ -114,10 +120,13 @@ WITH_VECTORS static inline struct replaced replace_oldest_in_vectors(size_t coun
     }
 #pragma GCC unroll 3
     for (size_t lane = 0; lane < count; lane += AGE_LANES) {
-        __m256d chosen = (__m256d)((__m256i)ranks_of(ages, lane) == (__m256i)least);
-        __m256d *own_tags = (__m256d *)(tags + lane), *own_ages = (__m256d *)(ages + lane);
-        *own_tags = _mm256_blendv_pd(*own_tags, (__m256d)_mm256_set1_epi64x((int64_t)tag), chosen);
-        *own_ages = _mm256_blendv_pd(*own_ages, (__m256d)_mm256_set1_epi64x((int64_t)now), chosen);
+        double_lanes chosen = (double_lanes)((word_lanes)ranks_of(ages, lane) == (word_lanes)least);
+        double_lanes *own_tags = (double_lanes *)(tags + lane),
+                     *own_ages = (double_lanes *)(ages + lane);
+        *own_tags = __builtin_ia32_blendvpd256(
+            *own_tags, (double_lanes)((word_lanes){0} + (int64_t)tag), chosen);
+        *own_ages = __builtin_ia32_blendvpd256(
+            *own_ages, (double_lanes)((word_lanes){0} + (int64_t)now), chosen);
     }
     return old;
 }

@@ -11,9 +11,9 @@ void stream_block_expand(const struct stream_block *block, const uint64_t *recor
                          struct stream_sink *sink, uint32_t thread) {
     const struct block_access *next = block->accesses;
     const uint8_t *code = block->code;
+    struct access accesses[UINT8_MAX];
     for (uint32_t i = 0; i < block->instruction_count; i++) {
         const struct block_instruction *instruction = &block->instructions[i];
-        struct access accesses[UINT8_MAX];
         for (unsigned n = 0; n < instruction->access_count; n++, next++)
             accesses[n] =
                 (struct access){block_access_address(next, record), next->size, next->kind};
