@@ -47,6 +47,8 @@ static void add_outcome(struct table *table, const struct observed_lookup *looku
 }
 
 static void add_notes(struct each_report *report, const struct observed_lookup *lookup) {
+    if (lookup->huge && lookup->missed)
+        table_note(&report->rows, "a 2M page, whose offset is bits 20-0");
     if (lookup->in_victim_cache)
         table_note(&report->rows, "found in the victim cache");
     if (lookup->wrote_back && lookup->written != lookup->victim)
@@ -75,7 +77,7 @@ static void add_row(struct each_report *report, const struct observed_access *ac
                           ? each_number(report, lookup->address / unit).text
                           : "");
     if (report->has_levels)
-        table_format(table, "%s%s", level.name, lookup->huge ? " 2M" : "");
+        table_text(table, level.name);
     table_text(table, each_number(report, fields.tag).text);
     table_format(table, "%" PRIu64, fields.set);
     table_format(table, "%" PRIu64, fields.offset / unit);

@@ -12,7 +12,7 @@ enum {
     RACING_FAULTS = 16, // threads that reach a fresh page together each take one
 };
 
-// From the start of each huge page, to the faults within its 2M.
+// `sums` maps the start of each aligned 2M to the faults in it.
 static void add_faults(struct map *sums, uint64_t address, uint64_t faults) {
     uint64_t start = address - address % MACHINE_HUGE_PAGE;
     map_set(sums, start, map_get(sums, start) + faults);
@@ -22,6 +22,15 @@ struct grants {
     uint64_t refused; // the kernel faulted on its small pages one by one
     uint64_t unseen;  // it was touched outside the region, or by a system call
 };
+
+// Threads map their memory in another order each time, so the addresses alone can mislead.
+static bool total_confirms(const struct sim_result *result, const struct fault_log *log,
+                           uint64_t refused) {
+    uint64_t total = 0, half_of_one = MACHINE_HUGE_PAGE / SMALL_PAGE_BYTES / 2;
+    map_each (page, &log->anonymous)
+        total += page->value;
+    return result->threads.count == 1 || total > result->page_faults + refused * half_of_one;
+}
 
 static struct grants count_grants(const struct sim_result *result, const struct fault_log *log) {
     struct map predicted = {0}, seen = {0};
@@ -40,7 +49,9 @@ static struct grants count_grants(const struct sim_result *result, const struct 
     }
     map_free(&predicted);
     map_free(&seen);
-    return grants;
+    return total_confirms(result, log, grants.refused)
+               ? grants
+               : (struct grants){0, grants.refused + grants.unseen};
 }
 
 void huge_pages_check(const struct sim_result *result, const struct fault_log *log,
