@@ -9,6 +9,7 @@
 #include "lessons/cold_start.h"
 #include "lessons/kernel.h"
 #include "lessons/lockstep.h"
+#include "time_model/time_model.h"
 #include "trace/trace.h"
 
 #include <fcntl.h>
@@ -57,24 +58,20 @@ static bool fit_machine(struct machine *machine, const struct lesson_case *each,
                 machine, "l1i.size=0,itlb.entries=0,l1d.unified=no,memory.data_only=yes", error));
 }
 
-static struct sim_result *simulate_case(struct experiment *experiment, struct machine machine,
-                                        const struct lesson_case *each, struct error *error) {
-    if (!fit_machine(&machine, each, error))
-        return NULL;
-    struct sim_options options = {.why = !metric_exists(each->metric, &machine, false)};
-    struct sim *sim = sim_new(&machine, &options, error);
-    if (!sim)
-        return NULL;
+// Says whether the workload ran as it should.
+static bool play_case(struct experiment *experiment, const struct lesson_case *each, bool with_code,
+                      struct stream_sink *model, struct error *error) {
     struct command_line line;
     make_command_line(&line, experiment->program, each, each->rounds);
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     struct launch launch = {.argv = line.argv, .stdio = (int[]){nothing, nothing, STDERR_FILENO}};
     struct trace_outcome outcome = {0};
-    struct stream_sink *lockstep = each->in_lockstep ? lockstep_new(sim_sink(sim)) : NULL;
-    struct stream_sink *gate = cold_start_new(lockstep ?: sim_sink(sim));
-    struct subject subject = {.launch = launch,
-                              .trace = {.engine = trace_default_engine(), .region = each->kernel},
-                              .ignored = each->data_only ? IGNORE_STACK | IGNORE_OUTSIDE : 0};
+    struct stream_sink *lockstep = each->in_lockstep ? lockstep_new(model) : NULL;
+    struct stream_sink *gate = cold_start_new(lockstep ?: model);
+    struct subject subject = {
+        .launch = launch,
+        .trace = {.engine = trace_default_engine(), .region = each->kernel, .code = with_code},
+        .ignored = each->data_only ? IGNORE_STACK | IGNORE_OUTSIDE : 0};
     bool ran = subject_play(&subject, gate, &outcome, error);
     cold_start_delete(gate);
     if (lockstep)
@@ -82,10 +79,29 @@ static struct sim_result *simulate_case(struct experiment *experiment, struct ma
     close(nothing);
     experiment->interrupted = outcome.interrupted;
     int status = outcome.ending.status;
-    if (ran && (!status || status == CANNOT_SHOW || refuse_status(each, status, error)))
-        return sim_finish(sim);
-    sim_delete(sim);
-    return NULL;
+    return ran && (!status || status == CANNOT_SHOW || refuse_status(each, status, error));
+}
+
+static struct sim_result *simulate_case(struct experiment *experiment,
+                                        const struct lesson_plan *plan,
+                                        const struct lesson_case *each, struct error *error) {
+    struct machine machine = plan->machine;
+    if (!fit_machine(&machine, each, error))
+        return NULL;
+    struct sim_options options = {.why = !metric_exists(each->metric, &machine, false)};
+    struct time_model *time = plan->has_timing ? time_model_new(&machine, &options) : NULL;
+    options.faults = NULL; // the set-up took them, before the simulation starts
+    struct sim *sim = sim_new(&machine, &options, error);
+    struct sim_result *result = NULL;
+    if (sim && play_case(experiment, each, time,
+                         time ? time_model_attach(time, sim) : sim_sink(sim), error))
+        result = sim_finish(sim);
+    else
+        sim_delete(sim);
+    if (result && time)
+        time_model_finish(time, result);
+    time_model_delete(time);
+    return result;
 }
 
 // Cases that differ only in their metric share a run.
@@ -102,7 +118,7 @@ static void note_problem(struct lesson_case *each, const char *stage, const stru
 static void simulate_alike(struct experiment *experiment, struct lesson_plan *plan,
                            const struct lesson_case *first) {
     struct error error;
-    struct sim_result *result = simulate_case(experiment, plan->machine, first, &error);
+    struct sim_result *result = simulate_case(experiment, plan, first, &error);
     vector_each (each, &plan->cases) {
         if (is_same_run(each, first) &&
             !(result && kernel_count(result, experiment->program, each, &error))) {

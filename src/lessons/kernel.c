@@ -27,6 +27,7 @@ bool kernel_count(const struct sim_result *result, const char *program, struct l
     struct kernel kernel = {image_open(program, error), program, each->kernel};
     if (!kernel.image)
         return false;
+    uint64_t time = 0;
     for (size_t i = 0; i < result->site_count; i++) {
         struct stream_site site;
         struct metrics metrics;
@@ -35,8 +36,11 @@ bool kernel_count(const struct sim_result *result, const char *program, struct l
             continue;
         each->simulated += metrics.count[each->metric];
         each->loads += metrics.count[METRIC_LOADS];
+        time += metrics.count[METRIC_TIME];
         each->has_simulated = true;
     }
+    if (time)
+        each->estimated = (double)time / (double)lesson_case_steps(each);
     image_close(kernel.image);
     return each->has_simulated ||
            error_set(error, "the workload never ran a function called %s", each->kernel);

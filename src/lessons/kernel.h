@@ -5,7 +5,8 @@
 #include "lessons/lesson.h"
 #include "sim/sim.h"
 
-// Gives the case its simulated count and its loads. `program` is the path that the tracer saw.
+// Gives the case its simulated count, its loads and any estimate of time. `program` is the path
+// that the tracer saw.
 bool kernel_count(const struct sim_result *result, const char *program, struct lesson_case *each,
                   struct error *error);
 

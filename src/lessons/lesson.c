@@ -16,7 +16,7 @@ enum {
 extern const struct lesson lesson_rows_vs_columns, lesson_stride, lesson_working_set,
     lesson_conflicts, lesson_matrix_multiply, lesson_tlb, lesson_split_loads, lesson_false_sharing,
     lesson_struct_layout, lesson_replacement, lesson_miss_classes, lesson_write_policies,
-    lesson_prefetching;
+    lesson_prefetching, lesson_miss_cost;
 
 const struct lesson *const lessons[] = {
     &lesson_rows_vs_columns,
@@ -32,6 +32,7 @@ const struct lesson *const lessons[] = {
     &lesson_replacement,
     &lesson_write_policies,
     &lesson_prefetching,
+    &lesson_miss_cost,
     NULL,
 };
 
@@ -116,6 +117,7 @@ void lesson_add(struct lesson_plan *plan, struct lesson_case added, const char *
         !plan->toy && !plan->model_only && (!added.changes || added.workload_makes_changes);
     added.data_only = plan->toy || added.in_lockstep;
     added.counted = added.timed = added.nanoseconds = (struct estimate){NAN, NAN, NAN};
+    added.estimated = NAN;
     vector_push(&plan->cases, added);
 }
 

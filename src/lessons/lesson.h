@@ -40,9 +40,10 @@ struct lesson_case {
     uint64_t simulated;
     uint64_t loads; // of the kernel over all simulated rounds, which no model changes
     struct estimate counted, timed, nanoseconds;
-    bool noisy;    // while it was timed
-    char *counter; // the event behind `counted`, or NULL
-    char *problem; // why something is missing, or NULL
+    double estimated; // ns, by the time model; or NAN
+    bool noisy;       // while it was timed
+    char *counter;    // the event behind `counted`, or NULL
+    char *problem;    // why something is missing, or NULL
 };
 
 // Over all simulated rounds.
@@ -64,6 +65,8 @@ struct lesson_plan {
     // hand, and too small to measure.
     bool toy;
     bool model_only; // as the lesson says
+    bool
+        has_timing; // set by the caller, once the machine suits the time model: times are estimated
     // These may be NULL.
     const char *givens;  // the values that the formula needs, besides the machine's
     const char *lacking; // what the machine lacks for some or all cases, and how to add it
@@ -90,6 +93,7 @@ struct lesson {
     // One of these: why timed loads may differ from the model, why they cannot show this count, or
     // why nothing at all is measured.
     const char *on_hardware, *untimed, *unmeasured;
+    bool estimates_time; // where it can
     void (*plan)(struct lesson_plan *plan);
 };
 

@@ -170,6 +170,38 @@ TEST(a_missing_level_is_named_with_what_to_set) {
     assert_contains(unwrapped(run.err), "--set dtlb.entries=4,dtlb.ways=full");
 }
 
+static double estimated_ns(const char *csv, const char *loop) {
+    const char *row = strstr(csv, loop);
+    assert_non_null(row);
+    return strtod((char *)memrchr(row, ',', strcspn(row, "\n")) + 1, NULL);
+}
+
+// On generic, a load from memory takes 4 + 10 + 36 + 250 cycles at 3 GHz, and a walk 7 + 30 more.
+// Memory gives 15 GB/s, and 16 misses can overlap.
+TEST(equal_misses_are_estimated_to_take_unequal_times) {
+    need_translator();
+    struct run run = cachecheck("lesson", "miss-cost", "-q", "--no-measure", "--csv", "-",
+                                "--machine", "generic");
+    assert_status(run, 0);
+    assert_contains(run.out, ",rounds,estimated_ns_per_step\n");
+    assert_int_equal(occurrences(run.out, ",l1d.misses,1048576,1048576,10485"), 3);
+    double chained = estimated_ns(run.out, ",chained,"),
+           ordered = estimated_ns(run.out, ",ordered,");
+    assert_in_range(chained, 300 / 3, 350 / 3);
+    assert_in_range(estimated_ns(run.out, ",independent,"), 300 / 3 / 16, chained / 5);
+    assert_true(ordered >= 0.95 * 64 / 15 && ordered < chained / 10);
+}
+
+TEST(a_lesson_says_why_it_has_no_estimate_and_shows_the_rest) {
+    struct run run = cachecheck("lesson", "miss-cost", "--no-measure", "--machine", "single");
+    assert_status(run, 0);
+    assert_fits_80_columns(run.out);
+    assert_contains(unwrapped(run.out), "independent 1,048,576 1 1,048,576");
+    assert_contains(run.out, "No time is estimated: ");
+    assert_true(strstr(run.out, "calibrate") || strstr(run.out, "x86-64."));
+    assert_null(strstr(run.out, "estimated ns"));
+}
+
 TEST(thrashing_is_counted_set_by_set) {
     assert_int_equal(lines_that_thrash(64, 8, 1, 512), 0);
     assert_int_equal(lines_that_thrash(64, 8, 1, 514), 18); // two sets of nine

@@ -89,6 +89,17 @@ static bool present(const struct lesson_report *report, struct figure_options *f
     return drawn;
 }
 
+// The rest of the lesson does without it.
+static void prepare_estimate(struct lesson_report *report, const struct simulation_options *options,
+                             bool quiet) {
+    struct lesson_plan *plan = &report->plan;
+    struct error *reason = &report->unestimated;
+    plan->has_timing = plan->toy ? error_set(reason, "a toy machine simulates only the arrays")
+                                 : complete_timing(&plan->machine, options, quiet, reason);
+    if (!plan->has_timing && quiet)
+        notice("no time is estimated: %s", reason->message);
+}
+
 static int run_lesson(const struct command *command, int argc, char **argv) {
     struct lesson_options own = {.experiment.measure = true};
     struct simulation_options options = {0};
@@ -117,8 +128,11 @@ static int run_lesson(const struct command *command, int argc, char **argv) {
         notice_page_mismatch(&machine);
     struct error error;
     own.experiment.progress = output.quiet ? NULL : show_progress;
-    if (!lesson_plan(report.lesson, &machine, &report.plan, &error) ||
-        !experiment_run(&own.experiment, report.lesson, &report.plan, &error))
+    if (!lesson_plan(report.lesson, &machine, &report.plan, &error))
+        exit(fail(&error));
+    if (report.lesson->estimates_time)
+        prepare_estimate(&report, &options, output.quiet);
+    if (!experiment_run(&own.experiment, report.lesson, &report.plan, &error))
         exit(fail(&error));
     progress_clear();
 

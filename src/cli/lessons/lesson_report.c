@@ -5,6 +5,7 @@
 #include "cli/terminal/message.h"
 #include "cli/terminal/table.h"
 #include "counters/host/host.h"
+#include "counters/measurement/json_fields.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -20,6 +21,13 @@ static struct numeral x_text(const struct lesson *lesson, const struct lesson_ca
 static bool any_counted(const struct lesson_plan *plan) {
     vector_each (each, &plan->cases)
         if (!isnan(each->counted.value))
+            return true;
+    return false;
+}
+
+static bool any_estimated(const struct lesson_plan *plan) {
+    vector_each (each, &plan->cases)
+        if (!isnan(each->estimated))
             return true;
     return false;
 }
@@ -134,6 +142,7 @@ static void add_timed(struct table *table, const struct lesson_case *each) {
 static void print_measurements(FILE *out, const struct lesson_report *report) {
     const struct lesson *lesson = report->lesson;
     bool counted = any_counted(&report->plan), timed = lesson_has_timed(report), noisy = false;
+    bool estimated = any_estimated(&report->plan);
     struct table table = {0};
     add_case_columns(&table, lesson);
     table_column(&table, "simulated", COLUMN_NUMBER);
@@ -143,7 +152,10 @@ static void print_measurements(FILE *out, const struct lesson_report *report) {
         table_column(&table, "timed", COLUMN_NUMBER);
         table_column(&table, "95% interval", COLUMN_NUMBER);
     }
-    table_column(&table, counted && timed ? "ns" : "measured ns", COLUMN_NUMBER);
+    if (estimated)
+        table_column(&table, "estimated ns", COLUMN_NUMBER);
+    if (report->measured)
+        table_column(&table, counted && timed ? "ns" : "measured ns", COLUMN_NUMBER);
     table_column(&table, "", COLUMN_WORD);
     vector_each (each, &report->plan.cases) {
         if (!each->measurable)
@@ -154,13 +166,18 @@ static void print_measurements(FILE *out, const struct lesson_report *report) {
             add_value(&table, 2, each->counted.value);
         if (timed)
             add_timed(&table, each);
-        add_value(&table, 2, each->nanoseconds.value);
+        if (estimated)
+            add_value(&table, 2, each->estimated);
+        if (report->measured)
+            add_value(&table, 2, each->nanoseconds.value);
         table_text(&table, each->noisy ? "*" : "");
         noisy |= each->noisy;
     }
     if (noisy)
         table_note(&table, "* met other work on the core, which can add misses");
-    fprintf(out, "\n%s per %s, in the model and on this computer\n", lesson->counted, lesson->step);
+    fprintf(out, "\n%s%s per %s, in the model%s\n", lesson->counted,
+            lesson->estimates_time ? " and time" : "", lesson->step,
+            report->measured ? " and on this computer" : "");
     table_print(&table, out);
 }
 
@@ -187,6 +204,21 @@ static void print_method(FILE *out, const struct lesson_report *report) {
         print_timing_remark(out, &report->plan.machine);
     else if (report->timed && lesson->untimed)
         paragraph(out, "", "%s", lesson->untimed);
+}
+
+static void print_estimate_remark(FILE *out, const struct lesson_report *report) {
+    const struct lesson_plan *plan = &report->plan;
+    if (!any_estimated(plan) && !*report->unestimated.message)
+        return;
+    putc('\n', out);
+    if (any_estimated(plan))
+        paragraph(out, "",
+                  "Estimated is not measured: it is what the time model gives for one %s on the "
+                  "machine '%s', from a cold start. The two are far apart if that machine is not "
+                  "like this computer, or if this computer's L3 holds much of the array.",
+                  report->lesson->step, plan->machine.name);
+    else
+        paragraph(out, "", "No time is estimated: %s.", report->unestimated.message);
 }
 
 static void print_toy_remark(FILE *out) {
@@ -238,14 +270,18 @@ void lesson_print_findings(FILE *out, const struct lesson_report *report) {
     } else if (report->measured) {
         print_measurements(out, report);
         print_method(out, report);
+    } else if (any_estimated(plan)) {
+        print_measurements(out, report);
     }
+    print_estimate_remark(out, report);
 }
 
 void lesson_write_csv(FILE *out, const void *source) {
     const struct lesson_report *report = source;
     fputs("series,x,metric,steps,predicted,simulated,measured_per_step,measured_low,measured_high,"
-          "ns_per_step,ns_low,ns_high,timed_per_step,timed_low,timed_high,rounds\n",
+          "ns_per_step,ns_low,ns_high,timed_per_step,timed_low,timed_high,rounds",
           out);
+    fputs(report->lesson->estimates_time ? ",estimated_ns_per_step\n" : "\n", out);
     vector_each (each, &report->plan.cases) {
         fprintf(out, "%s,%s,%s,%" PRIu64 ",%.0f,", each->series,
                 each->x_name ?: chart_format_x(AXIS_LINEAR, each->x).text,
@@ -255,7 +291,10 @@ void lesson_write_csv(FILE *out, const void *source) {
         write_estimate_csv(out, each->counted);
         write_estimate_csv(out, each->nanoseconds);
         write_estimate_csv(out, each->timed);
-        fprintf(out, ",%" PRIu64 "\n", each->rounds);
+        fprintf(out, ",%" PRIu64, each->rounds);
+        if (report->lesson->estimates_time)
+            fprintf(out, isnan(each->estimated) ? "," : ",%.6g", each->estimated);
+        putc('\n', out);
     }
 }
 
@@ -273,5 +312,8 @@ json_t *lesson_as_json(const struct lesson_report *report) {
                       "measured_per_step", estimate_as_json(each->counted), "ns_per_step",
                       estimate_as_json(each->nanoseconds), "timed_per_step",
                       estimate_as_json(each->timed)));
+    for (size_t i = 0; report->lesson->estimates_time && i < report->plan.cases.count; i++)
+        field_set_real(json_array_get(cases, i), "estimated_ns_per_step",
+                       report->plan.cases.items[i].estimated);
     return json_pack("{ss so}", "name", report->lesson->name, "cases", cases);
 }

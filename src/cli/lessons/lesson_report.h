@@ -7,7 +7,8 @@
 struct lesson_report {
     const struct lesson *lesson;
     struct lesson_plan plan;
-    bool measured, timed; // they were asked for
+    bool measured, timed;     // they were asked for
+    struct error unestimated; // why a lesson that estimates time does not; or empty
 };
 
 // Whether timed loads gave any case a value.

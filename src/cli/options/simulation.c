@@ -52,20 +52,19 @@ static bool names_host(const struct simulation_options *options) {
     return !options->machine || strcasecmp(options->machine, "host") == 0;
 }
 
-static void complete_timing(struct machine *machine, const struct simulation_options *options,
-                            bool quiet) {
-    struct error error;
+bool complete_timing(struct machine *machine, const struct simulation_options *options, bool quiet,
+                     struct error *error) {
     struct key_list unconfirmed = {""};
-    if (!time_model_check(machine, &error) ||
-        (names_host(options) && !host_timing_fill(machine, &error)))
-        exit(fail(&error));
+    if (!time_model_check(machine, error) ||
+        (names_host(options) && !host_timing_fill(machine, error)))
+        return false;
     if (!names_host(options))
         unconfirmed = machine_take_preset_timing(machine, options->machine);
-    if (!names_host(options) && !machine_check_timing(machine, &error))
-        exit(fail(&error));
+    if (!names_host(options) && !machine_check_timing(machine, error))
+        return false;
     struct key_list typical = machine_take_generic_timing(machine);
     if (quiet)
-        return;
+        return true;
     if (names_host(options))
         notice("this computer's timing was measured briefly; for a closer and repeatable estimate, "
                "run 'cachecheck calibrate -o FILE' once, and give --machine FILE");
@@ -78,6 +77,7 @@ static void complete_timing(struct machine *machine, const struct simulation_opt
             notice("the lines that %s.prefetch brings cost no time; without that key, --time "
                    "models the prefetchers and their limits",
                    cache_level_names[level]);
+    return true;
 }
 
 struct machine machine_from_options(struct simulation_options *options, bool quiet) {
@@ -103,8 +103,8 @@ struct machine machine_from_options(struct simulation_options *options, bool qui
         notice("not readable on this host, and so assumed: %s", assumed.text);
     if (!quiet && *file.unconfirmed)
         notice("unconfirmed for %s: %s", file.machine.name, file.unconfirmed);
-    if (options->time)
-        complete_timing(&file.machine, options, quiet);
+    if (options->time && !complete_timing(&file.machine, options, quiet, &error))
+        exit(fail(&error));
     return file.machine;
 }
 

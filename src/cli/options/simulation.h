@@ -47,6 +47,9 @@ struct simulation_request request_from_options(const struct command *command,
                                                const struct output_options *output,
                                                char **operands);
 
+// Gives the options' machine every key that an estimate of time needs, as --time does.
+bool complete_timing(struct machine *machine, const struct simulation_options *options, bool quiet,
+                     struct error *error);
 // Before a program is traced: says how slow that will be, where step is the only engine.
 void warn_of_stepping(const struct simulation_options *options, bool quiet);
 // Prints the notices of a run that has been played, and closes the subject's trace.
