@@ -6,6 +6,7 @@
 #include "compare/exact/exact.h"
 #include "compare/exact/huge_pages.h"
 #include "compare/samples/samples.h"
+#include "compare/time/time_rows.h"
 #include "compare/timed/timed_rows.h"
 #include "compare/totals/repeatable.h"
 #include "counters/host/host.h"
@@ -16,7 +17,7 @@
 #include <unistd.h>
 
 enum {
-    PMU_REPEATS = 3, // without a PMU, nothing that is judged has any noise
+    NOISY_REPEATS = 3, // of what is judged, only a PMU's counts and time have any noise
     // A program that tosses a coin gets past this many native runs and further simulations once
     // in 3,000 times.
     CONFIRMING_ROUNDS = 3,
@@ -105,7 +106,9 @@ static void measure(struct conductor *conductor) {
     struct measure_plan whole = conductor->request->plan, *plan = &whole;
     plan->by_data = check->simulation.profile->spans.count;
     unsigned exact_repeats = plan->repeats ? plan->repeats : 1;
-    unsigned repeats = !plan->repeats && perf_has_pmu() ? PMU_REPEATS : exact_repeats;
+    plan->needs_clock = conductor->request->simulation.time;
+    unsigned repeats =
+        !plan->repeats && (perf_has_pmu() || plan->needs_clock) ? NOISY_REPEATS : exact_repeats;
     bool repeatable = can_repeat(check);
     if (!repeatable || !perf_check_allowed(&check->uncounted))
         record_unmeasured(plan, repeatable ? &check->uncounted : &check->unmeasured, check);
@@ -152,6 +155,7 @@ static void judge_all(struct conductor *conductor) {
     comparison_free(comparison);
     conductor->promising_effects = compare_timed_loads(&sides, conductor->load_places, comparison);
     conductor->promising_effects |= compare_totals(&sides, comparison);
+    compare_time(&sides, true, comparison);
     compare_samples(&sides, comparison);
     repeatable_review(simulation->profile, conductor->second.result, doubt, comparison);
     conductor->exact_check_diverges = exact_judge(&conductor->exact, doubt, comparison);
@@ -188,6 +192,7 @@ static void simulate_again(struct conductor *conductor) {
     probe_l3(conductor);
     struct what_if before = check->what_if;
     request->totals_only = true;
+    request->time = false;
     request->options.why = request->options.call_stacks = false;
     request->subject.trace.objects = request->subject.trace.calls = false;
     what_if_request(&check->what_if, conductor->promising_effects, request);

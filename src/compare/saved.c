@@ -5,6 +5,7 @@
 #include "compare/exact/huge_pages.h"
 #include "compare/samples/samples.h"
 #include "compare/samples/script_rows.h"
+#include "compare/time/time_rows.h"
 #include "compare/timed/timed_rows.h"
 #include "compare/totals/repeatable.h"
 #include "compare/verdict/comparison_json.h"
@@ -181,11 +182,13 @@ static void judge_saved(struct saved_comparison *saved) {
     compare_timed_loads(&sides, places, &saved->comparison);
     load_places_delete(places);
     compare_totals(&sides, &saved->comparison);
-    if (saved->measurement.sampled.count && !saved->profile->sampled.count) {
+    bool joins = saved->measurement.sampled.count && !saved->profile->sampled.count;
+    if (joins) {
         profile_add_samples(saved->profile, &saved->measurement, &(struct naming){0});
         saved->profile_changed = true;
         compare_samples(&sides, &saved->comparison);
     }
+    compare_time(&sides, joins, &saved->comparison);
     huge_pages_review(&saved->measurement, &saved->comparison);
     rejudge_breakpoints(saved);
     compare_other_breakpoints(saved->profile, &saved->measurement, &saved->comparison);

@@ -17,6 +17,13 @@ enum {
     SLOW_LOADS_A_SECOND = 10000000,   // Intel follows one load at a time, for up to 100 ns
 };
 
+static bool has_clock(const struct events *events) {
+    vector_each (event, &events->list)
+        if (event_name_is_clock(event->name))
+            return true;
+    return false;
+}
+
 struct events plan_events(const struct measure_plan *plan) {
     struct events events = {0};
     vector_each (event, &plan->events.list)
@@ -24,6 +31,8 @@ struct events plan_events(const struct measure_plan *plan) {
             vector_push(&events.list, *event);
     if (!plan->events.list.count)
         events_add_flagged(&events, cpu_host(), MEANING_DEFAULT);
+    if (plan->needs_clock && !has_clock(&events))
+        vector_push(&events.list, event_known("task-clock", cpu_unknown()));
     return events;
 }
 
@@ -112,13 +121,10 @@ static struct events events_to_sample(const struct measure_plan *plan, bool alwa
             (asks_for_samples(plan) || event->attr.precise_ip || load_mechanism_of(&event->attr) ||
              (always_sample && counts_misses(event))))
             vector_push(&events.list, *event);
-    bool has_clock = false;
-    vector_each (event, &events.list)
-        has_clock |= event_name_is_clock(event->name);
     bool by_default = !plan->events.list.count && (always_sample || asks_for_samples(plan));
     if (by_default && perf_has_pmu())
         events_add_flagged(&events, cpu_host(), MEANING_SAMPLED);
-    if (by_default || (always_sample && !has_clock))
+    if (by_default || (always_sample && !has_clock(&events)))
         vector_push(&events.list, event_known("cpu-clock:u", cpu_unknown()));
     return events;
 }

@@ -9,7 +9,8 @@ struct measure_plan {
     unsigned repeats;
     uint64_t frequency, period;
     enum call_graph_method call_graph;
-    bool by_data; // the samples will be judged by data object
+    bool by_data;     // the samples will be judged by data object
+    bool needs_clock; // CPU time is counted, whatever the events
 };
 
 // The plan's events that the kernel can count, or the default ones if it has no event at all. The

@@ -38,18 +38,21 @@ static const char script[] =
 // A logarithmic axis has no 0, so such a count stands at its left end.
 static void write_row(struct plot *plot, const struct comparison_row *row, double least) {
     const char *name = row->name ? row->name : row->is_share ? "all loads" : row->event;
-    const char *remark = row->measured.value == 0 && !row->is_share ? "measured 0"
-                         : row->cpu || row->is_share                ? row->metric
-                                                                    : NULL;
+    const char *remark = comparison_row_is_estimate(row)              ? "estimated time"
+                         : row->measured.value == 0 && !row->is_share ? "measured 0"
+                         : row->cpu || row->is_share                  ? row->metric
+                                                                      : NULL;
     char *whole = remark ? string_format("%s (%s)", name, remark) : string_copy(name);
     char *label = text_fit(whole, LONGEST_LABEL);
-    double tolerance =
-        isnan(row->tolerance) ? 0 : comparison_row_margin(row, row->simulated) / row->simulated;
+    struct tolerated limits = isnan(row->tolerance)
+                                  ? (struct tolerated){row->simulated, row->simulated}
+                                  : comparison_row_limits(row, row->simulated);
     plot_write_label(plot, label);
     fprintf(plot->data, " %g %g %g %g %g %s\n", fmax(least, row->measured.value / row->simulated),
             fmax(least, row->measured.low / row->simulated),
-            fmax(least, row->measured.high / row->simulated), fmax(least / 10, 1 - tolerance),
-            1 + tolerance, verdict_name(row->verdict));
+            fmax(least, row->measured.high / row->simulated),
+            fmax(least / 10, limits.least / row->simulated), limits.most / row->simulated,
+            verdict_name(row->verdict));
     free(label);
     free(whole);
 }

@@ -83,8 +83,8 @@ static int run_run(const struct command *command, int argc, char **argv) {
     struct figure_options figures = {0};
     char **program = command_parse(
         command, argc, argv, {&machine_argp, &options}, {&tracing_argp, &options},
-        {&why_argp, &options}, {&what_if_argp, &request.what_if}, {&measuring_argp, &request.plan},
-        {&plot_argp, &figures}, {&output_argp, &output});
+        {&why_argp, &options}, {&time_argp, &options}, {&what_if_argp, &request.what_if},
+        {&measuring_argp, &request.plan}, {&plot_argp, &figures}, {&output_argp, &output});
     options.call_stacks = request.plan.call_graph != CALL_GRAPH_NONE;
     request.simulation = request_from_options(command, &options, &output, program);
     request.progress = output.quiet ? NULL : progress_native;
@@ -130,4 +130,5 @@ COMMAND(run, .rank = 10, .run = run_run, .runs_program = true,
                        "of the first run.",
         .examples = "cachecheck run -- ./program input.txt\n"
                     "cachecheck run --in multiply -r 10 -o result.json -- ./program\n"
+                    "cachecheck run --time --machine calibrated.ini -- ./program\n"
                     "cachecheck run -e L1-dcache-load-misses --plot check.svg -- ./program");

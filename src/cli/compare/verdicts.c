@@ -1,7 +1,6 @@
 #include "cli/compare/verdicts.h"
 
 #include "cli/terminal/message.h"
-#include "cli/terminal/table.h"
 #include "counters/kernel/perf.h"
 #include "counters/measurement/event_name.h"
 #include "plots/comparison_plot.h"
@@ -91,7 +90,11 @@ static void add_label(struct table *table, const struct comparison_row *row) {
         table_text(table, row->name ? row->name : row->event);
 }
 
-// A long remark that the row above has too is not repeated.
+const char *remark_below(const struct comparison_row *row, const struct comparison_row *above) {
+    bool repeats = above && above->reason && strcmp(above->reason, row->reason) == 0;
+    return repeats && strlen(row->reason) > LONGEST_REPEATED ? "likewise" : row->reason;
+}
+
 static void add_remark(struct table *table, const struct comparison_row *row,
                        const struct comparison_row *above) {
     bool names_metric =
@@ -99,9 +102,7 @@ static void add_remark(struct table *table, const struct comparison_row *row,
     if (!row->reason || (row->verdict == VERDICT_MEASURED_ONLY && !row->metric && !row->cpu &&
                          strncmp(row->reason, "counts ", 7) == 0))
         return;
-    bool repeats = above && above->reason && strcmp(above->reason, row->reason) == 0;
-    const char *reason =
-        repeats && strlen(row->reason) > LONGEST_REPEATED ? "likewise" : row->reason;
+    const char *reason = remark_below(row, above);
     char *cpu = row->cpu ? string_format("on %s: ", row->cpu) : string_copy("");
     if (names_metric)
         table_note(table, "%sagainst %s, tolerance %g%%; %s", cpu, row->metric,
@@ -111,16 +112,20 @@ static void add_remark(struct table *table, const struct comparison_row *row,
     free(cpu);
 }
 
-static void add_counts(struct table *table, const struct comparison_row *row) {
+void add_interval(struct table *table, const struct comparison_row *row) {
     double reach = (row->measured.high - row->measured.low) / 2;
-    add_label(table, row);
-    add_number(table, row, row->simulated);
-    add_number(table, row, row->measured.value);
     if (reach > 0 && row->measured.value > 0)
         table_format(table, reach < row->measured.value / 10 ? "%.1f%%" : "%.0f%%",
                      100 * reach / row->measured.value);
     else
         table_text(table, "");
+}
+
+static void add_counts(struct table *table, const struct comparison_row *row) {
+    add_label(table, row);
+    add_number(table, row, row->simulated);
+    add_number(table, row, row->measured.value);
+    add_interval(table, row);
     table_text(table, verdict_name(row->verdict));
 }
 
@@ -170,13 +175,22 @@ static void print_section(FILE *out, const struct comparison *comparison,
     table_print(&table, out);
 }
 
+enum checked {
+    CHECKED_MODEL,
+    CHECKED_TRACE,
+    CHECKED_TIME,
+};
+
 // Instructions, loads, stores and faults are the same whatever the caches.
-static bool checks_the_model(const struct comparison_row *row) {
-    return row->metric && strchr(row->metric, '.');
+static enum checked checked_by(const struct comparison_row *row) {
+    if (comparison_row_is_estimate(row))
+        return CHECKED_TIME;
+    return row->metric && strchr(row->metric, '.') ? CHECKED_MODEL : CHECKED_TRACE;
 }
 
 // Gives the number of checks. The caller frees `*sentence`.
-static size_t tally(const struct comparison *comparison, bool of_model, char **sentence) {
+static size_t tally(const struct comparison *comparison, enum checked checked, char **sentence) {
+    static const char *const names[] = {"cache model", "trace", "estimated time"};
     static const char *const words[][2] = {{"agrees", "agree"},
                                            {"diverges", "diverge"},
                                            {"is explained", "are explained"},
@@ -187,28 +201,32 @@ static size_t tally(const struct comparison *comparison, bool of_model, char **s
     for (enum verdict verdict = 0; verdict <= VERDICT_INCONCLUSIVE; verdict++) {
         size_t count = 0;
         vector_each (row, &comparison->rows)
-            count += row->verdict == verdict && checks_the_model(row) == of_model;
+            count += row->verdict == verdict && checked_by(row) == checked;
         all += count;
         if (count)
             used += snprintf(counts + used, sizeof counts - (size_t)used, ", %zu %s", count,
                              words[verdict][count > 1]);
     }
     *sentence = string_format("Of %zu check%s of the %s%s.", all, all == 1 ? "" : "s",
-                              of_model ? "cache model" : "trace", counts);
+                              names[checked], counts);
     return all;
 }
 
 static void print_tally(FILE *out, const struct comparison *comparison) {
-    char *model, *trace;
-    size_t of_model = tally(comparison, true, &model), of_trace = tally(comparison, false, &trace);
+    char *model, *trace, *time;
+    size_t of_model = tally(comparison, CHECKED_MODEL, &model);
+    size_t of_trace = tally(comparison, CHECKED_TRACE, &trace);
+    size_t of_time = tally(comparison, CHECKED_TIME, &time);
     putc('\n', out);
-    if (of_model || of_trace)
-        paragraph(out, "", "%s%s%s", of_model ? model : "The cache model was not checked.",
-                  of_trace ? " " : "", of_trace ? trace : "");
+    if (of_model || of_trace || of_time)
+        paragraph(out, "", "%s%s%s%s%s", of_model ? model : "The cache model was not checked.",
+                  of_trace ? " " : "", of_trace ? trace : "", of_time ? " " : "",
+                  of_time ? time : "");
     else
         fputs("Nothing could be compared.\n", out);
     free(model);
     free(trace);
+    free(time);
 }
 
 static void print_verdicts(FILE *out, const struct comparison *comparison, const char *machine) {
@@ -218,7 +236,8 @@ static void print_verdicts(FILE *out, const struct comparison *comparison, const
         const struct comparison_row *row = &comparison->rows.items[i];
         no_pmu |= lacks_pmu(row);
         timed |= comparison_row_is_timed(row);
-        shown[i] = lacks_pmu(row) || comparison_row_is_timed(row);
+        shown[i] =
+            lacks_pmu(row) || comparison_row_is_timed(row) || comparison_row_is_estimate(row);
     }
     if (no_pmu) {
         putc('\n', out);
@@ -229,6 +248,7 @@ static void print_verdicts(FILE *out, const struct comparison *comparison, const
         for (size_t i = 0; i < count; i++)
             if (!shown[i] && section_of(&comparison->rows.items[i]) == section)
                 print_section(out, comparison, &comparison->rows.items[i], shown);
+    print_time_comparison(out, comparison);
     print_tally(out, comparison);
     free(shown);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options/figures.h"
+#include "cli/terminal/table.h"
 #include "compare/verdict/comparison.h"
 #include "driver/what_if.h"
 
@@ -29,3 +30,12 @@ void print_sampling(FILE *out, const struct measurement *measurement);
 // As deliver_plot.
 bool deliver_comparison_plot(const struct comparison *comparison,
                              const struct figure_options *options, FILE *terminal);
+
+// Parts of print_comparison.
+
+// The rows that hold an estimate of time against the measured one, if there are any.
+void print_time_comparison(FILE *out, const struct comparison *comparison);
+// Half of the width of the row's interval, as a share of its measurement.
+void add_interval(struct table *table, const struct comparison_row *row);
+// The row's reason, which it must have. A long one that the row above has too is not repeated.
+const char *remark_below(const struct comparison_row *row, const struct comparison_row *above);

@@ -76,8 +76,8 @@ void huge_pages_review(const struct measurement *measurement, struct comparison 
             continue;
         bool of_tlb = strstr(row->metric, "tlb");
         const char *doubt = NULL;
-        bool depends = of_tlb || strcmp(row->metric, "page_faults") == 0 ||
-                       strncmp(row->metric, "time.", 5) == 0;
+        bool depends =
+            of_tlb || strcmp(row->metric, "page_faults") == 0 || comparison_row_is_estimate(row);
         if (measurement->page_mismatch && depends)
             doubt = measurement->page_mismatch;
         else if (measurement->guest_huge_pages && of_tlb && row->verdict == VERDICT_DIVERGES &&

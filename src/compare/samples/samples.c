@@ -241,7 +241,7 @@ void compare_samples(const struct sides *sides, struct comparison *comparison) {
                               .lists = lists,
                               .quantity = QUANTITY_FIRST_SAMPLED + i,
                               .meaning = counterpart(sides, event->name)};
-        if (!event->samples || !sides->profile->sites.count)
+        if (!event->samples || !sides->profile->sites.count || event == sides_timer(sides))
             continue;
         study_begin(&study);
         size_t first = comparison->rows.count;

@@ -107,6 +107,11 @@ static void review_shortfall(const struct profile *profile, const struct meaning
                          "instead, and the model calls it a hit");
 }
 
+bool confounders_region_is_brief(const struct measurement *measurement) {
+    return measurement->region && measurement->region_seconds <
+                                      least_seconds_in_region * (double)measurement->region_entries;
+}
+
 void confounders_review_total(const struct sides *sides, const struct meaning *meaning,
                               struct comparison_row *row) {
     const struct measurement *measurement = sides->measurement;
@@ -114,8 +119,7 @@ void confounders_review_total(const struct sides *sides, const struct meaning *m
     if (meaning->flags & MEANING_BULK && moved_in_bulk(row, sides->profile->totals.of))
         judge_withhold(row, "hardware moves the elements of rep instructions in bulk, and they are "
                             "more than the tolerance");
-    if (meaning->effects && measurement->region &&
-        measurement->region_seconds < least_seconds_in_region * (double)measurement->region_entries)
+    if (meaning->effects && confounders_region_is_brief(measurement))
         judge_withhold(row, "the region lasts under 1 ms an entry, so stopping at it disturbs the "
                             "caches; choose a function further out");
     if (fmax(row->measured.value, row->simulated) < TOO_FEW_EVENTS)

@@ -10,3 +10,5 @@ void confounders_review_total(const struct sides *sides, const struct meaning *m
 
 // For a total or a sampled place that no effect explains: whether its TLB may simply reach further.
 void confounders_review_tlb(const struct meaning *meaning, struct comparison_row *row);
+// Whether the stops at a region's edges come so often that they disturb what it does.
+bool confounders_region_is_brief(const struct measurement *measurement);

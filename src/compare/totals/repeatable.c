@@ -65,6 +65,20 @@ static bool did_other_work(const struct comparison *comparison) {
     return false;
 }
 
+// How far the row's simulated number moves in a second simulation. That has no time model, whose
+// metrics are taken to follow the instructions.
+static double change_in(const struct comparison_row *row, const struct profile *profile,
+                        const struct sim_result *second) {
+    if (comparison_row_is_estimate(row) || strcmp(row->metric, metric_name(METRIC_BRANCHES)) == 0) {
+        double growth = (double)second->totals.count[METRIC_INSTRUCTIONS] /
+                        (double)profile->totals.of[METRIC_INSTRUCTIONS];
+        return fabs(growth - 1) * fmax(row->simulated, row->measured.value);
+    }
+    double first = metric_sum(row->metric, profile, profile->totals.of);
+    double change = fabs(metric_sum(row->metric, profile, second->totals.count) - first);
+    return row->is_share ? change / (double)profile->totals.of[METRIC_LOADS] : change;
+}
+
 void repeatable_review(const struct profile *profile, const struct sim_result *second,
                        const char *doubt, struct comparison *comparison) {
     bool other_work = doubt && did_other_work(comparison);
@@ -73,12 +87,8 @@ void repeatable_review(const struct profile *profile, const struct sim_result *s
             judge_doubt(row, doubt);
         if (!second || !row->metric)
             continue;
-        double first = metric_sum(row->metric, profile, profile->totals.of);
-        double change = fabs(metric_sum(row->metric, profile, second->totals.count) - first);
-        if (row->is_share)
-            change /= (double)profile->totals.of[METRIC_LOADS];
         // One repeat only hints at the spread, so a small change is enough.
-        if (change > fabs(row->measured.value - row->simulated) / 20)
+        if (change_in(row, profile, second) > fabs(row->measured.value - row->simulated) / 20)
             judge_doubt(row, not_repeatable);
     }
 }

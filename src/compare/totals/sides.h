@@ -9,3 +9,6 @@ struct sides {
     const struct measurement *measurement;
     const struct cpu *cpu; // NULL shows each meaning that is known
 };
+
+// The samples of user mode that an estimate of time is held against. NULL if either is missing.
+const struct sampled_event *sides_timer(const struct sides *sides);

@@ -1,5 +1,6 @@
 #include "compare/totals/totals.h"
 
+#include "base/text.h"
 #include "compare/totals/confounders.h"
 #include "compare/totals/explain.h"
 #include "compare/verdict/judge.h"
@@ -123,14 +124,34 @@ static void add_each_meaning(const struct sides *sides, const struct measured_ev
     }
 }
 
+// Only a run with the time model counts branches.
+static const struct meaning *meaning_in(const struct profile *profile, const char *base,
+                                        enum cpu_family family) {
+    return profile->has[METRIC_BRANCHES] && strcasecmp(base, meaning_of_branches.name) == 0
+               ? &meaning_of_branches
+               : meaning_find(base, family);
+}
+
+static void add_branch_misses(const struct sides *sides, const struct measured_event *event,
+                              struct comparison *comparison) {
+    struct comparison_row *row = add_measured(comparison, event, NULL);
+    if (row->verdict == VERDICT_MEASURED_ONLY)
+        comparison_row_explain(row,
+                               "the model estimates %s, with a predictor that is not this CPU's",
+                               text_count(sides->profile->totals.of[METRIC_BRANCH_MISSES]).text);
+}
+
 static void add_event(const struct sides *sides, const struct measured_event *event,
                       struct judged_rows *judged) {
     struct comparison *comparison = judged->comparison;
     struct event_name name = event_name_split(event->name);
     enum cpu_family family = sides->cpu ? sides->cpu->family : CPU_ANY;
-    const struct meaning *meaning = meaning_find(name.base, family);
+    const struct meaning *meaning = meaning_in(sides->profile, name.base, family);
     if (strcasecmp(name.base, "page-faults") == 0 && sides->profile->has_page_faults) {
         add_faults(sides, event, comparison);
+    } else if (strcasecmp(name.base, "branch-misses") == 0 &&
+               sides->profile->has[METRIC_BRANCH_MISSES]) {
+        add_branch_misses(sides, event, comparison);
     } else if (!meaning || hybrid_is_efficiency_pmu(name.pmu)) {
         struct comparison_row *row = add_measured(comparison, event, NULL);
         if (row->verdict == VERDICT_MEASURED_ONLY && event->evidence != EVIDENCE_SOFTWARE)

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 const char *verdict_name(enum verdict verdict) {
     static const char *const names[] = {"agrees",       "diverges",      "explained",
@@ -42,6 +43,17 @@ void comparison_row_explain(struct comparison_row *row, const char *format, ...)
     row->reason = before ? string_format("%s; %s", before, text) : string_copy(text);
     free(before);
     free(text);
+}
+
+bool comparison_row_is_estimate(const struct comparison_row *row) {
+    return row->metric && strncmp(row->metric, "time.", 5) == 0;
+}
+
+struct tolerated comparison_row_limits(const struct comparison_row *row, double simulated) {
+    double margin = row->is_share ? row->tolerance : simulated * row->tolerance;
+    return (struct tolerated){comparison_row_is_estimate(row) ? simulated / (1 + row->tolerance)
+                                                              : simulated - margin,
+                              simulated + margin};
 }
 
 struct numeral comparison_row_numeral(const struct comparison_row *row, double value) {

@@ -35,7 +35,7 @@ struct comparison_row {
     bool is_share;    // the numbers are shares from 0 to 1, and not counts
     double simulated;
     struct estimate measured;
-    double tolerance; // as a share of the simulated number; in a row of shares, their distance
+    double tolerance; // see comparison_row_limits
     enum verdict verdict;
     char *effect; // that explains the row, and the simulated number with it applied
     double adjusted;
@@ -56,10 +56,16 @@ struct comparison_row *comparison_add(struct comparison *comparison, const char 
 // Appends to the row's reason, after a semicolon if it has one.
 void comparison_row_explain(struct comparison_row *row, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-// How far from this simulated number the row's measurement may lie.
-static inline double comparison_row_margin(const struct comparison_row *row, double simulated) {
-    return row->is_share ? row->tolerance : simulated * row->tolerance;
-}
+
+struct tolerated {
+    double least, most;
+};
+
+// Where the row's measurement may lie, for this simulated number. The tolerance is a share of that
+// number, or in a row of shares a distance. A time may be off by a factor of 1 + tolerance.
+struct tolerated comparison_row_limits(const struct comparison_row *row, double simulated);
+// Whether its simulated number is an estimate of time, in ns.
+bool comparison_row_is_estimate(const struct comparison_row *row);
 
 // Whether it is about the share of timed loads that missed a level.
 static inline bool comparison_row_is_timed(const struct comparison_row *row) {

@@ -34,6 +34,8 @@ static json_t *row_to_json(const struct comparison_row *row) {
     json_object_set_new(json, "where", place_to_json(row));
     field_set_text(json, "unit", row->is_share ? "share" : "count");
     set_number(json, "simulated", row->simulated);
+    if (comparison_row_is_estimate(row))
+        json_object_set_new(json, "estimated", json_true());
     field_set_estimate(json, "measured", row->measured, !row->is_share);
     field_set_real(json, "tolerance", row->tolerance);
     field_set_text(json, "verdict", verdict_name(row->verdict));

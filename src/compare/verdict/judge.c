@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-static enum verdict judge_within(double simulated, struct estimate measured, double margin) {
-    double least = simulated - margin, most = simulated + margin;
+static enum verdict judge_within(struct tolerated limits, struct estimate measured) {
+    double least = limits.least, most = limits.most;
     if (measured.low >= least && measured.high <= most)
         return VERDICT_AGREES;
     if (measured.high < least || measured.low > most)
@@ -15,17 +15,19 @@ static enum verdict judge_within(double simulated, struct estimate measured, dou
 }
 
 enum verdict judge(double simulated, struct estimate measured, double tolerance) {
-    return judge_within(simulated, measured, simulated * tolerance);
+    return judge_against(&(struct comparison_row){.measured = measured, .tolerance = tolerance},
+                         simulated);
 }
 
 enum verdict judge_against(const struct comparison_row *row, double simulated) {
-    return judge_within(simulated, row->measured, comparison_row_margin(row, simulated));
+    return judge_within(comparison_row_limits(row, simulated), row->measured);
 }
 
 // An interval shrinks with the root of the effort, and must come to clear the nearer limit.
 static double effort_needed(const struct comparison_row *row, double have) {
-    double gap = fabs(row->measured.value - row->simulated);
-    double room = fabs(gap - comparison_row_margin(row, row->simulated));
+    struct tolerated limits = comparison_row_limits(row, row->simulated);
+    double room =
+        fmin(fabs(row->measured.value - limits.least), fabs(row->measured.value - limits.most));
     double reach = (row->measured.high - row->measured.low) / 2;
     double needed = fmax(have + 1, have * pow(reach / room, 2));
     double rounding = pow(10, fmax(0, floor(log10(needed)) - 1));

@@ -237,6 +237,9 @@ static const struct meaning meanings[] = {
 };
 // clang-format on
 
+const struct meaning meaning_of_branches = {
+    ANY, "branches", 0, "branches", RETIRED, 0, MEANING_INTERRUPTS, "retired branches"};
+
 // Further names that perf has for a code above.
 static const struct {
     unsigned families;

@@ -40,6 +40,9 @@ struct meaning {
     const char *counts;
 };
 
+// In place of the list's, beside a simulation that counted them.
+extern const struct meaning meaning_of_branches;
+
 const struct meaning *meaning_list(size_t *count);
 // `name` has no modifiers. It may be a raw code such as "r81d0", or another of perf's names for the
 // same code. NULL if nothing is known.

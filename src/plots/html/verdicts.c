@@ -46,7 +46,8 @@ static void write_row(FILE *out, const struct comparison_row *row) {
     html_element(out, "td class=text", "%s%s%s%s%s", row->metric ? row->metric : "",
                  row->name && row->metric ? " in " : "", row->name ? row->name : "",
                  row->cpu ? ", on " : "", row->cpu ? row->cpu : "");
-    html_element(out, "td", "%s", comparison_row_numeral(row, row->simulated).text);
+    html_element(out, "td", "%s%s", comparison_row_is_estimate(row) ? "estimated " : "",
+                 comparison_row_numeral(row, row->simulated).text);
     write_measured(out, row);
     const char *verdict = verdict_name(row->verdict);
     fprintf(out, "<td class='word %s'>%s</td></tr>\n", verdict, verdict);
@@ -74,10 +75,18 @@ static void write_unavailable(FILE *out, const struct comparison *comparison) {
         fputs(".</p>\n", out);
 }
 
-static void write_timing_note(FILE *out, const struct comparison *comparison) {
-    bool timed = false;
-    vector_each (row, &comparison->rows)
+static void write_method_notes(FILE *out, const struct comparison *comparison) {
+    bool timed = false, estimated = false;
+    vector_each (row, &comparison->rows) {
         timed |= comparison_row_is_timed(row);
+        estimated |= comparison_row_is_estimate(row) && row->verdict != VERDICT_UNAVAILABLE;
+    }
+    if (estimated)
+        fputs(
+            "<p class=note>An estimated time comes from the model, and stands beside the CPU time "
+            "of a native run. Timer samples are of user mode, so their rows leave out the "
+            "estimate for page faults.</p>\n",
+            out);
     if (timed)
         fputs("<p class=note>Rows of " TIMED_LOADS
               " are shares of a place's loads. They were measured by timing "
@@ -96,7 +105,7 @@ void html_verdicts(FILE *out, const struct page *page) {
         if (row->verdict != VERDICT_UNAVAILABLE)
             write_row(out, row);
     fputs("</table>\n", out);
-    write_timing_note(out, page->comparison);
+    write_method_notes(out, page->comparison);
     write_unavailable(out, page->comparison);
     struct plot plot;
     plot_begin(&plot);
