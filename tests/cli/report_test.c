@@ -33,8 +33,10 @@ TEST(every_view_adds_up_to_the_totals) {
         const char *csv = csv_by(path, key);
         assert_memory_equal(csv, "name,module,file,", 17);
         char *header = strndup(csv + 17, strcspn(csv + 17, "\n")), *rest = header;
+        json_t *result = json_load_file(path, 0, NULL);
         for (const char *metric; (metric = strsep(&rest, ","));)
-            assert_int_equal(csv_sum(csv, "", metric), total_in(path, metric));
+            assert_int_equal(csv_sum(csv, "", metric), total_of(result, metric));
+        json_decref(result);
         free(header);
         assert_fits_80_columns(report_of("--by", key, path));
     }

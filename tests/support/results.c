@@ -1,7 +1,6 @@
 #include "support/results.h"
 
 #include <ctype.h>
-#include <jansson.h>
 #include <stdio.h>
 
 const char *simulated(const char *name, const char *format, ...) {
@@ -20,14 +19,19 @@ const char *simulated(const char *name, const char *format, ...) {
     return scratch_path(name);
 }
 
-uint64_t total_in(const char *path, const char *metric) {
-    json_t *result = json_load_file(path, 0, NULL);
+uint64_t total_of(json_t *result, const char *metric) {
     json_int_t total = -1;
     json_unpack(result, "{s{s{sI}}}", "simulated", "totals", metric, &total);
-    json_decref(result);
     if (total < 0)
-        fail_because("%s has no total of %s", path, metric);
+        fail_because("the result has no total of %s", metric);
     return (uint64_t)total;
+}
+
+uint64_t total_in(const char *path, const char *metric) {
+    json_t *result = json_load_file(path, 0, NULL);
+    uint64_t total = total_of(result, metric);
+    json_decref(result);
+    return total;
 }
 
 const char *checked_output(struct run run) {
@@ -37,7 +41,7 @@ const char *checked_output(struct run run) {
 
 // The comma, newline or zero byte that ends a field.
 static const char *field_end(const char *field) {
-    for (bool quoted = false; *field && (quoted || !strchr(",\n", *field)); field++)
+    for (bool quoted = false; *field && (quoted || (*field != ',' && *field != '\n')); field++)
         quoted ^= *field == '"';
     return field;
 }

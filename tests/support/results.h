@@ -3,12 +3,15 @@
 
 #include "support/tool.h"
 
+#include <jansson.h>
+
 #define WORKLOAD(name) BUILD_DIR "/workloads/" name
 
 // Runs "sim -q --machine generic -o NAME ARGUMENTS" in the scratch folder, and gives NAME's path.
 const char *simulated(const char *name, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 // A simulated total, read with jansson alone.
+uint64_t total_of(json_t *result, const char *metric);
 uint64_t total_in(const char *path, const char *metric);
 
 // The output of a `report` that must succeed.
