@@ -1,6 +1,6 @@
 // A set is a ring of records, with empty ways first. A hit leaves the ring alone and marks the
-// record as *reused*. Every record behind one that is neither reused nor pinned is younger than it,
-// so the search for a victim mostly ends at the ring's head.
+// record as *reused*, which a pinned one is too. Every record behind one that is not reused is
+// younger than it, so the search for a victim mostly ends at the ring's head.
 #include "sim/back/filter.h"
 
 #include "base/hash.h"
@@ -26,6 +26,7 @@ struct line_record {
     struct holders {
         uint32_t held, dirty, reused; // a bit for each machine
     } in[DEPTHS];
+    uint32_t found_in; // the L1Ds that held it as it came to the filter
     // When it left the filter, or PINNED plus when it came there. Then its last use in each L2.
     uint64_t ages[];
 };
@@ -138,10 +139,17 @@ INLINE uint32_t *link_to(const struct filtered *all, uint64_t line) {
     return link;
 }
 
-static uint32_t add_record(struct filtered *all, uint64_t line) {
-    uint32_t number = all->first_free ? all->first_free : append_record(all);
-    all->first_free = record_at(all, number)->next;
-    *record_at(all, number) = (struct line_record){line, .next = *bucket_of(all, line)};
+// Puts the line's record first in its bucket, where it will soon be looked for again, or adds one.
+static uint32_t bring_forward(struct filtered *all, uint64_t line) {
+    uint32_t *link = link_to(all, line), number = *link;
+    if (number) {
+        *link = record_at(all, number)->next;
+    } else {
+        number = all->first_free ? all->first_free : append_record(all);
+        all->first_free = record_at(all, number)->next;
+        *record_at(all, number) = (struct line_record){.line = line};
+    }
+    record_at(all, number)->next = *bucket_of(all, line);
     return *bucket_of(all, line) = number;
 }
 
@@ -180,8 +188,7 @@ INLINE uint32_t way_after(uint32_t way, uint32_t ways) {
 }
 
 INLINE bool is_in_order(const struct line_record *record, enum depth depth, uint32_t machine) {
-    return !(record->in[depth].reused >> machine & 1) &&
-           !(depth == IN_L1D && record->ages[0] & PINNED);
+    return !(record->in[depth].reused >> machine & 1);
 }
 
 // Swaps it with the ring's head, and returns it.
@@ -200,14 +207,6 @@ INLINE uint32_t raise_oldest(const struct filtered *all, struct set_ring *ring, 
     uint32_t number = ring->ways[oldest];
     ring->ways[oldest] = ring->ways[ring->head];
     return ring->ways[ring->head] = number;
-}
-
-// Returns the machines that miss.
-INLINE uint32_t look_up(struct holders *holders, uint32_t machines) {
-    uint32_t missing = machines & ~holders->held;
-    holders->reused = (holders->reused | machines) & ~missing;
-    holders->held |= machines;
-    return missing;
 }
 
 // The rings are found first, so that the host fetches their heads side by side.
@@ -239,16 +238,21 @@ INLINE void fill_all(struct filtered *all, uint32_t number, enum depth depth, ui
 
 INLINE void take_fill(struct filtered *all, const struct request *request) {
     uint64_t line = request->address >> all->shift, now = ++all->now;
-    uint32_t number = *link_to(all, line), askers = all->present[IN_L1D];
-    if (!number)
-        number = add_record(all, line);
+    uint32_t number = *bucket_of(all, line), askers = all->present[IN_L1D];
+    if (!number || record_at(all, number)->line != line)
+        number = bring_forward(all, line);
     struct line_record *record = record_at(all, number);
     bool is_data = request->origin != ORIGIN_FETCH;
     if (is_data) {
         record->ages[0] = PINNED + now;
-        askers = look_up(&record->in[IN_L1D], askers);
+        record->found_in = record->in[IN_L1D].held;
+        record->in[IN_L1D].held = record->in[IN_L1D].reused = askers;
+        askers &= ~record->found_in;
     }
-    uint32_t missing = look_up(&record->in[IN_L2], askers & all->present[IN_L2]);
+    struct holders *l2 = &record->in[IN_L2];
+    uint32_t missing = askers & all->present[IN_L2] & ~l2->held;
+    l2->reused = (l2->reused | askers) & ~missing;
+    l2->held |= missing;
     each_machine (i, askers)
         record->ages[1 + i] = now;
     send(all, missing | (askers & ~all->present[IN_L2]), request);
@@ -268,10 +272,10 @@ INLINE void take_victim(struct filtered *all, const struct request *request) {
     if (request->kind == REQUEST_WRITE_BACK)
         return;
     uint64_t *latest = &all->latest_of_class[record->line & all->class_mask];
-    if (record->ages[0] < *latest) // it has outlived one that came later
-        record->in[IN_L1D].reused = all->present[IN_L1D];
-    else
+    if (record->ages[0] > *latest) { // it has outlived none that came later
+        record->in[IN_L1D].reused = record->found_in;
         *latest = record->ages[0];
+    }
     record->ages[0] = ++all->now;
 }
 
