@@ -74,7 +74,8 @@ static void *work(void *argument) {
 static void await(struct workers *workers, uint64_t done) {
     size_t count = workers->plan.consumers;
     workers->awaited = done;
-    pthread_cond_broadcast(&workers->has_work);
+    if (done_by_all(workers) < workers->submitted)
+        pthread_cond_broadcast(&workers->has_work);
     while (done_by_all(workers) < done) {
         struct consumer *consumer =
             count > workers->threads.count ? find_work(workers, count - 1, done) : NULL;

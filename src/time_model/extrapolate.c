@@ -27,7 +27,8 @@ static void find_rates(struct extrapolation *run, const struct samples *samples)
             sum.weighted_events += thread->samples.of[which].weighted_events;
             sum.weighted_cost += thread->samples.of[which].weighted_cost;
         }
-        run->rates[which] = rate_of(&sum, which < WAITS ? (double)run->costs->latency[which] : 0);
+        run->rates[which] = rate_of(
+            &sum, which >= SAMPLED_WAIT ? (double)run->costs->latency[which - SAMPLED_WAIT] : 0);
     }
 }
 
@@ -67,8 +68,9 @@ static void estimate(const struct extrapolation *run, const struct sampled_site 
             cost_of(run, &sampled->samples, SAMPLED_CORE, counts[METRIC_INSTRUCTIONS]);
     for (enum wait wait = 0; wait < WAITS; wait++) {
         uint64_t events = wait_count(counts, run->machine, wait);
-        out[wait_metric(wait)] += streams ? (double)events * (double)run->costs->interval[wait]
-                                          : cost_of(run, &sampled->samples, wait, events);
+        out[wait_metric(wait)] +=
+            streams ? (double)events * (double)run->costs->interval[wait]
+                    : cost_of(run, &sampled->samples, SAMPLED_WAIT + wait, events);
     }
     out[METRIC_TIME_FAULTS] = (double)sampled->fault_ticks;
     for (enum metric metric = METRIC_TIME; metric_is_time(metric); metric++)

@@ -13,9 +13,8 @@ enum operation_kind {
     OPERATION_FLOAT,
     OPERATION_DIVIDE,
     OPERATION_FLOAT_DIVIDE,
-    // These wait for all that came before, and all that follows waits for them.
-    OPERATION_ATOMIC,
-    OPERATION_SERIALISING,
+    OPERATION_ATOMIC,      // waits for all that came before
+    OPERATION_SERIALISING, // and all that follows waits for it
     OPERATION_KINDS
 };
 

@@ -1,5 +1,6 @@
 #include "time_model/pipeline.h"
 
+#include "sim/cache/lanes.h"
 #include "sim/model/addresses.h"
 
 enum {
@@ -8,60 +9,78 @@ enum {
     LEAST_UNSTARTED = 8 * CYCLE,
 };
 
-// Entries that are taken and freed in order, each with the time at which it is free again.
+// When something happens, and when it would if every access hit.
+struct moment {
+    uint64_t real, ideal;
+};
+
+// Entries that are taken and freed in order, each with the moment at which it is free again.
 struct in_order_queue {
-    struct line_arrival *next, *start, *end;
+    struct moment *next, *start, *end;
 };
 
 struct pipeline {
     struct pipeline_context *context;
-    uint32_t thread;
     uint64_t weight;
-    uint64_t dispatched, retired, drained; // the latest times; `drained` of a store
-    uint64_t next_taken_branch, divider_free;
-    uint64_t ready[REGISTERS];
+    struct cost_samples samples;                // of the thread
+    struct moment dispatched, retired, drained; // the latest of each; `drained` of a store
+    struct moment next_taken_branch, divider_free;
     struct in_order_queue window, loads, stores, unstarted;
-    struct line_arrival store_blame; // the latest miss that held the stores up
-    struct recent_store {
-        uint64_t word, time; // when its data was known
-    } recent_stores[RECENT_STORES];
+    uint64_t waited; // the most that retirement has been behind the ideal
+    // The latest miss that held up retirement, and the latest that held up the stores.
+    struct line_arrival blamed, blamed_store;
     // A branch is judged by the instruction that follows it.
     struct open_branch {
-        uint64_t address, end, resolved;
-        uint32_t site;
         enum branch_kind kind;
+        uint32_t site;
+        uint64_t address, end;
+        struct moment resolved;
     } branch;
     struct branch_history history;
+    struct moment ready[REGISTERS];
+    struct recent_store {
+        uint64_t word;
+        struct moment known; // its data
+    } recent_stores[RECENT_STORES];
     struct memory_system memory;
-    struct line_arrival entries[];
+    struct moment entries[];
 };
 
-static struct in_order_queue queue_at(struct line_arrival *start, uint32_t size) {
+INLINE struct moment last_of(struct moment a, struct moment b) {
+    return (struct moment){later(a.real, b.real), later(a.ideal, b.ideal)};
+}
+
+INLINE struct moment after(struct moment moment, uint64_t ticks) {
+    return (struct moment){moment.real + ticks, moment.ideal + ticks};
+}
+
+static struct in_order_queue queue_at(struct moment *start, uint32_t size) {
     return (struct in_order_queue){start, start, start + size};
 }
 
-static inline void queue_push(struct in_order_queue *queue, uint64_t free_at) {
-    queue->next->time = free_at;
+INLINE void queue_push(struct in_order_queue *queue, struct moment free_at) {
+    *queue->next = free_at;
     queue->next = queue->next + 1 == queue->end ? queue->start : queue->next + 1;
 }
 
-struct pipeline *pipeline_new(struct pipeline_context *context, uint32_t thread) {
+struct pipeline *pipeline_new(struct pipeline_context *context) {
     const struct costs *costs = &context->costs;
     size_t entries = (size_t)costs->window + costs->loads + costs->stores + costs->unstarted;
-    struct pipeline *pipeline =
-        memory_new(1, sizeof *pipeline + entries * sizeof(struct line_arrival));
+    struct pipeline *pipeline = memory_new(1, sizeof *pipeline + entries * sizeof(struct moment));
     pipeline->context = context;
-    pipeline->thread = thread;
     pipeline->window = queue_at(pipeline->entries, costs->window);
     pipeline->loads = queue_at(pipeline->window.end, costs->loads);
     pipeline->stores = queue_at(pipeline->loads.end, costs->stores);
     pipeline->unstarted = queue_at(pipeline->stores.end, costs->unstarted);
-    pipeline->store_blame = (struct line_arrival){.line_wait = NO_WAIT, .page_wait = NO_WAIT};
+    pipeline->blamed.line_wait = pipeline->blamed.page_wait = NO_WAIT;
+    pipeline->blamed_store = pipeline->blamed;
     return pipeline;
 }
 
-void pipeline_delete(struct pipeline *pipeline) {
+struct cost_samples pipeline_finish(struct pipeline *pipeline) {
+    struct cost_samples samples = pipeline->samples;
     free(pipeline);
+    return samples;
 }
 
 void pipeline_set_weight(struct pipeline *pipeline, uint64_t weight) {
@@ -77,180 +96,188 @@ void pipeline_note_fault(struct pipeline *pipeline, uint64_t address) {
     pipeline->memory.cleared_page = address / SMALL_PAGE;
 }
 
-static inline void charge(struct pipeline *pipeline, uint32_t site, unsigned which, uint64_t events,
-                          uint64_t cost) {
-    struct samples *samples = &pipeline->context->samples;
-    if (!pipeline->weight)
+INLINE void charge_site(struct pipeline *pipeline, uint32_t site, unsigned which, uint64_t events,
+                        uint64_t cost) {
+    uint64_t weight = pipeline->weight;
+    if (!weight)
         return;
-    sample_add(&samples->sites.items[site].samples.of[which], pipeline->weight, events, cost);
-    sample_add(&samples->threads.items[pipeline->thread].samples.of[which], pipeline->weight,
-               events, cost);
+    sample_add(&pipeline->context->samples.sites.items[site].samples.of[which], weight, events,
+               cost);
+    sample_add(&pipeline->samples.of[which], weight, events, cost);
 }
 
-// Returns what it has charged, which is nothing if there is no miss to blame.
-static uint64_t charge_wait(struct pipeline *pipeline, const struct line_arrival *blamed,
-                            uint64_t ticks) {
-    uint64_t for_page = blamed->page_wait == NO_WAIT ? 0 : ticks * blamed->page_share / 255;
-    uint64_t for_line = blamed->line_wait == NO_WAIT ? 0 : ticks - for_page;
-    if (for_page)
-        charge(pipeline, blamed->site, blamed->page_wait, 0, for_page);
-    if (for_line)
-        charge(pipeline, blamed->site, blamed->line_wait, 0, for_line);
-    return for_page + for_line;
+static void charge_wait(struct pipeline *pipeline, uint64_t ticks) {
+    const struct line_arrival *blamed = &pipeline->blamed;
+    uint64_t for_page = blamed->line_wait == NO_WAIT ? ticks : ticks * blamed->page_share / 255;
+    if (blamed->page_wait != NO_WAIT)
+        charge_site(pipeline, blamed->site, SAMPLED_WAIT + blamed->page_wait, 0, for_page);
+    if (blamed->line_wait != NO_WAIT)
+        charge_site(pipeline, blamed->site, SAMPLED_WAIT + blamed->line_wait, 0, ticks - for_page);
+}
+
+INLINE void retire(struct pipeline *pipeline, uint32_t site, uint64_t instructions,
+                   struct moment retired) {
+    charge_site(pipeline, site, SAMPLED_CORE, instructions,
+                retired.ideal - pipeline->retired.ideal);
+    pipeline->retired = retired;
+    if (retired.real <= retired.ideal + pipeline->waited)
+        return;
+    charge_wait(pipeline, retired.real - retired.ideal - pipeline->waited);
+    pipeline->waited = retired.real - retired.ideal;
 }
 
 static void close_branch(struct pipeline *pipeline, uint64_t next) {
-    const struct open_branch *branch = &pipeline->branch;
+    struct open_branch *branch = &pipeline->branch;
     struct pipeline_context *context = pipeline->context;
     bool missed = branch->kind == BRANCH_PREDICTED &&
                   !branch_predictor_learn(&context->predictor, &pipeline->history, branch->address,
                                           next - branch->end);
-    charge(pipeline, branch->site, SAMPLED_BRANCH_MISSES, 1, missed);
+    branch->kind = BRANCH_NONE;
+    charge_site(pipeline, branch->site, SAMPLED_BRANCH_MISSES, 1, missed);
     if (missed) {
         pipeline->dispatched =
-            later(pipeline->dispatched, branch->resolved + context->costs.mispredict);
-        uint64_t retired = later(pipeline->retired, pipeline->dispatched);
-        charge(pipeline, branch->site, SAMPLED_CORE, 0, retired - pipeline->retired);
-        pipeline->retired = retired;
+            last_of(pipeline->dispatched, after(branch->resolved, context->costs.mispredict));
+        retire(pipeline, branch->site, 0, last_of(pipeline->retired, pipeline->dispatched));
     }
     if (next == branch->end)
         return;
     branch_history_add(&pipeline->history, branch->address, next);
-    pipeline->dispatched = later(pipeline->dispatched, pipeline->next_taken_branch);
-    pipeline->next_taken_branch = pipeline->dispatched + CYCLE;
+    pipeline->dispatched = last_of(pipeline->dispatched, pipeline->next_taken_branch);
+    pipeline->next_taken_branch = after(pipeline->dispatched, CYCLE);
 }
 
 static struct recent_store *recent_store(struct pipeline *pipeline, uint64_t address) {
     return &pipeline->recent_stores[address / 8 % RECENT_STORES];
 }
 
-// What an instruction's accesses do to its timing.
-struct access_times {
-    bool loads, stores;
-    uint64_t if_hit;                    // when its loads would have their data if all hit
-    struct line_arrival loaded, stored; // the latest lines
-    uint64_t without_store_wait; // when it would have been dispatched, had stores not been held up
-};
+// `start` is when its address is known.
+INLINE struct line_arrival fetch(struct pipeline *pipeline, uint32_t site,
+                                 const struct line_access *access, struct moment start) {
+    if (access->line_wait != NO_WAIT && access->kind != ACCESS_PREFETCH)
+        charge_site(pipeline, site, SAMPLED_WAIT + access->line_wait, 1, 0);
+    if (access->page_wait != NO_WAIT && access->kind != ACCESS_PREFETCH)
+        charge_site(pipeline, site, SAMPLED_WAIT + access->page_wait, 1, 0);
+    return memory_system_fetch(&pipeline->memory, &pipeline->context->costs, access, site,
+                               pipeline->dispatched.real, start.real);
+}
 
-static inline void time_accesses(struct pipeline *pipeline,
-                                 const struct timed_instruction *instruction,
-                                 const struct operation *operation, struct access_times *times) {
+// Returns when it has its data.
+INLINE struct moment load(struct pipeline *pipeline, uint32_t site,
+                          const struct operation *operation, const struct line_access *access,
+                          struct moment start) {
     const struct costs *costs = &pipeline->context->costs;
-    const struct line_access *end = instruction->accesses + instruction->access_count;
-    for (const struct line_access *access = instruction->accesses; access < end; access++) {
-        times->loads |= access->kind == ACCESS_LOAD;
-        times->stores |= access->kind == ACCESS_STORE;
+    struct line_arrival arrival = fetch(pipeline, site, access, start);
+    const struct recent_store *store = recent_store(pipeline, access->address);
+    struct moment loaded = after(start, costs->hit);
+    if (store->word == access->address / 8) {
+        // Some cores keep stack slots in registers, and forward those faster than they load.
+        bool is_renamed = operation->in_frame && costs->forward < costs->hit;
+        loaded = is_renamed
+                     ? after(last_of(start, store->known), costs->forward)
+                     : last_of(loaded, after(store->known, later(costs->forward, costs->hit)));
+        if (access->line_wait == NO_WAIT)
+            return loaded;
     }
-    times->without_store_wait =
-        later(pipeline->dispatched, times->loads ? pipeline->loads.next->time : 0);
-    pipeline->dispatched =
-        later(times->without_store_wait, times->stores ? pipeline->stores.next->time : 0);
-    uint64_t start = later(pipeline->dispatched, later(pipeline->ready[operation->address[0]],
-                                                       pipeline->ready[operation->address[1]]));
-    for (const struct line_access *access = instruction->accesses; access < end; access++) {
-        struct line_arrival arrival = memory_system_fetch(
-            &pipeline->memory, costs, access, instruction->site, pipeline->dispatched, start);
-        if (access->kind == ACCESS_PREFETCH)
-            continue;
-        if (access->line_wait != NO_WAIT)
-            charge(pipeline, instruction->site, access->line_wait, 1, 0);
-        if (access->page_wait != NO_WAIT)
-            charge(pipeline, instruction->site, access->page_wait, 1, 0);
-        struct line_arrival *latest =
-            access->kind == ACCESS_STORE ? &times->stored : &times->loaded;
-        const struct recent_store *store = recent_store(pipeline, access->address);
-        if (access->kind == ACCESS_LOAD && store->word == access->address / 8) {
-            // Some cores keep stack slots in registers, and forward those faster than they load.
-            uint64_t forward =
-                operation->in_frame ? costs->forward : later(costs->forward, costs->hit);
-            times->if_hit =
-                later(times->if_hit, later(start + (forward < costs->hit ? forward : costs->hit),
-                                           store->time + forward));
-            if (access->line_wait == NO_WAIT)
-                continue;
-        } else if (access->kind == ACCESS_LOAD) {
-            times->if_hit = later(times->if_hit, start + costs->hit);
-        }
-        if (arrival.time > latest->time)
-            *latest = arrival;
-    }
+    if (arrival.time <= loaded.real)
+        return loaded;
+    if (arrival.time > pipeline->retired.real || !pipeline->blamed.time)
+        pipeline->blamed = arrival;
+    return (struct moment){arrival.time, loaded.ideal};
 }
 
 // Stores leave their buffer in order, once they have retired and have their lines.
-static inline void buffer_stores(struct pipeline *pipeline,
-                                 const struct timed_instruction *instruction,
-                                 const struct line_arrival *stored, uint64_t finished) {
-    for (size_t i = 0; i < instruction->access_count; i++) {
-        uint64_t address = instruction->accesses[i].address;
-        if (instruction->accesses[i].kind == ACCESS_STORE)
-            *recent_store(pipeline, address) = (struct recent_store){address / 8, finished};
+INLINE void store(struct pipeline *pipeline, uint32_t site, const struct line_access *access,
+                  struct moment start, struct moment known) {
+    struct line_arrival arrival = fetch(pipeline, site, access, start);
+    *recent_store(pipeline, access->address) = (struct recent_store){access->address / 8, known};
+    pipeline->drained = last_of(after(pipeline->drained, CYCLE / 2), pipeline->retired);
+    if (arrival.time > pipeline->drained.real) {
+        pipeline->drained.real = arrival.time;
+        pipeline->blamed_store = arrival;
     }
-    uint64_t unhindered = later(pipeline->drained + CYCLE / 2, pipeline->retired);
-    if (stored->time > unhindered)
-        pipeline->store_blame = *stored;
-    else if (pipeline->drained <= pipeline->retired)
-        pipeline->store_blame.line_wait = pipeline->store_blame.page_wait = NO_WAIT;
-    pipeline->drained = later(unhindered, stored->time);
-    *pipeline->stores.next = pipeline->store_blame;
     queue_push(&pipeline->stores, pipeline->drained);
 }
 
-static inline uint64_t operands_ready(const struct pipeline *pipeline,
-                                      const struct operation *operation) {
-    const uint64_t *ready = pipeline->ready;
-    const uint8_t *sources = operation->sources;
-    uint64_t time = later(later(ready[sources[0]], ready[sources[1]]),
-                          later(ready[sources[2]], ready[sources[3]]));
-    if (operation->kind >= OPERATION_ATOMIC)
-        time = later(time, later(pipeline->retired, pipeline->drained));
-    else if (operation->kind >= OPERATION_DIVIDE)
-        time = later(time, pipeline->divider_free);
-    return later(time, pipeline->dispatched);
+// For what cannot go on until the stores have drained so far.
+INLINE struct moment await_stores(struct pipeline *pipeline, struct moment now,
+                                  struct moment drained) {
+    if (drained.real > later(now.real, pipeline->retired.real) && pipeline->blamed_store.time)
+        pipeline->blamed = pipeline->blamed_store;
+    return last_of(now, drained);
+}
+
+// Returns when its address is known.
+INLINE struct moment dispatch_accesses(struct pipeline *pipeline,
+                                       const struct timed_instruction *instruction,
+                                       const struct operation *operation) {
+    for (size_t i = 0; i < instruction->access_count; i++)
+        if (instruction->accesses[i].kind == ACCESS_STORE)
+            pipeline->dispatched =
+                await_stores(pipeline, pipeline->dispatched, *pipeline->stores.next);
+        else
+            pipeline->dispatched = last_of(pipeline->dispatched, *pipeline->loads.next);
+    return last_of(pipeline->dispatched, last_of(pipeline->ready[operation->address[0]],
+                                                 pipeline->ready[operation->address[1]]));
+}
+
+// Returns when an operation that needs more than its operands can start.
+static struct moment claim_core(struct pipeline *pipeline, enum operation_kind kind,
+                                struct moment start) {
+    uint64_t execute = pipeline->context->costs.execute[kind];
+    if (kind < OPERATION_ATOMIC) {
+        struct moment turn = last_of(pipeline->divider_free, pipeline->dispatched);
+        pipeline->divider_free = after(turn, execute / 3);
+        return last_of(start, turn);
+    }
+    start = await_stores(pipeline, last_of(start, pipeline->retired), pipeline->drained);
+    if (kind == OPERATION_SERIALISING)
+        pipeline->dispatched = after(start, execute);
+    return start;
 }
 
 void pipeline_run(struct pipeline *pipeline, const struct timed_instruction *instruction) {
     const struct costs *costs = &pipeline->context->costs;
-    const struct operation *operation =
-        &pipeline->context->samples.sites.items[instruction->site].operation;
+    uint32_t site = instruction->site;
+    const struct operation *operation = &pipeline->context->samples.sites.items[site].operation;
+    const struct line_access *accesses = instruction->accesses;
+    const struct moment *ready = pipeline->ready;
     if (pipeline->branch.kind)
         close_branch(pipeline, instruction->address);
-    pipeline->dispatched =
-        later(pipeline->dispatched + costs->slot,
-              later(pipeline->window.next->time, pipeline->unstarted.next->time));
-    struct access_times times = {0};
+    pipeline->dispatched = last_of(after(pipeline->dispatched, costs->slot),
+                                   last_of(*pipeline->window.next, *pipeline->unstarted.next));
+    struct moment addressed = {0};
     if (instruction->access_count)
-        time_accesses(pipeline, instruction, operation, &times);
+        addressed = dispatch_accesses(pipeline, instruction, operation);
 
-    uint64_t execute = costs->execute[operation->kind];
-    uint64_t start_if_hit = later(operands_ready(pipeline, operation), times.if_hit);
-    uint64_t start = later(start_if_hit, times.loaded.time), finished = start + execute;
+    struct moment start = last_of(
+        pipeline->dispatched, last_of(ready[operation->sources[0]], ready[operation->sources[1]]));
+    for (size_t i = 2; i < COUNT_OF(operation->sources) && operation->sources[i]; i++)
+        start = last_of(start, ready[operation->sources[i]]);
+    for (size_t i = 0; i < instruction->access_count; i++)
+        if (accesses[i].kind == ACCESS_LOAD)
+            start = last_of(start, load(pipeline, site, operation, &accesses[i], addressed));
+    if (operation->kind >= OPERATION_DIVIDE)
+        start = claim_core(pipeline, operation->kind, start);
+    struct moment finished = after(start, costs->execute[operation->kind]);
     for (size_t i = 0; i < COUNT_OF(operation->targets); i++)
         pipeline->ready[operation->targets[i]] = finished;
 
-    uint64_t soonest = pipeline->retired + costs->slot;
-    uint64_t retired_if_hit = later(soonest, start_if_hit + execute),
-             retired = later(soonest, finished);
-    uint64_t ticks = retired - pipeline->retired;
-    if (retired > retired_if_hit)
-        ticks -= charge_wait(pipeline, &times.loaded, retired - retired_if_hit);
-    if (times.stores && pipeline->dispatched > later(times.without_store_wait, soonest))
-        ticks -= charge_wait(pipeline, pipeline->stores.next,
-                             pipeline->dispatched - later(times.without_store_wait, soonest));
-    charge(pipeline, instruction->site, SAMPLED_CORE, 1, ticks);
-    pipeline->retired = retired;
-
-    queue_push(&pipeline->window, retired);
-    if (times.loads)
-        queue_push(&pipeline->loads, retired);
-    if (times.stores)
-        buffer_stores(pipeline, instruction, &times.stored, finished);
-    if (!times.loads && start > pipeline->dispatched + LEAST_UNSTARTED)
+    retire(pipeline, site, 1,
+           last_of(after(pipeline->retired, costs->slot), last_of(finished, addressed)));
+    queue_push(&pipeline->window, pipeline->retired);
+    for (size_t i = 0; i < instruction->access_count; i++) {
+        if (accesses[i].kind == ACCESS_STORE) {
+            store(pipeline, site, &accesses[i], addressed, finished);
+            continue;
+        }
+        if (accesses[i].kind == ACCESS_PREFETCH)
+            fetch(pipeline, site, &accesses[i], addressed);
+        queue_push(&pipeline->loads, pipeline->retired);
+    }
+    if (!instruction->access_count && start.real > pipeline->dispatched.real + LEAST_UNSTARTED)
         queue_push(&pipeline->unstarted, start);
-    if (operation->kind >= OPERATION_ATOMIC)
-        pipeline->dispatched = finished;
-    else if (operation->kind >= OPERATION_DIVIDE)
-        pipeline->divider_free = later(pipeline->divider_free, pipeline->dispatched) + execute / 3;
-    pipeline->branch =
-        (struct open_branch){instruction->address, instruction->address + instruction->length,
-                             finished, instruction->site, operation->branch};
+    if (operation->branch)
+        pipeline->branch =
+            (struct open_branch){operation->branch, site, instruction->address,
+                                 instruction->address + instruction->length, finished};
 }

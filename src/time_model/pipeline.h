@@ -1,6 +1,9 @@
 // One thread's out-of-order core. Instructions are dispatched and retired in order, and each starts
-// when its operands are ready. The time from one retirement to the next is charged to the later
-// instruction, or to the miss that it waited for.
+// when its operands are ready.
+//
+// Each time is worked out twice: as it is, and as it would be if every access hit. The ideal time
+// from one retirement to the next is charged to the later instruction. Whenever the real one falls
+// further behind, that is charged to the miss that held it up.
 #pragma once
 
 #include "time_model/branch_predictor.h"
@@ -22,9 +25,9 @@ struct timed_instruction {
     size_t access_count;
 };
 
-struct pipeline *pipeline_new(struct pipeline_context *context, uint32_t thread);
-// NULL is fine.
-void pipeline_delete(struct pipeline *pipeline);
+struct pipeline *pipeline_new(struct pipeline_context *context);
+// Frees it, and gives the samples of all its instructions.
+struct cost_samples pipeline_finish(struct pipeline *pipeline);
 
 // Of the samples from here on. With 0, instructions only warm the model up.
 void pipeline_set_weight(struct pipeline *pipeline, uint64_t weight);

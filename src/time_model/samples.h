@@ -8,10 +8,10 @@
 
 // Each has its kind of *event*, whose exact count the simulation gives.
 enum sampled_cost {
-    // Each enum wait comes first: ticks for each access that had it.
-    SAMPLED_CORE = WAITS,  // all other ticks, for each instruction
+    SAMPLED_CORE,          // ticks if every access hit, for each instruction
     SAMPLED_BRANCH_MISSES, // for each branch
-    SAMPLED_COSTS
+    SAMPLED_WAIT,          // plus an enum wait: further ticks, for each access that had it
+    SAMPLED_COSTS = SAMPLED_WAIT + WAITS
 };
 
 // A window's weight is the number of instructions that each of its own stands for.

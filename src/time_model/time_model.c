@@ -60,11 +60,23 @@ static struct timed_thread *enter_phase(struct time_model *model, uint32_t numbe
     if (windows->phase == PHASE_GAP)
         return thread;
     if (!thread->pipeline)
-        thread->pipeline = pipeline_new(&model->context, number);
+        thread->pipeline = pipeline_new(&model->context);
     if (windows->phase == PHASE_WARM_UP)
         pipeline_pass_gap(thread->pipeline);
     pipeline_set_weight(thread->pipeline, windows->phase == PHASE_SAMPLE ? windows->weight : 0);
     return thread;
+}
+
+static void end_thread(struct time_model *model, uint32_t number) {
+    struct timed_thread *thread = &model->threads.items[number];
+    if (thread->pipeline)
+        sampled_thread(model, number)->samples = pipeline_finish(thread->pipeline);
+    *thread = (struct timed_thread){0};
+}
+
+static void end_threads(struct time_model *model) {
+    for (uint32_t number = 0; number < model->threads.count; number++)
+        end_thread(model, number);
 }
 
 static void on_event(struct stream_sink *sink, const struct stream_event *event) {
@@ -76,10 +88,8 @@ static void on_event(struct stream_sink *sink, const struct stream_event *event)
             : NULL;
     if (thread && thread->pipeline && event->kind == STREAM_REGION_LEAVE)
         pipeline_pass_gap(thread->pipeline);
-    if (thread && event->kind == STREAM_THREAD_END) {
-        pipeline_delete(thread->pipeline);
-        *thread = (struct timed_thread){0};
-    }
+    if (thread && event->kind == STREAM_THREAD_END)
+        end_thread(model, event->thread);
     model->next->event(model->next, event);
 }
 
@@ -322,15 +332,15 @@ struct stream_sink *time_model_attach(struct time_model *model, struct sim *sim)
     return &model->expander.sink;
 }
 
-void time_model_finish(const struct time_model *model, struct sim_result *result) {
+void time_model_finish(struct time_model *model, struct sim_result *result) {
+    end_threads(model);
     extrapolate(&model->context.samples, &model->context.costs, result);
 }
 
 void time_model_delete(struct time_model *model) {
     if (!model)
         return;
-    vector_each (thread, &model->threads)
-        pipeline_delete(thread->pipeline);
+    end_threads(model);
     vector_each (sites, &model->block_sites)
         free(*sites);
     vector_free(&model->threads);

@@ -20,6 +20,6 @@ struct time_model *time_model_new(const struct machine *machine, struct sim_opti
 // The sink to use in place of the simulator's. The stream must have `code`.
 struct stream_sink *time_model_attach(struct time_model *model, struct sim *sim);
 // Adds the metrics from METRIC_TIME on to that simulator's result.
-void time_model_finish(const struct time_model *model, struct sim_result *result);
+void time_model_finish(struct time_model *model, struct sim_result *result);
 // NULL is fine.
 void time_model_delete(struct time_model *model);

@@ -2,11 +2,15 @@
 
 #include "base/number.h"
 
+#include <math.h>
+
 enum {
     WARM_UP = 1500,
     SAMPLE = 4500,
-    MODELLED_WHOLE = 1000000, // the weight rises by one for each so many instructions
-    MOST_WEIGHT = 64,
+    MODELLED_WHOLE = 500000,
+    // After that, the weight is the root of the instructions so far over this: 70 at 100 million.
+    THINNING = 20000,
+    MOST_WEIGHT = 256,
 };
 
 void windows_advance(struct windows *windows, uint64_t instructions) {
@@ -15,7 +19,8 @@ void windows_advance(struct windows *windows, uint64_t instructions) {
         windows->left = windows->phase == PHASE_WARM_UP ? WARM_UP : SAMPLE;
         return;
     }
-    uint64_t weight = 1 + instructions / MODELLED_WHOLE;
+    uint64_t weight =
+        instructions < MODELLED_WHOLE ? 1 : (uint64_t)sqrt((double)instructions / THINNING);
     windows->weight = weight < MOST_WEIGHT ? weight : MOST_WEIGHT;
     if (windows->weight == 1) {
         windows->phase = PHASE_SAMPLE;
