@@ -35,7 +35,7 @@ _cachecheck_values() {
     *:--set | *:--vary)
         echo l{1i,1d,2,3}.{size,sets,ways,line,policy,write,allocate,inclusion,prefetch}= \
             l{1i,1d,2,3}.{victims,latency}= l1d.unified= {i,d,s}tlb.{entries,ways,policy,latency}= \
-            memory.{page,huge,placement,zero_page,seed,writebacks,data_only,latency,walk}= \
+            memory.{page,huge,split_huge,placement,zero_page,seed,writebacks,data_only,latency,walk}= \
             memory.{parallel_misses,parallel_walks,fault}= {l2,l3,memory}.bandwidth= \
             core.{frequency,width,window,mispredict,forward,float,divide}= \
             prefetcher.{distance,stride,streams}= threads.{quantum,protocol}=

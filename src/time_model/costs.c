@@ -64,5 +64,8 @@ struct costs costs_of(const struct machine *machine) {
     costs.stores = within(0.25 * costs.window, 1, MOST_IN_WINDOW);
     costs.unstarted = within(0.4 * costs.window, 1, MOST_IN_WINDOW);
     add_waits(&costs, machine);
+    costs.sets = within(machine_cache_sets(&machine->caches[LEVEL_L1D]), 1, MOST_SETS);
+    // A cache of one set does not come from a real core.
+    costs.set_interval = costs.sets > 1 ? costs.latency[WAIT_L2] : 0;
     return costs;
 }

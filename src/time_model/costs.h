@@ -10,6 +10,7 @@ enum {
     // A machine that has more is modelled with these.
     MOST_IN_WINDOW = 4096,
     MOST_PARALLEL_MISSES = 128,
+    MOST_SETS = 512,
     MOST_STREAMS = 64,
     MOST_AHEAD = 128, // lines
 };
@@ -20,6 +21,8 @@ struct costs {
     uint64_t hit, forward, mispredict;
     uint64_t latency[WAITS + 1];  // beyond a hit
     uint64_t interval[WAITS + 1]; // between two lines or translations from there, at best
+    uint64_t set_interval;        // between two misses in one set of L1
+    uint32_t sets;
     uint32_t window, loads, stores, unstarted; // in flight, at most
     uint32_t parallel_misses;
     uint32_t streams, lines_ahead, largest_stride;

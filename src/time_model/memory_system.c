@@ -5,10 +5,10 @@
 
 // Requests come in the program's order, and not in the order of their times. So a queue goes by the
 // earliest time that a request could have had, lest a late one hold up those that overtake it.
-static uint64_t pass_queue(struct memory_system *memory, const struct costs *costs, enum wait wait,
-                           uint64_t earliest, uint64_t time, uint32_t lines) {
-    uint64_t turn = later(memory->busy_until[wait], earliest < time ? earliest : time);
-    memory->busy_until[wait] = turn + lines * costs->interval[wait];
+static uint64_t pass_queue(uint64_t *busy_until, uint64_t interval, uint64_t earliest,
+                           uint64_t time) {
+    uint64_t turn = later(*busy_until, earliest < time ? earliest : time);
+    *busy_until = turn + interval;
     return later(turn, time);
 }
 
@@ -27,8 +27,9 @@ static uint64_t fetch_line(struct memory_system *memory, const struct costs *cos
     // A stream is fetched by the lower levels, with buffers of their own.
     uint64_t unbuffered = 0;
     uint64_t *buffer = request.lines ? &unbuffered : take_buffer(memory, costs, request.time);
-    uint64_t sent = pass_queue(memory, costs, source, dispatched, later(request.time, *buffer),
-                               request.lines ? request.lines : 1);
+    uint64_t sent =
+        pass_queue(&memory->busy_until[source], later(1, request.lines) * costs->interval[source],
+                   dispatched, later(request.time, *buffer));
     return *buffer = sent + costs->hit + costs->latency[source];
 }
 
@@ -49,13 +50,17 @@ struct line_arrival memory_system_miss(struct memory_system *memory, const struc
         request = prefetchers_foresee(&memory->prefetchers, costs, site, access->address, start);
     uint64_t asked = request.time;
     if (access->page_wait != NO_WAIT)
-        request.time = pass_queue(memory, costs, access->page_wait, dispatched, asked, 1) +
+        request.time = pass_queue(&memory->busy_until[access->page_wait],
+                                  costs->interval[access->page_wait], dispatched, asked) +
                        costs->latency[access->page_wait];
     // The kernel has only just written the zeroes of a new page.
     if (source == WAIT_MEMORY && access->address / SMALL_PAGE == memory->cleared_page)
         source = NO_WAIT;
     uint64_t time = source == NO_WAIT ? request.time + costs->hit
                                       : fetch_line(memory, costs, source, dispatched, request);
+    if (source != NO_WAIT)
+        time = later(time, pass_queue(&memory->sets_busy_until[line % costs->sets],
+                                      costs->set_interval, dispatched, start));
     uint64_t share = 255 * (request.time - asked) / later(1, time - costs->hit - asked);
     struct line_arrival arrival = {time, site, access->line_wait, access->page_wait,
                                    (uint8_t)share};

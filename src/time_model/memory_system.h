@@ -32,6 +32,7 @@ struct memory_system {
     } recent[RECENT_LINES];
     uint64_t buffers[MOST_PARALLEL_MISSES]; // when each is free
     uint64_t busy_until[WAITS];             // each level's queue
+    uint64_t sets_busy_until[MOST_SETS];    // and that of each set of L1
     uint64_t cleared_page;                  // the latest that faulted
     struct prefetchers prefetchers;
 };

@@ -189,6 +189,7 @@ TEST(mixed_page_sizes) {
                             : random_machine(seed, seed % 9 != 2),
             {seed, 50, .threads = seed % 4 ? 1 : 4, .steady = seed % 5 < 3, .huge = true}};
         setup.machine.huge = seed % 7 < 3 ? HUGE_ALWAYS : HUGE_MADVISE;
+        setup.machine.splits_huge = seed % 11 < 3;
         compiled += check_setup(setup).compiled_blocks;
     }
     assert_compiled(compiled);

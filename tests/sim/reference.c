@@ -99,7 +99,8 @@ static bool hits_tlb(struct reference *ref, enum tlb_level level, uint64_t addre
     if (!tlb->sets)
         return false;
     uint64_t page = address / ref->machine.page;
-    if (size_of_page(ref, address / SMALL) == HUGE) // no small page's number, in the set of its own
+    // No small page's number, in the set of its own.
+    if (size_of_page(ref, address / SMALL) == HUGE && !ref->machine.splits_huge)
         page = address / HUGE + ((uint64_t)1 << 63) / tlb->sets * tlb->sets;
     struct ref_way victim, *way = ref_cache_find(tlb, page);
     ref_count(ref, METRIC_TLB(level, TLB_ACCESSES));

@@ -64,6 +64,10 @@ static void print_table(const struct host_timing *timing) {
         add_row(&table, timing, &(struct timing_key){"l3.size", "bytes", meaning}, "the whole");
         free(meaning);
     }
+    add_row(&table, timing, &(struct timing_key){"memory.huge", "", "which memory gets 2M pages"},
+            "");
+    add_row(&table, timing,
+            &(struct timing_key){"memory.split_huge", "", "the TLBs hold those as small ones"}, "");
     table_print(&table, stdout);
 }
 

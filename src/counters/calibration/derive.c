@@ -74,15 +74,19 @@ static void derive_tlbs(struct machine *machine, const struct timings *timings) 
     set(machine, "memory.fault", 0, cycles(timings, PROBE_FAULT, 0));
 }
 
-// What the TLBs add to a load at random in so many bytes. Huge pages spare it, but a guest's huge
-// page may be small ones to its host, so a probe tells whether they did.
-static double translation(const struct machine *machine, const struct timings *timings,
-                          uint64_t bytes) {
-    struct footprints at = probes_footprints(machine);
-    const struct machine_tlb *dtlb = &machine->tlbs[LEVEL_DTLB], *stlb = &machine->tlbs[LEVEL_STLB];
+bool derive_small_entries(const struct machine *timed, const struct timings *timings) {
+    struct footprints at = probes_footprints(timed);
     double added =
         cycles(timings, PROBE_NEAR_PAGES, at.in_stlb) - cycles(timings, PROBE_NEAR, at.in_l1);
-    if (added < missing(dtlb->entries, at.in_stlb) * in_cycles(stlb->latency) / 2)
+    return added >= missing(timed->tlbs[LEVEL_DTLB].entries, at.in_stlb) *
+                        in_cycles(timed->tlbs[LEVEL_STLB].latency) / 2;
+}
+
+// What the TLBs add to a load at random in so many bytes, unless huge pages spare it.
+static double translation(const struct machine *machine, const struct timings *timings,
+                          uint64_t bytes) {
+    const struct machine_tlb *dtlb = &machine->tlbs[LEVEL_DTLB], *stlb = &machine->tlbs[LEVEL_STLB];
+    if (!derive_small_entries(machine, timings))
         return 0;
     return missing(dtlb->entries, pages_in(bytes)) * in_cycles(stlb->latency) +
            missing(stlb->entries, pages_in(bytes)) * in_cycles(machine->walk_latency);

@@ -3,6 +3,7 @@
 #include "counters/calibration/derive.h"
 #include "counters/calibration/probes.h"
 #include "counters/kernel/perf.h"
+#include "counters/native/page_sizes.h"
 
 #include <sched.h>
 
@@ -30,6 +31,9 @@ bool host_timing_measure(double seconds, void (*progress)(double share_done),
     timing->machine = derive_timing(&host, &timing->timings);
     timing->listed_l3 = host.caches[LEVEL_L3].size;
     uint64_t l3_size = derive_l3_size(&timing->machine, &timing->timings);
+    timing->machine.huge = page_sizes_granted();
+    timing->machine.splits_huge = timing->machine.huge != HUGE_NEVER &&
+                                  derive_small_entries(&timing->machine, &timing->timings);
     timing->unmeasured = machine_take_generic_timing(&timing->machine);
     if (l3_size)
         timing->machine.caches[LEVEL_L3].size = l3_size;

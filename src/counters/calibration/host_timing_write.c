@@ -35,6 +35,9 @@ static void write_geometry(const struct host_timing *timing, FILE *out) {
     for (enum tlb_level level = 0; level < TLB_LEVELS; level++)
         write_level(timing, tlb_level_names[level], (const char *const[]){"entries", "ways", NULL},
                     out);
+    write_key(timing, "memory.huge", "measured: which memory Linux gives 2M pages", out);
+    write_key(timing, "memory.split_huge", "measured: whether the TLBs hold those as small ones",
+              out);
 }
 
 static void write_timing(const struct host_timing *timing, FILE *out) {

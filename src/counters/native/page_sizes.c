@@ -29,6 +29,10 @@ static bool gets_huge_page(bool advised) {
     return resident & 1;
 }
 
+enum huge_pages page_sizes_granted(void) {
+    return gets_huge_page(false) ? HUGE_ALWAYS : gets_huge_page(true) ? HUGE_MADVISE : HUGE_NEVER;
+}
+
 struct page_mismatch page_sizes_mismatch(const struct machine *machine) {
     struct page_mismatch found = {0};
     if (!machine_mixes_pages(machine))

@@ -11,6 +11,8 @@ struct page_mismatch {
     bool gives_more;  // the kernel has huge pages where the model has none
 };
 
+// What Linux gives a process that is left alone.
+enum huge_pages page_sizes_granted(void);
 // Tries such a launch's setting on fresh mappings, against the machine's memory.huge.
 struct page_mismatch page_sizes_mismatch(const struct machine *machine);
 // Whether another layer of page tables lies below the kernel's. Known only on x86-64.

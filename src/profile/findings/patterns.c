@@ -147,8 +147,9 @@ static void explain_conflicts(FILE *out, const struct pattern_subject *subject, 
 // In the model, where its accesses missed.
 static uint64_t page_of(const struct pattern_subject *subject) {
     const struct machine *machine = &subject->profile->machine;
-    return machine_mixes_pages(machine) && subject->worst->huge_pages ? MACHINE_HUGE_PAGE
-                                                                      : machine->page;
+    return machine_mixes_pages(machine) && !machine->splits_huge && subject->worst->huge_pages
+               ? MACHINE_HUGE_PAGE
+               : machine->page;
 }
 
 static void explain_tlb(FILE *out, const struct pattern_subject *subject, bool in_opening) {
@@ -239,6 +240,13 @@ static void advise_on_layout(FILE *out, const struct pattern_subject *subject) {
 
 static void advise_on_pages(FILE *out, const struct pattern_subject *subject, bool alone) {
     uint64_t page = page_of(subject);
+    if (page < MACHINE_HUGE_PAGE && subject->profile->machine.splits_huge) {
+        if (alone)
+            fputs(" Work on fewer pages at a time. 2M pages would help little, since this "
+                  "machine's TLBs hold them as small ones.",
+                  out);
+        return;
+    }
     if (page < MACHINE_HUGE_PAGE && subject->worst->huge_pages)
         fprintf(
             out,

@@ -28,7 +28,8 @@ static inline enum tlb_level tlb_of_side(enum side side) {
 struct layout {
     enum cache_level first_level[SIDES];
     unsigned first_shift[SIDES], page_shift;
-    uint64_t first_huge_page;      // as in struct page_keys
+    bool mixes_pages;
+    uint64_t first_huge_page;      // as in struct page_keys; 0 if the TLBs hold none
     uint64_t huge_mask;            // the bits of a page's number that lie within a huge page
     uint32_t line[CACHE_LEVELS];   // in bytes; 0 if no machine has the level
     unsigned coherence_shift;      // a private cache's fills stay within blocks of this size
@@ -136,13 +137,13 @@ static inline uint64_t *core_slots(struct core *core, enum slot_array array, boo
 
 // For a page that is still untouched, whether it would be.
 static inline bool core_page_is_huge(const struct core *core, uint64_t address) {
-    return core->front->layout.first_huge_page && pages_is_huge(core->process->pages, address);
+    return core->front->layout.mixes_pages && pages_is_huge(core->process->pages, address);
 }
 
 // What the TLBs know the address's page by.
 static inline uint64_t core_page_key(const struct core *core, uint64_t address) {
     const struct layout *layout = &core->front->layout;
-    return core_page_is_huge(core, address)
+    return layout->first_huge_page && core_page_is_huge(core, address)
                ? layout->first_huge_page + (address >> MACHINE_HUGE_SHIFT)
                : address >> layout->page_shift;
 }

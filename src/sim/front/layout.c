@@ -177,7 +177,8 @@ void layout_plan(struct front_end *front, const struct machine *machines, size_t
         layout->predicts[SIDE_DATA] = layout->predicts[SIDE_FETCH] = false;
     if (layout->first_shift[SIDE_DATA] > layout->coherence_shift)
         layout->coherence_shift = layout->first_shift[SIDE_DATA];
-    if (machine_mixes_pages(machine))
+    layout->mixes_pages = machine_mixes_pages(machine);
+    if (layout->mixes_pages && !machine->splits_huge)
         plan_huge_pages(layout, machine);
     layout->pages_drop_predictions =
         !layout->huge_mask && layout->page_shift - layout->first_shift[SIDE_DATA] <= 6;

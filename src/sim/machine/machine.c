@@ -72,6 +72,7 @@ bool machine_has_byte_lines(const struct machine *machine) {
 }
 
 bool machine_same_tlbs(const struct machine *a, const struct machine *b) {
-    return a->page == b->page && a->huge == b->huge && a->seed == b->seed &&
-           a->data_only == b->data_only && memcmp(a->tlbs, b->tlbs, sizeof a->tlbs) == 0;
+    return a->page == b->page && a->huge == b->huge && a->splits_huge == b->splits_huge &&
+           a->seed == b->seed && a->data_only == b->data_only &&
+           memcmp(a->tlbs, b->tlbs, sizeof a->tlbs) == 0;
 }

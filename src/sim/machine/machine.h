@@ -127,6 +127,7 @@ struct machine {
     bool unified; // fetches go to l1d, and there is no l1i
     uint64_t page;
     enum huge_pages huge;
+    bool splits_huge; // the TLBs hold a huge page as small ones
     bool random_placement, zero_page;
     uint64_t seed;
     uint32_t quantum; // for the tracer: the instructions in a thread's turn

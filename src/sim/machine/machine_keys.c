@@ -77,6 +77,7 @@ static const struct key_field TLB_FIELDS[] = {
 static const struct key_field MEMORY_FIELDS[] = {
     {"page", MEMBER(machine, page), SPELL_SIZE, NULL},
     {"huge", MEMBER(machine, huge), SPELL_WORD, HUGE_PAGES},
+    {"split_huge", MEMBER(machine, splits_huge), SPELL_WORD, NO_YES},
     {"placement", MEMBER(machine, random_placement), SPELL_WORD, PLACEMENTS},
     {"zero_page", MEMBER(machine, zero_page), SPELL_WORD, NO_YES},
     {"seed", MEMBER(machine, seed), SPELL_NUMBER, NULL},
@@ -262,8 +263,9 @@ bool machine_key_find(const char *name, size_t *key, struct error *error) {
         error,
         "unknown machine key '%.60s'; l1i, l1d, l2 and l3 have .size, .sets, .ways, .line, "
         ".policy, .write, .allocate, .inclusion, .prefetch, .victims and .latency; itlb, dtlb and "
-        "stlb have .entries, .ways, .policy and .latency; memory has .page, .huge, .placement, "
-        ".zero_page, .seed, .writebacks, .data_only, .latency, .walk, .parallel_misses, "
+        "stlb have .entries, .ways, .policy and .latency; memory has .page, .huge, .split_huge, "
+        ".placement, .zero_page, .seed, .writebacks, .data_only, .latency, .walk, "
+        ".parallel_misses, "
         ".parallel_walks and .fault; l2, l3 and memory have .bandwidth; threads has .quantum and "
         ".protocol; core has .frequency, .width, .window, .mispredict, .forward, .float and "
         ".divide; prefetcher has .distance, .stride and .streams",

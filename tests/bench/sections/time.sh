@@ -21,13 +21,12 @@ chosen() {
 # Sets the array `plain` to a simulation of this computer, the first time that one is needed.
 describe_host() {
     [ -z "${plain:-}" ] || return 0
-    local machine=${MACHINE:-$BUILD/calibrated.ini} huge
+    local machine=${MACHINE:-$BUILD/calibrated.ini}
     if [ -z "${MACHINE:-}" ]; then
         timed calibrate "$cachecheck" calibrate -o "$machine"
         printf '\nCalibrated in %.0f s. To skip that: MACHINE=%s\n' "$(median calibrate wall)" "$machine"
     fi
-    huge=$(sed 's/.*\[\(.*\)\].*/\1/' /sys/kernel/mm/transparent_hugepage/enabled 2>/dev/null) || huge=never
-    plain=("$cachecheck" sim -q --machine "$machine" --set "memory.huge=$huge" -o result.json)
+    plain=("$cachecheck" sim -q --machine "$machine" -o result.json)
 }
 
 least_cpu() {

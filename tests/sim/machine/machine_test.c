@@ -63,7 +63,7 @@ TEST(every_key_reads_back) {
                                   "memory.placement=random,memory.seed=18446744073709551615");
     struct machine copy = {.name = "generic"};
     struct error error;
-    assert_int_equal(machine_key_count(), 4 * 11 + 3 + 3 * 4 + 13 + 2 + 7 + 3);
+    assert_int_equal(machine_key_count(), 4 * 11 + 3 + 3 * 4 + 14 + 2 + 7 + 3);
     for (size_t key = 0; key < machine_key_count(); key++)
         assert_succeeds(
             machine_set(&copy, machine_key_name(key).text, machine_get(&changed, key).text, &error),
