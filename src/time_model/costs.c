@@ -40,7 +40,7 @@ static void add_waits(struct costs *costs, const struct machine *machine) {
 
 struct costs costs_of(const struct machine *machine) {
     const struct machine_timing *timing = &machine->timing;
-    // The smaller queues are in about these proportions on every recent core.
+    // The smaller queues and the units are in about these proportions on every recent core.
     struct costs costs = {
         .slot = later(1, CYCLE * CYCLE / timing->width),
         .execute = {[OPERATION_SIMPLE] = CYCLE,
@@ -60,6 +60,8 @@ struct costs costs_of(const struct machine *machine) {
         .largest_stride = timing->prefetch_stride,
         .line_shift = number_log2(machine->caches[LEVEL_L1D].line),
     };
+    costs.arithmetic_slot = costs.slot * 4 / 3;
+    costs.access_slot = costs.slot * 2;
     costs.loads = within(0.35 * costs.window, 1, MOST_IN_WINDOW);
     costs.stores = within(0.25 * costs.window, 1, MOST_IN_WINDOW);
     costs.unstarted = within(0.4 * costs.window, 1, MOST_IN_WINDOW);

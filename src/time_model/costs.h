@@ -16,7 +16,8 @@ enum {
 };
 
 struct costs {
-    uint64_t slot; // between two instructions, at best
+    uint64_t slot;                         // between two instructions, at best
+    uint64_t arithmetic_slot, access_slot; // between two of those, for want of units
     uint64_t execute[OPERATION_KINDS];
     uint64_t hit, forward, mispredict;
     uint64_t latency[WAITS + 1];  // beyond a hit

@@ -20,8 +20,11 @@ enum operation_kind {
 
 enum branch_kind {
     BRANCH_NONE,
-    BRANCH_KNOWN,     // a direct jump or call, or a return, whose target the CPU always knows
-    BRANCH_PREDICTED, // conditional or indirect
+    BRANCH_JUMP, // a direct one
+    BRANCH_CALL, // a direct one, or a return, whose target the CPU always knows too
+    // These two are predicted.
+    BRANCH_INDIRECT,
+    BRANCH_CONDITIONAL,
 };
 
 // An architecture gives its own registers the numbers between these.
@@ -41,7 +44,7 @@ struct operation {
 // Whether this architecture's instructions can be decoded.
 extern const bool operations_known;
 
-// What cannot be decoded is a simple operation on no registers.
+// What cannot be decoded is a move of no registers.
 struct operation operation_decode(const uint8_t *code, size_t length);
 // Far faster than decoding.
 bool operation_is_branch(const uint8_t *code, size_t length);

@@ -24,7 +24,9 @@ struct pipeline {
     uint64_t weight;
     struct cost_samples samples;                // of the thread
     struct moment dispatched, retired, drained; // the latest of each; `drained` of a store
-    struct moment next_taken_branch, divider_free;
+    struct moment fetched; // when the front end has done with the instructions so far
+    uint64_t since_taken;  // ticks of the instructions since the last taken branch
+    struct moment arithmetic_free, access_free, divider_free;
     struct in_order_queue window, loads, stores, unstarted;
     uint64_t waited; // the most that retirement has been behind the ideal
     // The latest miss that held up retirement, and the latest that held up the stores.
@@ -129,9 +131,10 @@ INLINE void retire(struct pipeline *pipeline, uint32_t site, uint64_t instructio
 static void close_branch(struct pipeline *pipeline, uint64_t next) {
     struct open_branch *branch = &pipeline->branch;
     struct pipeline_context *context = pipeline->context;
-    bool missed = branch->kind == BRANCH_PREDICTED &&
-                  !branch_predictor_learn(&context->predictor, &pipeline->history, branch->address,
-                                          next - branch->end);
+    enum branch_kind kind = branch->kind;
+    bool missed =
+        kind >= BRANCH_INDIRECT && !branch_predictor_learn(&context->predictor, &pipeline->history,
+                                                           branch->address, next - branch->end);
     branch->kind = BRANCH_NONE;
     charge_site(pipeline, branch->site, SAMPLED_BRANCH_MISSES, 1, missed);
     if (missed) {
@@ -142,8 +145,20 @@ static void close_branch(struct pipeline *pipeline, uint64_t next) {
     if (next == branch->end)
         return;
     branch_history_add(&pipeline->history, branch->address, next);
-    pipeline->dispatched = last_of(pipeline->dispatched, pipeline->next_taken_branch);
-    pipeline->next_taken_branch = after(pipeline->dispatched, CYCLE);
+    // A taken branch ends a cycle's fetch, and one that leaves its function takes two.
+    uint64_t cycles = (pipeline->since_taken + CYCLE - 1) / CYCLE;
+    cycles = later(cycles, kind == BRANCH_CALL || kind == BRANCH_INDIRECT ? 2 : 1);
+    pipeline->dispatched = last_of(pipeline->dispatched, after(pipeline->fetched, cycles * CYCLE));
+    pipeline->fetched = pipeline->dispatched;
+    pipeline->since_taken = 0;
+}
+
+// Returns when an instruction that has just been dispatched can have one of some units.
+INLINE struct moment claim(const struct pipeline *pipeline, struct moment *free_at,
+                           uint64_t interval) {
+    struct moment turn = last_of(*free_at, pipeline->dispatched);
+    *free_at = after(turn, interval);
+    return turn;
 }
 
 static struct recent_store *recent_store(struct pipeline *pipeline, uint64_t address) {
@@ -216,19 +231,17 @@ INLINE struct moment dispatch_accesses(struct pipeline *pipeline,
                 await_stores(pipeline, pipeline->dispatched, *pipeline->stores.next);
         else
             pipeline->dispatched = last_of(pipeline->dispatched, *pipeline->loads.next);
-    return last_of(pipeline->dispatched, last_of(pipeline->ready[operation->address[0]],
-                                                 pipeline->ready[operation->address[1]]));
+    return last_of(
+        claim(pipeline, &pipeline->access_free, pipeline->context->costs.access_slot),
+        last_of(pipeline->ready[operation->address[0]], pipeline->ready[operation->address[1]]));
 }
 
 // Returns when an operation that needs more than its operands can start.
 static struct moment claim_core(struct pipeline *pipeline, enum operation_kind kind,
                                 struct moment start) {
     uint64_t execute = pipeline->context->costs.execute[kind];
-    if (kind < OPERATION_ATOMIC) {
-        struct moment turn = last_of(pipeline->divider_free, pipeline->dispatched);
-        pipeline->divider_free = after(turn, execute / 3);
-        return last_of(start, turn);
-    }
+    if (kind < OPERATION_ATOMIC)
+        return last_of(start, claim(pipeline, &pipeline->divider_free, execute / 3));
     start = await_stores(pipeline, last_of(start, pipeline->retired), pipeline->drained);
     if (kind == OPERATION_SERIALISING)
         pipeline->dispatched = after(start, execute);
@@ -245,6 +258,7 @@ void pipeline_run(struct pipeline *pipeline, const struct timed_instruction *ins
         close_branch(pipeline, instruction->address);
     pipeline->dispatched = last_of(after(pipeline->dispatched, costs->slot),
                                    last_of(*pipeline->window.next, *pipeline->unstarted.next));
+    pipeline->since_taken += costs->slot;
     struct moment addressed = {0};
     if (instruction->access_count)
         addressed = dispatch_accesses(pipeline, instruction, operation);
@@ -258,6 +272,8 @@ void pipeline_run(struct pipeline *pipeline, const struct timed_instruction *ins
             start = last_of(start, load(pipeline, site, operation, &accesses[i], addressed));
     if (operation->kind >= OPERATION_DIVIDE)
         start = claim_core(pipeline, operation->kind, start);
+    else if (operation->kind != OPERATION_MOVE && !operation->branch)
+        start = last_of(start, claim(pipeline, &pipeline->arithmetic_free, costs->arithmetic_slot));
     struct moment finished = after(start, costs->execute[operation->kind]);
     for (size_t i = 0; i < COUNT_OF(operation->targets); i++)
         pipeline->ready[operation->targets[i]] = finished;

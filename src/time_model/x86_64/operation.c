@@ -130,19 +130,16 @@ static bool only_clears(const ZydisDecodedInstruction *whole, const ZydisDecoded
 
 static enum branch_kind branch_of(const ZydisDecodedInstruction *whole,
                                   const ZydisDecodedOperand *first) {
-    switch (whole->meta.category) {
-    case ZYDIS_CATEGORY_COND_BR:
-        return BRANCH_PREDICTED;
-    case ZYDIS_CATEGORY_UNCOND_BR:
-    case ZYDIS_CATEGORY_CALL:
-        return first->type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? BRANCH_KNOWN : BRANCH_PREDICTED;
-    default:
-        return BRANCH_KNOWN;
-    }
+    ZydisInstructionCategory category = whole->meta.category;
+    if (category == ZYDIS_CATEGORY_COND_BR)
+        return BRANCH_CONDITIONAL;
+    if (category != ZYDIS_CATEGORY_RET && first->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        return BRANCH_INDIRECT;
+    return category == ZYDIS_CATEGORY_UNCOND_BR ? BRANCH_JUMP : BRANCH_CALL;
 }
 
 struct operation operation_decode(const uint8_t *code, size_t length) {
-    struct operation operation = {.kind = OPERATION_SIMPLE};
+    struct operation operation = {.kind = OPERATION_MOVE};
     memset(operation.targets, REGISTER_UNREAD, sizeof operation.targets);
     ZydisDecoder decoder;
     ZydisDecodedInstruction whole;
