@@ -4,40 +4,45 @@
 
 #include <math.h>
 
-// What a site's few samples say is weighed against the whole run's rate, as if that were so many
-// more.
-static const double prior_events = 2;
+enum {
+    // A site with so many samples has its full say in the typical cost.
+    ENOUGH_EVENTS = 8
+};
 
 struct extrapolation {
     const struct machine *machine;
     const struct costs *costs;
-    double rates[SAMPLED_COSTS]; // for each event, over the whole run
+    double typical[SAMPLED_COSTS]; // for each event
 };
 
-static double rate_of(const struct cost_sample *sample, double otherwise) {
-    return sample->events ? (double)sample->weighted_cost / (double)sample->weighted_events
-                          : otherwise;
+static double rate_of(const struct cost_sample *sample) {
+    return sample->events ? (double)sample->weighted_cost / (double)sample->weighted_events : 0;
 }
 
-static void find_rates(struct extrapolation *run, const struct samples *samples) {
-    for (unsigned which = 0; which < SAMPLED_COSTS; which++) {
-        struct cost_sample sum = {0};
-        vector_each (thread, &samples->threads) {
-            sum.events += thread->samples.of[which].events;
-            sum.weighted_events += thread->samples.of[which].weighted_events;
-            sum.weighted_cost += thread->samples.of[which].weighted_cost;
+// Over the sites and not their events, of which one stream may have nearly all. The sums are
+// integers, since the sites' order varies.
+static void find_typical_costs(struct extrapolation *run, const struct samples *samples) {
+    uint64_t sums[SAMPLED_COSTS] = {0}, votes[SAMPLED_COSTS] = {0};
+    vector_each (site, &samples->sites)
+        for (unsigned which = 0; which < SAMPLED_COSTS; which++) {
+            const struct cost_sample *sample = &site->samples.of[which];
+            uint64_t own = sample->events < ENOUGH_EVENTS ? sample->events : ENOUGH_EVENTS;
+            sums[which] += own * (uint64_t)(rate_of(sample) * CYCLE);
+            votes[which] += own;
         }
-        run->rates[which] = rate_of(
-            &sum, which >= SAMPLED_WAIT ? (double)run->costs->latency[which - SAMPLED_WAIT] : 0);
-    }
+    for (unsigned which = 0; which < SAMPLED_COSTS; which++)
+        if (votes[which])
+            run->typical[which] = (double)sums[which] / CYCLE / (double)votes[which];
+        else if (which >= SAMPLED_WAIT)
+            run->typical[which] = (double)run->costs->latency[which - SAMPLED_WAIT];
 }
 
-// Where every event was modelled, it is their own cost.
+// For the events that were not modelled, the typical cost counts as one more sample.
 static double cost_of(const struct extrapolation *run, const struct cost_samples *samples,
                       unsigned which, uint64_t events) {
-    double own = rate_of(&samples->of[which], 0);
+    double own = rate_of(&samples->of[which]);
     double seen = fmin((double)samples->of[which].events, (double)events);
-    double unseen = (own * seen + run->rates[which] * prior_events) / (seen + prior_events);
+    double unseen = (own * seen + run->typical[which]) / (seen + 1);
     return own * seen + unseen * ((double)events - seen);
 }
 
@@ -126,7 +131,7 @@ static void add_threads(const struct extrapolation *run, const struct samples *s
 void extrapolate(const struct samples *samples, const struct costs *costs,
                  struct sim_result *result) {
     struct extrapolation run = {&result->machine, costs, {0}};
-    find_rates(&run, samples);
+    find_typical_costs(&run, samples);
     uint64_t(*times)[TIME_METRICS] = memory_new(result->site_count + 1, sizeof *times);
     for (size_t i = 0; i < result->site_count; i++)
         add_site(&run, samples, result, i, times[i]);

@@ -61,9 +61,9 @@ struct line_arrival memory_system_miss(struct memory_system *memory, const struc
     if (source != NO_WAIT)
         time = later(time, pass_queue(&memory->sets_busy_until[line % costs->sets],
                                       costs->set_interval, dispatched, start));
-    uint64_t share = 255 * (request.time - asked) / later(1, time - costs->hit - asked);
+    uint64_t share = UINT16_MAX * (request.time - asked) / later(1, time - costs->hit - asked);
     struct line_arrival arrival = {time, site, access->line_wait, access->page_wait,
-                                   (uint8_t)share};
+                                   (uint16_t)share};
     if (access->line_wait != NO_WAIT)
         *recent = (struct recent_line){line, arrival, is_prefetch};
     return arrival;

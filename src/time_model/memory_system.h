@@ -9,7 +9,7 @@ struct line_arrival {
     uint64_t time;
     uint32_t site;
     uint8_t line_wait, page_wait; // enum wait
-    uint8_t page_share;           // of the delay, in 255ths
+    uint16_t page_share;          // of the delay, in parts of UINT16_MAX
 };
 
 // The part of an access that lies in one line.

@@ -110,7 +110,8 @@ INLINE void charge_site(struct pipeline *pipeline, uint32_t site, unsigned which
 
 static void charge_wait(struct pipeline *pipeline, uint64_t ticks) {
     const struct line_arrival *blamed = &pipeline->blamed;
-    uint64_t for_page = blamed->line_wait == NO_WAIT ? ticks : ticks * blamed->page_share / 255;
+    uint64_t for_page =
+        blamed->line_wait == NO_WAIT ? ticks : ticks * blamed->page_share / UINT16_MAX;
     if (blamed->page_wait != NO_WAIT)
         charge_site(pipeline, blamed->site, SAMPLED_WAIT + blamed->page_wait, 0, for_page);
     if (blamed->line_wait != NO_WAIT)

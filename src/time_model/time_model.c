@@ -31,7 +31,7 @@ struct time_model {
     struct machine machine;
     struct sim *sim;
     struct stream_sink *next;
-    uint64_t instructions; // inside the region
+    struct window_history history; // of the work inside the region
     VECTOR(struct block_size) sizes;
     VECTOR(uint32_t *) block_sites; // in the samples, once a window has met the block
     const uint32_t *next_site;      // while a block is being expanded
@@ -47,23 +47,29 @@ static struct sampled_thread *sampled_thread(struct time_model *model, uint32_t 
     return vector_reach(&model->context.samples.threads, thread);
 }
 
-// With at least one instruction left in its phase.
-static struct timed_thread *enter_phase(struct time_model *model, uint32_t number) {
+static bool is_in_window(const struct timed_thread *thread) {
+    return thread->windows.phase >= PHASE_WARM_UP;
+}
+
+// Counts the instruction at this address.
+static struct timed_thread *count_instruction(struct time_model *model, uint32_t number,
+                                              uint64_t address) {
     struct timed_thread *thread = vector_reach(&model->threads, number);
     struct windows *windows = &thread->windows;
-    if (windows->left)
-        return thread;
     if (!windows->weight)
         windows->random = number;
-    windows_advance(windows, model->instructions);
-    sampled_thread(model, number);
-    if (windows->phase == PHASE_GAP)
-        return thread;
-    if (!thread->pipeline)
-        thread->pipeline = pipeline_new(&model->context);
-    if (windows->phase == PHASE_WARM_UP)
-        pipeline_pass_gap(thread->pipeline);
-    pipeline_set_weight(thread->pipeline, windows->phase == PHASE_SAMPLE ? windows->weight : 0);
+    if (!windows->left) {
+        windows_advance(windows, &model->history, address);
+        if (is_in_window(thread) && !thread->pipeline)
+            thread->pipeline = pipeline_new(&model->context);
+        if (windows->phase == PHASE_WARM_UP)
+            pipeline_pass_gap(thread->pipeline);
+        if (is_in_window(thread))
+            pipeline_set_weight(thread->pipeline,
+                                windows->phase == PHASE_SAMPLE ? windows->weight : 0);
+    }
+    windows->left--;
+    model->history.instructions++;
     return thread;
 }
 
@@ -158,13 +164,11 @@ static void time_repeats(struct time_model *model, uint32_t thread,
 static void time_step(struct time_model *model, uint32_t number, const struct stream_step *step,
                       const uint32_t *site) {
     struct samples *samples = &model->context.samples;
-    struct timed_thread *thread = enter_phase(model, number);
-    thread->windows.left--;
-    model->instructions++;
+    struct timed_thread *thread = count_instruction(model, number, step->site.address);
     if (!site)
         sampled_thread(model, number)->branches +=
             samples_note_branch(samples, &step->site, step->code, step->length);
-    if (thread->windows.phase == PHASE_GAP || step->repeated)
+    if (!is_in_window(thread) || step->repeated)
         return;
     struct line_access lines[MOST_LINE_ACCESSES];
     struct timed_instruction instruction = {
@@ -259,24 +263,29 @@ static void time_hits(struct time_model *model, struct pipeline *pipeline,
 }
 
 // Goes past the records that the simulator can take at once and later: those in a gap, or those in
-// a window that only hit, and so move no line. It stays in one phase.
+// a window that only hit, and so move no line.
 static const uint64_t *pass_records(struct time_model *model, uint32_t number,
                                     const uint64_t *words, const uint64_t *end) {
-    struct timed_thread *thread = enter_phase(model, number);
-    uint64_t left = thread->windows.left, branches = 0, block;
-    for (struct block_size size;
-         (size = size_at(model, words, end, &block)).words && size.instructions <= left;
+    struct timed_thread *thread = vector_reach(&model->threads, number);
+    uint64_t left = thread->windows.left, branches = 0, index;
+    for (struct block_size size; (size = size_at(model, words, end, &index)).words;
          words += size.words) {
-        if (thread->windows.phase != PHASE_GAP) {
-            const struct stream_block *definition = &model->expander.blocks.items[block];
-            if (!sim_all_hit(model->sim, number, definition, words))
+        const struct stream_block *block = &model->expander.blocks.items[index];
+        if (size.instructions > left) {
+            if (thread->windows.phase != PHASE_GAP || !thread->windows.weight)
                 break;
-            time_hits(model, thread->pipeline, definition, words);
+            model->history.instructions += thread->windows.left;
+            windows_advance(&thread->windows, &model->history, block->instructions[left].address);
+            left += thread->windows.left;
+        } else if (is_in_window(thread)) {
+            if (!sim_all_hit(model->sim, number, block, words))
+                break;
+            time_hits(model, thread->pipeline, block, words);
         }
         left -= size.instructions;
         branches += size.branches;
     }
-    model->instructions += thread->windows.left - left;
+    model->history.instructions += thread->windows.left - left;
     thread->windows.left = left;
     sampled_thread(model, number)->branches += branches;
     return words;
@@ -346,6 +355,7 @@ void time_model_delete(struct time_model *model) {
     vector_free(&model->threads);
     vector_free(&model->block_sites);
     vector_free(&model->sizes);
+    map_free(&model->history.visits);
     samples_free(&model->context.samples);
     expander_close(&model->expander);
     free(model);
