@@ -90,6 +90,7 @@ static struct simulators *simulators_new(const struct simulators_plan *plan,
         vector_push(&sinks, is_timed ? time_model_attach(simulators->time_model, simulator->sim)
                                      : sim_sink(simulator->sim));
     }
+    assert(sinks.count);
     if (sinks.count > 1)
         simulators->fanout = fanout_new(sinks.items, sinks.count, cpus);
     simulators->sink = simulators->fanout ? fanout_sink(simulators->fanout) : sinks.items[0];

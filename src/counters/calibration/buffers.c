@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 enum {
-    HUGE_PAGE = 2 << 20,
     LEAST_FAR = 64 << 20,
     MOST_FAR = 512 << 20,
     LANES = BUFFER_PAGE / PROBE_LINE,
@@ -21,15 +20,15 @@ enum {
 };
 
 static bool map(struct buffer *buffer, size_t size, int advice, struct error *error) {
-    char *start =
-        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start = mmap(NULL, size + MACHINE_HUGE_PAGE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return error_set_errno(error, "cannot get %s of memory to probe",
                                number_format_size(size).text);
-    size_t skipped = -(uintptr_t)start % HUGE_PAGE;
+    size_t skipped = -(uintptr_t)start % MACHINE_HUGE_PAGE;
     if (skipped)
         munmap(start, skipped);
-    munmap(start + skipped + size, HUGE_PAGE - skipped);
+    munmap(start + skipped + size, MACHINE_HUGE_PAGE - skipped);
     *buffer = (struct buffer){start + skipped, size};
     madvise(buffer->start, size, advice);
     return true;

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 enum {
-    HUGE_PAGE = 2 << 20,
     LOADS_IN_WINDOW = 1 << 18, // at least, so that reading the clock costs about 1%
     SMALL = 4 << 20,           // up to this size a window is short, so each round can have several
     SMALL_WINDOWS = 8,
@@ -115,13 +114,13 @@ bool mountain_measure(const struct mountain_request *request, struct mountain *m
                          number_format_size(2 * MOUNTAIN_SMALLEST).text,
                          number_format_size(most).text);
     // On huge pages, the TLB and the placement of pages blur the caches' edges less.
-    size_t mapped = request->largest + 2 * HUGE_PAGE;
+    size_t mapped = request->largest + 2 * MACHINE_HUGE_PAGE;
     char *memory = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return error_set_errno(error, "cannot get %s of memory to read",
                                number_format_size(request->largest).text);
     madvise(memory, mapped, MADV_HUGEPAGE);
-    uint64_t *words = (uint64_t *)(memory + -(uintptr_t)memory % HUGE_PAGE);
+    uint64_t *words = (uint64_t *)(memory + -(uintptr_t)memory % MACHINE_HUGE_PAGE);
     for (size_t i = 0; i < request->largest / MOUNTAIN_WORD; i++)
         words[i] = i; // pages that are alike could be shared
     struct host_cache_sizes caches = host_cache_sizes();

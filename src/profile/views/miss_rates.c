@@ -79,7 +79,8 @@ bool access_time_of(const struct profile *profile, enum access_path path,
                     struct access_time *time) {
     const struct machine *machine = &profile->machine;
     *time = (struct access_time){0};
-    if (path == PATH_FETCH && !machine_has_cache(machine, LEVEL_L1I))
+    // The formula lets no misses overlap, and would only contradict an estimate of time.
+    if (profile->has[METRIC_TIME] || (path == PATH_FETCH && !machine_has_cache(machine, LEVEL_L1I)))
         return false;
     uint64_t accesses =
         path == PATH_TRANSLATION
