@@ -8,6 +8,7 @@ struct profile *profile_new(void) {
     struct profile *profile = memory_new(1, sizeof *profile);
     vector_push(&profile->names, string_copy(""));
     vector_reach(&profile->files, 0);
+    vector_reach(&profile->inlined_calls, 0);
     vector_reach(&profile->frames, 0);
     return profile;
 }
@@ -30,6 +31,7 @@ void profile_delete(struct profile *profile) {
     vector_free(&profile->modules);
     vector_free(&profile->files);
     vector_free(&profile->functions);
+    vector_free(&profile->inlined_calls);
     vector_free(&profile->sites);
     vector_free(&profile->threads);
     vector_free(&profile->frames);

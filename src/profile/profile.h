@@ -16,6 +16,7 @@ struct profile_module {
 struct profile_file {
     uint32_t path;     // a name
     uint64_t checksum; // of its content when the program ran; 0 if it could not be read
+    uint8_t owner;     // own_line.c's note of whose it is; not saved
 };
 
 struct profile_function {
@@ -30,6 +31,12 @@ struct profile_site {
     uint32_t inlined; // the name of the innermost function that was inlined here, or 0
     uint32_t file, line;
     uint32_t tally;
+    uint32_t call; // the inlined call that `inlined` stands for, or 0; older results have none
+};
+
+// A line of source in a chain of inlined calls. Its members are as in a site. Row 0 is "no call".
+struct profile_inlined_call {
+    uint32_t inlined, file, line, call;
 };
 
 struct profile_thread {
@@ -76,6 +83,7 @@ struct profile {
     VECTOR(struct profile_module) modules;
     VECTOR(struct profile_file) files;
     VECTOR(struct profile_function) functions;
+    VECTOR(struct profile_inlined_call) inlined_calls; // callers come first
     VECTOR(struct profile_site) sites;
     VECTOR(struct profile_thread) threads;
     VECTOR(struct profile_frame) frames; // only the root without -g

@@ -4,11 +4,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The strings last until the lines are closed.
+// The strings and callers last until the lines are closed.
 struct source_line {
     const char *file;    // NULL if the debug data does not say
     const char *inlined; // the innermost function that was inlined here, demangled; or NULL
     unsigned line;
+    const struct source_line *caller; // the call that `inlined` stands for; or NULL
 };
 
 struct line_query {

@@ -31,15 +31,16 @@ void line_reader_close(struct line_reader *reader) {
         free(spans);
     }
     map_free(&reader->inlines);
+    map_free(&reader->calls);
     map_free(&reader->paths);
     map_free(&reader->names);
     dwarf_end(reader->dwarf);
 }
 
-static const char *keep(struct line_reader *reader, struct map *known, const void *key,
-                        char *text) {
-    map_set_pointer(known, (uintptr_t)key, text);
-    return *vector_push(&reader->strings->all, text);
+static const void *keep(struct line_reader *reader, struct map *known, const void *key,
+                        void *answer) {
+    map_set_pointer(known, (uintptr_t)key, answer);
+    return *vector_push(&reader->strings->all, answer);
 }
 
 static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
@@ -129,7 +130,20 @@ static struct source_line call_line(struct line_reader *reader, Dwarf_Die *unit,
     const char *file = dwarf_filesrc(files, number_attribute(&entry, DW_AT_call_file), NULL, NULL);
     return (struct source_line){full_path(reader, unit, file),
                                 function_name(reader, inlined->around),
-                                (unsigned)number_attribute(&entry, DW_AT_call_line)};
+                                (unsigned)number_attribute(&entry, DW_AT_call_line), NULL};
+}
+
+static const struct source_line *chain_of(struct line_reader *reader, Dwarf_Die *unit,
+                                          const struct span *inlined) {
+    const struct source_line *first = NULL, **link = &first;
+    for (; inlined && !(*link = map_get_pointer(&reader->calls, (uintptr_t)inlined));
+         inlined = inlined->around) {
+        struct source_line *call = memory_new(1, sizeof *call);
+        *call = call_line(reader, unit, inlined);
+        *link = keep(reader, &reader->calls, inlined, call);
+        link = &call->caller;
+    }
+    return first;
 }
 
 static bool is_system_header(const char *file) {
@@ -138,14 +152,15 @@ static bool is_system_header(const char *file) {
 
 void line_reader_look_up(struct line_reader *reader, Dwarf_Die *unit, struct line_query *query) {
     const struct span *inlined = spans_find(line_reader_inlines(reader, unit), query->address);
-    struct source_line place = {.inlined = function_name(reader, inlined)};
+    struct source_line place = {.inlined = function_name(reader, inlined),
+                                .caller = chain_of(reader, unit, inlined)};
     Dwarf_Line *row = dwarf_getsrc_die(unit, query->address);
     int number;
     if (row && dwarf_lineno(row, &number) == 0) {
         place.file = full_path(reader, unit, dwarf_linesrc(row, NULL, NULL));
         place.line = (unsigned)number;
     }
-    for (; query->of_author && inlined && is_system_header(place.file); inlined = inlined->around)
-        place = call_line(reader, unit, inlined);
+    while (query->of_author && place.caller && is_system_header(place.file))
+        place = *place.caller;
     query->answer = place;
 }

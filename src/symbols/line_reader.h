@@ -6,15 +6,16 @@
 #include "symbols/line_query.h"
 #include "symbols/spans.h"
 
-// Copies of the strings that lookups gave, which outlive the reader.
+// The strings and callers that lookups gave, which outlive the reader.
 struct line_strings {
-    VECTOR(char *) all;
+    VECTOR(void *) all;
 };
 
 struct line_reader {
     Dwarf *dwarf;
     struct line_strings *strings;
     struct map inlines; // a unit's address in memory -> struct spans *
+    struct map calls;   // the span of an inlined call -> struct source_line *
     struct map paths;   // libdw's string -> the full path
     struct map
         names; // libdw's string, or an inlined call's address in memory -> the demangled name

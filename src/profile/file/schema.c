@@ -26,9 +26,13 @@ const struct schema_table schema[TABLE_COUNT] = {
     [TABLE_FUNCTIONS] =
         TABLE(functions, 0, INDEX(function, name, NAMES), INDEX(function, module, MODULES),
               INDEX(function, file, FILES), HEX(function, address)),
-    [TABLE_SITES] = TABLE(sites, 0, HEX(site, address), INDEX(site, tally, TALLIES),
-                          NUMBER(site, line), INDEX(site, inlined, NAMES), INDEX(site, file, FILES),
-                          INDEX(site, function, FUNCTIONS)),
+    [TABLE_INLINED_CALLS] = TABLE(
+        inlined_calls, 1, NUMBER(inlined_call, line), INDEX(inlined_call, call, INLINED_CALLS),
+        INDEX(inlined_call, inlined, NAMES), INDEX(inlined_call, file, FILES)),
+    [TABLE_SITES] =
+        TABLE(sites, 0, HEX(site, address), INDEX(site, tally, TALLIES), NUMBER(site, line),
+              INDEX(site, call, INLINED_CALLS), INDEX(site, inlined, NAMES),
+              INDEX(site, file, FILES), INDEX(site, function, FUNCTIONS)),
     [TABLE_THREADS] = TABLE(threads, 0, NUMBER(thread, process), INDEX(thread, tally, TALLIES)),
     [TABLE_FRAMES] = TABLE(frames, 1, INDEX(frame, parent, FRAMES), INDEX(frame, site, SITES),
                            INDEX(frame, tally, TALLIES)),

@@ -1,5 +1,6 @@
 #include "profile/naming/namer.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 #include "profile/naming/source.h"
 #include "symbols/lines.h"
@@ -12,6 +13,7 @@
 enum {
     UNKNOWN_PIECE = 4096, // code that nothing describes is split into pieces of this size
     LONGEST_CALL = 8,
+    DEEPEST_INLINING = 256,
 };
 
 // Marks a number from namer_code as an index into `lineages`.
@@ -41,6 +43,7 @@ struct namer {
     struct naming naming;
     VECTOR(struct open_module) modules;
     struct map files;  // by name
+    struct map calls;  // inlined ones, by a hash; the index itself
     struct map frames; // by parent and site; the index itself, as the root is not here
     size_t indexed_frames;
     uint32_t first_new_function;
@@ -167,7 +170,7 @@ static struct lines *lines_of(struct namer *namer, uint32_t index) {
 
 static uint32_t file_index(struct namer *namer, const char *path) {
     struct profile *profile = namer->profile;
-    struct profile_file file = {profile_intern(profile, path), 0};
+    struct profile_file file = {.path = profile_intern(profile, path)};
     if (!file.path)
         return 0;
     if (!map_get(&namer->files, file.path)) {
@@ -343,6 +346,31 @@ static uint32_t name_index(struct namer *namer, const char *name) {
     return profile_intern(namer->profile, name);
 }
 
+// The copies of a call that unrolling makes are one row.
+static uint32_t add_call(struct namer *namer, struct profile_inlined_call call) {
+    __auto_type calls = &namer->profile->inlined_calls;
+    uint64_t key = hash_bytes(&call, sizeof call), known = map_get(&namer->calls, key);
+    if (known && memcmp(&calls->items[known], &call, sizeof call) == 0)
+        return (uint32_t)known;
+    map_set(&namer->calls, key, calls->count);
+    vector_push(calls, call);
+    return (uint32_t)calls->count - 1;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is limited
+static uint32_t call_index(struct namer *namer, struct map *seen, const struct source_line *call,
+                           unsigned depth) {
+    uint32_t index = (uint32_t)map_get(seen, (uintptr_t)call);
+    if (index || !call || depth == DEEPEST_INLINING)
+        return index;
+    struct profile_inlined_call row = {.call = call_index(namer, seen, call->caller, depth + 1),
+                                       .line = call->line};
+    row.inlined = index_once(namer, seen, call->inlined, name_index);
+    row.file = index_once(namer, seen, call->file, file_index);
+    map_set(seen, (uintptr_t)call, index = add_call(namer, row));
+    return index;
+}
+
 static void add_lines(struct namer *namer, const struct open_module *module) {
     size_t count;
     struct line_query *queries = list_queries(namer, module, &count), *query = queries;
@@ -357,6 +385,7 @@ static void add_lines(struct namer *namer, const struct open_module *module) {
             site->inlined = index_once(namer, &seen, query->answer.inlined, name_index);
             site->file = index_once(namer, &seen, query->answer.file, file_index);
             site->line = query->answer.line;
+            site->call = call_index(namer, &seen, query->answer.caller, 0);
         }
     }
     map_free(&seen);
@@ -377,6 +406,7 @@ void namer_finish(struct namer *namer) {
     }
     vector_free(&namer->modules);
     map_free(&namer->files);
+    map_free(&namer->calls);
     perf_maps_free(&namer->perf_maps);
     vector_free(&namer->lineages);
     map_free(&namer->lineage_of_path);

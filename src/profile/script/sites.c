@@ -27,7 +27,7 @@ static uint32_t module_of(struct describer *describer, const struct script_place
 
 static uint32_t file_of(struct describer *describer, uint32_t path) {
     if (path && !map_get(&describer->files, path)) {
-        vector_push(&describer->profile->files, (struct profile_file){path, 0});
+        vector_push(&describer->profile->files, (struct profile_file){.path = path});
         map_set(&describer->files, path, describer->profile->files.count);
     }
     return path ? (uint32_t)map_get(&describer->files, path) - 1 : 0;
