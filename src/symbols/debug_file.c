@@ -54,3 +54,11 @@ Elf *image_debug_file(struct image *image) {
     }
     return image->debug;
 }
+
+Elf *image_dwarf_file(struct image *image, bool system) {
+    if (image_find_section(image->elf, ".debug_info") ||
+        image_find_section(image->elf, ".zdebug_info"))
+        return image->elf;
+    Elf *elf = image_debug_file(image);
+    return image->debug_is_system && !system ? NULL : elf;
+}

@@ -30,4 +30,7 @@ Elf_Scn *image_find_section(Elf *elf, const char *name);
 
 // The separate debug file, looked for once and only on this machine. NULL if there is none.
 Elf *image_debug_file(struct image *image);
+// The file that has the DWARF, or NULL. One that a system package installed counts only with
+// `system`.
+Elf *image_dwarf_file(struct image *image, bool system);
 void image_load_frames(struct image *image);

@@ -24,10 +24,6 @@ struct lines {
     struct spans units; // from the units themselves, since clang writes no .debug_aranges
 };
 
-static bool has_dwarf(Elf *elf) {
-    return image_find_section(elf, ".debug_info") || image_find_section(elf, ".zdebug_info");
-}
-
 static size_t bytes_of_unit(struct lines *lines, Dwarf_Die *unit) {
     Dwarf_Off start = dwarf_dieoffset(unit) - dwarf_cuoffset(unit), end;
     bool known = dwarf_nextcu(lines->reader.dwarf, start, &end, NULL, NULL, NULL, NULL) == 0;
@@ -35,8 +31,8 @@ static size_t bytes_of_unit(struct lines *lines, Dwarf_Die *unit) {
 }
 
 struct lines *lines_open(struct image *image, bool system) {
-    Elf *elf = has_dwarf(image->elf) ? image->elf : image_debug_file(image);
-    if (!elf || (elf != image->elf && image->debug_is_system && !system))
+    Elf *elf = image_dwarf_file(image, system);
+    if (!elf)
         return NULL;
     struct lines *lines = memory_new(1, sizeof *lines);
     lines->image = image;

@@ -1,0 +1,198 @@
+#include "symbols/types/transfer.h"
+
+enum {
+    POINTER_BYTES = 8,
+    LOWEST_FIXED_ADDRESS = 0x200000,
+    REALIGNED_FRAME = -(1 << 30), // any place that is far from the rest of the frame
+};
+
+struct known_values known_at_entry(void) {
+    struct known_values known = {0};
+    for (unsigned i = 0; i < EFFECT_REGISTERS; i++)
+        known.registers[i] = VALUE_UNKNOWN;
+    known.registers[EFFECT_STACK] = (struct register_value){VALUE_FRAME, .offset = -POINTER_BYTES};
+    return known;
+}
+
+static struct register_value spilled_at(const struct known_values *known, int64_t offset) {
+    for (unsigned i = 0; i < known->spill_count; i++)
+        if (known->spills[i].offset == offset)
+            return known->spills[i].value;
+    return VALUE_UNKNOWN;
+}
+
+static bool join_into(struct register_value *value, struct register_value other) {
+    struct register_value before = *value;
+    *value = value_join(before, other);
+    return !value_equals(before, *value);
+}
+
+bool known_join(struct known_values *known, const struct known_values *other) {
+    bool changed = false;
+    for (unsigned i = 0; i < EFFECT_REGISTERS; i++)
+        changed |= join_into(&known->registers[i], other->registers[i]);
+    for (unsigned i = known->spill_count; i-- > 0;) {
+        struct spill *spill = &known->spills[i];
+        changed |= join_into(&spill->value, spilled_at(other, spill->offset));
+        if (value_equals(spill->value, VALUE_UNKNOWN))
+            *spill = known->spills[--known->spill_count];
+    }
+    return changed;
+}
+
+struct register_value transfer_global(struct type_reader *reader, uint64_t address) {
+    const struct variable_entry *found = entries_find_variable(&reader->entries, address);
+    if (!found)
+        return VALUE_UNKNOWN;
+    struct variable_entry variable = *found;
+    const struct data_type *type = type_read_of(reader, &variable.entry);
+    uint64_t offset = address - variable.address;
+    return offset < type->size ? value_pointing_to(type, (int64_t)offset) : VALUE_UNKNOWN;
+}
+
+static struct register_value base_of(const struct known_values *known, const struct local *local) {
+    return local->reg == LOCAL_IN_FRAME ? (struct register_value){.base = VALUE_FRAME}
+                                        : known->registers[local->reg];
+}
+
+// Of two claims about one pointer, the one that says more. Unknown if they disagree.
+static struct register_value wider_of(struct register_value a, struct register_value b) {
+    return value_covers(a, b) ? a : value_covers(b, a) ? b : VALUE_UNKNOWN;
+}
+
+// A variable's type overrules what was inferred, unless that is a struct around it.
+static void apply_locals(struct known_values *known, const struct typed_instruction *instruction) {
+    struct register_value claims[EFFECT_REGISTERS];
+    uint32_t claimed = 0;
+    vector_each (each, &instruction->locals) {
+        const struct local *local = *each;
+        if (local->reg == EFFECT_STACK || base_of(known, local).base == VALUE_FRAME ||
+            (local->in_memory && local->size != local->type->size))
+            continue;
+        struct register_value claim = value_pointing_to(local->type, -local->offset);
+        if (!claim.base || (local->in_memory && claim.type->kind != TYPE_STRUCT))
+            continue;
+        claims[local->reg] =
+            claimed >> local->reg & 1 ? wider_of(claims[local->reg], claim) : claim;
+        claimed |= 1u << local->reg;
+    }
+    for (unsigned i = 0; i < EFFECT_REGISTERS; i++)
+        if (claimed >> i & 1 && !value_covers(known->registers[i], claims[i]))
+            known->registers[i] = claims[i];
+}
+
+// A place in the frame, as a pointer into the variable that is there.
+static struct register_value in_variable(const struct known_values *known,
+                                         const struct typed_instruction *instruction,
+                                         struct register_value place) {
+    struct register_value found = place;
+    vector_each (each, &instruction->locals) {
+        const struct local *local = *each;
+        struct register_value base = base_of(known, local);
+        int64_t offset = place.offset - base.offset - local->offset;
+        if (!local->in_memory || base.base != VALUE_FRAME || base.stride ||
+            (uint64_t)offset - local->first >= local->size)
+            continue;
+        struct register_value claim = value_add(value_pointing_to(local->type, offset),
+                                                (struct register_value){.stride = place.stride}, 1);
+        found = found.base == VALUE_FRAME ? claim : wider_of(found, claim);
+    }
+    return found;
+}
+
+static struct register_value read_register(struct known_values *known, uint8_t reg,
+                                           uint64_t address) {
+    if (reg >= EFFECT_REGISTERS)
+        return VALUE_UNKNOWN;
+    struct register_value *value = &known->registers[reg];
+    if (!value->base && value->stride && !value->origin)
+        value->origin = (uint32_t)(address * EFFECT_REGISTERS + reg);
+    return *value;
+}
+
+static struct register_value evaluate(const struct transfer *transfer, struct known_values *known,
+                                      const struct effect_sum *sum, uint64_t address) {
+    struct register_value value = {0}, constant = {.offset = sum->constant};
+    if (sum->base == EFFECT_IMAGE)
+        return transfer_global(transfer->reader, (uint64_t)sum->constant);
+    if (sum->base != EFFECT_NO_REGISTER)
+        value = read_register(known, sum->base, address);
+    if (sum->scale)
+        value = value_add(value, read_register(known, sum->index, address), sum->scale);
+    if (transfer->fixed_addresses && !value.base && sum->constant >= LOWEST_FIXED_ADDRESS) {
+        struct register_value global = transfer_global(transfer->reader, (uint64_t)sum->constant);
+        constant = global.base ? global : constant;
+    }
+    return value_add(value, constant, 1);
+}
+
+static struct register_value load(const struct transfer *transfer, const struct known_values *known,
+                                  struct register_value typed) {
+    struct field_path path;
+    if (typed.base == VALUE_TYPED &&
+        data_type_locate(typed.type, typed.offset, typed.stride, &path))
+        return value_pointing_to(type_read_target(transfer->reader, path.leaf), 0);
+    return typed.base == VALUE_FRAME && !typed.stride ? spilled_at(known, typed.offset)
+                                                      : VALUE_UNKNOWN;
+}
+
+static void store(struct known_values *known, int64_t offset, uint32_t size,
+                  struct register_value value) {
+    for (unsigned i = known->spill_count; i-- > 0;)
+        if (known->spills[i].offset < offset + size &&
+            offset < known->spills[i].offset + POINTER_BYTES)
+            known->spills[i] = known->spills[--known->spill_count];
+    if ((value.base || value.stride > 1) && known->spill_count < MOST_SPILLS)
+        known->spills[known->spill_count++] = (struct spill){offset, value};
+}
+
+static struct register_value returned_by(struct type_reader *reader, uint64_t address) {
+    Dwarf_Die function;
+    if (!address || !entries_find_function(&reader->entries, address, &function))
+        return VALUE_UNKNOWN;
+    return value_pointing_to(type_read_target(reader, type_read_of(reader, &function)), 0);
+}
+
+static void write_registers(const struct transfer *transfer, struct known_values *known,
+                            const struct register_effect *effect, struct register_value operand) {
+    struct register_value *registers = known->registers;
+    uint8_t target = effect->target;
+    if (effect->kind == EFFECT_SELECT)
+        operand = value_join(registers[target], operand);
+    else if (effect->kind == EFFECT_ADD)
+        operand = value_add(registers[target], operand, 1);
+    else if (effect->kind == EFFECT_REALIGN)
+        operand = (struct register_value){VALUE_FRAME, .offset = REALIGNED_FRAME};
+    else if (effect->kind != EFFECT_COMPUTE && effect->kind != EFFECT_LOAD)
+        target = EFFECT_NO_REGISTER;
+    for (unsigned i = 0; i < EFFECT_REGISTERS; i++)
+        if (effect->written >> i & 1)
+            registers[i] = VALUE_UNKNOWN;
+    // A file that is not relocated has its variables at addresses that fit a short register.
+    if (target != EFFECT_NO_REGISTER &&
+        (!effect->narrow || !operand.base || effect->sum.base == EFFECT_NO_REGISTER))
+        registers[target] = operand;
+    if (effect->kind == EFFECT_CALL)
+        registers[EFFECT_RESULT] = returned_by(transfer->reader, effect->destination);
+    registers[EFFECT_STACK].offset -= effect->pushed;
+}
+
+struct register_value transfer_step(const struct transfer *transfer, struct known_values *known,
+                                    const struct typed_instruction *instruction) {
+    const struct register_effect *effect = &instruction->effect;
+    apply_locals(known, instruction);
+    struct register_value place = VALUE_UNKNOWN, operand = VALUE_UNKNOWN;
+    if (effect->size)
+        place = evaluate(transfer, known, &effect->memory, effect->address);
+    struct register_value typed =
+        place.base == VALUE_FRAME ? in_variable(known, instruction, place) : place;
+    if (effect->size == POINTER_BYTES && !effect->stores && effect->kind != EFFECT_COMPUTE)
+        operand = load(transfer, known, typed);
+    else if (effect->kind == EFFECT_COMPUTE || effect->kind == EFFECT_SELECT)
+        operand = evaluate(transfer, known, &effect->sum, effect->address);
+    if (effect->stores && place.base == VALUE_FRAME && !place.stride)
+        store(known, place.offset, effect->size,
+              effect->kind == EFFECT_STORE ? known->registers[effect->target] : VALUE_UNKNOWN);
+    write_registers(transfer, known, effect, operand);
+    return typed;
+}
