@@ -27,6 +27,13 @@ enum branch_kind {
     BRANCH_CONDITIONAL,
 };
 
+// Of an integer operand at a fixed distance from one of these pointers.
+enum operand_base {
+    BASE_OTHER,
+    BASE_STACK,
+    BASE_FRAME,
+};
+
 // An architecture gives its own registers the numbers between these.
 enum {
     REGISTER_NONE = 0, // as a source: always ready
@@ -37,8 +44,7 @@ enum {
 struct operation {
     uint8_t sources[4], address[2]; // registers
     uint8_t targets[3];             // REGISTER_UNREAD where there are fewer
-    uint8_t kind, branch;
-    bool in_frame; // its operand is at a fixed place of the stack
+    uint8_t kind, branch, base;
 };
 
 // Whether this architecture's instructions can be decoded.

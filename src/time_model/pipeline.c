@@ -4,7 +4,8 @@
 #include "sim/model/addresses.h"
 
 enum {
-    RECENT_STORES = 256,
+    RECENT_STORES = 512,
+    LARGEST_FRAMES = 1 << 20, // bytes from the stack pointer
     // An instruction that starts sooner after its dispatch does not fill the scheduler.
     LEAST_UNSTARTED = 8 * CYCLE,
 };
@@ -22,6 +23,7 @@ struct in_order_queue {
 struct pipeline {
     struct pipeline_context *context;
     uint64_t weight;
+    uint64_t stack;                             // the latest address that the stack pointer gave
     struct cost_samples samples;                // of the thread
     struct moment dispatched, retired, drained; // the latest of each; `drained` of a store
     struct moment fetched; // when the front end has done with the instructions so far
@@ -41,7 +43,7 @@ struct pipeline {
     struct branch_history history;
     struct moment ready[REGISTERS];
     struct recent_store {
-        uint64_t word;
+        uint64_t address;
         struct moment known; // its data
     } recent_stores[RECENT_STORES];
     struct memory_system memory;
@@ -163,7 +165,7 @@ INLINE struct moment claim(const struct pipeline *pipeline, struct moment *free_
 }
 
 static struct recent_store *recent_store(struct pipeline *pipeline, uint64_t address) {
-    return &pipeline->recent_stores[address / 8 % RECENT_STORES];
+    return &pipeline->recent_stores[(address * 0x9e3779b97f4a7c15 >> 40) % RECENT_STORES];
 }
 
 // `start` is when its address is known.
@@ -177,6 +179,14 @@ INLINE struct line_arrival fetch(struct pipeline *pipeline, uint32_t site,
                                pipeline->dispatched.real, start.real);
 }
 
+// Optimised code uses the frame pointer for any data.
+static bool is_stack_slot(const struct pipeline *pipeline, const struct operation *operation,
+                          uint64_t address) {
+    return operation->base == BASE_STACK ||
+           (operation->base == BASE_FRAME &&
+            address - pipeline->stack + LARGEST_FRAMES < 2 * LARGEST_FRAMES);
+}
+
 // Returns when it has its data.
 INLINE struct moment load(struct pipeline *pipeline, uint32_t site,
                           const struct operation *operation, const struct line_access *access,
@@ -185,9 +195,10 @@ INLINE struct moment load(struct pipeline *pipeline, uint32_t site,
     struct line_arrival arrival = fetch(pipeline, site, access, start);
     const struct recent_store *store = recent_store(pipeline, access->address);
     struct moment loaded = after(start, costs->hit);
-    if (store->word == access->address / 8) {
+    if (store->address == access->address) {
         // Some cores keep stack slots in registers, and forward those faster than they load.
-        bool is_renamed = operation->in_frame && costs->forward < costs->hit;
+        bool is_renamed =
+            is_stack_slot(pipeline, operation, access->address) && costs->forward < costs->hit;
         loaded = is_renamed
                      ? after(last_of(start, store->known), costs->forward)
                      : last_of(loaded, after(store->known, later(costs->forward, costs->hit)));
@@ -205,7 +216,7 @@ INLINE struct moment load(struct pipeline *pipeline, uint32_t site,
 INLINE void store(struct pipeline *pipeline, uint32_t site, const struct line_access *access,
                   struct moment start, struct moment known) {
     struct line_arrival arrival = fetch(pipeline, site, access, start);
-    *recent_store(pipeline, access->address) = (struct recent_store){access->address / 8, known};
+    *recent_store(pipeline, access->address) = (struct recent_store){access->address, known};
     pipeline->drained = last_of(after(pipeline->drained, CYCLE / 2), pipeline->retired);
     if (arrival.time > pipeline->drained.real) {
         pipeline->drained.real = arrival.time;
@@ -226,6 +237,8 @@ INLINE struct moment await_stores(struct pipeline *pipeline, struct moment now,
 INLINE struct moment dispatch_accesses(struct pipeline *pipeline,
                                        const struct timed_instruction *instruction,
                                        const struct operation *operation) {
+    if (operation->base == BASE_STACK)
+        pipeline->stack = instruction->accesses[instruction->access_count - 1].address;
     for (size_t i = 0; i < instruction->access_count; i++)
         if (instruction->accesses[i].kind == ACCESS_STORE)
             pipeline->dispatched =

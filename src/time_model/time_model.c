@@ -319,6 +319,8 @@ bool time_model_check(const struct machine *machine, struct error *error) {
         return error_set(error, "--time works only on x86-64");
     if (!machine_has_cache(machine, LEVEL_L1D))
         return error_set(error, "--time needs a machine with an l1d");
+    if (machine_has_policy(machine, POLICY_OPT))
+        return error_set(error, "--time cannot be used with policy=opt, which no real cache has");
     return true;
 }
 

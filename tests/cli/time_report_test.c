@@ -135,6 +135,14 @@ TEST(sharing_and_splits_are_never_harmless) {
 }
 
 // Each column of 64 lines falls in 8 sets of 8 ways, beside a row. L2 is made to cost nothing.
+TEST(hidden_misses_with_a_long_stride_are_not_harmless) {
+    need_time();
+    const char *text = unwrapped(report_of(
+        simulated("wide.json", "--time --why --in digest_widely " MACHINE " %s wide", COSTS)));
+    assert_contains(text, "wholly hidden");
+    assert_null(strstr(text, "Harmless"));
+}
+
 TEST(conflicts_are_never_harmless) {
     need_time();
     const char *text = unwrapped(report_of(simulated(

@@ -10,7 +10,7 @@ void print_findings(FILE *out, const struct profile *profile) {
         return;
     struct findings findings;
     findings_build(&findings, profile);
-    fputs(findings.all.count ? "\nFindings:\n" : "\nNo findings.\n", out);
+    fprintf(out, "\n%s\n", findings.all.count ? "Findings:" : findings_absence(profile));
     vector_each (finding, &findings.all)
         paragraph(out, "- ", "%s: %s", finding->kind, finding->text);
     findings_free(&findings);

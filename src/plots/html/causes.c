@@ -18,7 +18,7 @@ void html_findings(FILE *out, const struct page *page) {
         html_element(out, "p class=note",
                      "Run with --why for findings, data objects and misses by set.");
     else if (findings.all.count == 0)
-        html_element(out, "p", "No findings.");
+        html_element(out, "p", "%s", findings_absence(page->profile));
     fputs("<ul class=findings>\n", out);
     vector_each (finding, &findings.all) {
         fprintf(out, "<li><b>%s:</b> ", finding->kind);

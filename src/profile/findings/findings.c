@@ -1,5 +1,6 @@
 #include "profile/findings/findings.h"
 
+#include "profile/findings/stakes.h"
 #include "profile/findings/writing.h"
 
 #include <string.h>
@@ -29,6 +30,14 @@ void findings_build(struct findings *findings, const struct profile *profile) {
     vector_sort(&findings->all, largest_first);
     while (findings->all.count > MOST_FINDINGS)
         free(vector_pop(&findings->all).text);
+}
+
+const char *findings_absence(const struct profile *profile) {
+    const uint64_t *total = profile->totals.of;
+    return is_costly(profile, total[METRIC_CACHE(LEVEL_L1D, CACHE_MISSES)],
+                     total[METRIC_TIME_MEMORY])
+               ? "No findings: no one line waits for one object for a tenth of the run."
+               : "No findings.";
 }
 
 void findings_free(struct findings *findings) {

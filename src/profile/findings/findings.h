@@ -5,4 +5,6 @@
 
 // There are none without --why.
 void findings_build(struct findings *findings, const struct profile *profile);
+// What to say where there are none.
+const char *findings_absence(const struct profile *profile);
 void findings_free(struct findings *findings);

@@ -17,6 +17,7 @@ struct pattern_subject {
     enum cache_level first;
     enum cache_level conflicting; // the highest level where its conflicts matter, or CACHE_LEVELS
     bool wasteful, outruns_tlb;   // often enough to matter
+    const struct access_points *points;
 };
 
 static bool matters(const struct profile *profile, uint64_t count, enum metric metric,
@@ -50,6 +51,7 @@ static struct pattern_subject subject_of(const struct miss_causes *causes,
             wastes_lines(cause->used_bytes, cause->fetched_bytes) &&
             matters(profile, cause->misses, METRIC_CACHE(first, CACHE_MISSES), cause->line_wait),
         .outruns_tlb = matters(profile, cause->tlb_misses, DTLB_MISSES, cause->tlb_wait),
+        .points = &causes->points,
     };
 }
 
@@ -331,6 +333,21 @@ static struct stake stake_of(const struct pattern_subject *subject) {
         cause->tlb_wait, small_pages ? fault_time_of(subject->profile, subject->worst->object) : 0};
 }
 
+// The model overlaps misses perfectly. Real CPUs come close to that only for neighbouring lines.
+static bool relies_on_overlap(const struct pattern_subject *subject) {
+    const struct profile *profile = subject->profile;
+    enum metric of_last = METRIC_CACHE(machine_last_level(&profile->machine), CACHE_MISSES);
+    uint64_t misses = 0, walks = 0;
+    vector_each (point, &subject->cause->points) {
+        if ((*point)->stride &&
+            (*point)->stride <= 2 * (uint64_t)profile->machine.caches[subject->first].line)
+            continue;
+        misses += access_point_count(subject->points, *point, of_last);
+        walks += access_point_count(subject->points, *point, METRIC_TLB(LEVEL_STLB, TLB_MISSES));
+    }
+    return is_costly_without_overlap(profile, misses, walks);
+}
+
 static struct finding write_cause(FILE *out, const struct pattern_subject *subject) {
     const struct profile *profile = subject->profile;
     const struct miss_cause *cause = subject->cause;
@@ -340,7 +357,8 @@ static struct finding write_cause(FILE *out, const struct pattern_subject *subje
         cause->pattern == PATTERN_INTERLEAVED || is_shared(cause->misses, cause->coherence_misses);
     bool conflicts = subject->conflicting != CACHE_LEVELS;
     bool negligible = is_negligible(profile, stake.waiting);
-    if (negligible && !shared && !conflicts) {
+    bool doubtful = negligible && !shared && !conflicts && relies_on_overlap(subject);
+    if (negligible && !shared && !conflicts && !doubtful) {
         finding.kind = "Harmless";
         finding.harmless = true;
         finding.time = write_stake(out, profile, (struct stake){.waiting = stake.waiting});
@@ -350,6 +368,9 @@ static struct finding write_cause(FILE *out, const struct pattern_subject *subje
     finding.time = write_stake(out, profile, stake);
     if (shared)
         finding.time += write_stake_of_sharing(out, profile, cause->coherence_misses);
+    else if (doubtful)
+        fputs(" That takes their latency to be wholly hidden, which a real CPU seldom manages.",
+              out);
     else if (negligible) // real caches overlap the misses of one set less than the model does
         fputs(" Conflicts can cost far more than their estimate.", out);
     explain_and_advise(out, subject);

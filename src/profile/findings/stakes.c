@@ -51,7 +51,7 @@ void write_harmless(FILE *out, const struct profile *profile, const struct profi
     fputs(" Removing them would save next to nothing.", out);
     uint64_t faults = fault_time_of(profile, object);
     if (reaches(profile, faults, HARMLESS_BELOW)) {
-        fputs(" The data's page faults, which less data or 2M pages would cut, take ", out);
+        fputs(" But the data's page faults, which less data or 2M pages would cut, take ", out);
         write_time(out, profile, faults);
         putc('.', out);
     }
@@ -61,6 +61,13 @@ void write_harmless(FILE *out, const struct profile *profile, const struct profi
 static uint64_t time_of(const struct profile *profile, uint64_t events, uint64_t latency) {
     uint32_t frequency = profile->machine.timing.frequency;
     return frequency ? (uint64_t)((unsigned __int128)events * latency / frequency) : 0;
+}
+
+bool is_costly_without_overlap(const struct profile *profile, uint64_t misses, uint64_t walks) {
+    const struct machine *machine = &profile->machine;
+    return is_costly(profile, misses + walks,
+                     time_of(profile, misses, machine->memory_latency) +
+                         time_of(profile, walks, machine->walk_latency));
 }
 
 // A line from another core comes no sooner than one from the last cache.

@@ -15,6 +15,8 @@ struct stake {
 // Whether these misses deserve a finding for their time, however small a share of all misses.
 bool is_costly(const struct profile *profile, uint64_t misses, uint64_t waiting);
 bool is_negligible(const struct profile *profile, uint64_t waiting);
+// For so many lines from memory and page walks, one after another.
+bool is_costly_without_overlap(const struct profile *profile, uint64_t misses, uint64_t walks);
 uint64_t fault_time_of(const struct profile *profile, const struct profile_object *object);
 
 // After the stake of harmless misses: says so, and what their object costs all the same.

@@ -76,9 +76,12 @@ static void add_memory(struct operation *operation, const ZydisDecodedOperand *o
     }
     add(operation->address, COUNT_OF(operation->address), REGISTER_NONE, number_of(base));
     add(operation->address, COUNT_OF(operation->address), REGISTER_NONE, number_of(index));
-    operation->in_frame = (base == ZYDIS_REGISTER_RSP || base == ZYDIS_REGISTER_RBP) && !index &&
-                          operation->sources[0] < FIRST_VECTOR &&
-                          (operation->targets[0] < FIRST_VECTOR || operation->targets[0] >= FLAGS);
+    bool is_integer = operation->sources[0] < FIRST_VECTOR &&
+                      (operation->targets[0] < FIRST_VECTOR || operation->targets[0] >= FLAGS);
+    operation->base = index || !is_integer         ? BASE_OTHER
+                      : base == ZYDIS_REGISTER_RSP ? BASE_STACK
+                      : base == ZYDIS_REGISTER_RBP ? BASE_FRAME
+                                                   : BASE_OTHER;
 }
 
 static bool has_any(const char *name, const char *const *parts) {

@@ -42,7 +42,22 @@ static __attribute__((noinline)) uint64_t visit(uint64_t at) {
     return at;
 }
 
-int main(void) {
+// As hidden, but with a stride that a real prefetcher follows less well.
+static __attribute__((noinline)) uint64_t digest_widely(uint64_t hash) {
+    for (int i = 0; i < LINES; i += 3) {
+        hash += records[i].next;
+        for (int round = 0; round < 8; round++)
+            hash = (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9U;
+    }
+    return hash;
+}
+
+int main(int argc, char **argv) {
+    (void)argv;
+    for (int pass = 0; argc > 1 && pass < 16; pass++)
+        ring[0].next = digest_widely((uint64_t)pass);
+    if (argc > 1)
+        return 0;
     for (uint64_t i = 0; i < LINES; i++) // a generator with a full period
         ring[i].next = full[i].next = (i * 1029 + 3571) % LINES;
     uint64_t hash = 1;

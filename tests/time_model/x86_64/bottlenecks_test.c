@@ -49,6 +49,10 @@ TEST(a_chain_takes_the_sum_of_its_latencies) {
     assert_cycles("through_memory", 5 + 1, 0);
 }
 
+TEST(a_load_does_not_wait_for_a_store_beside_it) {
+    assert_cycles("neighbouring_fields", 2, 0); // five instructions take two cycles to fetch
+}
+
 // Seven instructions need a unit, of which there are three.
 TEST(clearing_a_register_ends_its_chain) {
     assert_cycles("cleared_floats", 7 / 3.0, 0);

@@ -69,4 +69,7 @@ TEST(what_cannot_be_estimated_is_refused_with_its_remedy) {
                      scratch_file("a.din", "0 100\n"));
     assert_status(run, 125);
     assert_contains(run.err, "--time needs a program");
+    run = cachecheck("sim", "--time", "--machine", "zen3", "--set", "l3.policy=opt", "true");
+    assert_status(run, 125);
+    assert_contains(run.err, "policy=opt");
 }

@@ -74,6 +74,12 @@ begin   through_memory
         incq    counter(%rip)
 end     through_memory
 
+begin   neighbouring_fields
+        mov     counter(%rip), %eax
+        imul    %eax, %eax
+        mov     %eax, counter+4(%rip)
+end     neighbouring_fields
+
 begin   chained_misses
         add     (%r10,%rbx), %ebx
         advance JUMP
