@@ -29,6 +29,7 @@ static bool play(const struct simulation_request *request, const struct machine 
     struct subject subject = request->subject;
     subject.trace.calls |= request->options.call_stacks;
     subject.trace.objects |= request->options.why;
+    subject.trace.callers |= request->options.why;
     subject.trace.code = request->time;
     subject.trace.quantum = request->machine.quantum;
     if (request->progress) {

@@ -22,6 +22,10 @@ struct profile_object {
     uint32_t file;      // the source that allocates it
     uint32_t statement; // a name: the text of the allocating line, if the source was there
     uint64_t size, blocks;
+    // An *allocation* is the heap blocks that one chain of the user's lines led to. Its `name` has
+    // enough of those to tell it from the others, and its `file` and `statement` are the last
+    // one's.
+    uint32_t chain; // a name with all of them; 0 in any other object
 };
 
 // Spans of different objects overlap where addresses were reused. "[unknown]" stands for the
@@ -47,6 +51,7 @@ struct profile_use {
     uint64_t evictor_count, evicted_count;
     uint32_t refetch; // an enum refetch
     uint32_t huge_pages;
+    uint32_t allocation, evicting_allocation; // or 0
 };
 
 static inline uint64_t profile_use_key(uint32_t site, uint32_t object) {
@@ -75,4 +80,5 @@ struct profile_shared_offset {
     uint32_t sharer, site, object;
     uint64_t offset; // in the object
     uint64_t loads, stores, false_stores, true_stores;
+    uint32_t allocation; // or 0
 };

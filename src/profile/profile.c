@@ -10,6 +10,7 @@ struct profile *profile_new(void) {
     vector_reach(&profile->files, 0);
     vector_reach(&profile->inlined_calls, 0);
     vector_reach(&profile->frames, 0);
+    vector_reach(&profile->allocations, 0);
     return profile;
 }
 
@@ -36,6 +37,7 @@ void profile_delete(struct profile *profile) {
     vector_free(&profile->threads);
     vector_free(&profile->frames);
     vector_free(&profile->objects);
+    vector_free(&profile->allocations);
     vector_free(&profile->uses);
     vector_free(&profile->sets);
     vector_free(&profile->shared_lines);

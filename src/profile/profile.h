@@ -88,6 +88,7 @@ struct profile {
     VECTOR(struct profile_thread) threads;
     VECTOR(struct profile_frame) frames; // only the root without -g
     VECTOR(struct profile_object) objects;
+    VECTOR(struct profile_object) allocations; // the first stands for none
     VECTOR(struct profile_use) uses;
     VECTOR(struct profile_set) sets;
     VECTOR(struct profile_shared_line) shared_lines; // the most accessed first
@@ -136,6 +137,12 @@ static inline const char *profile_module_path(const struct profile *profile, uin
 static inline const struct profile_function *profile_function_of(const struct profile *profile,
                                                                  const struct profile_site *site) {
     return &profile->functions.items[site->function];
+}
+
+// The allocation, or if that is 0 the object.
+static inline const struct profile_object *profile_finest(const struct profile *profile,
+                                                          uint32_t object, uint32_t allocation) {
+    return allocation ? &profile->allocations.items[allocation] : &profile->objects.items[object];
 }
 
 // The innermost function at a site, inlined or not.

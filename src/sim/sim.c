@@ -60,6 +60,10 @@ static void on_thread_event(struct sim *sim, struct core *core, const struct str
         if (sim->front.stacks)
             calls_event(&core->call_stack, event);
         break;
+    case STREAM_CALLER:
+        vector_reach(&sim->result->chains, event->target);
+        vector_push(&sim->result->chains.items[event->target], event->site);
+        break;
     case STREAM_OBJECT:
     case STREAM_OBJECT_END:
         if (process->why)

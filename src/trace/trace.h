@@ -16,6 +16,7 @@ struct trace_options {
     const char *region; // a function's name, for the STREAM_REGION events; or NULL
     bool calls;         // asks for STREAM_CALL and STREAM_RETURN
     bool objects;       // asks for STREAM_OBJECT and the kinds after it
+    bool callers;       // with `objects`, asks for STREAM_CALLER
     bool code;          // asks for instructions' bytes, and for ACCESS_PREFETCH
     uint32_t quantum;   // the instructions in a thread's turn; 0 for the machines' default
     // If not NULL, the translate engine gives this a sample of the loads, and the sink no records.

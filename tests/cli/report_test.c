@@ -24,7 +24,8 @@ static void assert_three_walks(const char *csv, const char *name) {
 }
 
 TEST(every_view_adds_up_to_the_totals) {
-    const char *const keys[] = {"function", "inlined", "line", "instruction", "data", "thread"};
+    const char *const keys[] = {"function", "inlined",    "line",  "instruction",
+                                "data",     "allocation", "thread"};
     const char *const paths[] = {
         grid_result(), simulated("family.json", "--why sh -c '/bin/true; %s 8 1; /bin/true'",
                                  WORKLOAD("false_sharing"))};

@@ -81,7 +81,7 @@ static void report_profile(FILE *out, const struct profile *profile, const char 
     if (profile_has_calls(profile, quantity))
         print_inclusive(out, profile, quantity, ROWS);
     if (view_check(profile, VIEW_DATA, quantity, &error))
-        print_access_points(out, profile, ROWS);
+        print_access_points(out, profile, VIEW_ALLOCATION, ROWS);
     export_callgrind(out, profile, command);
     export_folded(out, profile, quantity);
     export_gecko(out, profile, quantity, command);

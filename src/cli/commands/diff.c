@@ -131,7 +131,11 @@ static void print_changes(const struct saved *old, const struct saved *new,
         return;
     print_by(old->profile, new->profile, VIEW_LINE, quantity, options);
     if (view_has(old->profile, VIEW_DATA, quantity) && view_has(new->profile, VIEW_DATA, quantity))
-        print_by(old->profile, new->profile, VIEW_DATA, quantity, options);
+        print_by(old->profile, new->profile,
+                 view_data_key(old->profile) == view_data_key(new->profile)
+                     ? view_data_key(new->profile)
+                     : VIEW_DATA,
+                 quantity, options);
 }
 
 static int run_diff(const struct command *command, int argc, char **argv) {

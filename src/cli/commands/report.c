@@ -97,8 +97,8 @@ static void write_table(FILE *out, const struct report *report, unsigned quantit
         print_view(out, &view, rows_or(report, TABLE_ROWS));
         if (view.key == VIEW_FUNCTION && profile_has_calls(profile, quantity))
             print_inclusive(out, profile, quantity, rows_or(report, TABLE_ROWS));
-        if (view.key == VIEW_DATA)
-            print_access_points(out, profile, rows_or(report, TABLE_ROWS));
+        if (view_key_is_data(view.key))
+            print_access_points(out, profile, view.key, rows_or(report, TABLE_ROWS));
     }
     view_free(&view);
 }

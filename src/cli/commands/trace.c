@@ -47,7 +47,7 @@ static struct trace_origin choose_contents(struct subject *subject, enum trace_f
     struct trace_options *trace = &subject->trace;
     struct trace_origin origin = subject_origin(subject);
     trace->calls = origin.calls && format == TRACE_FORMAT_NATIVE;
-    trace->objects = origin.objects && format == TRACE_FORMAT_NATIVE;
+    trace->callers = trace->objects = origin.objects && format == TRACE_FORMAT_NATIVE;
     return origin;
 }
 

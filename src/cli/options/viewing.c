@@ -42,7 +42,7 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
 }
 
 static const struct argp_option view_options[] = {
-    {"by", KEY_BY, "KEY", 0, "function, inlined, line, instruction, data or thread", 0},
+    {"by", KEY_BY, "KEY", 0, "function, inlined, line, instruction, data, allocation or thread", 0},
     {"sort", KEY_SORT, "METRIC", 0, "The metric to rank by; time.ns or else l1d.misses by default",
      0},
     {"top", KEY_TOP, "N|all", 0, "How many rows to show", 0},

@@ -29,9 +29,10 @@ static void add_access_point(struct table *table, const struct profile *profile,
     free(text.line);
 }
 
-void print_access_points(FILE *out, const struct profile *profile, size_t row_limit) {
+void print_access_points(FILE *out, const struct profile *profile, enum view_key key,
+                         size_t row_limit) {
     struct access_points points;
-    access_points_build(&points, profile);
+    (key == VIEW_DATA ? access_points_build_merged : access_points_build)(&points, profile);
     if (points.all.count) {
         struct table table = {0};
         table_column(&table, metric_name(METRIC_CACHE(points.level, CACHE_MISSES)), COLUMN_NUMBER);

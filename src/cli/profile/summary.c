@@ -161,6 +161,6 @@ void print_hot_spots(FILE *out, const struct profile *profile) {
     if (profile_has_calls(profile, profile_main_quantity(profile)))
         print_inclusive(out, profile, profile_main_quantity(profile), 2 * HOT_ROWS);
     print_hottest(out, profile, VIEW_LINE);
-    print_hottest(out, profile, VIEW_DATA);
-    print_access_points(out, profile, HOT_ROWS);
+    print_hottest(out, profile, view_data_key(profile));
+    print_access_points(out, profile, VIEW_ALLOCATION, HOT_ROWS);
 }

@@ -34,4 +34,5 @@ void print_inclusive(FILE *out, const struct profile *profile, unsigned quantity
 void print_annotation(FILE *out, const struct profile *profile, unsigned quantity, size_t places);
 // These two print nothing without --why.
 void print_findings(FILE *out, const struct profile *profile);
-void print_access_points(FILE *out, const struct profile *profile, size_t row_limit);
+void print_access_points(FILE *out, const struct profile *profile, enum view_key key,
+                         size_t row_limit);

@@ -128,10 +128,13 @@ static void add_function(struct printer *printer, const struct view_row *row) {
 static void add_name(struct printer *printer, const struct view_row *row) {
     struct view_label label = view_label(printer->view, row);
     size_t room = TEXT_COLUMNS - printer->width;
-    char *shorter = symbol_shorten(label.name, room), *name = text_fit(shorter, room);
+    char *shorter = label.brief ? string_copy(label.brief) : symbol_shorten(label.name, room),
+         *name = text_fit(shorter, room);
     char *function = symbol_shorten(label.function, 0);
     table_format(&printer->table, "%s%s%s%s", name, *function || *label.remark ? " " : "", function,
                  label.remark);
+    if (printer->view->key == VIEW_ALLOCATION && label.brief && strcmp(label.name, name) != 0)
+        table_note(&printer->table, "from %s", label.name);
     free(shorter);
     free(name);
     free(function);
@@ -150,7 +153,7 @@ static void add_rest(struct printer *printer, size_t first) {
 // Instructions that never miss take time too, and belong to no object.
 static void add_time_without_data(struct printer *printer) {
     const struct view *view = printer->view;
-    if (view->key != VIEW_DATA || !view->profile->has[METRIC_TIME])
+    if (!view_key_is_data(view->key) || !view->profile->has[METRIC_TIME])
         return;
     struct counts rest = view->profile->totals, in_rows = {{0}};
     vector_each (row, &view->rows)

@@ -99,5 +99,8 @@ void html_views(FILE *out, const struct page *page) {
     write_view(out, page, VIEW_FUNCTION, true);
     write_view(out, page, VIEW_LINE, false);
     write_view(out, page, VIEW_THREAD, false);
-    write_view(out, page, VIEW_DATA, true);
+    enum view_key data = view_data_key(page->profile);
+    write_view(out, page, data, true);
+    if (data != VIEW_DATA)
+        write_view(out, page, VIEW_DATA, false);
 }

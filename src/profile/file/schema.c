@@ -40,12 +40,17 @@ const struct schema_table schema[TABLE_COUNT] = {
         TABLE(objects, 0, NUMBER(object, kind), INDEX(object, name, NAMES),
               INDEX(object, module, NAMES), INDEX(object, file, FILES),
               INDEX(object, statement, NAMES), NUMBER(object, size), NUMBER(object, blocks)),
+    [TABLE_ALLOCATIONS] =
+        TABLE(allocations, 1, INDEX(object, chain, NAMES), INDEX(object, name, NAMES),
+              INDEX(object, statement, NAMES), NUMBER(object, size), NUMBER(object, blocks),
+              INDEX(object, file, FILES), INDEX(object, module, NAMES), NUMBER(object, kind)),
     [TABLE_USES] =
         TABLE(uses, 0, INDEX(use, site, SITES), INDEX(use, object, OBJECTS),
               INDEX(use, tally, TALLIES), NUMBER(use, stride), NUMBER(use, backwards),
               NUMBER(use, stride_misses), NUMBER(use, fetched_bytes), NUMBER(use, used_bytes),
               INDEX(use, evictor, OBJECTS), NUMBER(use, evictor_count), NUMBER(use, evicted_count),
-              NUMBER(use, refetch), NUMBER(use, huge_pages)),
+              NUMBER(use, refetch), NUMBER(use, huge_pages), INDEX(use, allocation, ALLOCATIONS),
+              INDEX(use, evicting_allocation, ALLOCATIONS)),
     [TABLE_SETS] = TABLE(sets, 0, NUMBER(set, level), NUMBER(set, set), NUMBER(set, misses)),
     [TABLE_SHARED_LINES] =
         TABLE(shared_lines, 0, HEX(shared_line, address), NUMBER(shared_line, falsely),
@@ -54,11 +59,12 @@ const struct schema_table schema[TABLE_COUNT] = {
         TABLE(sharers, 0, INDEX(sharer, shared_line, SHARED_LINES), NUMBER(sharer, thread),
               INDEX(sharer, site, SITES), INDEX(sharer, object, OBJECTS), NUMBER(sharer, offset),
               NUMBER(sharer, accesses), NUMBER(sharer, stores)),
-    [TABLE_SHARED_OFFSETS] = TABLE(
-        shared_offsets, 0, INDEX(shared_offset, sharer, SHARERS), INDEX(shared_offset, site, SITES),
-        INDEX(shared_offset, object, OBJECTS), NUMBER(shared_offset, offset),
-        NUMBER(shared_offset, loads), NUMBER(shared_offset, stores),
-        NUMBER(shared_offset, false_stores), NUMBER(shared_offset, true_stores)),
+    [TABLE_SHARED_OFFSETS] =
+        TABLE(shared_offsets, 0, INDEX(shared_offset, sharer, SHARERS),
+              INDEX(shared_offset, site, SITES), INDEX(shared_offset, object, OBJECTS),
+              NUMBER(shared_offset, offset), NUMBER(shared_offset, loads),
+              NUMBER(shared_offset, stores), NUMBER(shared_offset, false_stores),
+              NUMBER(shared_offset, true_stores), INDEX(shared_offset, allocation, ALLOCATIONS)),
     [TABLE_SPANS] =
         TABLE(spans, 0, HEX(span, start), NUMBER(span, length), INDEX(span, object, OBJECTS)),
     [TABLE_PLACEMENTS] =

@@ -16,6 +16,7 @@ enum table_id {
     TABLE_THREADS,
     TABLE_FRAMES,
     TABLE_OBJECTS,
+    TABLE_ALLOCATIONS,
     TABLE_USES,
     TABLE_SETS,
     TABLE_SHARED_LINES,
@@ -28,7 +29,7 @@ enum table_id {
 };
 
 enum {
-    SCHEMA_MAX_FIELDS = 13
+    SCHEMA_MAX_FIELDS = 16
 };
 
 struct schema_field {

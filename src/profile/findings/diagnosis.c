@@ -59,17 +59,17 @@ static uint64_t excess_tlb_misses(const struct miss_causes *causes,
 }
 
 bool stride_fits_rows(const struct access_point *point) {
-    uint64_t size = point->object->size;
+    uint64_t size = point->finest->size;
     return point->stride >= size || size % point->stride == 0;
 }
 
 static bool may_step_between_blocks(const struct access_point *point) {
-    return point->object->blocks > 1 && point->stride % BLOCK_ALIGNMENT == 0;
+    return point->finest->blocks > 1 && point->stride % BLOCK_ALIGNMENT == 0;
 }
 
 // The nodes of a list or a hash table have a stride only because the allocator put them in a row.
 static bool walks_nodes(const struct machine_cache *cache, const struct access_point *point) {
-    return point->object->blocks >= MANY_BLOCKS && may_step_between_blocks(point) &&
+    return point->finest->blocks >= MANY_BLOCKS && may_step_between_blocks(point) &&
            point->stride >= SMALLEST_BLOCK && point->stride <= cache->line &&
            point->refetch != REFETCH_OTHER_THREAD;
 }
@@ -79,7 +79,7 @@ static bool walks_nodes(const struct machine_cache *cache, const struct access_p
 static bool walks_buckets(const struct machine_cache *cache, const struct access_point *point) {
     return point->refetch == REFETCH_OTHER_BYTES && !stride_fits_rows(point) &&
            !may_step_between_blocks(point) &&
-           point->object->size / point->stride < cache->size / cache->line / 4;
+           point->finest->size / point->stride < cache->size / cache->line / 4;
 }
 
 static enum pattern strided_pattern(const struct access_point *point) {
@@ -145,10 +145,10 @@ static struct miss_cause diagnose(const struct miss_causes *causes,
 
 static bool has_one_cure(enum pattern pattern, const struct access_point *a,
                          const struct access_point *b) {
-    bool same_object = a->object == b->object, same_line = a->line_number == b->line_number;
+    bool same_object = a->finest == b->finest, same_line = a->line_number == b->line_number;
     if (pattern == PATTERN_ALIGNED)
-        return same_object || are_in_one_loop(a->site, b->site) || a->evictor == b->object ||
-               b->evictor == a->object;
+        return same_object || are_in_one_loop(a->site, b->site) || a->evictor == b->finest ||
+               b->evictor == a->finest;
     if (pattern == PATTERN_SCATTERED)
         return same_line || same_object;
     if (same_line || a->stride != b->stride)
@@ -170,7 +170,7 @@ static bool belongs(const struct miss_cause *cause, enum pattern pattern,
             return true;
         // As when a loop reads a second field of only some records.
         if ((*member)->misses >= point->misses / 4 &&
-            vagueness(pattern) > vagueness(cause->pattern) && (*member)->object == point->object &&
+            vagueness(pattern) > vagueness(cause->pattern) && (*member)->finest == point->finest &&
             ((*member)->stride == point->stride || are_in_one_loop((*member)->site, point->site)))
             return true;
     }

@@ -60,7 +60,7 @@ static size_t write_list(FILE *out, const struct pattern_subject *subject, bool 
     VECTOR(const struct access_point *) distinct = {0};
     struct map seen = {0};
     vector_each (point, &subject->cause->points) {
-        uint64_t key = of_objects ? (uintptr_t)(*point)->object : (*point)->line_number;
+        uint64_t key = of_objects ? (uintptr_t)(*point)->finest : (*point)->line_number;
         if (!map_get(&seen, key))
             vector_push(&distinct, *point);
         map_set(&seen, key, 1);
@@ -69,7 +69,7 @@ static size_t write_list(FILE *out, const struct pattern_subject *subject, bool 
     for (size_t i = 0; i < named; i++) {
         fputs(i == 0 ? "" : i + 1 < count ? ", " : " and ", out);
         if (of_objects)
-            write_object(out, subject->profile, distinct.items[i]->object);
+            write_object(out, subject->profile, distinct.items[i]->finest);
         else
             write_place(out, subject->profile, distinct.items[i]->site);
     }
@@ -121,7 +121,7 @@ static void explain_conflicts(FILE *out, const struct pattern_subject *subject, 
     uint64_t sets = machine_cache_sets(cache),
              reached = sets_reached(machine, level, worst->stride);
     const struct profile_object *evictor = level == subject->first ? worst->evictor : NULL;
-    bool by_another = evictor && evictor != worst->object;
+    bool by_another = evictor && evictor != worst->finest;
     if (!in_opening) {
         fputs(" Its conflicts are ", out);
         write_share(out, subject, subject->cause->conflicts[level],
@@ -172,7 +172,7 @@ static void explain_tlb(FILE *out, const struct pattern_subject *subject, bool i
 }
 
 static const char *advice_on_scatter(const struct pattern_subject *subject) {
-    const struct profile_object *object = subject->worst->object;
+    const struct profile_object *object = subject->worst->finest;
     if (object->blocks >= MANY_BLOCKS && object->size <= WIDEST_RECORD)
         return "These are many small blocks: keep them in one array, in the order in which they "
                "are visited.";
@@ -183,7 +183,7 @@ static const char *advice_on_scatter(const struct pattern_subject *subject) {
 
 static bool is_one_object(const struct miss_cause *cause) {
     vector_each (point, &cause->points)
-        if ((*point)->object != cause->points.items[0]->object)
+        if ((*point)->finest != cause->points.items[0]->finest)
             return false;
     return true;
 }
@@ -192,7 +192,7 @@ static void advise_on_layout(FILE *out, const struct pattern_subject *subject) {
     uint32_t line = subject->profile->machine.caches[subject->first].line;
     bool conflicts = subject->conflicting != CACHE_LEVELS;
     const char *unit =
-        subject->worst->object->blocks > 1 && subject->worst->stride >= subject->worst->object->size
+        subject->worst->finest->blocks > 1 && subject->worst->stride >= subject->worst->finest->size
             ? "block"
             : "row";
     switch (subject->cause->pattern) {
@@ -227,7 +227,7 @@ static void advise_on_layout(FILE *out, const struct pattern_subject *subject) {
         fprintf(out, " %s", advice_on_scatter(subject));
         return;
     default:
-        if (!subject->worst->stride && subject->worst->object->blocks == 1 &&
+        if (!subject->worst->stride && subject->worst->finest->blocks == 1 &&
             is_one_object(subject->cause))
             fputs(" Give it, or its rows or elements, a size that is not a power of two.", out);
         else

@@ -17,6 +17,7 @@ typedef VECTOR(struct profile_shared_offset) offset_list;
 // Lines with the same verdict on the same object make one finding.
 struct sharing_group {
     uint32_t object;
+    const struct profile_object *finest;
     bool falsely;
     const offset_list *example; // the offsets of its most contended line, the busiest first
     uint64_t example_stores;
@@ -36,12 +37,13 @@ static uint64_t times_of(const struct profile_shared_offset *offset) {
 static void write_offset(FILE *out, const struct profile *profile,
                          const struct sharing_group *group,
                          const struct profile_shared_offset *offset) {
-    const struct profile_object *object = &profile->objects.items[offset->object];
+    const struct profile_object *object =
+        profile_finest(profile, offset->object, offset->allocation);
     fprintf(out, "thread %u %s", thread_of(profile, offset),
             times_of(offset) == offset->stores ? "writes" : "reads");
     if (object->kind != DATA_UNKNOWN)
         fprintf(out, " offset %" PRIu64, offset->offset);
-    if (offset->object != group->object) {
+    if (object != group->finest) {
         fputs(object->kind != DATA_UNKNOWN ? " of " : " ", out);
         write_object(out, profile, object);
     } else if (object->kind == DATA_HEAP && object->blocks > 1) {
@@ -124,7 +126,7 @@ static void write_group(FILE *out, const struct profile *profile,
                         const struct sharing_group *group) {
     uint64_t all = group->false_stores + group->true_stores;
     fprintf(out, "threads use %s bytes of one line in ", group->falsely ? "different" : "the same");
-    write_object(out, profile, &profile->objects.items[group->object]);
+    write_object(out, profile, group->finest);
     write_offsets(out, profile, group);
     if (group->line_count > 1)
         fprintf(out, ". %s of its lines are shared in this way",
@@ -213,18 +215,21 @@ static void report(struct findings *findings, const struct profile *profile,
 
 void findings_add_sharing(struct findings *findings, const struct profile *profile) {
     offset_list *lists = offsets_by_line(profile);
-    struct sharing_group *groups = memory_new(2 * profile->objects.count, sizeof *groups);
+    size_t group_count = 2 * (profile->objects.count + profile->allocations.count);
+    struct sharing_group *groups = memory_new(group_count, sizeof *groups);
     for (size_t i = 0; i < profile->shared_lines.count; i++) {
         if (!lists[i].count)
             continue;
         const struct profile_shared_line *line = &profile->shared_lines.items[i];
-        uint32_t object = lists[i].items[0].object;
-        struct sharing_group *group = &groups[2 * (size_t)object + (line->falsely != 0)];
+        uint32_t object = lists[i].items[0].object, allocation = lists[i].items[0].allocation;
+        size_t number = allocation ? profile->objects.count + allocation : object;
+        struct sharing_group *group = &groups[2 * number + (line->falsely != 0)];
         group->object = object;
+        group->finest = profile_finest(profile, object, allocation);
         group->falsely = line->falsely;
         add_line(group, line, &lists[i]);
     }
-    for (size_t i = 0; i < 2 * profile->objects.count; i++)
+    for (size_t i = 0; i < group_count; i++)
         if (groups[i].example)
             report(findings, profile, &groups[i]);
     free(groups);

@@ -10,7 +10,7 @@ static struct finding write_point(FILE *out, const struct profile *profile,
     write_place(out, profile, point->site);
     fprintf(out, " has %s misses in %s on ", text_count(point->misses).text,
             cache_level_names[points->level]);
-    write_object(out, profile, point->object);
+    write_object(out, profile, point->finest);
     putc('.', out);
     finding.time = write_stake(out, profile, (struct stake){.waiting = point->line_wait});
     fputs(point->stride

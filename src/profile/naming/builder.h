@@ -3,6 +3,8 @@
 
 #include "profile/naming/namer.h"
 
+struct allocations;
+
 struct builder {
     struct profile *profile;
     const struct sim_result *result;
@@ -20,5 +22,5 @@ uint32_t builder_tally(const struct builder *builder, uint32_t counts);
 void builder_divide_time(struct profile *profile);
 
 // Objects, their uses, misses by set and shared lines. Gives the last address of each use, for
-// unrolling_undo; the caller frees them.
-uint64_t *builder_add_data(const struct builder *builder);
+// unrolling_undo; the caller frees them, and finishes the allocations.
+uint64_t *builder_add_data(const struct builder *builder, struct allocations **allocations);

@@ -1,22 +1,19 @@
 // Names the data objects of a simulation, and copies what --why found.
 #include "base/hash.h"
-#include "base/text.h"
+#include "profile/naming/allocations.h"
 #include "profile/naming/builder.h"
-#include "profile/naming/source.h"
+#include "profile/naming/statements.h"
 #include "symbols/symbols.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
-
-enum {
-    STATEMENT_ROOM = 70
-};
 
 struct objects {
     const struct builder *builder;
     uint32_t *indices;  // the profile's plus one, for each of the model's that has been needed
     struct map by_name; // the same, by a hash of what tells objects apart
-    VECTOR(struct source) sources;   // by file, once read
+    source_list sources;
     VECTOR(uint64_t) last_addresses; // by use
 };
 
@@ -24,21 +21,6 @@ static uint32_t intern_owned(struct profile *profile, char *text) {
     uint32_t name = profile_intern(profile, text);
     free(text);
     return name;
-}
-
-static uint32_t statement_at(struct objects *objects, const struct profile_site *site) {
-    struct profile *profile = objects->builder->profile;
-    struct source *source = vector_reach(&objects->sources, site->file);
-    if (!source->text)
-        source_read(source, profile_file_path(profile, site->file));
-    if (site->line == 0 || site->line > source->lines.count)
-        return 0;
-    const char *line = source->lines.items[site->line - 1];
-    char *text = text_printable(line + strspn(line, " \t"));
-    size_t length = text_prefix(text, STATEMENT_ROOM);
-    if (strlen(text + length) > 2)
-        memcpy(text + length, "..", 3);
-    return intern_owned(profile, text);
 }
 
 static void name_heap(struct objects *objects, const struct stream_site *call,
@@ -52,7 +34,7 @@ static void name_heap(struct objects *objects, const struct stream_site *call,
     object->file = site.file;
     if (site.file) {
         object->name = intern_owned(profile, profile_site_line(profile, &site));
-        object->statement = statement_at(objects, &site);
+        object->statement = statement_at(&objects->sources, profile, site.file, site.line);
     } else {
         const char *name = profile_name(profile, function->name);
         const char *module = basename(profile_name(profile, object->module));
@@ -108,6 +90,7 @@ static uint32_t merge_object(struct objects *objects, struct profile_object obje
 }
 
 static uint32_t object_of(struct objects *objects, uint32_t index) {
+    index = sim_result_whole(objects->builder->result, index);
     if (!objects->indices[index])
         objects->indices[index] = merge_object(objects, name_object(objects, index)) + 1;
     return objects->indices[index] - 1;
@@ -126,6 +109,8 @@ static void add_use(struct objects *objects, const struct sim_data_row *row) {
         .evicted_count = row->evicted_count,
         .refetch = row->refetch,
         .huge_pages = row->huge_pages,
+        .allocation = row->object,
+        .evicting_allocation = row->evictor,
     };
     if (!use.tally)
         return;
@@ -145,7 +130,8 @@ static void add_shared_line(struct objects *objects, const struct sim_shared_lin
                                                .loads = raw->loads,
                                                .stores = raw->stores,
                                                .false_stores = raw->false_stores,
-                                               .true_stores = raw->true_stores};
+                                               .true_stores = raw->true_stores,
+                                               .allocation = raw->object};
         offset.site = builder_site(objects->builder, raw->site);
         offset.object = object_of(objects, raw->object);
         vector_push(&profile->shared_offsets, offset);
@@ -237,12 +223,6 @@ static void add_placements(const struct builder *builder) {
     free(modules);
 }
 
-static void free_sources(struct objects *objects) {
-    vector_each (source, &objects->sources)
-        source_free(source);
-    vector_free(&objects->sources);
-}
-
 uint32_t *profile_name_objects(struct profile *profile, const struct sim_result *result,
                                const struct naming *naming, const bool *needed) {
     struct builder builder = {profile, result, namer_new(profile, naming), NULL};
@@ -251,12 +231,12 @@ uint32_t *profile_name_objects(struct profile *profile, const struct sim_result 
     for (uint32_t i = 0; i < result->objects.count; i++)
         if (needed[i])
             names[i] = name_object(&objects, i).name;
-    free_sources(&objects);
+    source_list_free(&objects.sources);
     namer_finish(builder.namer);
     return names;
 }
 
-uint64_t *builder_add_data(const struct builder *builder) {
+uint64_t *builder_add_data(const struct builder *builder, struct allocations **allocations) {
     const struct sim_result *result = builder->result;
     struct objects objects = {.builder = builder,
                               .indices = memory_new(result->objects.count, sizeof(uint32_t))};
@@ -267,8 +247,8 @@ uint64_t *builder_add_data(const struct builder *builder) {
     add_sets(builder->profile, result);
     add_spans(&objects);
     add_placements(builder);
-    free_sources(&objects);
+    source_list_free(&objects.sources);
     map_free(&objects.by_name);
-    free(objects.indices);
+    *allocations = allocations_begin(builder, objects.indices);
     return objects.last_addresses.items;
 }

@@ -1,4 +1,5 @@
 // Builds a profile from what the model counted.
+#include "profile/naming/allocations.h"
 #include "profile/naming/builder.h"
 #include "profile/naming/unrolling.h"
 
@@ -204,11 +205,13 @@ void profile_add_simulation(struct profile *profile, const struct sim_result *re
     add_totals(profile, result);
     add_sites(&builder);
     add_stacks(&builder);
-    uint64_t *last_addresses = builder_add_data(&builder);
+    struct allocations *allocations;
+    uint64_t *last_addresses = builder_add_data(&builder, &allocations);
     if (result->site_times)
         builder_divide_time(profile);
     free(builder.sites);
     namer_finish(builder.namer);
+    allocations_finish(allocations);
     unrolling_undo(profile, last_addresses);
     free(last_addresses);
 }

@@ -10,7 +10,8 @@ struct unrolled_copy {
     struct {
         uint32_t function, file, line, object;
         uint64_t stride;
-        uint64_t stores; // 1 or 0; a load is no copy of a store
+        uint32_t stores; // 1 or 0; a load is no copy of a store
+        uint32_t allocation;
     } loop;
     uint64_t address; // its last
     struct profile_use *use;
@@ -56,10 +57,11 @@ void unrolling_undo(struct profile *profile, const uint64_t *last_addresses) {
         bool stores =
             !tally_get(&profile->tallies, use->tally, METRIC_CACHE(LEVEL_L1D, CACHE_READ_MISSES));
         if (use->stride && use->stride_misses > 1)
-            vector_push(&copies, (struct unrolled_copy){{site->function, site->file, site->line,
-                                                         use->object, use->stride, stores},
-                                                        last_addresses[use - profile->uses.items],
-                                                        use});
+            vector_push(&copies,
+                        (struct unrolled_copy){{site->function, site->file, site->line, use->object,
+                                                use->stride, stores, use->allocation},
+                                               last_addresses[use - profile->uses.items],
+                                               use});
     }
     vector_sort(&copies, by_loop);
     for (size_t start = 0, end = 0; start < copies.count; start = end) {

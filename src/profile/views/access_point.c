@@ -3,6 +3,7 @@
 struct use_on_line {
     const struct profile_use *use;
     uint64_t line; // a file and a line, or else a function
+    uint32_t allocation, evicting_allocation;
 };
 
 static int by_line_and_object(const void *left, const void *right) {
@@ -11,18 +12,21 @@ static int by_line_and_object(const void *left, const void *right) {
         return a->line < b->line ? -1 : 1;
     if (a->use->object != b->use->object)
         return a->use->object < b->use->object ? -1 : 1;
+    if (a->allocation != b->allocation)
+        return a->allocation < b->allocation ? -1 : 1;
     return a->use < b->use ? -1 : 1;
 }
 
 // A line has several instructions when its loop is unrolled. The busiest speaks for them.
 static void find_pattern(struct access_point *point, const struct profile *profile,
                          const struct use_on_line *members, size_t count) {
-    const struct profile_use *striding = members->use, *evicted = members->use;
+    const struct profile_use *striding = members->use;
+    const struct use_on_line *evicted = members;
     for (size_t i = 1; i < count; i++) {
         if (members[i].use->stride_misses > striding->stride_misses)
             striding = members[i].use;
-        if (members[i].use->evictor_count > evicted->evictor_count)
-            evicted = members[i].use;
+        if (members[i].use->evictor_count > evicted->use->evictor_count)
+            evicted = &members[i];
     }
     uint64_t agreeing = 0;
     for (size_t i = 0; i < count; i++)
@@ -32,8 +36,9 @@ static void find_pattern(struct access_point *point, const struct profile *profi
         point->stride = striding->stride;
         point->backwards = striding->backwards;
     }
-    if (evicted->evictor_count)
-        point->evictor = &profile->objects.items[evicted->evictor];
+    if (evicted->use->evictor_count)
+        point->evictor =
+            profile_finest(profile, evicted->use->evictor, evicted->evicting_allocation);
 }
 
 static void follow_busiest(struct access_point *point, const struct profile *profile,
@@ -57,9 +62,11 @@ static void follow_busiest(struct access_point *point, const struct profile *pro
 static void add_access_point(struct access_points *points, const struct profile *profile,
                              const struct use_on_line *members, size_t count,
                              uint32_t line_number) {
-    struct access_point point = {.site = &profile->sites.items[members->use->site],
-                                 .object = &profile->objects.items[members->use->object],
-                                 .line_number = line_number};
+    struct access_point point = {
+        .site = &profile->sites.items[members->use->site],
+        .object = &profile->objects.items[members->use->object],
+        .finest = profile_finest(profile, members->use->object, members->allocation),
+        .line_number = line_number};
     struct counts counts = {{0}};
     for (size_t i = 0; i < count; i++) {
         tally_add_to(&profile->tallies, members[i].use->tally, &counts);
@@ -89,7 +96,7 @@ static int most_misses_first(const void *left, const void *right) {
     return a->tally < b->tally ? -1 : 1;
 }
 
-void access_points_build(struct access_points *points, const struct profile *profile) {
+static void build(struct access_points *points, const struct profile *profile, bool merged) {
     *points = (struct access_points){.level = machine_first_data_level(&profile->machine)};
     if (points->level == CACHE_LEVELS)
         return;
@@ -98,20 +105,30 @@ void access_points_build(struct access_points *points, const struct profile *pro
         const struct profile_site *site = &profile->sites.items[use->site];
         uint64_t line = site->file ? (uint64_t)site->file << 32 | site->line : site->function;
         if (profile->objects.items[use->object].kind != DATA_CODE)
-            vector_push(&members, (struct use_on_line){use, line});
+            vector_push(&members, (struct use_on_line){use, line, merged ? 0 : use->allocation,
+                                                       merged ? 0 : use->evicting_allocation});
     }
     vector_sort(&members, by_line_and_object);
     uint32_t line_number = 0;
     for (size_t start = 0, end; start < members.count; start = end) {
         const struct use_on_line *first = &members.items[start];
         for (end = start + 1; end < members.count && members.items[end].line == first->line &&
-                              members.items[end].use->object == first->use->object;)
+                              members.items[end].use->object == first->use->object &&
+                              members.items[end].allocation == first->allocation;)
             end++;
         line_number += start > 0 && first[-1].line != first->line;
         add_access_point(points, profile, first, end - start, line_number);
     }
     vector_free(&members);
     vector_sort(&points->all, most_misses_first);
+}
+
+void access_points_build(struct access_points *points, const struct profile *profile) {
+    build(points, profile, false);
+}
+
+void access_points_build_merged(struct access_points *points, const struct profile *profile) {
+    build(points, profile, true);
 }
 
 void access_points_free(struct access_points *points) {
@@ -156,11 +173,11 @@ struct access_point_text access_point_text(const struct profile *profile,
         .class = main_class(points, point),
         .stride = {"-"},
         .used = text_percent(point->used_bytes, point->fetched_bytes),
-        .object = profile_name(profile, point->object->name),
+        .object = profile_name(profile, point->finest->name),
         .evictor = point->evictor ? profile_name(profile, point->evictor->name) : "-",
         .line = profile_site_line(profile, point->site),
     };
-    if (point->evictor == point->object)
+    if (point->evictor == point->finest)
         text.evictor = "itself";
     if (point->stride)
         snprintf(text.stride.text, sizeof text.stride.text, "%s%.30s", point->backwards ? "-" : "",

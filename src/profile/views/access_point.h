@@ -7,6 +7,7 @@
 struct access_point {
     const struct profile_site *site; // one of the line's
     const struct profile_object *object;
+    const struct profile_object *finest; // its allocation, or else the object
     uint32_t line_number; // the same for all access points of one line; below their count
     uint32_t tally;       // in `tallies` below
     uint64_t misses, coherence_misses;
@@ -17,7 +18,7 @@ struct access_point {
     bool huge_pages;                        // were asked for where it missed the TLB
     uint64_t site_accesses, site_conflicts; // of the instructions that missed, in any object
     uint64_t fetched_bytes, used_bytes;
-    const struct profile_object *evictor; // that most often evicted its lines, or NULL
+    const struct profile_object *evictor; // the finest that most often evicted its lines, or NULL
 };
 
 struct access_points {
@@ -28,6 +29,8 @@ struct access_points {
 
 // There are none without --why.
 void access_points_build(struct access_points *points, const struct profile *profile);
+// The same, but the heap blocks from one line stay one object.
+void access_points_build_merged(struct access_points *points, const struct profile *profile);
 void access_points_free(struct access_points *points);
 
 // How many, of the first `limit`, have a thousandth as many misses as the first.

@@ -6,6 +6,7 @@
 const char *const view_key_names[VIEW_KEYS + 1] = {
     [VIEW_FUNCTION] = "function",       [VIEW_INLINED] = "inlined", [VIEW_LINE] = "line",
     [VIEW_INSTRUCTION] = "instruction", [VIEW_DATA] = "data",       [VIEW_THREAD] = "thread",
+    [VIEW_ALLOCATION] = "allocation",
 };
 
 static bool is_code(enum view_key key) {
@@ -21,6 +22,14 @@ bool view_has(const struct profile *profile, enum view_key key, unsigned quantit
         return key == VIEW_DATA && profile->sampled_by_data[quantity - QUANTITY_FIRST_SAMPLED];
     return key == VIEW_THREAD ||
            (profile->why && sim_metric_has_object(quantity, &profile->machine));
+}
+
+enum view_key view_data_key(const struct profile *profile) {
+    vector_each (use, &profile->uses)
+        if (profile_finest(profile, use->object, use->allocation)->name !=
+            profile->objects.items[use->object].name)
+            return VIEW_ALLOCATION;
+    return VIEW_DATA;
 }
 
 unsigned view_first_sampled(const struct profile *profile, enum view_key key) {
@@ -57,14 +66,14 @@ bool view_check(const struct profile *profile, enum view_key key, unsigned quant
 
 static size_t member_count(const struct view *view) {
     const struct profile *profile = view->profile;
-    if (view->key == VIEW_DATA)
+    if (view_key_is_data(view->key))
         return profile->uses.count;
     return is_code(view->key) ? profile->sites.count : profile->threads.count;
 }
 
 static uint32_t member_tally(const struct view *view, uint32_t member) {
     const struct profile *profile = view->profile;
-    if (view->key == VIEW_DATA)
+    if (view_key_is_data(view->key))
         return profile->uses.items[member].tally;
     return is_code(view->key) ? profile->sites.items[member].tally
                               : profile->threads.items[member].tally;
@@ -78,10 +87,16 @@ static uint64_t pair_number(struct map *pairs, uint32_t first, uint32_t second) 
     return map_get(pairs, pair);
 }
 
+static const struct profile_object *object_of(const struct view *view, uint32_t member) {
+    const struct profile_use *use = &view->profile->uses.items[member];
+    return profile_finest(view->profile, use->object,
+                          view->key == VIEW_ALLOCATION ? use->allocation : 0);
+}
+
 // Members with equal keys share a row. Code that has no line or was not inlined goes by function.
 static uint64_t member_key(const struct view *view, struct map *pairs, uint32_t member) {
-    if (view->key == VIEW_DATA)
-        return view->profile->uses.items[member].object;
+    if (view_key_is_data(view->key))
+        return (uintptr_t)object_of(view, member);
     if (view->key == VIEW_THREAD || view->key == VIEW_INSTRUCTION)
         return member;
     const struct profile_site *site = &view->profile->sites.items[member];
@@ -153,7 +168,7 @@ static struct view_label code_label(const struct view *view, const struct profil
     const struct profile *profile = view->profile;
     const struct profile_function *function = profile_function_of(profile, site);
     struct view_label label = {NULL, profile_module_path(profile, function->module),
-                               profile_file_path(profile, site->file), "", ""};
+                               profile_file_path(profile, site->file), "", .remark = ""};
     if (view->key == VIEW_LINE) {
         label.name = profile_site_line(profile, site);
         label.function = site->file ? profile_site_function(profile, site) : "";
@@ -169,21 +184,24 @@ static struct view_label code_label(const struct view *view, const struct profil
     return label;
 }
 
-static struct view_label data_label(const struct profile *profile, const struct profile_use *use) {
-    const struct profile_object *object = &profile->objects.items[use->object];
-    return (struct view_label){
-        string_copy(profile_name(profile, object->name)), profile_name(profile, object->module),
-        profile_file_path(profile, object->file), "", profile_name(profile, object->statement)};
+static struct view_label data_label(const struct profile *profile,
+                                    const struct profile_object *object) {
+    return (struct view_label){string_copy(profile_name(profile, object->chain ?: object->name)),
+                               profile_name(profile, object->module),
+                               profile_file_path(profile, object->file),
+                               "",
+                               profile_name(profile, object->statement),
+                               .brief = object->chain ? profile_name(profile, object->name) : NULL};
 }
 
 struct view_label view_label(const struct view *view, const struct view_row *row) {
-    if (view->key == VIEW_DATA)
-        return data_label(view->profile, &view->profile->uses.items[row->first]);
+    if (view_key_is_data(view->key))
+        return data_label(view->profile, object_of(view, row->first));
     if (is_code(view->key))
         return code_label(view, &view->profile->sites.items[row->first]);
     const struct profile_thread *thread = &view->profile->threads.items[row->first];
     char *name = thread->name
                      ? string_copy(profile_name(view->profile, thread->name))
                      : string_format("thread %u of process %u", row->first, thread->process);
-    return (struct view_label){name, "", "", "", ""};
+    return (struct view_label){name, "", "", "", .remark = ""};
 }

@@ -9,12 +9,20 @@ enum view_key {
     VIEW_LINE,
     VIEW_INSTRUCTION,
     VIEW_DATA,
+    VIEW_ALLOCATION, // data, with heap blocks by the calls that led to them
     VIEW_THREAD,
     VIEW_KEYS,
 };
 
 // As users type them, and then NULL.
 extern const char *const view_key_names[VIEW_KEYS + 1];
+
+static inline bool view_key_is_data(enum view_key key) {
+    return key == VIEW_DATA || key == VIEW_ALLOCATION;
+}
+
+// VIEW_ALLOCATION if that names any heap block better than VIEW_DATA does, and otherwise that.
+enum view_key view_data_key(const struct profile *profile);
 
 // A row's members are sites, or uses of data, or threads.
 struct view_row {
@@ -35,6 +43,7 @@ struct view_label {
     const char *module, *file;
     const char *function; // of a line or an instruction; otherwise ""
     const char *remark;   // on a data object; otherwise ""
+    const char *brief;    // an allocation's shorter name; otherwise NULL
 };
 
 void view_build(struct view *view, const struct profile *profile, enum view_key key,

@@ -20,7 +20,13 @@ struct sim_object {
     struct stream_site site; // of a heap block's call
     uint64_t size;           // of the largest block
     uint64_t blocks;
+    // Those of a call's blocks that one chain led to are an object too, and a part of the whole.
+    uint32_t chain; // an index into `chains`, or 0 in a whole
+    uint32_t whole; // of a part
 };
+
+// Calls, from the innermost outwards.
+typedef VECTOR(struct stream_site) sim_chain;
 
 enum {
     SIM_MOST_SPANS = 16384 // beyond the first of each object

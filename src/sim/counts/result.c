@@ -72,6 +72,9 @@ void sim_result_delete(struct sim_result *result) {
     map_free(&result->huge_pages);
     vector_free(&result->watches);
     vector_free(&result->objects);
+    vector_each (chain, &result->chains)
+        vector_free(chain);
+    vector_free(&result->chains);
     vector_free(&result->spans);
     vector_free(&result->data_rows);
     vector_free(&result->shared_lines);

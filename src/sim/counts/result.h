@@ -57,7 +57,8 @@ struct sim_result {
 
     // With the option `why`.
     VECTOR(struct sim_object) objects; // some may have no rows
-    VECTOR(struct sim_span) spans;     // by object, then by address
+    VECTOR(sim_chain) chains;
+    VECTOR(struct sim_span) spans; // by object, then by address
     VECTOR(struct sim_data_row) data_rows;
     VECTOR(struct sim_shared_line) shared_lines; // the most accessed first
     uint64_t *set_misses[CACHE_LEVELS];          // one for each of machine_cache_sets(), or NULL
@@ -81,3 +82,8 @@ void sim_result_counts(const struct sim_result *result, uint32_t counts, struct 
 // follows from them; instructions, loads, stores and first-level accesses have no object.
 bool sim_metric_has_object(enum metric metric, const struct machine *machine);
 void sim_result_delete(struct sim_result *result);
+
+// The object itself, unless it is a part of another.
+static inline uint32_t sim_result_whole(const struct sim_result *result, uint32_t object) {
+    return result->objects.items[object].chain ? result->objects.items[object].whole : object;
+}

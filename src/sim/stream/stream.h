@@ -56,7 +56,8 @@ struct stream_step {
 enum {
     STREAM_MAX_RECORD_WORDS = 32,
     STREAM_MAX_BLOCKS = 1 << 24,
-    STREAM_MAX_THREADS = 4096, // alive at once; a producer fails past it
+    STREAM_MAX_THREADS = 4096,   // alive at once; a producer fails past it
+    STREAM_MAX_CHAINS = 1 << 16, // their numbers are lower
 };
 
 struct block_instruction {
@@ -122,11 +123,15 @@ enum stream_event_kind {
     STREAM_SMALL_PAGES, // or to have none
     STREAM_MADE_HUGE,   // the range has them from now on, whatever it asked for
     STREAM_PROTECT,     // `target` tells protections apart; a new mapping has 0
+
+    // On request: the call at `site` is the next of the chain numbered `target`, from the innermost
+    // outwards. A chain is whole before a heap block names it. Recursion is left out of it.
+    STREAM_CALLER,
 };
 
 enum object_kind {
     OBJECT_VARIABLE, // the symbol `path`, as mangled, in `module`
-    OBJECT_HEAP,     // allocated or mapped by the call at `site`
+    OBJECT_HEAP, // allocated or mapped by the call at `site`, through the chain `target` unless 0
     OBJECT_STACK,
     OBJECT_FILE, // a mapping of the file at `path`
 };

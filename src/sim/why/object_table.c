@@ -8,6 +8,7 @@
 struct object_table {
     struct sim_result *result;
     struct map by_hash;
+    struct map parts; // by whole and chain
 };
 
 struct object_table *object_table_new(struct sim_result *result) {
@@ -20,6 +21,7 @@ struct object_table *object_table_new(struct sim_result *result) {
 
 void object_table_delete(struct object_table *table) {
     map_free(&table->by_hash);
+    map_free(&table->parts);
     free(table);
 }
 
@@ -44,6 +46,29 @@ static bool same_object(const struct sim_object *a, const struct sim_object *b) 
            a->site.offset == b->site.offset && (!a->name || !b->name || !strcmp(a->name, b->name));
 }
 
+static uint32_t add_block(struct sim_result *result, uint64_t index, uint64_t length) {
+    struct sim_object *object = &result->objects.items[index];
+    object->blocks++;
+    if (length > object->size)
+        object->size = length;
+    return (uint32_t)index;
+}
+
+uint32_t object_table_add_part(struct object_table *table, uint32_t whole,
+                               const struct stream_event *event) {
+    struct sim_result *result = table->result;
+    if (event->object != OBJECT_HEAP || !event->target || event->target >= result->chains.count)
+        return whole;
+    uint64_t key = event->target << 32 | whole, index = map_get(&table->parts, key);
+    if (!index) {
+        map_set(&table->parts, key, index = result->objects.count);
+        vector_push(&result->objects,
+                    (struct sim_object){OBJECT_HEAP, .site = event->site,
+                                        .chain = (uint32_t)event->target, .whole = whole});
+    }
+    return add_block(result, index, event->length);
+}
+
 uint32_t object_table_add(struct object_table *table, const struct stream_event *event) {
     struct sim_result *result = table->result;
     struct sim_object identity = identity_of(event);
@@ -57,9 +82,5 @@ uint32_t object_table_add(struct object_table *table, const struct stream_event 
         vector_push(&result->objects, identity);
         map_set(&table->by_hash, key, index);
     }
-    struct sim_object *object = &result->objects.items[index];
-    object->blocks++;
-    if (event->length > object->size)
-        object->size = event->length;
-    return (uint32_t)index;
+    return add_block(result, index, event->length);
 }

@@ -111,16 +111,18 @@ static void add_object(struct why *why, struct object_map *objects,
                        const struct stream_event *event) {
     struct sim_span span = {event->start, range_end(event->start, event->length),
                             object_table_add(why->objects, event)};
-    object_map_set(objects, span.start, span.end, span.object);
+    object_map_set(objects, span.start, span.end,
+                   object_table_add_part(why->objects, span.object, event));
     span_log_add(why->spans, span);
 }
 
 static void move_object(struct why *why, struct object_map *objects,
                         const struct stream_event *event) {
     object_map_move(objects, event->start, range_end(event->start, event->length), event->target);
-    span_log_add(why->spans,
-                 (struct sim_span){event->target, range_end(event->target, event->length),
-                                   object_map_find(objects, event->target).object});
+    span_log_add(why->spans, (struct sim_span){
+                                 event->target, range_end(event->target, event->length),
+                                 sim_result_whole(why->result,
+                                                  object_map_find(objects, event->target).object)});
 }
 
 void why_event(struct why_process *process, const struct stream_event *event) {

@@ -85,6 +85,11 @@ static void play_step(struct native_reader *reader, const struct native_unit *sh
 }
 
 // Keeps count of what the event starts and ends, and says whether it can happen now.
+static bool names_chain(const struct stream_event *event) {
+    return event->kind == STREAM_CALLER ||
+           (event->kind == STREAM_OBJECT && event->object == OBJECT_HEAP);
+}
+
 static bool admit_event(struct native_reader *reader, const struct stream_event *event) {
     switch (event->kind) {
     case STREAM_MODULE:
@@ -106,6 +111,8 @@ static bool admit_event(struct native_reader *reader, const struct stream_event 
     default:
         break;
     }
+    if (names_chain(event) && event->target >= STREAM_MAX_CHAINS)
+        return false;
     bool named = event->kind == STREAM_EXEC ||
                  (event->kind == STREAM_OBJECT &&
                   (event->object == OBJECT_VARIABLE || event->object == OBJECT_FILE));
@@ -129,6 +136,8 @@ static void hide_changed_module(struct native_reader *reader) {
 static bool is_wanted(const struct trace_options *options, enum stream_event_kind kind) {
     if (kind == STREAM_CALL || kind == STREAM_RETURN)
         return options->calls;
+    if (kind == STREAM_CALLER)
+        return options->callers;
     return (kind != STREAM_OBJECT && kind != STREAM_OBJECT_END) || options->objects;
 }
 
@@ -155,6 +164,8 @@ static void play_event(struct native_reader *reader, const struct native_unit *s
         .object = (enum object_kind)shape->words[EVENT_OBJECT],
         .site = site_of(shape),
     };
+    if (names_chain(&event) && !reader->options->callers)
+        event.target = 0;
     if (require(reader, admit_event(reader, &event)) && is_wanted(reader->options, event.kind))
         reader->sink->event(reader->sink, &event);
     drop_path(reader);
@@ -202,7 +213,7 @@ static bool is_event_shape(const struct native_reader *reader, const uint64_t *w
                            uint32_t count) {
     return count == EVENT_WORDS && words[SHAPE_FORM] == FORM_EVENT &&
            (!words[SHAPE_MODULE] || words[SHAPE_MODULE] < reader->module_count) &&
-           words[EVENT_KIND] <= STREAM_PROTECT && words[EVENT_OBJECT] <= OBJECT_FILE;
+           words[EVENT_KIND] <= STREAM_CALLER && words[EVENT_OBJECT] <= OBJECT_FILE;
 }
 
 static void read_shape(struct native_reader *reader) {

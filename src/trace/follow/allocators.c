@@ -68,10 +68,11 @@ enum allocator allocator_named(const char *symbol) {
 }
 
 void heap_block_made(struct thread *thread, uint64_t start, uint64_t length,
-                     struct stream_site site) {
+                     const struct block_origin *origin) {
     if (start && length)
         thread_tell(thread, (struct stream_event){STREAM_OBJECT, .start = start, .length = length,
-                                                  .object = OBJECT_HEAP, .site = site});
+                                                  .object = OBJECT_HEAP, .site = origin->site,
+                                                  .target = origin->chain});
 }
 
 void heap_block_freed(struct thread *thread, uint64_t start) {
@@ -80,33 +81,43 @@ void heap_block_freed(struct thread *thread, uint64_t start) {
 }
 
 static void resized(struct thread *thread, uint64_t before, uint64_t after, uint64_t length,
-                    struct stream_site site) {
+                    const struct block_origin *origin) {
     if (after || !length)
         heap_block_freed(thread, before);
-    heap_block_made(thread, after, length, site);
+    heap_block_made(thread, after, length, origin);
+}
+
+uint64_t allocator_size(enum allocator allocator, const uint64_t *arguments) {
+    switch (allocator) {
+    case ALLOCATOR_MALLOC:
+        return arguments[0];
+    case ALLOCATOR_CALLOC:
+        return arguments[0] * arguments[1];
+    case ALLOCATOR_REALLOCARRAY:
+        return arguments[1] * arguments[2];
+    case ALLOCATOR_POSIX_MEMALIGN:
+        return arguments[2];
+    default:
+        return arguments[1];
+    }
 }
 
 void allocator_returned(struct thread *thread, enum allocator allocator, const uint64_t *arguments,
-                        uint64_t result, struct stream_site site) {
+                        uint64_t result, const struct block_origin *origin) {
+    uint64_t size = allocator_size(allocator, arguments);
     switch (allocator) {
     case ALLOCATOR_MALLOC:
-        heap_block_made(thread, result, arguments[0], site);
-        break;
     case ALLOCATOR_CALLOC:
-        heap_block_made(thread, result, arguments[0] * arguments[1], site);
+    case ALLOCATOR_MEMALIGN:
+        heap_block_made(thread, result, size, origin);
         break;
     case ALLOCATOR_REALLOC:
-        resized(thread, arguments[0], result, arguments[1], site);
-        break;
     case ALLOCATOR_REALLOCARRAY:
-        resized(thread, arguments[0], result, arguments[1] * arguments[2], site);
-        break;
-    case ALLOCATOR_MEMALIGN:
-        heap_block_made(thread, result, arguments[1], site);
+        resized(thread, arguments[0], result, size, origin);
         break;
     case ALLOCATOR_POSIX_MEMALIGN:
         if ((int)result == 0)
-            heap_block_made(thread, thread_read_word(thread, arguments[0]), arguments[2], site);
+            heap_block_made(thread, thread_read_word(thread, arguments[0]), size, origin);
         break;
     default:
         break;

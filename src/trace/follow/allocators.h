@@ -18,9 +18,17 @@ enum allocator {
 
 enum allocator allocator_named(const char *symbol);
 
-// Tells the sink of the blocks that a call from `site` has made and ended.
+// How many bytes a call asks for.
+uint64_t allocator_size(enum allocator allocator, const uint64_t *arguments);
+
+struct block_origin {
+    struct stream_site site;
+    uint32_t chain; // see callers.h
+};
+
+// Tells the sink of the blocks that a call has made and ended.
 void allocator_returned(struct thread *thread, enum allocator allocator, const uint64_t *arguments,
-                        uint64_t result, struct stream_site site);
+                        uint64_t result, const struct block_origin *origin);
 void heap_block_made(struct thread *thread, uint64_t start, uint64_t length,
-                     struct stream_site site);
+                     const struct block_origin *origin);
 void heap_block_freed(struct thread *thread, uint64_t start);

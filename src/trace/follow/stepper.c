@@ -1,5 +1,6 @@
 #include "trace/follow/stepper.h"
 
+#include "trace/follow/callers.h"
 #include "trace/follow/cpu.h"
 #include "trace/follow/signals.h"
 
@@ -64,6 +65,10 @@ static void tell(struct thread *thread, struct stream_step *step) {
 }
 
 static void report_frame(struct thread *thread, enum frame_change change) {
+    if (change == FRAME_CALL && callers_of(thread))
+        callers_call(thread->callers, cpu_frame_sp(thread, change), &thread->stepper->site);
+    else if (change == FRAME_RETURN && thread->callers)
+        callers_unwind(thread->callers, cpu_frame_sp(thread, change));
     if (watch_wants(thread->tracer, change))
         watch_frame(thread, change, &thread->stepper->site, cpu_frame_sp(thread, change),
                     cpu_return_value(thread));

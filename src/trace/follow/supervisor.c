@@ -1,5 +1,6 @@
 // Starts the program under ptrace, and attends to it until it has ended.
 #include "base/clock.h"
+#include "trace/follow/callers.h"
 #include "trace/follow/family.h"
 #include "trace/follow/signals.h"
 #include "trace/follow/stops.h"
@@ -201,6 +202,7 @@ bool trace_program(const struct launch *launch, const struct trace_options *opti
     if (tracer->translator)
         translator_delete(tracer->translator);
     modules_delete(tracer->modules);
+    chain_numbers_delete(tracer->chains);
     map_free(&tracer->threads_by_tid);
     map_free(&tracer->early_stops);
     vector_free(&tracer->threads);

@@ -60,6 +60,7 @@ struct thread {
     struct code_cache *cache;           // NULL until it needs one
     struct scheduled_thread *scheduled; // if its space has a scheduler
     struct frames *frames;
+    struct callers *callers;
 };
 
 struct tracer {
@@ -79,6 +80,7 @@ struct tracer {
 
     struct modules *modules;
     struct translator *translator; // NULL under the step engine
+    struct chain_numbers *chains;  // NULL until one is needed
     bool region_known, region_entered;
 
     const struct address_space *open_space; // whose memory `memory_fd` reads

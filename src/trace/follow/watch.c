@@ -1,6 +1,7 @@
 // The part of watch.h that keeps a shadow of each thread's stack.
 #include "trace/follow/watch.h"
 #include "trace/follow/allocators.h"
+#include "trace/follow/callers.h"
 
 #include <string.h>
 
@@ -24,7 +25,7 @@ struct frames {
     bool in_region;
     enum allocator allocator; // the outermost one that is running; those that it calls are ignored
     uint64_t arguments[3];
-    struct stream_site allocation_site;
+    struct block_origin origin;
     struct stream_event call_event; // reused, since clearing a new one would take half of the time
 };
 
@@ -85,7 +86,8 @@ static void pop(struct thread *thread, const uint64_t *result) {
         thread_tell(thread, (struct stream_event){.kind = STREAM_REGION_LEAVE});
     } else if (frame->kind == FRAME_OF_ALLOCATOR) {
         if (result)
-            allocator_returned(thread, frames->allocator, frames->arguments, *result, frame->site);
+            allocator_returned(thread, frames->allocator, frames->arguments, *result,
+                               &frames->origin);
         frames->allocator = ALLOCATOR_NONE;
     }
 }
@@ -153,7 +155,8 @@ void watch_enter(struct thread *thread, struct probe probe, const struct functio
         return;
     }
     frames->allocator = probe.allocator;
-    frames->allocation_site = site;
+    frames->origin = (struct block_origin){
+        site, callers_chain(thread, allocator_size(probe.allocator, entry->arguments))};
     memcpy(frames->arguments, entry->arguments, sizeof frames->arguments);
     push(thread, entry->sp, FRAME_OF_ALLOCATOR, &site);
 }
@@ -168,6 +171,8 @@ void watch_frame(struct thread *thread, enum frame_change change, const struct s
     } else {
         leave_handler(thread, sp + stack_distance);
         unwind(thread, sp, NULL);
+        if (thread->callers)
+            callers_unwind(thread->callers, sp);
     }
 }
 
@@ -205,6 +210,7 @@ uint64_t watch_region_sp(const struct thread *thread) {
 }
 
 void watch_forked(struct thread *child, const struct thread *parent) {
+    callers_forked(child, parent);
     if (!parent->frames)
         return;
     vector_each (frame, &parent->frames->stack) {
@@ -214,6 +220,7 @@ void watch_forked(struct thread *child, const struct thread *parent) {
 }
 
 void watch_forget_frames(struct thread *thread) {
+    callers_forget(thread);
     if (!thread->frames)
         return;
     while (thread->frames->stack.count)
@@ -228,7 +235,7 @@ void watch_mapped(struct thread *thread, uint64_t start, uint64_t length, bool f
         return;
     if (!from_file) {
         if (frames_of(thread)->allocator == ALLOCATOR_MMAP)
-            heap_block_made(thread, start, length, thread->frames->allocation_site);
+            heap_block_made(thread, start, length, &thread->frames->origin);
         return;
     }
     mapping_list maps = maps_read(thread->tid);

@@ -1,4 +1,5 @@
 #include "trace/translate/code_cache.h"
+#include "trace/translate/record_calls.h"
 
 #include "base/clock.h"
 #include "base/number.h"
@@ -219,6 +220,8 @@ bool cache_translate(struct code_cache *asker, uint64_t address, uint32_t *link_
         free(block);
         return false;
     }
+    if (translator->tracer->options->callers)
+        record_calls_list(cache, plan, block->first_number);
     uint32_t last_exit, entry = write_block(cache, plan, block, &last_exit);
     report_untimed(cache, plan, block);
     block->generation = is_superblock ? earlier->generation + 1 : 0;

@@ -5,6 +5,7 @@
 #include "trace/follow/syscalls.h"
 #include "trace/translate/attach.h"
 #include "trace/translate/counting.h"
+#include "trace/translate/record_calls.h"
 #include "trace/translate/returns.h"
 #include "trace/translate/ring.h"
 #include "trace/translate/scheduler.h"
@@ -120,6 +121,8 @@ static void tell_unfinished_record(struct thread *thread, const struct translate
             plan_describe(plan, where->retired, thread->tracer->options->code, &room);
         stream_block_expand(&part, ring_unfinished_record(thread->cache), thread->tracer->sink,
                             thread->number);
+        record_calls_follow_part(thread, plan, where->retired,
+                                 ring_unfinished_record(thread->cache));
     }
     const struct instruction *last = &plan_last(plan)->instruction;
     struct stream_site site = block_site(block, last->address);

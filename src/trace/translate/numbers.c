@@ -116,16 +116,20 @@ void numbers_take_back(struct numbers *numbers, struct number_supply *supply,
             if (numbers->types.items[number].kind == RECORD_DEFINED)
                 sink->forget(sink, number);
             numbers->types.items[number].kind = RECORD_NONE;
+            if (number < numbers->first_calls.count)
+                numbers->first_calls.items[number] = 0;
         }
         vector_push(&numbers->free_slabs, first);
     }
     vector_free(&supply->slabs);
     vector_free(&supply->stores);
+    vector_free(&supply->calls);
     map_free(&supply->spans);
     *supply = (struct number_supply){0};
 }
 
 void numbers_free(struct numbers *numbers) {
     vector_free(&numbers->types);
+    vector_free(&numbers->first_calls);
     vector_free(&numbers->free_slabs);
 }

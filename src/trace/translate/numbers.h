@@ -55,8 +55,17 @@ struct scalar_store {
     uint8_t slot;
 };
 
+// A call or a return that a record tells of: see record_calls.h.
+struct record_call {
+    struct block_access stack; // where the return address is
+    struct stream_site site;
+    bool returns;
+    bool last; // of its record
+};
+
 struct numbers {
     VECTOR(struct record_type) types;
+    VECTOR(uint32_t) first_calls; // by number: an index plus one in its cache's `calls`, or 0
     VECTOR(uint32_t) free_slabs;
 };
 
@@ -69,6 +78,7 @@ struct number_supply {
     VECTOR(uint32_t) slabs;
     uint32_t next, end;
     VECTOR(struct scalar_store) stores;
+    VECTOR(struct record_call) calls;
     struct map spans; // the numbers that masked.h has taken
     struct recent_span {
         uint64_t mask;

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "trace/translate/counting.h"
 #include "trace/translate/masked.h"
+#include "trace/translate/record_calls.h"
 #include "trace/translate/superblock.h"
 
 #include <string.h>
@@ -171,11 +172,19 @@ static void read_sample(struct code_cache *cache, const uint64_t *record) {
     counting_set_period(cache->control, loads->period);
 }
 
+static inline const uint64_t *give_records(struct code_cache *cache, const uint64_t *record,
+                                           const uint64_t *end) {
+    const struct tracer *tracer = cache->translator->tracer;
+    const uint64_t *next = tracer->sink->records(tracer->sink, cache->thread->number, record, end);
+    if (tracer->options->callers)
+        record_calls_follow(cache, record, next);
+    return next;
+}
+
 // Reads from `*next` until CHUNK_END or a timestamp, or until the next record would pass `end`.
 static bool read_records(struct code_cache *cache, const uint64_t **next, const uint64_t *end,
                          struct error *error) {
     struct translator *translator = cache->translator;
-    struct stream_sink *sink = translator->tracer->sink;
     while (*next < end) {
         const uint64_t *record = *next;
         uint64_t number = *(const volatile uint64_t *)record;
@@ -199,13 +208,13 @@ static bool read_records(struct code_cache *cache, const uint64_t **next, const 
             define(translator, (uint32_t)number);
             // fall through
         case RECORD_DEFINED:
-            *next = sink->records(sink, cache->thread->number, record, end);
+            *next = give_records(cache, record, end);
             break;
         case RECORD_MASKED:
             if (!masked_renumber(cache->code_owner, (uint32_t)number, (uint64_t *)record, end,
                                  error))
                 return false;
-            *next = sink->records(sink, cache->thread->number, record, end);
+            *next = give_records(cache, record, end);
             if (*next == record)
                 return cache_damaged(error);
             break;

@@ -118,16 +118,19 @@ TEST(columns_of_a_narrow_matrix_are_no_records) {
 }
 
 TEST(a_hash_table_with_evenly_spaced_keys_is_no_matrix) {
-    const char *const commands[] = {"walks hashed_keys", "containers hash_map"};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        const char *text = only_finding_of(commands[i]);
-        assert_contains(text, "Poor use of lines:");
-        assert_null(strstr(text, "tiles"));
-    }
+    const char *text = only_finding_of("walks hashed_keys");
+    assert_contains(text, "Poor use of lines:");
+    assert_null(strstr(text, "tiles"));
+    text = findings_in(TEST_PROGRAM("findings/"), "containers hash_map");
+    assert_int_equal(occurrences(text, " - "), 2);
+    assert_int_equal(occurrences(text, " - Poor use of lines:"), 2);
+    assert_contains(text, "from containers.cpp:14 [buckets]");
+    assert_contains(text, "from containers.cpp:14 [nodes]");
+    assert_null(strstr(text, "tiles"));
     assert_contains(only_finding_of("walks short_columns"), "each line: walk it in the order");
 }
 
-// The rows and the array that holds them come from one line, and so make one object.
+// The rows and the array that holds them come from one line.
 TEST(a_vector_of_vectors_has_columns_and_a_list_has_no_records) {
     assert_contains(only_finding_of("containers nested_vectors"), "walk it in the order");
     assert_contains(only_finding_of("containers list"), "many small blocks: keep them in one");
