@@ -153,6 +153,20 @@ struct numeral text_count(uint64_t count) {
     return numeral;
 }
 
+struct phrase text_plural(uint64_t count, const char *noun) {
+    struct phrase phrase;
+    const char *ending = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+    snprintf(phrase.text, sizeof phrase.text, "%s%s", noun, count == 1 ? "" : ending);
+    return phrase;
+}
+
+struct phrase text_counted(uint64_t count, const char *noun) {
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%s %.47s", text_count(count).text,
+             text_plural(count, noun).text);
+    return phrase;
+}
+
 struct numeral text_duration(uint64_t nanoseconds) {
     static const char *const units[] = {"ns", "µs", "ms", "s"};
     double value = (double)nanoseconds;

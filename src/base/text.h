@@ -27,6 +27,14 @@ size_t text_distance(const char *one, const char *other, size_t most);
 
 // As in 1,234,567.
 struct numeral text_count(uint64_t count);
+// A few words, passed as a numeral is.
+struct phrase {
+    char text[80];
+};
+// The form of a regular noun that goes with a count, as in "load", "loads" or "misses".
+struct phrase text_plural(uint64_t count, const char *noun);
+// Both, as in "1 load" or "1,234 loads".
+struct phrase text_counted(uint64_t count, const char *noun);
 // Three digits and a unit, as in 1.23 ms.
 struct numeral text_duration(uint64_t nanoseconds);
 // As in 12.5%, or "-" if `whole` is 0.

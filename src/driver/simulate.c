@@ -32,6 +32,7 @@ static bool play(const struct simulation_request *request, const struct machine 
     subject.trace.callers |= request->options.why;
     subject.trace.code = request->time;
     subject.trace.quantum = request->machine.quantum;
+    subject.trace.names = &simulation->thread_names;
     if (request->progress) {
         subject.trace.tick = report_progress;
         subject.trace.context = &context;
@@ -53,6 +54,9 @@ static void make_profile(const struct simulation_request *request, struct simula
     profile_add_simulation(profile, simulation->result, &simulation->naming);
     if (simulation->outcome.notices[TRACE_RANDOMISED])
         vector_free(&profile->spans);
+    for (size_t i = 0; i < simulation->thread_names.all.count && i < profile->threads.count; i++)
+        profile->threads.items[i].given_name =
+            profile_intern(profile, simulation->thread_names.all.items[i]);
     profile->engine = string_copy(engine_name(&request->subject));
     profile->has_page_faults = request->options.page_faults;
     profile->stepped = simulation->outcome.stepped;
@@ -79,6 +83,9 @@ bool simulate(const struct simulation_request *request, struct simulation *simul
 }
 
 void simulation_free(struct simulation *simulation) {
+    vector_each (name, &simulation->thread_names.all)
+        free(*name);
+    vector_free(&simulation->thread_names.all);
     profile_delete(simulation->profile);
     simulators_delete(simulation->simulators);
     simulation->profile = NULL;

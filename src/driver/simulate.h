@@ -21,6 +21,7 @@ struct simulation_request {
 
 struct simulation {
     struct trace_outcome outcome;
+    struct thread_names thread_names;
     struct sim_result *result;
     struct profile *profile;       // of `result`
     struct naming naming;          // for profile_add_samples

@@ -43,9 +43,8 @@ static void write_data(const struct grid *grid, struct plot *plot) {
 // The caller frees these two.
 static char *describe_misses(const struct grid *grid) {
     const struct mapped_array *array = grid->array;
-    return string_format("%s miss%s in %s access%s", text_count(array->misses).text,
-                         array->misses == 1 ? "" : "es", text_count(array->accesses).text,
-                         array->accesses == 1 ? "" : "es");
+    return string_format("%s in %s", text_counted(array->misses, "miss").text,
+                         text_counted(array->accesses, "access").text);
 }
 
 static char *describe_axis(const char *name, uint64_t cell) {

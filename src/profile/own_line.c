@@ -110,12 +110,13 @@ static bool is_own(const struct profile *profile, const struct profile_site *sit
 // Line 0 is code that the compiler has merged from several lines.
 static struct own_line first_from(const struct profile *profile, const struct profile_site *site,
                                   struct profile_inlined_call at) {
+    const struct profile_function *function = profile_function_of(profile, site);
     uint32_t library = 0;
     for (;; at = profile->inlined_calls.items[at.call]) {
         bool own = is_own(profile, site, at.file);
         if (own && (at.line || !at.call))
             return (struct own_line){at.file, at.line,
-                                     at.inlined ?: profile_function_of(profile, site)->name,
+                                     at.inlined ?: function->label ?: function->name,
                                      library, at.call};
         if (!at.call)
             return (struct own_line){0};

@@ -31,6 +31,7 @@ void profile_delete(struct profile *profile) {
     tally_store_free(&profile->tallies);
     vector_free(&profile->modules);
     vector_free(&profile->files);
+    vector_free(&profile->lines);
     vector_free(&profile->functions);
     vector_free(&profile->inlined_calls);
     vector_free(&profile->sites);
@@ -74,8 +75,8 @@ uint32_t profile_intern(struct profile *profile, const char *name) {
 }
 
 const char *profile_site_function(const struct profile *profile, const struct profile_site *site) {
-    return profile_name(profile,
-                        site->inlined ? site->inlined : profile_function_of(profile, site)->name);
+    return site->inlined ? profile_name(profile, site->inlined)
+                         : profile_function_label(profile, profile_function_of(profile, site));
 }
 
 bool path_is_loader(const char *path) {

@@ -22,6 +22,13 @@ struct profile_file {
 struct profile_function {
     uint32_t name, module, file;
     uint64_t address;
+    uint32_t label; // a name that says where its lambda is written, or 0
+};
+
+// A line of the user's that ran, so that it can be found after an edit. Older results have none.
+struct profile_line {
+    uint32_t file, line;
+    uint64_t checksum; // of its text, without spaces
 };
 
 // One instruction.
@@ -41,7 +48,8 @@ struct profile_inlined_call {
 
 struct profile_thread {
     uint32_t process, tally;
-    uint32_t name; // only of imported samples, and not saved
+    uint32_t name;       // only of imported samples, and not saved
+    uint32_t given_name; // that the program gave it, or 0
 };
 
 // A node of the call tree: a site, reached through the call at its parent's site. Parents come
@@ -82,6 +90,7 @@ struct profile {
     struct tally_store tallies;
     VECTOR(struct profile_module) modules;
     VECTOR(struct profile_file) files;
+    VECTOR(struct profile_line) lines;
     VECTOR(struct profile_function) functions;
     VECTOR(struct profile_inlined_call) inlined_calls; // callers come first
     VECTOR(struct profile_site) sites;
@@ -143,6 +152,12 @@ static inline const struct profile_function *profile_function_of(const struct pr
 static inline const struct profile_object *profile_finest(const struct profile *profile,
                                                           uint32_t object, uint32_t allocation) {
     return allocation ? &profile->allocations.items[allocation] : &profile->objects.items[object];
+}
+
+// Its name for people.
+static inline const char *profile_function_label(const struct profile *profile,
+                                                 const struct profile_function *function) {
+    return profile_name(profile, function->label ?: function->name);
 }
 
 // The innermost function at a site, inlined or not.

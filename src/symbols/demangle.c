@@ -1,9 +1,11 @@
-// C++ names, as the compiler spells them and as people do.
+// C++ and Rust names, as the compiler spells them and as people do.
 #include "symbols/symbols.h"
 
 #include "base/library.h"
 #include "base/memory.h"
+#include "symbols/rust_names.h"
 
+#include <ctype.h>
 #include <string.h>
 
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
@@ -13,7 +15,14 @@ static char *demangle(const char *name) {
     return LIBRARY_FUNCTION(&runtime, __cxa_demangle)(name, NULL, NULL, NULL);
 }
 
+bool symbol_is_mangled(const char *name) {
+    return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
 char *symbol_demangle(const char *name) {
+    char *rust = rust_demangle(name);
+    if (rust)
+        return rust;
     char *unversioned = string_copy(name);
     char *version = strstr(unversioned, "@GLIBC");
     if (version)
@@ -45,10 +54,34 @@ static void drop_groups(char *name, char open, char close) {
         if (*at == open && depth++ == 0)
             group = end;
         *end++ = *at;
-        if (*at == close && depth > 0 && --depth == 0)
-            end = group;
+        if (*at == close && depth > 0 && !(at[-1] == '-' && at[1] == ' ') && --depth == 0)
+            end = group - (group - name >= 2 && group[-1] == ':' && open == '<' ? 2 : 0);
     }
     *end = '\0';
+}
+
+// Rust's "<Vec<T> as Index<I>>::index" becomes "Vec<T>::index". A type with no name of its own,
+// such as a slice, gives way to the trait.
+static void drop_qualification(char *name) {
+    if (*name != '<')
+        return;
+    char *close = name, *trait = NULL;
+    for (int depth = 0; *close; close++) {
+        depth += (*close == '<') - (*close == '>' && close[-1] != '-');
+        if (depth == 0)
+            break;
+        if (depth == 1 && !trait && strncmp(close, " as ", 4) == 0)
+            trait = close;
+    }
+    if (!*close)
+        return;
+    char *start = name + 1, *end = trait ?: close;
+    if (trait && (!isalpha((unsigned char)*start) || trait == start + 1)) {
+        start = trait + 4;
+        end = close;
+    }
+    memmove(name, start, (size_t)(end - start));
+    memmove(name + (end - start), close + 1, strlen(close));
 }
 
 // A function template's name starts with its return type.
@@ -66,7 +99,12 @@ static void drop_return_type(char *name) {
 
 char *symbol_shorten(const char *name, size_t room) {
     char *shorter = string_copy(name);
-    if (strlen(shorter) > room)
+    if (strlen(shorter) > room && (*name == '<' || strstr(name, "::<"))) { // Rust has no parameters
+        drop_qualification(shorter);
+        drop_groups(shorter, '<', '>');
+        return shorter;
+    }
+    if (strlen(shorter) > room && !strstr(name, " [lambda at "))
         cut_last_group(shorter, '(', ')');
     size_t length = strlen(shorter);
     if (length > room && (strstr(shorter, "::") || strchr(name, '(')))
@@ -91,9 +129,14 @@ static bool ends_as(const char *name, const char *wanted) {
 }
 
 static bool demangled_matches(char *name, const char *wanted) {
+    if (strstr(name, "[abi:") && !strstr(wanted, "[abi:"))
+        drop_groups(name, '[', ']');
     if (ends_as(name, wanted))
         return true;
-    cut_last_group(name, '(', ')');
+    if (*name == '<' || strstr(name, "::<"))
+        drop_qualification(name);
+    else
+        cut_last_group(name, '(', ')');
     if (ends_as(name, wanted))
         return true;
     drop_groups(name, '<', '>');
@@ -108,14 +151,23 @@ bool symbol_matches(const char *name, const char *wanted) {
         return false;
     if (stem == strlen(wanted) && strncmp(name, wanted, stem) == 0)
         return true;
-    if (strncmp(name, "_Z", 2) != 0)
+    if (!symbol_is_mangled(name))
         return false;
     char *mangled = string_format("%.*s", (int)stem, name);
-    char *demangled = symbol_demangle(mangled);
-    if (strstr(demangled, "[abi:") && !strstr(wanted, "[abi:"))
-        drop_groups(demangled, '[', ']');
+    char *demangled = rust_demangle(name) ?: symbol_demangle(mangled);
     bool matches = demangled_matches(demangled, wanted);
     free(demangled);
     free(mangled);
+    return matches;
+}
+
+bool symbol_name_matches(const char *name, const char *wanted) {
+    if (strcmp(name, wanted) == 0)
+        return true;
+    if (strchr(name, '/') || strstr(name, " at ")) // a path or a lambda
+        return false;
+    char *copy = string_format("%.*s", (int)strcspn(name, strpbrk(name, "(:") ? "" : ".@"), name);
+    bool matches = demangled_matches(copy, wanted);
+    free(copy);
     return matches;
 }

@@ -16,4 +16,5 @@ struct line_query {
     uint64_t address;
     bool of_author; // as for lines_of_author_at
     struct source_line answer;
+    const char *lambda; // with `of_author`: the name of the lambda that starts there, or NULL
 };

@@ -1,5 +1,6 @@
 #include "symbols/line_reader.h"
 
+#include "symbols/lambdas.h"
 #include "symbols/symbols.h"
 
 #include <dwarf.h>
@@ -32,6 +33,7 @@ void line_reader_close(struct line_reader *reader) {
     }
     map_free(&reader->inlines);
     map_free(&reader->calls);
+    map_free(&reader->lambdas);
     map_free(&reader->paths);
     map_free(&reader->names);
     dwarf_end(reader->dwarf);
@@ -65,7 +67,17 @@ static bool is_class(int tag) {
     return tag == DW_TAG_class_type || tag == DW_TAG_structure_type;
 }
 
-static void collect_inlines(struct spans *spans, Dwarf_Die *parent, bool local, int depth) {
+static void note_lambda(struct line_reader *reader, Dwarf_Die *function) {
+    Dwarf_Addr base, start, end;
+    if (dwarf_ranges(function, 0, &base, &start, &end) <= 0)
+        return;
+    char *name = lambda_name(function);
+    if (name)
+        keep(reader, &reader->lambdas, (void *)(uintptr_t)start, name);
+}
+
+static void collect_inlines(struct line_reader *reader, struct spans *spans, Dwarf_Die *parent,
+                            bool local, int depth) {
     Dwarf_Die child;
     if (depth > MAX_NESTING || dwarf_child(parent, &child) != 0)
         return;
@@ -73,8 +85,10 @@ static void collect_inlines(struct spans *spans, Dwarf_Die *parent, bool local, 
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_inlined_subroutine)
             spans_add(spans, &child);
+        if (tag == DW_TAG_subprogram)
+            note_lambda(reader, &child);
         if (may_hold_code(tag) || (local && is_class(tag)))
-            collect_inlines(spans, &child, local || tag == DW_TAG_subprogram, depth + 1);
+            collect_inlines(reader, spans, &child, local || tag == DW_TAG_subprogram, depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
 }
 
@@ -84,7 +98,7 @@ const struct spans *line_reader_inlines(struct line_reader *reader, Dwarf_Die *u
         spans = memory_new(1, sizeof *spans);
         Dwarf_Die split = {0}; // -gsplit-dwarf keeps them in a .dwo file
         dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-        collect_inlines(spans, split.addr ? &split : unit, false, 0);
+        collect_inlines(reader, spans, split.addr ? &split : unit, false, 0);
         spans_finish(spans);
         map_set_pointer(&reader->inlines, (uintptr_t)unit->addr, spans);
     }
@@ -94,7 +108,7 @@ const struct spans *line_reader_inlines(struct line_reader *reader, Dwarf_Die *u
 const char *inlined_function_name(const struct span *inlined) {
     Dwarf_Die entry = inlined->entry;
     const char *raw = text_attribute(&entry, DW_AT_linkage_name);
-    return raw && strncmp(raw, "_Z", 2) == 0 ? raw : text_attribute(&entry, DW_AT_name);
+    return raw && symbol_is_mangled(raw) ? raw : text_attribute(&entry, DW_AT_name);
 }
 
 static const char *function_name(struct line_reader *reader, const struct span *inlined) {
@@ -104,6 +118,10 @@ static const char *function_name(struct line_reader *reader, const struct span *
     const char *raw = name ? NULL : inlined_function_name(inlined);
     if (!raw)
         return name;
+    Dwarf_Die entry = inlined->entry;
+    char *lambda = lambda_name(&entry);
+    if (lambda)
+        return keep(reader, &reader->names, entry.addr, lambda);
     name = map_get_pointer(&reader->names, (uintptr_t)raw)
                ?: keep(reader, &reader->names, raw, symbol_demangle(raw));
     map_set_pointer(&reader->names, (uintptr_t)inlined->entry.addr, name);
@@ -163,4 +181,5 @@ void line_reader_look_up(struct line_reader *reader, Dwarf_Die *unit, struct lin
     while (query->of_author && place.caller && is_system_header(place.file))
         place = *place.caller;
     query->answer = place;
+    query->lambda = query->of_author ? map_get_pointer(&reader->lambdas, query->address) : NULL;
 }

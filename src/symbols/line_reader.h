@@ -16,6 +16,7 @@ struct line_reader {
     struct line_strings *strings;
     struct map inlines; // a unit's address in memory -> struct spans *
     struct map calls;   // the span of an inlined call -> struct source_line *
+    struct map lambdas; // the address of one that was not inlined -> its name
     struct map paths;   // libdw's string -> the full path
     struct map
         names; // libdw's string, or an inlined call's address in memory -> the demangled name

@@ -59,6 +59,8 @@ struct extent image_function_extent(struct image *image, uint64_t address);
 // The file's bytes at an address, and how many follow. NULL if there are none.
 const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *available);
 
+// Whether it looks like a C++ or Rust symbol.
+bool symbol_is_mangled(const char *name);
 // The name that a programmer would write. The caller frees it.
 char *symbol_demangle(const char *name);
 // A demangled name that is longer than `room`, without its parameters, template arguments and
@@ -68,3 +70,5 @@ char *symbol_shorten(const char *name, size_t room);
 // one with or without the parameters, template arguments and leading scopes. A compiler's copies,
 // such as sum.constprop.0, match too, but not a .cold part, which is never called.
 bool symbol_matches(const char *name, const char *wanted);
+// The same for a name that is already demangled, but a .cold part matches too.
+bool symbol_name_matches(const char *name, const char *wanted);

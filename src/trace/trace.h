@@ -2,12 +2,18 @@
 #pragma once
 
 #include "base/launch.h"
+#include "base/vector.h"
 #include "sim/stream/stream.h"
 #include "trace/timed_load.h"
 
 enum engine {
     ENGINE_TRANSLATE,
     ENGINE_STEP,
+};
+
+// Those that the program gave its threads.
+struct thread_names {
+    VECTOR(char *) all; // by number; NULL for one that has none
 };
 
 struct trace_options {
@@ -24,6 +30,7 @@ struct trace_options {
     struct load_sampler *loads;
     // If not NULL: a program, or a native trace, is given up with a failure once this is true.
     const bool *abandon;
+    struct thread_names *names; // filled in as threads exit, if not NULL
     // Called a few times a second, if not NULL.
     void (*tick)(void *context);
     void *context;

@@ -104,9 +104,9 @@ static void add_rate_summary(struct table *table, const struct rate_study *study
 void print_rates(FILE *out, const struct rates *rates) {
     paragraph(out, "",
               "Four functions with 62.5, 25, 10 and 2.5%% of the work, sampled by the kernel's "
-              "timer in %u run%s at each rate. The true shares are from the program's own CPU "
+              "timer in %s at each rate. The true shares are from the program's own CPU "
               "clock, and errors are in percentage points.",
-              rates->runs, rates->runs == 1 ? "" : "s");
+              text_counted(rates->runs, "run").text);
     putc('\n', out);
     print_rate_shares(out, rates);
     putc('\n', out);
@@ -195,8 +195,9 @@ static void print_answer(FILE *out, const struct ranking *ranking, const char *k
         snprintf(aim, sizeof aim, "rank the top %zu functions correctly", ranking->ranked);
     const struct setting_outcome *enough = ranking->enough;
     if (enough) {
-        paragraph(out, "", "About %s %s sample%s, one in %s misses, %s in %u of %d trials.",
-                  whole(enough->point.samples).text, kind, enough->point.samples < 1.5 ? "" : "s",
+        paragraph(out, "", "About %s %s %s, one in %s misses, %s in %u of %d trials.",
+                  whole(enough->point.samples).text, kind,
+                  text_plural(enough->point.samples < 1.5 ? 1 : 2, "sample").text,
                   text_count(enough->period).text, aim, enough->right, PHASES);
     } else if (ranking->settings.count) {
         const struct setting_outcome *last = &ranking->settings.items[ranking->settings.count - 1];
@@ -247,11 +248,11 @@ void print_program_study(FILE *out, const struct program_request *request,
     }
     paragraph(out, "",
               "Simulated samples, not measured ones: one in %s of the model's %s %s, with a "
-              "jitter of %g%% and a skid of %u instruction%s. Errors are in percentage points.",
+              "jitter of %g%% and a skid of %s. Errors are in percentage points.",
               text_count(study->simulated.period).text,
               text_count(study->simulation.result->totals.count[request->stream.metric]).text,
-              metric, 100 * request->jitter, request->stream.skid,
-              request->stream.skid == 1 ? "" : "s");
+              metric, 100 * request->jitter,
+              text_counted(request->stream.skid, "instruction").text);
     print_ranking(out, &study->simulated, "simulated");
     print_real_samples(out, study);
 }

@@ -1,4 +1,5 @@
 #include "base/layout.h"
+#include "base/text.h"
 #include "cli/compare/verdicts.h"
 #include "cli/options/measuring.h"
 #include "cli/options/options.h"
@@ -126,14 +127,14 @@ static void print_subject(const json_t *result, const struct count_options *opti
         paragraph(stderr, "", "Measured process %d on this CPU (%s)", options->process,
                   measurement->cpu);
     else
-        paragraph(stderr, "", "Measured %.160s on this CPU (%s), in %u run%s%s", command,
-                  measurement->cpu, measurement->runs, measurement->runs == 1 ? "" : "s",
+        paragraph(stderr, "", "Measured %.160s on this CPU (%s), in %s%s", command,
+                  measurement->cpu, text_counted(measurement->runs, "run").text,
                   options->huge_pages ? "" : " without huge pages");
     free(command);
     if (measurement->region)
-        paragraph(stderr, "", "Counted only in %s, which was entered %llu time%s",
-                  measurement->region, (unsigned long long)measurement->region_entries,
-                  measurement->region_entries == 1 ? "" : "s");
+        paragraph(stderr, "", "Counted only in %s, which was entered %llu %s", measurement->region,
+                  (unsigned long long)measurement->region_entries,
+                  text_plural(measurement->region_entries, "time").text);
     if (measurement->ending.signal)
         paragraph(stderr, "", "The program was killed by signal %d (%s); the counts end there.",
                   measurement->ending.signal, strsignal(measurement->ending.signal));

@@ -6,6 +6,7 @@
 
 enum {
     KEY_FAIL = 256,
+    KEY_FLOOR,
     KEY_FORMAT,
     DEFAULT_ROWS = 10
 };
@@ -13,6 +14,7 @@ enum {
 struct diff_options {
     struct view_options view;
     VECTOR(struct gate) gates;
+    uint64_t floor;
     bool csv, quiet;
 };
 
@@ -24,6 +26,10 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
         if (!gate_parse(argument, vector_push(&options->gates, (struct gate){0}), &error))
             exit(fail(&error));
         return 0;
+    case KEY_FLOOR:
+        if (!number_parse_size(argument, &options->floor, &error))
+            refuse("--floor cannot be '%s'; give a number of events, such as 1000", argument);
+        return 0;
     case KEY_FORMAT:
         options->csv = option_choice("--format", argument, (const char *[]){"text", "csv", NULL});
         return 0;
@@ -34,7 +40,10 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
 
 static const struct argp_option own_options[] = {
     {"fail", KEY_FAIL, "'METRIC>N%'", 0,
-     "Exit 1 if the metric's total rises by more than N%, or from zero; may repeat", 0},
+     "Exit 1 if the metric's total rises by more than N%, or from zero; may repeat. "
+     "'METRIC@FUNCTION>N%' gates one function",
+     0},
+    {"floor", KEY_FLOOR, "N", 0, "Rises of at most N events pass any gate", 0},
     {"format", KEY_FORMAT, "NAME", 0, "text (the default) or csv", 0},
     {0},
 };
@@ -91,6 +100,8 @@ static void check_pair(const struct saved *old, const struct saved *new,
     struct error error;
     if (!diff_check(old->profile, new->profile, &error))
         exit(fail(&error));
+    saved_choose_own(old, &options->view);
+    saved_choose_own(new, &options->view);
     check_side(old, options);
     check_side(new, options);
     json_int_t before = json_integer_value(json_object_get(old->result, "exit"));
@@ -115,6 +126,13 @@ static void print_by(const struct profile *old, const struct profile *new, enum 
     diff_free(&diff);
 }
 
+// Own lines compare only if both results have the means to find them.
+static enum view_key line_key(const struct profile *old, const struct profile *new,
+                              unsigned quantity) {
+    bool alike = (old->frames.count > 1) == (new->frames.count > 1);
+    return alike && view_line_key(old, quantity) == VIEW_OWN_LINE ? VIEW_OWN_LINE : VIEW_LINE;
+}
+
 static void print_changes(const struct saved *old, const struct saved *new,
                           const struct diff_options *options) {
     unsigned quantity = saved_quantity(old, &options->view);
@@ -129,7 +147,8 @@ static void print_changes(const struct saved *old, const struct saved *new,
     print_by(old->profile, new->profile, options->view.key, quantity, options);
     if (options->csv || options->view.has_key)
         return;
-    print_by(old->profile, new->profile, VIEW_LINE, quantity, options);
+    print_by(old->profile, new->profile, line_key(old->profile, new->profile, quantity), quantity,
+             options);
     if (view_has(old->profile, VIEW_DATA, quantity) && view_has(new->profile, VIEW_DATA, quantity))
         print_by(old->profile, new->profile,
                  view_data_key(old->profile) == view_data_key(new->profile)
@@ -145,15 +164,20 @@ static int run_diff(const struct command *command, int argc, char **argv) {
     command_expect(command, paths, 2, 2);
     struct saved old = saved_load(paths[0]), new = saved_load(paths[1]);
     check_pair(&old, &new, &options);
+    vector_each (gate, &options.gates) {
+        struct error error;
+        gate->floor = options.floor;
+        if (!gate_measure(gate, old.profile, new.profile, &error))
+            exit(fail(&error));
+    }
     print_changes(&old, &new, &options);
     FILE *verdicts = options.csv || options.quiet ? stderr : stdout;
     bool failed = false;
     if (options.gates.count && verdicts == stdout)
         putchar('\n');
     vector_each (gate, &options.gates)
-        if (!options.quiet || gate_fails(gate, old.profile->totals.of[gate->metric],
-                                         new.profile->totals.of[gate->metric]))
-            failed |= print_gate(verdicts, gate, old.profile, new.profile);
+        if (!options.quiet || gate_fails(gate, gate->old, gate->new))
+            failed |= print_gate(verdicts, gate);
     vector_free(&options.gates);
     saved_free(&old);
     saved_free(&new);

@@ -180,6 +180,7 @@ static bool deliver(const struct report *report, struct error *error) {
 
 static void load(struct report *report, const char *path) {
     report->saved = saved_load_or_import(path, &report->view);
+    saved_choose_own(&report->saved, &report->view);
     report->quantity = saved_quantity(&report->saved, &report->view);
     const json_t *measured = json_object_get(report->saved.result, "measured");
     const json_t *comparison = json_object_get(report->saved.result, "comparison");

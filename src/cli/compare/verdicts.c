@@ -1,5 +1,6 @@
 #include "cli/compare/verdicts.h"
 
+#include "base/text.h"
 #include "cli/terminal/message.h"
 #include "counters/kernel/perf.h"
 #include "counters/measurement/event_name.h"
@@ -207,8 +208,8 @@ static size_t tally(const struct comparison *comparison, enum checked checked, c
             used += snprintf(counts + used, sizeof counts - (size_t)used, ", %zu %s", count,
                              words[verdict][count > 1]);
     }
-    *sentence = string_format("Of %zu check%s of the %s%s.", all, all == 1 ? "" : "s",
-                              names[checked], counts);
+    *sentence = string_format("Of %s of the %s%s.", text_counted(all, "check").text, names[checked],
+                              counts);
     return all;
 }
 

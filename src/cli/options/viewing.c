@@ -11,6 +11,7 @@
 enum {
     KEY_BY = 256,
     KEY_SORT,
+    KEY_OWN,
     KEY_TOP
 };
 
@@ -32,6 +33,11 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
     case KEY_SORT:
         options->sort = argument;
         return 0;
+    case KEY_OWN:
+        if (options->own_count == COUNT_OF(options->own))
+            refuse("--own can be given %zu times at most", COUNT_OF(options->own));
+        options->own[options->own_count++] = argument;
+        return 0;
     case KEY_TOP:
         options->top = parse_top(argument);
         options->has_top = true;
@@ -42,9 +48,11 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
 }
 
 static const struct argp_option view_options[] = {
-    {"by", KEY_BY, "KEY", 0, "function, inlined, line, instruction, data, allocation or thread", 0},
+    {"by", KEY_BY, "KEY", 0,
+     "function, inlined, line, own-line, instruction, data, allocation or thread", 0},
     {"sort", KEY_SORT, "METRIC", 0, "The metric to rank by; time.ns or else l1d.misses by default",
      0},
+    {"own", KEY_OWN, "PATH", 0, "Your own sources are in this file or folder; may repeat", 0},
     {"top", KEY_TOP, "N|all", 0, "How many rows to show", 0},
     {0},
 };
@@ -116,6 +124,12 @@ unsigned saved_quantity(const struct saved *saved, const struct view_options *op
     if (options->has_key && !view_check(profile, options->key, quantity, &error))
         refuse("%s: %s", saved->path, error.message);
     return quantity;
+}
+
+void saved_choose_own(const struct saved *saved, const struct view_options *options) {
+    struct error error;
+    if (!profile_choose_own(saved->profile, options->own, options->own_count, &error))
+        refuse("%s: %s", saved->path, error.message);
 }
 
 void saved_free(struct saved *saved) {

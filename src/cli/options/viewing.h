@@ -6,12 +6,14 @@
 #include "profile/script/sites.h"
 #include "profile/views/view.h"
 
-// --by, --sort and --top. It starts as {0}.
+// --by, --sort, --own and --top. It starts as {0}.
 struct view_options {
     bool has_key, has_top;
     enum view_key key;
     const char *sort;
     size_t top; // SIZE_MAX for all
+    const char *own[64];
+    size_t own_count;
 };
 extern const struct argp view_argp;
 
@@ -29,6 +31,7 @@ struct saved saved_load(const char *path);
 struct saved saved_load_or_import(const char *path, const struct view_options *options);
 // The quantity to sort by. Checks that the result can be viewed as the options ask.
 unsigned saved_quantity(const struct saved *saved, const struct view_options *options);
+void saved_choose_own(const struct saved *saved, const struct view_options *options);
 
 void print_script_notes(const struct script_notes *notes);
 

@@ -95,15 +95,17 @@ void print_diff_rows(FILE *out, const struct diff *diff, const char *key, enum m
     table_print(&table, out);
 }
 
-bool print_gate(FILE *out, const struct gate *gate, const struct profile *old,
-                const struct profile *new) {
-    uint64_t before = old->totals.of[gate->metric], after = new->totals.of[gate->metric];
-    bool fails = gate_fails(gate, before, after);
-    paragraph(out,
-              fails ? "FAILED: " : "passed: ", "%s went from %s to %s (%s); the limit is +%g%%",
-              label_of(gate->metric).text, quantity_text(gate->metric, before).text,
-              quantity_text(gate->metric, after).text,
-              before == after ? "no change" : relative_change(before, after).text,
-              (double)gate->millionths / 1e6);
+bool print_gate(FILE *out, const struct gate *gate) {
+    bool fails = gate_fails(gate, gate->old, gate->new);
+    bool by_floor =
+        !fails && gate_fails(&(struct gate){.millionths = gate->millionths}, gate->old, gate->new);
+    paragraph(
+        out,
+        fails ? "FAILED: " : "passed: ", "%s%s%s went from %s to %s (%s); the limit is +%g%%%s%s",
+        label_of(gate->metric).text, *gate->function ? " in " : "", gate->function,
+        quantity_text(gate->metric, gate->old).text, quantity_text(gate->metric, gate->new).text,
+        gate->old == gate->new ? "no change" : relative_change(gate->old, gate->new).text,
+        (double)gate->millionths / 1e6, by_floor ? ", but the rise is within the floor of " : "",
+        by_floor ? quantity_text(gate->metric, gate->floor).text : "");
     return fails;
 }

@@ -10,5 +10,4 @@ void print_diff_totals(FILE *out, const struct profile *old, const struct profil
 void print_diff_rows(FILE *out, const struct diff *diff, const char *key, enum metric metric,
                      size_t row_limit);
 // Says whether the gate fails.
-bool print_gate(FILE *out, const struct gate *gate, const struct profile *old,
-                const struct profile *new);
+bool print_gate(FILE *out, const struct gate *gate);

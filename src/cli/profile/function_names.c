@@ -41,7 +41,7 @@ char *function_names_get(const struct function_names *names, uint32_t function, 
     char *home = text_fit(basename(home_of(names, named)), room / 2);
     if (*home)
         room -= text_width(home) + strlen(" ()");
-    char *shorter = symbol_shorten(profile_name(names->profile, named->name), room);
+    char *shorter = symbol_shorten(profile_function_label(names->profile, named), room);
     char *name = text_fit(shorter, room);
     char *whole = *home ? string_format("%s (%s)", name, home) : string_copy(name);
     free(home);

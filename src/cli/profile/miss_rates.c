@@ -46,23 +46,19 @@ static void print_hits(FILE *out, const struct profile *profile) {
     table_print(&table, out);
 }
 
-static const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static void print_traffic(FILE *out, const struct profile *profile) {
     const uint64_t *total = profile->totals.of;
     uint64_t reads = total[METRIC_MEMORY_READS], writes = total[METRIC_MEMORY_WRITES];
     if (profile->has[METRIC_MEMORY_READS])
-        paragraph(out, "", "Memory traffic: %s line%s of %u bytes read, %s write%s",
-                  text_count(reads).text, plural(reads),
+        paragraph(out, "", "Memory traffic: %s of %u bytes read, %s",
+                  text_counted(reads, "line").text,
                   profile->machine.caches[machine_last_level(&profile->machine)].line,
-                  text_count(writes).text, plural(writes));
+                  text_counted(writes, "write").text);
     if (profile->has[METRIC_UPGRADES])
-        paragraph(out, "", "Coherence (%s): %s invalidation%s, %s upgrade%s",
+        paragraph(out, "", "Coherence (%s): %s, %s",
                   profile->machine.protocol == PROTOCOL_MSI ? "MSI" : "MESI",
-                  text_count(total[METRIC_INVALIDATIONS]).text, plural(total[METRIC_INVALIDATIONS]),
-                  text_count(total[METRIC_UPGRADES]).text, plural(total[METRIC_UPGRADES]));
+                  text_counted(total[METRIC_INVALIDATIONS], "invalidation").text,
+                  text_counted(total[METRIC_UPGRADES], "upgrade").text);
 }
 
 // As in 1 + 10% x (10 + 20% x 100).

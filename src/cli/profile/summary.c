@@ -34,17 +34,18 @@ void print_heading(FILE *out, const struct profile *profile, const char *command
     free(fitted);
     print_profile_format(out, profile);
     if (profile->region)
-        paragraph(out, "", "Counted only in %s, which was entered %s time%s", profile->region,
-                  text_count(profile->region_entries).text,
-                  profile->region_entries == 1 ? "" : "s");
+        paragraph(out, "", "Counted only in %s, which was entered %s", profile->region,
+                  text_counted(profile->region_entries, "time").text);
 }
 
 void print_opening(FILE *out, const struct profile *profile, const char *command) {
     print_heading(out, profile, command);
     const uint64_t *total = profile->totals.of;
-    paragraph(out, "", "%s instructions, %s loads, %s stores, %s splits",
-              text_count(total[METRIC_INSTRUCTIONS]).text, text_count(total[METRIC_LOADS]).text,
-              text_count(total[METRIC_STORES]).text, text_count(total[METRIC_SPLITS]).text);
+    paragraph(out, "", "%s, %s, %s, %s",
+              text_counted(total[METRIC_INSTRUCTIONS], "instruction").text,
+              text_counted(total[METRIC_LOADS], "load").text,
+              text_counted(total[METRIC_STORES], "store").text,
+              text_counted(total[METRIC_SPLITS], "split").text);
 }
 
 static void add_ways(struct table *table, uint32_t ways) {
@@ -160,7 +161,7 @@ void print_hot_spots(FILE *out, const struct profile *profile) {
     print_hottest(out, profile, VIEW_FUNCTION);
     if (profile_has_calls(profile, profile_main_quantity(profile)))
         print_inclusive(out, profile, profile_main_quantity(profile), 2 * HOT_ROWS);
-    print_hottest(out, profile, VIEW_LINE);
+    print_hottest(out, profile, view_line_key(profile, profile_main_quantity(profile)));
     print_hottest(out, profile, view_data_key(profile));
     print_access_points(out, profile, VIEW_ALLOCATION, HOT_ROWS);
 }

@@ -64,8 +64,9 @@ void html_flame_graph(FILE *out, const struct page *page) {
         for (size_t i = 1; i < tree.nodes.count; i++) {
             const struct call_node *node = &tree.nodes.items[i];
             if (boxes[i].depth)
-                write_box(out, profile_name(profile, profile->functions.items[node->function].name),
-                          &boxes[i], page->quantity, node->total, tree.nodes.items[0].total);
+                write_box(
+                    out, profile_function_label(profile, &profile->functions.items[node->function]),
+                    &boxes[i], page->quantity, node->total, tree.nodes.items[0].total);
         }
         fputs("</div>\n", out);
     }

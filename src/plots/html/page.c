@@ -20,10 +20,12 @@ static void write_introduction(FILE *out, const struct page *page) {
     const uint64_t *total = profile->totals.of;
     if (profile->simulated)
         html_element(out, "p class=note",
-                     "Simulated on the machine '%s': %s instructions, %s loads and %s stores. "
+                     "Simulated on the machine '%s': %s, %s and %s. "
                      "Every count is simulated, unless it is called %smeasured or a sample.",
-                     profile->machine.name, text_count(total[METRIC_INSTRUCTIONS]).text,
-                     text_count(total[METRIC_LOADS]).text, text_count(total[METRIC_STORES]).text,
+                     profile->machine.name,
+                     text_counted(total[METRIC_INSTRUCTIONS], "instruction").text,
+                     text_counted(total[METRIC_LOADS], "load").text,
+                     text_counted(total[METRIC_STORES], "store").text,
                      profile->has[METRIC_TIME] ? "estimated (est.), " : "");
     char *notice = trace_format_notice(profile->engine);
     if (notice)

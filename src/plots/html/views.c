@@ -97,6 +97,8 @@ static void write_view(FILE *out, const struct page *page, enum view_key key, bo
 
 void html_views(FILE *out, const struct page *page) {
     write_view(out, page, VIEW_FUNCTION, true);
+    if (view_line_key(page->profile, page->quantity) == VIEW_OWN_LINE)
+        write_view(out, page, VIEW_OWN_LINE, false);
     write_view(out, page, VIEW_LINE, false);
     write_view(out, page, VIEW_THREAD, false);
     enum view_key data = view_data_key(page->profile);

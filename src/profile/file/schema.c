@@ -23,9 +23,11 @@
 const struct schema_table schema[TABLE_COUNT] = {
     [TABLE_MODULES] = TABLE(modules, 0, INDEX(module, path, NAMES), INDEX(module, build_id, NAMES)),
     [TABLE_FILES] = TABLE(files, 1, INDEX(file, path, NAMES), HEX(file, checksum)),
+    [TABLE_LINES] =
+        TABLE(lines, 0, HEX(line, checksum), NUMBER(line, line), INDEX(line, file, FILES)),
     [TABLE_FUNCTIONS] =
         TABLE(functions, 0, INDEX(function, name, NAMES), INDEX(function, module, MODULES),
-              INDEX(function, file, FILES), HEX(function, address)),
+              INDEX(function, file, FILES), HEX(function, address), INDEX(function, label, NAMES)),
     [TABLE_INLINED_CALLS] = TABLE(
         inlined_calls, 1, NUMBER(inlined_call, line), INDEX(inlined_call, call, INLINED_CALLS),
         INDEX(inlined_call, inlined, NAMES), INDEX(inlined_call, file, FILES)),
@@ -33,7 +35,8 @@ const struct schema_table schema[TABLE_COUNT] = {
         TABLE(sites, 0, HEX(site, address), INDEX(site, tally, TALLIES), NUMBER(site, line),
               INDEX(site, call, INLINED_CALLS), INDEX(site, inlined, NAMES),
               INDEX(site, file, FILES), INDEX(site, function, FUNCTIONS)),
-    [TABLE_THREADS] = TABLE(threads, 0, NUMBER(thread, process), INDEX(thread, tally, TALLIES)),
+    [TABLE_THREADS] = TABLE(threads, 0, NUMBER(thread, process), INDEX(thread, tally, TALLIES),
+                            INDEX(thread, given_name, NAMES)),
     [TABLE_FRAMES] = TABLE(frames, 1, INDEX(frame, parent, FRAMES), INDEX(frame, site, SITES),
                            INDEX(frame, tally, TALLIES)),
     [TABLE_OBJECTS] =

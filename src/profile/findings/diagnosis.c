@@ -143,19 +143,23 @@ static struct miss_cause diagnose(const struct miss_causes *causes,
     return alone;
 }
 
-static bool has_one_cure(enum pattern pattern, const struct access_point *a,
-                         const struct access_point *b) {
-    bool same_object = a->finest == b->finest, same_line = a->line_number == b->line_number;
+static bool has_one_cure(const struct profile *profile, enum pattern pattern,
+                         const struct access_point *a, const struct access_point *b) {
+    bool same_object = a->finest == b->finest;
+    // One call of a library may walk several things, such as buckets and nodes, each in its own
+    // way.
+    bool same_line = a->line_number == b->line_number && a->site->file == b->site->file &&
+                     a->site->line == b->site->line;
     if (pattern == PATTERN_ALIGNED)
-        return same_object || are_in_one_loop(a->site, b->site) || a->evictor == b->finest ||
-               b->evictor == a->finest;
+        return same_object || are_in_one_loop(profile, a->site, b->site) ||
+               a->evictor == b->finest || b->evictor == a->finest;
     if (pattern == PATTERN_SCATTERED)
         return same_line || same_object;
     if (same_line || a->stride != b->stride)
         return same_line;
     // Records are narrowed one type at a time, but a loop is turned round for all of its arrays.
     return same_object ||
-           (a->stride && pattern != PATTERN_RECORDS && are_in_one_loop(a->site, b->site));
+           (a->stride && pattern != PATTERN_RECORDS && are_in_one_loop(profile, a->site, b->site));
 }
 
 // An access point with a vaguer pattern may belong to a cause with a clearer one.
@@ -163,15 +167,16 @@ static int vagueness(enum pattern pattern) {
     return pattern == PATTERN_PAGES ? 2 : pattern == PATTERN_SCATTERED;
 }
 
-static bool belongs(const struct miss_cause *cause, enum pattern pattern,
-                    const struct access_point *point) {
+static bool belongs(const struct profile *profile, const struct miss_cause *cause,
+                    enum pattern pattern, const struct access_point *point) {
     vector_each (member, &cause->points) {
-        if (cause->pattern == pattern && has_one_cure(pattern, *member, point))
+        if (cause->pattern == pattern && has_one_cure(profile, pattern, *member, point))
             return true;
         // As when a loop reads a second field of only some records.
         if ((*member)->misses >= point->misses / 4 &&
             vagueness(pattern) > vagueness(cause->pattern) && (*member)->finest == point->finest &&
-            ((*member)->stride == point->stride || are_in_one_loop((*member)->site, point->site)))
+            ((*member)->stride == point->stride ||
+             are_in_one_loop(profile, (*member)->site, point->site)))
             return true;
     }
     return false;
@@ -180,7 +185,7 @@ static bool belongs(const struct miss_cause *cause, enum pattern pattern,
 static struct miss_cause *cause_for(struct miss_causes *causes, enum pattern pattern,
                                     const struct access_point *point) {
     vector_each (cause, &causes->all)
-        if (belongs(cause, pattern, point))
+        if (belongs(causes->profile, cause, pattern, point))
             return cause;
     return vector_push(&causes->all, (struct miss_cause){.pattern = pattern});
 }

@@ -1,8 +1,10 @@
 // Findings about how lines walk objects: one for each cause, with the advice that fits it.
+#include "base/hash.h"
 #include "base/number.h"
 #include "profile/findings/diagnosis.h"
 #include "profile/findings/stakes.h"
 #include "profile/findings/writing.h"
+#include "profile/own_line.h"
 
 enum {
     SMALLEST_SHARE = 20,  // of a level's misses
@@ -55,23 +57,54 @@ static struct pattern_subject subject_of(const struct miss_causes *causes,
     };
 }
 
+// With call stacks, several lines of a library may be one place.
+static uint64_t place_key(const struct profile *profile, const struct access_point *point) {
+    if (profile_own_line(profile, point->site).file)
+        return point->line_number;
+    char *text = place_text(profile, point->site, false);
+    uint64_t key = hash_text(text);
+    free(text);
+    return key;
+}
+
+// With call stacks, the first place names a line of the user's as it is.
+static void lead_with_own_line(const struct profile *profile, const struct access_point **points,
+                               size_t count) {
+    if (!count || profile->frames.count > 1 ||
+        !profile_site_is_in_library(profile, points[0]->site))
+        return;
+    for (size_t i = 1; i < count && i < MOST_NAMED; i++) {
+        const struct access_point *own = points[i];
+        if (profile_own_line(profile, own->site).file) {
+            for (; i > 0; i--)
+                points[i] = points[i - 1];
+            points[0] = own;
+            return;
+        }
+    }
+}
+
 // Lists the cause's lines, or its objects, and returns how many there are.
 static size_t write_list(FILE *out, const struct pattern_subject *subject, bool of_objects) {
     VECTOR(const struct access_point *) distinct = {0};
     struct map seen = {0};
     vector_each (point, &subject->cause->points) {
-        uint64_t key = of_objects ? (uintptr_t)(*point)->finest : (*point)->line_number;
+        uint64_t key =
+            of_objects ? (uintptr_t)(*point)->finest : place_key(subject->profile, *point);
         if (!map_get(&seen, key))
             vector_push(&distinct, *point);
         map_set(&seen, key, 1);
     }
+    if (!of_objects)
+        lead_with_own_line(subject->profile, distinct.items, distinct.count);
     size_t count = distinct.count, named = count <= MOST_NAMED ? count : MOST_NAMED - 1;
     for (size_t i = 0; i < named; i++) {
         fputs(i == 0 ? "" : i + 1 < count ? ", " : " and ", out);
         if (of_objects)
             write_object(out, subject->profile, distinct.items[i]->finest);
         else
-            write_place(out, subject->profile, distinct.items[i]->site);
+            (count == 1 ? write_subject : write_place)(out, subject->profile,
+                                                       distinct.items[i]->site);
     }
     if (named < count)
         fprintf(out, " and %zu other %s", count - named, of_objects ? "objects" : "places");
@@ -374,6 +407,7 @@ static struct finding write_cause(FILE *out, const struct pattern_subject *subje
     else if (negligible) // real caches overlap the misses of one set less than the model does
         fputs(" Conflicts can cost far more than their estimate.", out);
     explain_and_advise(out, subject);
+    write_caller_hint(out, profile, subject->worst->site);
     return finding;
 }
 

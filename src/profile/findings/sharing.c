@@ -39,8 +39,11 @@ static void write_offset(FILE *out, const struct profile *profile,
                          const struct profile_shared_offset *offset) {
     const struct profile_object *object =
         profile_finest(profile, offset->object, offset->allocation);
-    fprintf(out, "thread %u %s", thread_of(profile, offset),
-            times_of(offset) == offset->stores ? "writes" : "reads");
+    uint32_t thread = thread_of(profile, offset);
+    fprintf(out, "thread %u", thread);
+    if (thread < profile->threads.count && profile->threads.items[thread].given_name)
+        fprintf(out, " (%s)", profile_name(profile, profile->threads.items[thread].given_name));
+    fputs(times_of(offset) == offset->stores ? " writes" : " reads", out);
     if (object->kind != DATA_UNKNOWN)
         fprintf(out, " offset %" PRIu64, offset->offset);
     if (object != group->finest) {
@@ -50,8 +53,11 @@ static void write_offset(FILE *out, const struct profile *profile,
         fputs(" of a block", out);
     }
     fputs(" at ", out);
-    write_place(out, profile, &profile->sites.items[offset->site]);
-    fprintf(out, " (%s times)", text_count(times_of(offset)).text);
+    char *place = place_text(profile, &profile->sites.items[offset->site], true);
+    int length = (int)strlen(place);
+    length -= length && place[length - 1] == ',';
+    fprintf(out, "%.*s (%s)", length, place, text_counted(times_of(offset), "time").text);
+    free(place);
 }
 
 // Each thread's busiest offset comes before any thread's second.
@@ -131,16 +137,16 @@ static void write_group(FILE *out, const struct profile *profile,
     if (group->line_count > 1)
         fprintf(out, ". %s of its lines are shared in this way",
                 text_count(group->line_count).text);
-    fprintf(
-        out,
-        ". The model's interleaving gives %s invalidation%s, but on real cores each of %s writes "
-        "can cause one. ",
-        text_count(group->invalidations).text, group->invalidations == 1 ? "" : "s",
-        text_count(all).text);
+    fprintf(out,
+            ". The model's interleaving gives %s, but on real cores each of %s writes "
+            "can cause one. ",
+            text_counted(group->invalidations, "invalidation").text, text_count(all).text);
     if (group->false_stores > all / 10000 && group->true_stores > all / 10000)
         fprintf(out, "%s of these writes are falsely shared. ",
                 text_percent(group->false_stores, all).text);
     write_advice(out, profile, group);
+    if (group->example->count)
+        write_caller_hint(out, profile, &profile->sites.items[group->example->items->site]);
 }
 
 static int busiest_first(const void *left, const void *right) {

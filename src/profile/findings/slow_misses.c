@@ -7,7 +7,7 @@ static struct finding write_point(FILE *out, const struct profile *profile,
                                   const struct access_point *point) {
     struct finding finding = {
         .kind = "Slow misses", .events = point->misses, .object = point->object};
-    write_place(out, profile, point->site);
+    write_subject(out, profile, point->site);
     fprintf(out, " has %s misses in %s on ", text_count(point->misses).text,
             cache_level_names[points->level]);
     write_object(out, profile, point->finest);
@@ -19,6 +19,7 @@ static struct finding write_point(FILE *out, const struct profile *profile,
               : " They have no regular stride for a prefetcher to follow: store the data in the "
                 "order in which it is visited, or prefetch it if its addresses are known early.",
           out);
+    write_caller_hint(out, profile, point->site);
     return finding;
 }
 

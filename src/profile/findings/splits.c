@@ -17,10 +17,9 @@ struct split_loop {
 };
 
 static void write_loop(FILE *out, const struct profile *profile, const struct split_loop *loop) {
-    write_place(out, profile, loop->site);
+    (loop->line_count > 1 ? write_place : write_subject)(out, profile, loop->site);
     if (loop->line_count > 1)
-        fprintf(out, ", with %zu line%s near it,", loop->line_count - 1,
-                loop->line_count > 2 ? "s" : "");
+        fprintf(out, ", with %s near it,", text_counted(loop->line_count - 1, "line").text);
     fprintf(out,
             " crosses a cache line's edge in %s of its %s accesses, and each of those takes two "
             "lookups. Align the data to the width of the access.",
@@ -39,15 +38,15 @@ void findings_add_splits(struct findings *findings, const struct profile *profil
     if (profile->totals.of[METRIC_SPLITS] < fewest)
         return;
     struct view view;
-    view_build(&view, profile, VIEW_LINE, METRIC_SPLITS);
+    view_build(&view, profile, VIEW_OWN_LINE, METRIC_SPLITS);
     struct split_loop loops[MOST_LINES], *end = loops;
     for (size_t i = 0; i < MOST_LINES && i < view.rows.count; i++) {
-        const struct profile_site *site = &profile->sites.items[view.rows.items[i].first];
+        const struct profile_site *site = view_busiest_site(&view, &view.rows.items[i]);
         struct counts counts = view_counts(&view, &view.rows.items[i]);
         if (!would_gain(profile, site, &counts))
             continue;
         struct split_loop *loop = loops;
-        while (loop < end && !are_in_one_loop(loop->site, site))
+        while (loop < end && !are_in_one_loop(profile, loop->site, site))
             loop++;
         if (loop == end)
             *end++ = (struct split_loop){.site = site};
@@ -62,6 +61,7 @@ void findings_add_splits(struct findings *findings, const struct profile *profil
         draft_begin(&draft);
         write_loop(draft.out, profile, loop);
         uint64_t time = write_stake_of_splits(draft.out, profile, loop->splits);
+        write_caller_hint(draft.out, profile, loop->site);
         draft_finish(
             &draft, findings,
             (struct finding){.kind = "Split accesses", .events = loop->splits, .time = time});

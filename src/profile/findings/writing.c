@@ -1,11 +1,11 @@
 #include "profile/findings/writing.h"
 
-#include "symbols/symbols.h"
+#include "base/text.h"
+#include "profile/own_line.h"
 
 #include <string.h>
 
 enum {
-    NAME_ROOM = 60,
     SMALLEST_RATE = 2000, // one event in so many loads and stores
     LOOP_LINES = 4,
     LOOP_BYTES = 256,
@@ -28,7 +28,7 @@ void write_object(FILE *out, const struct profile *profile, const struct profile
     if (object->kind == DATA_VARIABLE)
         fputs(name, out);
     else if (object->kind == DATA_HEAP)
-        fprintf(out, "the heap block%s from %s", object->blocks > 1 ? "s" : "", name);
+        fprintf(out, "the heap %s from %s", text_plural(object->blocks ?: 1, "block").text, name);
     else if (object->kind == DATA_STACK)
         fputs("the stack", out);
     else if (object->kind == DATA_FILE)
@@ -39,14 +39,6 @@ void write_object(FILE *out, const struct profile *profile, const struct profile
         fprintf(out, " (\"%s\")", profile_name(profile, object->statement));
 }
 
-void write_place(FILE *out, const struct profile *profile, const struct profile_site *site) {
-    char *line = profile_site_line(profile, site);
-    char *shorter = symbol_shorten(line, NAME_ROOM);
-    fputs(shorter, out);
-    free(shorter);
-    free(line);
-}
-
 uint64_t all_accesses(const struct profile *profile) {
     return profile->totals.of[METRIC_LOADS] + profile->totals.of[METRIC_STORES];
 }
@@ -55,7 +47,11 @@ bool is_worth_telling(const struct profile *profile, uint64_t events) {
     return events >= FEWEST_EVENTS && events >= all_accesses(profile) / SMALLEST_RATE;
 }
 
-bool are_in_one_loop(const struct profile_site *a, const struct profile_site *b) {
+bool are_in_one_loop(const struct profile *profile, const struct profile_site *one,
+                     const struct profile_site *other) {
+    const struct profile_site own[] = {profile_own_site(profile, one),
+                                       profile_own_site(profile, other)},
+                              *a = own, *b = own + 1;
     bool near_lines =
         a->file == b->file && a->line <= b->line + LOOP_LINES && b->line <= a->line + LOOP_LINES;
     bool near_code = a->address <= b->address + LOOP_BYTES && b->address <= a->address + LOOP_BYTES;

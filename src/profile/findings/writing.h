@@ -31,13 +31,20 @@ void draft_finish(struct draft *draft, struct findings *findings, struct finding
 
 // As in "the heap block from sum.c:30".
 void write_object(FILE *out, const struct profile *profile, const struct profile_object *object);
+// As in "sum.cpp:12 (in std::map::find)", or as a sentence's subject "sum.cpp:12, in
+// std::map::find,". The caller frees it.
+char *place_text(const struct profile *profile, const struct profile_site *site, bool as_subject);
 void write_place(FILE *out, const struct profile *profile, const struct profile_site *site);
+void write_subject(FILE *out, const struct profile *profile, const struct profile_site *site);
+// A sentence, if only call stacks could name the user's line.
+void write_caller_hint(FILE *out, const struct profile *profile, const struct profile_site *site);
 
 uint64_t all_accesses(const struct profile *profile);
 // Whether so many events could cost this program time that anyone would notice.
 bool is_worth_telling(const struct profile *profile, uint64_t events);
 // As far as their lines and addresses can tell.
-bool are_in_one_loop(const struct profile_site *a, const struct profile_site *b);
+bool are_in_one_loop(const struct profile *profile, const struct profile_site *one,
+                     const struct profile_site *other);
 bool is_in_c_library(const struct profile *profile, const struct profile_site *site);
 // The dynamic loader's accesses, and the C library's own data, which a user cannot change.
 bool is_out_of_reach(const struct profile *profile, const struct access_point *point);

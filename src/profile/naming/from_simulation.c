@@ -1,6 +1,7 @@
 // Builds a profile from what the model counted.
 #include "profile/naming/allocations.h"
 #include "profile/naming/builder.h"
+#include "profile/naming/own_code.h"
 #include "profile/naming/unrolling.h"
 
 #include <string.h>
@@ -194,7 +195,7 @@ static void add_totals(struct profile *profile, const struct sim_result *result)
                                    : metric_exists(metric, &result->machine, result->why);
     vector_each (thread, &result->threads) {
         uint32_t tally = tally_intern_metrics(&profile->tallies, &thread->totals);
-        vector_push(&profile->threads, (struct profile_thread){thread->process, tally, 0});
+        vector_push(&profile->threads, (struct profile_thread){thread->process, .tally = tally});
     }
 }
 
@@ -212,6 +213,9 @@ void profile_add_simulation(struct profile *profile, const struct sim_result *re
     free(builder.sites);
     namer_finish(builder.namer);
     allocations_finish(allocations);
+    own_code_label_functions(profile);
+    if (naming->all_lines)
+        own_code_add_checksums(profile);
     unrolling_undo(profile, last_addresses);
     free(last_addresses);
 }

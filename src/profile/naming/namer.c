@@ -200,7 +200,7 @@ static struct function find_function(struct namer *namer, uint32_t module, uint6
 static void add_function(struct namer *namer, uint32_t module, const struct function *found) {
     struct profile *profile = namer->profile;
     vector_push(&profile->functions, (struct profile_function){profile_intern(profile, found->name),
-                                                               module, 0, found->start});
+                                                               module, .address = found->start});
     map_set(&namer->modules.items[module].functions, found->start, profile->functions.count);
 }
 
@@ -230,7 +230,7 @@ static uint32_t generated_function(struct namer *namer, uint32_t code, uint64_t 
     struct function found = entry ? (struct function){string_copy(entry->name), entry->start, 0}
                                   : unknown_piece(GENERATED_MODULE, address);
     struct profile_function function = {profile_intern(profile, found.name),
-                                        namer->generated_module, 0, found.start};
+                                        namer->generated_module, .address = found.start};
     free(found.name);
     uint64_t key = generated_key(function.address, function.name);
     if (!map_get(&namer->generated_functions, key)) {
@@ -379,9 +379,12 @@ static void add_lines(struct namer *namer, const struct open_module *module) {
     vector_each (range, &module->new_sites) {
         for (uint32_t i = range->first; i < range->end; i++, query++) {
             struct profile_site *site = &namer->profile->sites.items[i];
-            if (query->of_author)
-                namer->profile->functions.items[site->function].file =
-                    index_once(namer, &seen, query++->answer.file, file_index);
+            if (query->of_author) {
+                struct profile_function *function =
+                    &namer->profile->functions.items[site->function];
+                function->label = index_once(namer, &seen, query->lambda, name_index);
+                function->file = index_once(namer, &seen, query++->answer.file, file_index);
+            }
             site->inlined = index_once(namer, &seen, query->answer.inlined, name_index);
             site->file = index_once(namer, &seen, query->answer.file, file_index);
             site->line = query->answer.line;

@@ -134,7 +134,7 @@ static void add_threads(struct profile *profile, const struct perf_script *scrip
         vector_push(&profile->threads,
                     (struct profile_thread){thread->process,
                                             tally_intern(&profile->tallies, &counts),
-                                            profile_intern(profile, name)});
+                                            .name = profile_intern(profile, name)});
         free(name);
     }
 }

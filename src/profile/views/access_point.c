@@ -1,5 +1,8 @@
 #include "profile/views/access_point.h"
 
+#include "profile/own_line.h"
+#include "symbols/symbols.h"
+
 struct use_on_line {
     const struct profile_use *use;
     uint64_t line; // a file and a line, or else a function
@@ -50,6 +53,7 @@ static void follow_busiest(struct access_point *point, const struct profile *pro
             tally_get(&profile->tallies, use->tally, METRIC_TLB(LEVEL_DTLB, TLB_MISSES));
         if (use->fetched_bytes > most && use->refetch < REFETCH_KINDS) {
             most = use->fetched_bytes;
+            point->site = &profile->sites.items[use->site];
             point->refetch = use->refetch;
         }
         if (in_tlb > most_in_tlb) {
@@ -102,8 +106,8 @@ static void build(struct access_points *points, const struct profile *profile, b
         return;
     VECTOR(struct use_on_line) members = {0};
     vector_each (use, &profile->uses) {
-        const struct profile_site *site = &profile->sites.items[use->site];
-        uint64_t line = site->file ? (uint64_t)site->file << 32 | site->line : site->function;
+        struct profile_site site = profile_own_site(profile, &profile->sites.items[use->site]);
+        uint64_t line = site.file ? (uint64_t)site.file << 32 | site.line : site.function;
         if (profile->objects.items[use->object].kind != DATA_CODE)
             vector_push(&members, (struct use_on_line){use, line, merged ? 0 : use->allocation,
                                                        merged ? 0 : use->evicting_allocation});
@@ -169,13 +173,15 @@ static struct numeral main_class(const struct access_points *points,
 struct access_point_text access_point_text(const struct profile *profile,
                                            const struct access_points *points,
                                            const struct access_point *point) {
+    struct profile_site site = profile_own_site(profile, point->site);
     struct access_point_text text = {
         .class = main_class(points, point),
         .stride = {"-"},
         .used = text_percent(point->used_bytes, point->fetched_bytes),
         .object = profile_name(profile, point->finest->name),
         .evictor = point->evictor ? profile_name(profile, point->evictor->name) : "-",
-        .line = profile_site_line(profile, point->site),
+        .line = site.file ? profile_site_line(profile, &site)
+                          : symbol_shorten(profile_site_function(profile, &site), 0),
     };
     if (point->evictor == point->finest)
         text.evictor = "itself";

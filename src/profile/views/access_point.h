@@ -1,4 +1,5 @@
-// Access points: what each source line did to each data object in the first data cache.
+// Access points: what each line, the user's if there is one, did to each data object in the first
+// data cache.
 #pragma once
 
 #include "base/text.h"

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "profile/views/moved_lines.h"
 #include "sim/machine/machine_timing.h"
 
 #include <inttypes.h>
@@ -99,6 +100,8 @@ static struct map names_by_statement(const struct profile *profile) {
 static void add_side(struct diff *diff, const struct profile *profile, const struct profile *later,
                      enum view_key key, unsigned quantity) {
     struct map moved = later && key == VIEW_DATA ? names_by_statement(later) : (struct map){0};
+    struct moved_lines lines =
+        later ? moved_lines_between(profile, later) : (struct moved_lines){0};
     struct view view;
     view_build(&view, profile, key, quantity);
     vector_each (row, &view.rows) {
@@ -107,12 +110,14 @@ static void add_side(struct diff *diff, const struct profile *profile, const str
         struct view_label label = view_label(&view, row);
         const char *name = map_get_pointer(&moved, statement_key(label.file, label.remark));
         vector_push(&diff->rows,
-                    (struct diff_row){string_copy(name && *name ? name : label.name),
+                    (struct diff_row){name && *name ? string_copy(name)
+                                                    : moved_lines_rename(&lines, label.name),
                                       later ? row->weight : 0, later ? 0 : row->weight});
         free(label.name);
     }
     view_free(&view);
     map_free(&moved);
+    moved_lines_free(&lines);
 }
 
 static int by_name(const void *left, const void *right) {

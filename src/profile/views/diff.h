@@ -16,7 +16,8 @@ struct diff_row {
     uint64_t old, new;
 };
 
-// Rows are matched by name alone, since the program's file and its addresses change with a build.
+// Rows are matched by name, since the program's file and its addresses change with a build. The
+// lines in the names are those of the new result.
 struct diff {
     VECTOR(struct diff_row) rows; // the largest change first; those with no change are last
 };
@@ -26,11 +27,19 @@ void diff_build(struct diff *diff, const struct profile *old, const struct profi
 void diff_write_csv(FILE *out, const struct diff *diff, size_t row_limit);
 void diff_free(struct diff *diff);
 
-// A limit on the rise of one total, as in "l1d.misses>2%".
+// A limit on the rise of one total, as in "l1d.misses>2%", or of one function's count, as in
+// "l1d.misses@sum>2%".
 struct gate {
     enum metric metric;
     uint64_t millionths; // of a percent
+    uint64_t floor;      // the largest rise that always passes
+    char function[512];  // or ""
+    uint64_t old, new;   // from gate_measure
 };
 
 bool gate_parse(const char *text, struct gate *gate, struct error *error);
+// A function's counts are those of its code wherever that was inlined, and of what was inlined into
+// it. Fails if it ran in neither result, or in the old one alone.
+bool gate_measure(struct gate *gate, const struct profile *old, const struct profile *new,
+                  struct error *error);
 bool gate_fails(const struct gate *gate, uint64_t old, uint64_t new);

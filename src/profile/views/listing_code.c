@@ -86,7 +86,7 @@ static struct listing list_function(struct lister *lister, uint32_t index) {
     vector_sort(&sites, by_address);
 
     struct listing listing = {
-        .title = string_format("%s, in %s", profile_name(profile, function->name),
+        .title = string_format("%s, in %s", profile_function_label(profile, function),
                                basename(profile_module_path(profile, function->module)))};
     struct image *image = open_unchanged(lister, function->module, &listing.trouble);
     for (size_t i = 0, last = 0; i < sites.count; i++) {

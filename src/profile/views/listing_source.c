@@ -1,4 +1,4 @@
-// Listings of source files.
+// Listings of source files. A line of the user's is charged for the library code that it calls.
 #include "profile/naming/source.h"
 #include "profile/views/listing.h"
 #include "profile/views/view.h"
@@ -49,7 +49,7 @@ static int ascending(const void *left, const void *right) {
 
 static void choose_lines(struct excerpt *excerpt, const struct view *view, size_t hot) {
     for (size_t i = 0; i < hot; i++) {
-        const struct profile_site *site = &view->profile->sites.items[view->rows.items[i].first];
+        const struct profile_site own = view_own_site(view, &view->rows.items[i]), *site = &own;
         if (site->file != excerpt->file)
             continue;
         vector_push(&excerpt->numbers, site->line);
@@ -60,7 +60,8 @@ static void choose_lines(struct excerpt *excerpt, const struct view *view, size_
     vector_sort(&excerpt->numbers, ascending);
 }
 
-static void fill_listing(struct listing *listing, struct excerpt *excerpt) {
+static void fill_listing(struct listing *listing, struct excerpt *excerpt,
+                         const struct view *view) {
     const struct profile *profile = excerpt->profile;
     struct map shown = {0};
     vector_each (number, &excerpt->numbers) {
@@ -75,13 +76,13 @@ static void fill_listing(struct listing *listing, struct excerpt *excerpt) {
                 .after_gap = has_text && listing->lines.count && !map_get(&shown, *number - 1)});
         map_set(&shown, *number, listing->lines.count);
     }
-    for (size_t i = 0; i < profile->sites.count; i++) {
-        const struct profile_site *site = &profile->sites.items[i];
+    vector_each (row, &view->rows) {
+        const struct profile_site own = view_own_site(view, row), *site = &own;
         uint64_t index = site->file == excerpt->file ? map_get(&shown, site->line) : 0;
         if (!index)
             continue;
         struct listing_line *line = vector_reach(&listing->lines, index - 1);
-        tally_add_to(&profile->tallies, site->tally, &line->counts);
+        view_add_counts(view, row, &line->counts);
         if (!line->text)
             line->text = string_format("(in %s)", profile_site_function(profile, site));
     }
@@ -93,7 +94,7 @@ static struct listing list_file(const struct view *view, size_t hot, uint32_t fi
     struct listing listing = {.title = string_copy(profile_file_path(view->profile, file)),
                               .trouble = read_source(&excerpt)};
     choose_lines(&excerpt, view, hot);
-    fill_listing(&listing, &excerpt);
+    fill_listing(&listing, &excerpt, view);
     source_free(&excerpt.source);
     vector_free(&excerpt.numbers);
     return listing;
@@ -102,11 +103,11 @@ static struct listing list_file(const struct view *view, size_t hot, uint32_t fi
 void listings_add_source(struct listings *listings, const struct profile *profile,
                          unsigned quantity, size_t places) {
     struct view view;
-    view_build(&view, profile, VIEW_LINE, quantity);
+    view_build(&view, profile, VIEW_OWN_LINE, quantity);
     size_t hot = view_hot_rows(&view, places);
     struct map listed = {0};
     for (size_t i = 0; i < hot; i++) {
-        uint32_t file = profile->sites.items[view.rows.items[i].first].file;
+        uint32_t file = view_own_site(&view, &view.rows.items[i]).file;
         if (file && !map_get(&listed, file))
             vector_push(&listings->all, list_file(&view, hot, file));
         map_set(&listed, file, 1);

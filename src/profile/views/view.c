@@ -4,9 +4,9 @@
 #include <string.h>
 
 const char *const view_key_names[VIEW_KEYS + 1] = {
-    [VIEW_FUNCTION] = "function",       [VIEW_INLINED] = "inlined", [VIEW_LINE] = "line",
-    [VIEW_INSTRUCTION] = "instruction", [VIEW_DATA] = "data",       [VIEW_THREAD] = "thread",
-    [VIEW_ALLOCATION] = "allocation",
+    [VIEW_FUNCTION] = "function", [VIEW_INLINED] = "inlined",         [VIEW_LINE] = "line",
+    [VIEW_OWN_LINE] = "own-line", [VIEW_INSTRUCTION] = "instruction", [VIEW_DATA] = "data",
+    [VIEW_THREAD] = "thread",     [VIEW_ALLOCATION] = "allocation",
 };
 
 static bool is_code(enum view_key key) {
@@ -64,8 +64,64 @@ bool view_check(const struct profile *profile, enum view_key key, unsigned quant
     return error_set(error, "only misses are counted by data, and not %s", metric_name(quantity));
 }
 
+static const struct profile_frame *member_frame(const struct view *view, uint32_t member) {
+    size_t sites = view->profile->sites.count;
+    return member < sites ? NULL : &view->profile->frames.items[member - sites + 1];
+}
+
+static const struct profile_site *member_site(const struct view *view, uint32_t member) {
+    const struct profile_frame *frame = member_frame(view, member);
+    return &view->profile->sites.items[frame ? frame->site : member];
+}
+
+// A function's counts are taken from its sites or from its frames, never from both.
+static uint32_t own_tally(const struct view *view, uint32_t member) {
+    const struct profile_frame *frame = member_frame(view, member);
+    const struct profile_site *site = member_site(view, member);
+    if (view->callers.of_function[site->function].charge == CHARGE_FRAMES)
+        return frame ? frame->tally : 0;
+    return frame ? 0 : site->tally;
+}
+
+static struct profile_site own_site(const struct view *view, uint32_t member) {
+    const struct profile_frame *frame = member_frame(view, member);
+    const struct profile_site *site = member_site(view, member);
+    const struct own_callers *callers = &view->callers;
+    struct own_line line = frame ? callers->of_frame[frame - view->profile->frames.items]
+                                 : profile_own_line(view->profile, site);
+    if (!line.file && callers->of_frame &&
+        callers->of_function[site->function].charge == CHARGE_CALLER)
+        line = callers->of_frame[callers->of_function[site->function].frame];
+    if (!line.file && !frame)
+        line = (struct own_line){.file = site->file, .line = site->line};
+    return (struct profile_site){
+        .function = site->function, .inlined = line.function, .file = line.file, .line = line.line};
+}
+
+struct profile_site view_own_site(const struct view *view, const struct view_row *row) {
+    return own_site(view, row->first);
+}
+
+// Or from a template that was not inlined, whose callers the call stacks know.
+static bool is_from_header(const struct profile *profile, const struct profile_site *site) {
+    struct own_line own = profile_own_line(profile, site);
+    const char *module = profile_module_path(profile, profile_function_of(profile, site)->module);
+    return own.file ? own.library != 0
+                    : profile->frames.count > 1 && site->file && !path_is_system_library(module);
+}
+
+enum view_key view_line_key(const struct profile *profile, unsigned quantity) {
+    uint64_t in_headers = 0;
+    vector_each (site, &profile->sites)
+        if (site->file && is_from_header(profile, site))
+            in_headers += tally_get(&profile->tallies, site->tally, quantity);
+    return in_headers > profile->totals.of[quantity] / 100 ? VIEW_OWN_LINE : VIEW_LINE;
+}
+
 static size_t member_count(const struct view *view) {
     const struct profile *profile = view->profile;
+    if (view->callers.of_frame)
+        return profile->sites.count + profile->frames.count - 1;
     if (view_key_is_data(view->key))
         return profile->uses.count;
     return is_code(view->key) ? profile->sites.count : profile->threads.count;
@@ -73,6 +129,8 @@ static size_t member_count(const struct view *view) {
 
 static uint32_t member_tally(const struct view *view, uint32_t member) {
     const struct profile *profile = view->profile;
+    if (view->callers.of_frame)
+        return own_tally(view, member);
     if (view_key_is_data(view->key))
         return profile->uses.items[member].tally;
     return is_code(view->key) ? profile->sites.items[member].tally
@@ -99,6 +157,10 @@ static uint64_t member_key(const struct view *view, struct map *pairs, uint32_t 
         return (uintptr_t)object_of(view, member);
     if (view->key == VIEW_THREAD || view->key == VIEW_INSTRUCTION)
         return member;
+    if (view->key == VIEW_OWN_LINE) {
+        struct profile_site own = own_site(view, member);
+        return own.file ? (uint64_t)own.file << 32 | own.line : own.function;
+    }
     const struct profile_site *site = &view->profile->sites.items[member];
     const struct profile_function *function = profile_function_of(view->profile, site);
     if (view->key == VIEW_LINE && site->file)
@@ -118,6 +180,8 @@ static int heaviest_first(const void *left, const void *right) {
 void view_build(struct view *view, const struct profile *profile, enum view_key key,
                 unsigned quantity) {
     *view = (struct view){.profile = profile, .key = key, .quantity = quantity};
+    if (key == VIEW_OWN_LINE)
+        view->callers = own_callers_of(profile);
     view->next = memory_new(member_count(view), sizeof *view->next);
     struct map rows = {0}, pairs = {0};
     // Backwards, so that member 0 ends no chain but starts one.
@@ -141,6 +205,7 @@ void view_build(struct view *view, const struct profile *profile, enum view_key 
 void view_free(struct view *view) {
     vector_free(&view->rows);
     free(view->next);
+    own_callers_free(&view->callers);
 }
 
 size_t view_hot_rows(const struct view *view, size_t limit) {
@@ -158,6 +223,16 @@ void view_add_counts(const struct view *view, const struct view_row *row, struct
     while ((member = view->next[member]));
 }
 
+const struct profile_site *view_busiest_site(const struct view *view, const struct view_row *row) {
+    const struct tally_store *tallies = &view->profile->tallies;
+    uint32_t busiest = row->first;
+    for (uint32_t member = view->next[busiest]; member; member = view->next[member])
+        if (tally_get(tallies, member_tally(view, member), view->quantity) >
+            tally_get(tallies, member_tally(view, busiest), view->quantity))
+            busiest = member;
+    return member_site(view, busiest);
+}
+
 struct counts view_counts(const struct view *view, const struct view_row *row) {
     struct counts sum = {{0}};
     view_add_counts(view, row, &sum);
@@ -169,7 +244,7 @@ static struct view_label code_label(const struct view *view, const struct profil
     const struct profile_function *function = profile_function_of(profile, site);
     struct view_label label = {NULL, profile_module_path(profile, function->module),
                                profile_file_path(profile, site->file), "", .remark = ""};
-    if (view->key == VIEW_LINE) {
+    if (view->key == VIEW_LINE || view->key == VIEW_OWN_LINE) {
         label.name = profile_site_line(profile, site);
         label.function = site->file ? profile_site_function(profile, site) : "";
     } else if (view->key == VIEW_INSTRUCTION) {
@@ -178,7 +253,7 @@ static struct view_label code_label(const struct view *view, const struct profil
     } else if (view->key == VIEW_INLINED && site->inlined) {
         label.name = string_copy(profile_name(profile, site->inlined));
     } else {
-        label.name = string_copy(profile_name(profile, function->name));
+        label.name = string_copy(profile_function_label(profile, function));
         label.file = profile_file_path(profile, function->file);
     }
     return label;
@@ -197,11 +272,16 @@ static struct view_label data_label(const struct profile *profile,
 struct view_label view_label(const struct view *view, const struct view_row *row) {
     if (view_key_is_data(view->key))
         return data_label(view->profile, object_of(view, row->first));
+    if (view->key == VIEW_OWN_LINE) {
+        struct profile_site own = view_own_site(view, row);
+        return code_label(view, &own);
+    }
     if (is_code(view->key))
         return code_label(view, &view->profile->sites.items[row->first]);
     const struct profile_thread *thread = &view->profile->threads.items[row->first];
-    char *name = thread->name
-                     ? string_copy(profile_name(view->profile, thread->name))
-                     : string_format("thread %u of process %u", row->first, thread->process);
+    const char *given = profile_name(view->profile, thread->given_name);
+    char *name = thread->name ? string_copy(profile_name(view->profile, thread->name))
+                              : string_format("thread %u of process %u%s%s", row->first,
+                                              thread->process, *given ? ": " : "", given);
     return (struct view_label){name, "", "", "", .remark = ""};
 }

@@ -1,12 +1,13 @@
 // A profile's counts, grouped by one key and sorted by one quantity. The rows add up to the totals.
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/views/own_callers.h"
 
 enum view_key {
     VIEW_FUNCTION,
     VIEW_INLINED, // the innermost function, whether it was inlined or not
     VIEW_LINE,
+    VIEW_OWN_LINE, // the user's line, through inlining and call stacks, or else as VIEW_LINE
     VIEW_INSTRUCTION,
     VIEW_DATA,
     VIEW_ALLOCATION, // data, with heap blocks by the calls that led to them
@@ -24,7 +25,7 @@ static inline bool view_key_is_data(enum view_key key) {
 // VIEW_ALLOCATION if that names any heap block better than VIEW_DATA does, and otherwise that.
 enum view_key view_data_key(const struct profile *profile);
 
-// A row's members are sites, or uses of data, or threads.
+// A row's members are sites, or uses of data, or threads. By own line, frames follow the sites.
 struct view_row {
     uint32_t first;  // member
     uint64_t weight; // its count of the quantity that the view is sorted by
@@ -36,6 +37,7 @@ struct view {
     unsigned quantity;
     VECTOR(struct view_row) rows; // heaviest first
     uint32_t *next;               // for each member, the next in its row, or 0 after the last
+    struct own_callers callers;   // only by own line
 };
 
 struct view_label {
@@ -62,4 +64,10 @@ bool view_check(const struct profile *profile, enum view_key key, unsigned quant
 size_t view_hot_rows(const struct view *view, size_t limit);
 struct counts view_counts(const struct view *view, const struct view_row *row);
 void view_add_counts(const struct view *view, const struct view_row *row, struct counts *sum);
+// By own line: a site with the row's file, line and function.
+struct profile_site view_own_site(const struct view *view, const struct view_row *row);
+// Of a row of code.
+const struct profile_site *view_busiest_site(const struct view *view, const struct view_row *row);
+// VIEW_OWN_LINE if libraries' headers hold much of a quantity, and otherwise VIEW_LINE.
+enum view_key view_line_key(const struct profile *profile, unsigned quantity);
 struct view_label view_label(const struct view *view, const struct view_row *row);

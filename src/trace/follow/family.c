@@ -11,6 +11,7 @@
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -66,6 +67,7 @@ struct thread *family_add_child(struct thread *parent) {
     struct thread *child = add_thread(tracer, (pid_t)tid, THREAD_NEW);
     child->pid = flags & CLONE_THREAD ? parent->pid : child->tid;
     child->process = flags & CLONE_THREAD ? parent->process : tracer->process_count++;
+    memcpy(child->first_name, parent->first_name, sizeof child->first_name);
     child->space = flags & CLONE_VM ? parent->space : space_fork(parent->space, child->pid);
     child->space->users += child->space == parent->space;
     if (flags & CLONE_VM)
@@ -98,6 +100,33 @@ static void read_program_path(const struct thread *thread, char path[PATH_MAX]) 
     path[length > 0 ? length : 0] = '\0';
 }
 
+static void read_name(const struct thread *thread, char name[THREAD_NAME_ROOM]) {
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/comm", thread->pid, thread->tid);
+    FILE *file = thread->tracer->options->names ? fopen(path, "re") : NULL;
+    size_t length = file ? fread(name, 1, THREAD_NAME_ROOM, file) : 0;
+    name[length ? length - 1 : 0] = '\0'; // in place of the newline
+    if (file)
+        fclose(file);
+}
+
+void family_note_names(const struct thread *thread) {
+    bool of_all = thread->call.number == SYS_exit_group;
+    if (!of_all && thread->call.number != SYS_exit)
+        return;
+    struct thread_names *names = thread->tracer->options->names;
+    vector_each (other, &thread->tracer->threads) {
+        char name[THREAD_NAME_ROOM] = "";
+        if (*other == thread || (of_all && (*other)->pid == thread->pid))
+            read_name(*other, name);
+        if (!*name || strcmp(name, (*other)->first_name) == 0)
+            continue;
+        char **known = vector_reach(&names->all, (*other)->number);
+        free(*known);
+        *known = string_copy(name);
+    }
+}
+
 static bool tell_mappings(struct thread *thread, struct error *error) {
     mapping_list maps = maps_read(thread->tid);
     if (!maps.count && (errno == EACCES || errno == EPERM))
@@ -123,6 +152,7 @@ static bool tell_mappings(struct thread *thread, struct error *error) {
 static bool start_program(struct thread *thread, struct error *error) {
     char path[PATH_MAX];
     read_program_path(thread, path);
+    read_name(thread, thread->first_name);
     if (!thread_load_registers(thread))
         return errno == ESRCH || error_set(error,
                                            "'%s' is a 32-bit program, which cannot be traced; "

@@ -44,6 +44,7 @@ static bool go_on(struct thread *thread, struct error *error) {
 static bool on_syscall_entry(struct thread *thread, struct error *error) {
     if (!stepper_on_syscall(thread, error))
         return false;
+    family_note_names(thread);
     if (syscall_is_refused(&thread->call))
         cpu_syscall_refuse(thread);
     signals_release_all(thread);

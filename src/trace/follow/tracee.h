@@ -37,11 +37,16 @@ struct held_signal {
     bool resent;
 };
 
+enum {
+    THREAD_NAME_ROOM = 16
+};
+
 struct thread {
     struct tracer *tracer;
     struct address_space *space;
     pid_t tid, pid;
-    uint32_t number, process; // in the stream
+    uint32_t number, process;          // in the stream
+    char first_name[THREAD_NAME_ROOM]; // that the kernel gave its program
     enum thread_state state;
     enum __ptrace_request resumed_with;
     struct user_regs_struct registers; // at its last stop

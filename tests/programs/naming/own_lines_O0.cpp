@@ -1,0 +1,2 @@
+// build: c++ -O0 -g -pthread
+#include "own_lines.h"

@@ -1,0 +1,2 @@
+// build: c++ -O2 -g -pthread
+#include "own_lines.h"
