@@ -10,7 +10,7 @@ _cachecheck_listed() {
 _cachecheck_values() {
     case $1:$2 in
     *:--engine) echo translate step ;;
-    *:--by) echo function inlined line own-line instruction data allocation thread ;;
+    *:--by) echo function inlined line own-line instruction data allocation field thread ;;
     *:--ignore) echo stack outside size ;;
     map:--level) echo l1d l2 l3 dtlb stlb ;;
     *:--call-graph) echo fp dwarf ;;

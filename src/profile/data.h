@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/counts/causes.h"
+#include "sim/counts/metric.h"
 
 #include <stdint.h>
 
@@ -80,5 +81,32 @@ struct profile_shared_offset {
     uint32_t sharer, site, object;
     uint64_t offset; // in the object
     uint64_t loads, stores, false_stores, true_stores;
+    uint32_t field;      // a name, or 0
     uint32_t allocation; // or 0
 };
+
+// A struct that was accessed.
+struct profile_type {
+    uint32_t name, module;
+    uint32_t file, line; // the file is a name
+    uint64_t size;
+};
+
+// A type's members stand together, by offset. Row 0 is "no member".
+struct profile_member {
+    uint32_t type;
+    uint32_t declaration; // a name
+    uint64_t offset, size;
+};
+
+// As in "particle.position.x", in the member `position`. "[unknown]" and "[code]" have no member.
+struct profile_field {
+    uint32_t name, member, tally;
+};
+
+// What a field counts besides all that a use does.
+static inline bool field_counts_access(unsigned metric) {
+    return metric == METRIC_LOADS || metric == METRIC_STORES ||
+           (metric >= METRIC_CACHE(LEVEL_L1D, CACHE_ACCESSES) &&
+            metric <= METRIC_CACHE(LEVEL_L1D, CACHE_WRITES));
+}

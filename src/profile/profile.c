@@ -10,6 +10,7 @@ struct profile *profile_new(void) {
     vector_reach(&profile->files, 0);
     vector_reach(&profile->inlined_calls, 0);
     vector_reach(&profile->frames, 0);
+    vector_reach(&profile->members, 0);
     vector_reach(&profile->allocations, 0);
     return profile;
 }
@@ -46,6 +47,9 @@ void profile_delete(struct profile *profile) {
     vector_free(&profile->shared_offsets);
     vector_free(&profile->spans);
     vector_free(&profile->placements);
+    vector_free(&profile->types);
+    vector_free(&profile->members);
+    vector_free(&profile->fields);
     free(profile);
 }
 

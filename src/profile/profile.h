@@ -105,6 +105,9 @@ struct profile {
     VECTOR(struct profile_shared_offset) shared_offsets; // older results have none
     VECTOR(struct profile_span) spans;                   // by address
     VECTOR(struct profile_placement) placements;
+    VECTOR(struct profile_type) types;
+    VECTOR(struct profile_member) members;
+    VECTOR(struct profile_field) fields; // older results have none
 };
 
 struct profile *profile_new(void);

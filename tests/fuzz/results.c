@@ -82,6 +82,8 @@ static void report_profile(FILE *out, const struct profile *profile, const char 
         print_inclusive(out, profile, quantity, ROWS);
     if (view_check(profile, VIEW_DATA, quantity, &error))
         print_access_points(out, profile, VIEW_ALLOCATION, ROWS);
+    if (view_check(profile, VIEW_FIELD, quantity, &error))
+        print_layouts(out, profile, quantity, ROWS);
     export_callgrind(out, profile, command);
     export_folded(out, profile, quantity);
     export_gecko(out, profile, quantity, command);

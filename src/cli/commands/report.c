@@ -16,6 +16,7 @@ enum {
     KEY_FORMAT = 256,
     KEY_ANNOTATE,
     TABLE_ROWS = 20,
+    LAYOUTS = 3,
     ANNOTATED_PLACES = 10
 };
 
@@ -99,6 +100,8 @@ static void write_table(FILE *out, const struct report *report, unsigned quantit
             print_inclusive(out, profile, quantity, rows_or(report, TABLE_ROWS));
         if (view_key_is_data(view.key))
             print_access_points(out, profile, view.key, rows_or(report, TABLE_ROWS));
+        if (view.key == VIEW_FIELD)
+            print_layouts(out, profile, quantity, rows_or(report, LAYOUTS));
     }
     view_free(&view);
 }

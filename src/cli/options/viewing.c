@@ -49,7 +49,7 @@ static error_t parse(int key, char *argument, struct argp_state *state) {
 
 static const struct argp_option view_options[] = {
     {"by", KEY_BY, "KEY", 0,
-     "function, inlined, line, own-line, instruction, data, allocation or thread", 0},
+     "function, inlined, line, own-line, instruction, data, allocation, field or thread", 0},
     {"sort", KEY_SORT, "METRIC", 0, "The metric to rank by; time.ns or else l1d.misses by default",
      0},
     {"own", KEY_OWN, "PATH", 0, "Your own sources are in this file or folder; may repeat", 0},

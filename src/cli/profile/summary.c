@@ -154,6 +154,14 @@ static void print_hottest(FILE *out, const struct profile *profile, enum view_ke
     view_free(&view);
 }
 
+static bool fields_matter(const struct profile *profile) {
+    unsigned quantity = profile_main_count(profile);
+    uint64_t typed = 0;
+    vector_each (field, &profile->fields)
+        typed += field->member ? tally_get(&profile->tallies, field->tally, quantity) : 0;
+    return typed > profile->totals.of[quantity] / 10;
+}
+
 void print_hot_spots(FILE *out, const struct profile *profile) {
     if (is_text_trace(profile) && profile->sites.count <= 1) // it names no instruction
         return;
@@ -163,5 +171,7 @@ void print_hot_spots(FILE *out, const struct profile *profile) {
         print_inclusive(out, profile, profile_main_quantity(profile), 2 * HOT_ROWS);
     print_hottest(out, profile, view_line_key(profile, profile_main_quantity(profile)));
     print_hottest(out, profile, view_data_key(profile));
+    if (fields_matter(profile))
+        print_hottest(out, profile, VIEW_FIELD);
     print_access_points(out, profile, VIEW_ALLOCATION, HOT_ROWS);
 }

@@ -32,6 +32,8 @@ void print_hot_spots(FILE *out, const struct profile *profile);
 void print_inclusive(FILE *out, const struct profile *profile, unsigned quantity, size_t row_limit);
 // Source and disassembly around the hottest `places` lines and instructions.
 void print_annotation(FILE *out, const struct profile *profile, unsigned quantity, size_t places);
+// The layouts of the `limit` structs that have the most of a quantity.
+void print_layouts(FILE *out, const struct profile *profile, unsigned quantity, size_t limit);
 // These two print nothing without --why.
 void print_findings(FILE *out, const struct profile *profile);
 void print_access_points(FILE *out, const struct profile *profile, enum view_key key,

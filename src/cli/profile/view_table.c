@@ -89,8 +89,10 @@ static void choose_columns(struct printer *printer) {
         offer_time(printer);
     offer(printer, profile_main_count(profile));
     offer(printer, METRIC_INSTRUCTIONS);
+    if (view->key == VIEW_FIELD)
+        offer(printer, METRIC_CACHE(LEVEL_L1D, CACHE_ACCESSES));
     enum cache_level last = machine_last_level(&profile->machine);
-    if (last != CACHE_LEVELS)
+    if (last != CACHE_LEVELS && view->key != VIEW_FIELD)
         offer(printer, METRIC_CACHE(last, CACHE_MISSES));
 }
 
@@ -153,7 +155,8 @@ static void add_rest(struct printer *printer, size_t first) {
 // Instructions that never miss take time too, and belong to no object.
 static void add_time_without_data(struct printer *printer) {
     const struct view *view = printer->view;
-    if (!view_key_is_data(view->key) || !view->profile->has[METRIC_TIME])
+    if ((!view_key_is_data(view->key) && view->key != VIEW_FIELD) ||
+        !view->profile->has[METRIC_TIME])
         return;
     struct counts rest = view->profile->totals, in_rows = {{0}};
     vector_each (row, &view->rows)

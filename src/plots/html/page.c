@@ -51,6 +51,7 @@ void page_write(FILE *out, const struct page *page) {
     html_verdicts(out, page);
     html_levels(out, page);
     html_views(out, page);
+    html_layouts(out, page);
     html_access_points(out, page);
     html_heat_maps(out, page);
     html_flame_graph(out, page);

@@ -14,6 +14,7 @@ void html_heat_maps(FILE *out, const struct page *page);
 void html_levels(FILE *out, const struct page *page);
 void html_verdicts(FILE *out, const struct page *page);
 void html_views(FILE *out, const struct page *page);
+void html_layouts(FILE *out, const struct page *page);
 void html_flame_graph(FILE *out, const struct page *page);
 void html_listings(FILE *out, const struct page *page);
 

@@ -16,6 +16,7 @@ static struct columns choose_columns(const struct view *view) {
                                   [METRIC_TIME] = true,
                                   [METRIC_TLB(LEVEL_DTLB, TLB_MISSES)] = true,
                                   [QUANTITY_FIRST_SAMPLED] = true};
+    shown[METRIC_LOADS] = shown[METRIC_STORES] = view->key == VIEW_FIELD;
     for (enum cache_level level = LEVEL_L1D; level < CACHE_LEVELS; level++)
         shown[METRIC_CACHE(level, CACHE_MISSES)] = true;
     for (unsigned quantity = 0; quantity < QUANTITY_COUNT; quantity++)
@@ -105,4 +106,6 @@ void html_views(FILE *out, const struct page *page) {
     write_view(out, page, data, true);
     if (data != VIEW_DATA)
         write_view(out, page, VIEW_DATA, false);
+    if (page->profile->types.count)
+        write_view(out, page, VIEW_FIELD, false);
 }

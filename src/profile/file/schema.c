@@ -62,16 +62,23 @@ const struct schema_table schema[TABLE_COUNT] = {
         TABLE(sharers, 0, INDEX(sharer, shared_line, SHARED_LINES), NUMBER(sharer, thread),
               INDEX(sharer, site, SITES), INDEX(sharer, object, OBJECTS), NUMBER(sharer, offset),
               NUMBER(sharer, accesses), NUMBER(sharer, stores)),
-    [TABLE_SHARED_OFFSETS] =
-        TABLE(shared_offsets, 0, INDEX(shared_offset, sharer, SHARERS),
-              INDEX(shared_offset, site, SITES), INDEX(shared_offset, object, OBJECTS),
-              NUMBER(shared_offset, offset), NUMBER(shared_offset, loads),
-              NUMBER(shared_offset, stores), NUMBER(shared_offset, false_stores),
-              NUMBER(shared_offset, true_stores), INDEX(shared_offset, allocation, ALLOCATIONS)),
+    [TABLE_SHARED_OFFSETS] = TABLE(
+        shared_offsets, 0, INDEX(shared_offset, sharer, SHARERS), INDEX(shared_offset, site, SITES),
+        INDEX(shared_offset, object, OBJECTS), NUMBER(shared_offset, offset),
+        NUMBER(shared_offset, loads), NUMBER(shared_offset, stores),
+        NUMBER(shared_offset, false_stores), NUMBER(shared_offset, true_stores),
+        INDEX(shared_offset, field, NAMES), INDEX(shared_offset, allocation, ALLOCATIONS)),
     [TABLE_SPANS] =
         TABLE(spans, 0, HEX(span, start), NUMBER(span, length), INDEX(span, object, OBJECTS)),
     [TABLE_PLACEMENTS] =
         TABLE(placements, 0, INDEX(placement, module, MODULES), HEX(placement, shift)),
+    [TABLE_TYPES] =
+        TABLE(types, 0, INDEX(type, name, NAMES), NUMBER(type, size), NUMBER(type, line),
+              INDEX(type, file, NAMES), INDEX(type, module, MODULES)),
+    [TABLE_MEMBERS] = TABLE(members, 1, INDEX(member, declaration, NAMES), NUMBER(member, offset),
+                            NUMBER(member, size), INDEX(member, type, TYPES)),
+    [TABLE_FIELDS] = TABLE(fields, 0, INDEX(field, name, NAMES), INDEX(field, tally, TALLIES),
+                           INDEX(field, member, MEMBERS)),
 };
 
 // Every vector is laid out like this one.

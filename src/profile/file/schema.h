@@ -25,6 +25,9 @@ enum table_id {
     TABLE_SHARED_OFFSETS,
     TABLE_SPANS,
     TABLE_PLACEMENTS,
+    TABLE_TYPES,
+    TABLE_MEMBERS,
+    TABLE_FIELDS,
     TABLE_COUNT,
     TABLE_FIRST_NUMERIC = TABLE_MODULES, // from here on, a row is a struct of numbers
 };

@@ -58,6 +58,8 @@ static void write_offset(FILE *out, const struct profile *profile,
     length -= length && place[length - 1] == ',';
     fprintf(out, "%.*s (%s)", length, place, text_counted(times_of(offset), "time").text);
     free(place);
+    if (offset->field)
+        fprintf(out, ", the field %s", profile_name(profile, offset->field));
 }
 
 // Each thread's busiest offset comes before any thread's second.

@@ -1,6 +1,7 @@
 // Builds a profile from what the model counted.
 #include "profile/naming/allocations.h"
 #include "profile/naming/builder.h"
+#include "profile/naming/fields.h"
 #include "profile/naming/own_code.h"
 #include "profile/naming/unrolling.h"
 
@@ -218,4 +219,6 @@ void profile_add_simulation(struct profile *profile, const struct sim_result *re
         own_code_add_checksums(profile);
     unrolling_undo(profile, last_addresses);
     free(last_addresses);
+    if (result->why)
+        fields_add(profile, naming);
 }

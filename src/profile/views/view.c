@@ -6,7 +6,7 @@
 const char *const view_key_names[VIEW_KEYS + 1] = {
     [VIEW_FUNCTION] = "function", [VIEW_INLINED] = "inlined",         [VIEW_LINE] = "line",
     [VIEW_OWN_LINE] = "own-line", [VIEW_INSTRUCTION] = "instruction", [VIEW_DATA] = "data",
-    [VIEW_THREAD] = "thread",     [VIEW_ALLOCATION] = "allocation",
+    [VIEW_THREAD] = "thread",     [VIEW_ALLOCATION] = "allocation",   [VIEW_FIELD] = "field",
 };
 
 static bool is_code(enum view_key key) {
@@ -20,6 +20,9 @@ bool view_has(const struct profile *profile, enum view_key key, unsigned quantit
         return profile->threads.count && profile->threads.items->name;
     if (quantity >= METRIC_COUNT)
         return key == VIEW_DATA && profile->sampled_by_data[quantity - QUANTITY_FIRST_SAMPLED];
+    if (key == VIEW_FIELD)
+        return profile->fields.count && (field_counts_access(quantity) ||
+                                         sim_metric_has_object(quantity, &profile->machine));
     return key == VIEW_THREAD ||
            (profile->why && sim_metric_has_object(quantity, &profile->machine));
 }
@@ -59,6 +62,11 @@ bool view_check(const struct profile *profile, enum view_key key, unsigned quant
             key == VIEW_DATA
                 ? ", unless they have addresses and are compared with a simulation under --why"
                 : "");
+    if (key == VIEW_FIELD && !profile->fields.count)
+        return error_set(error, "this result has no fields; simulate again with --why");
+    if (key == VIEW_FIELD)
+        return error_set(error, "only loads, stores and misses are counted by field, and not %s",
+                         metric_name(quantity));
     if (!profile->why)
         return error_set(error, "this result has no data objects; simulate again with --why");
     return error_set(error, "only misses are counted by data, and not %s", metric_name(quantity));
@@ -124,6 +132,8 @@ static size_t member_count(const struct view *view) {
         return profile->sites.count + profile->frames.count - 1;
     if (view_key_is_data(view->key))
         return profile->uses.count;
+    if (view->key == VIEW_FIELD)
+        return profile->fields.count;
     return is_code(view->key) ? profile->sites.count : profile->threads.count;
 }
 
@@ -133,6 +143,8 @@ static uint32_t member_tally(const struct view *view, uint32_t member) {
         return own_tally(view, member);
     if (view_key_is_data(view->key))
         return profile->uses.items[member].tally;
+    if (view->key == VIEW_FIELD)
+        return profile->fields.items[member].tally;
     return is_code(view->key) ? profile->sites.items[member].tally
                               : profile->threads.items[member].tally;
 }
@@ -155,7 +167,7 @@ static const struct profile_object *object_of(const struct view *view, uint32_t 
 static uint64_t member_key(const struct view *view, struct map *pairs, uint32_t member) {
     if (view_key_is_data(view->key))
         return (uintptr_t)object_of(view, member);
-    if (view->key == VIEW_THREAD || view->key == VIEW_INSTRUCTION)
+    if (view->key == VIEW_THREAD || view->key == VIEW_INSTRUCTION || view->key == VIEW_FIELD)
         return member;
     if (view->key == VIEW_OWN_LINE) {
         struct profile_site own = own_site(view, member);
@@ -269,7 +281,22 @@ static struct view_label data_label(const struct profile *profile,
                                .brief = object->chain ? profile_name(profile, object->name) : NULL};
 }
 
+static struct view_label field_label(const struct profile *profile,
+                                     const struct profile_field *field) {
+    struct view_label label = {string_copy(profile_name(profile, field->name)), "", "", "",
+                               .remark = ""};
+    if (field->member) {
+        const struct profile_type *type =
+            &profile->types.items[profile->members.items[field->member].type];
+        label.module = profile_module_path(profile, type->module);
+        label.file = profile_name(profile, type->file);
+    }
+    return label;
+}
+
 struct view_label view_label(const struct view *view, const struct view_row *row) {
+    if (view->key == VIEW_FIELD)
+        return field_label(view->profile, &view->profile->fields.items[row->first]);
     if (view_key_is_data(view->key))
         return data_label(view->profile, object_of(view, row->first));
     if (view->key == VIEW_OWN_LINE) {

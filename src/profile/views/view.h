@@ -11,6 +11,7 @@ enum view_key {
     VIEW_INSTRUCTION,
     VIEW_DATA,
     VIEW_ALLOCATION, // data, with heap blocks by the calls that led to them
+    VIEW_FIELD,
     VIEW_THREAD,
     VIEW_KEYS,
 };
@@ -25,7 +26,7 @@ static inline bool view_key_is_data(enum view_key key) {
 // VIEW_ALLOCATION if that names any heap block better than VIEW_DATA does, and otherwise that.
 enum view_key view_data_key(const struct profile *profile);
 
-// A row's members are sites, or uses of data, or threads. By own line, frames follow the sites.
+// A row's members are sites, uses of data, fields or threads. By own line, frames follow the sites.
 struct view_row {
     uint32_t first;  // member
     uint64_t weight; // its count of the quantity that the view is sorted by
@@ -52,8 +53,8 @@ void view_build(struct view *view, const struct profile *profile, enum view_key 
                 unsigned quantity);
 void view_free(struct view *view);
 
-// Only misses, and samples with addresses, have a data object. Only imported samples have a
-// thread.
+// Only misses, and samples with addresses, have a data object; a field has accesses too. Only
+// imported samples have a thread.
 bool view_has(const struct profile *profile, enum view_key key, unsigned quantity);
 // The first sampled event that the view has, or QUANTITY_COUNT.
 unsigned view_first_sampled(const struct profile *profile, enum view_key key);

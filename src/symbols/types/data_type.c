@@ -13,10 +13,21 @@ static bool field_holds(const struct data_type *type, const struct data_field *f
     return !empty && offset - field->offset < field->size;
 }
 
+// A member of a union does not compete for a byte that is only padding in it.
+static bool field_uses(const struct data_type *type, const struct data_field *field,
+                       uint64_t offset) {
+    if (!field_holds(type, field, offset))
+        return false;
+    vector_each (inner, &field->type->fields)
+        if (field_holds(field->type, inner, offset - field->offset))
+            return true;
+    return !type->is_union || !field->type->fields.count;
+}
+
 static struct field_step step_into(const struct data_type *type, uint64_t offset) {
     struct field_step step = {type, offset, NULL, false};
     vector_each (field, &type->fields) {
-        if (!field_holds(type, field, offset))
+        if (!field_uses(type, field, offset))
             continue;
         step.shared = step.field;
         step.field = step.field ? step.field : field;
@@ -64,9 +75,21 @@ bool data_type_locate(const struct data_type *type, int64_t offset, uint64_t str
     return !stride;
 }
 
+// C has no base classes, so structs repeat the first members of another instead.
+static bool starts_like(const struct data_type *outer, const struct data_type *inner) {
+    if (outer->is_union || inner->is_union || !inner->fields.count ||
+        inner->fields.count >= outer->fields.count)
+        return false;
+    for (size_t i = 0; i < inner->fields.count; i++)
+        if (inner->fields.items[i].offset != outer->fields.items[i].offset ||
+            strcmp(inner->fields.items[i].declaration, outer->fields.items[i].declaration) != 0)
+            return false;
+    return true;
+}
+
 bool data_type_holds(const struct data_type *outer, int64_t offset, const struct data_type *inner) {
     for (uint64_t at = (uint64_t)offset; offset >= 0;) {
-        if (outer == inner && !at)
+        if (!at && (outer == inner || starts_like(outer, inner)))
             return true;
         if (outer->kind == TYPE_ARRAY && outer->element->size) {
             outer = outer->element;
@@ -115,7 +138,7 @@ char *field_path_name(const struct field_path *path) {
         if (step > subject && (step->type->is_union || (own && data_type_is_standard(step->type))))
             break;
         vector_each (field, &step->type->fields)
-            if (field_holds(step->type, field, step->offset))
+            if (field_uses(step->type, field, step->offset))
                 append(&name, field == step->field ? '.' : '|', field->name);
     }
     return name;

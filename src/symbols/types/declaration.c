@@ -13,16 +13,6 @@ static void replace(char **text, char *with) {
     *text = with;
 }
 
-uint64_t dimension_length(Dwarf_Die *range) {
-    Dwarf_Sword first = 0;
-    Dwarf_Die unit;
-    if (dwarf_diecu(range, &unit, NULL, NULL))
-        dwarf_default_lower_bound(dwarf_srclang(&unit), &first);
-    uint64_t low = entry_number(range, DW_AT_lower_bound, (uint64_t)first);
-    return entry_number(range, DW_AT_count,
-                        entry_number(range, DW_AT_upper_bound, low - 1) - low + 1);
-}
-
 static const char *qualifier_of(int tag) {
     return tag == DW_TAG_const_type      ? "const "
            : tag == DW_TAG_volatile_type ? "volatile "
@@ -46,7 +36,7 @@ static const char *keyword_of(Dwarf_Die *type) {
 
 static void add_dimensions(char **text, Dwarf_Die *array) {
     entry_each (range, array) {
-        uint64_t length = dimension_length(&range);
+        uint64_t length = entry_length(&range);
         if (length)
             REWRITE(*text, "%s[%" PRIu64 "]", *text, length);
         else

@@ -14,6 +14,9 @@ enum {
     EFFECT_IMAGE, // as a base: the constant is an address in the file
 };
 
+// The first integers and pointers that a function is given.
+#define EFFECT_ARGUMENTS ((const uint8_t[]){5, 4, 1, 2})
+
 // base + index * scale + constant. A scale without an index multiplies an unknown number.
 struct effect_sum {
     uint8_t base, index;

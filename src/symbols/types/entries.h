@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "symbols/entry.h"
 #include "symbols/spans.h"
 
 #include <stdbool.h>
@@ -43,16 +44,3 @@ bool entries_find_type(struct entries *entries, const char *name, Dwarf_Die *fou
 bool entries_find_function(struct entries *entries, uint64_t address, Dwarf_Die *found);
 // The last that starts at or before `address`, or NULL. It holds until the next call.
 const struct variable_entry *entries_find_variable(struct entries *entries, uint64_t address);
-
-bool entry_is_struct(Dwarf_Die *entry);
-// `type` may be `entry`.
-bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
-uint64_t entry_number(Dwarf_Die *entry, unsigned attribute, uint64_t otherwise);
-// Of a global or static variable.
-bool entry_address(Dwarf_Die *variable, uint64_t *address);
-
-// NOLINTBEGIN(bugprone-macro-parentheses): `child` is the name being declared
-#define entry_each(child, parent)                                                                  \
-    for (Dwarf_Die child, *more_ = dwarf_child(parent, &child) ? NULL : &child; more_;             \
-         more_ = dwarf_siblingof(&child, &child) ? NULL : &child)
-// NOLINTEND(bugprone-macro-parentheses)

@@ -39,13 +39,11 @@ static int by_address(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-// Gives the address of the entry, which starts the first of the function's parts.
-static uint64_t decode(struct flow_graph *flow, const struct image *image, Dwarf_Die *function) {
-    Dwarf_Addr base, start, end, entry = 0;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
-        entry = entry ? entry : start;
+static void decode(struct flow_graph *flow, const struct function_code *function) {
+    vector_each (part, &function->parts) {
+        uint64_t start = part->start, end = part->end;
         size_t available, count = flow->nodes.count;
-        const uint8_t *code = image_bytes(image, start, &available);
+        const uint8_t *code = image_bytes(function->image, start, &available);
         struct register_effect effect;
         for (size_t done = 0; code && start + done < end &&
                               effect_decode(code + done, available - done, start + done, &effect);
@@ -55,7 +53,6 @@ static uint64_t decode(struct flow_graph *flow, const struct image *image, Dwarf
             flow->nodes.items[flow->nodes.count - 1].instruction.effect.ends = true;
     }
     vector_sort(&flow->nodes, by_address);
-    return entry;
 }
 
 static void find_blocks(struct flow_graph *flow, struct flow_node *entry) {
@@ -141,26 +138,26 @@ static bool follow(struct flow_graph *flow, struct flow_node *entry) {
     return !changed;
 }
 
-void flow_find_accesses(const struct transfer *transfer, const struct image *image,
-                        Dwarf_Die *function, typed_access_list *accesses) {
+void flow_find_accesses(const struct transfer *transfer, struct function_code *code,
+                        typed_access_list *accesses) {
     struct flow_graph flow = {.transfer = transfer};
-    uint64_t start = decode(&flow, image, function);
-    struct flow_node *entry = flow.nodes.count ? node_at(&flow, start) : NULL;
-    local_list locals = {0};
+    decode(&flow, code);
+    struct flow_node *entry = flow.nodes.count ? node_at(&flow, code->parts.items->start) : NULL;
     if (entry) {
-        locals = locals_read(transfer->reader, function);
         find_blocks(&flow, entry);
-        attach_locals(&flow, &locals);
+        attach_locals(&flow, &code->locals);
     }
     bool settled = entry && follow(&flow, entry);
     vector_each (node, &flow.nodes) {
         const struct register_effect *effect = &node->instruction.effect;
         if (settled && node->place.base == VALUE_TYPED)
             vector_push(accesses,
-                        (struct typed_access){effect->address, node->place, effect->size});
+                        (struct typed_access){effect->address, node->place, effect->size,
+                                              effect->kind == EFFECT_CALL || effect->pushed > 0});
         vector_free(&node->instruction.locals);
         free(node->known);
     }
     vector_free(&flow.nodes);
-    vector_free(&locals);
+    vector_free(&code->locals);
+    vector_free(&code->parts);
 }

@@ -91,12 +91,31 @@ static void add_variable(struct local_search *search, Dwarf_Die *variable, Dwarf
     }
 }
 
+// The record of a call declares the function, even if that is in another file.
+static void add_result(struct local_search *search, Dwarf_Die *call) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die callee;
+    struct local local = {.reg = EFFECT_RESULT};
+    bool standard = dwarf_tag(call) == DW_TAG_call_site;
+    unsigned origin = standard ? DW_AT_call_origin : DW_AT_abstract_origin;
+    unsigned after = standard ? DW_AT_call_return_pc : DW_AT_low_pc;
+    if (!dwarf_formref_die(dwarf_attr(call, origin, &attribute), &callee) ||
+        dwarf_tag(&callee) != DW_TAG_subprogram ||
+        dwarf_formaddr(dwarf_attr(call, after, &attribute), &local.start) != 0)
+        return;
+    local.end = local.start;
+    if ((local.type = type_read_target(search->reader, type_read_of(search->reader, &callee))))
+        vector_push(&search->found, local);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): the depth is limited
 static void add_scope(struct local_search *search, Dwarf_Die *scope, unsigned depth) {
     entry_each (child, scope) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
             add_variable(search, &child, scope);
+        else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+            add_result(search, &child);
         else if (depth < DEEPEST_ENTRY &&
                  (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
                   tag == DW_TAG_GNU_formal_parameter_pack))

@@ -1,5 +1,7 @@
 #include "symbols/types/transfer.h"
 
+#include "symbols/types/tree_nodes.h"
+
 enum {
     POINTER_BYTES = 8,
     LOWEST_FIXED_ADDRESS = 0x200000,
@@ -60,6 +62,17 @@ static struct register_value wider_of(struct register_value a, struct register_v
     return value_covers(a, b) ? a : value_covers(b, a) ? b : VALUE_UNKNOWN;
 }
 
+// Two variables may lie side by side, as a node's links and its value do. Then the one that counts
+// is the one that `offset` reaches.
+static struct register_value better_claim(struct register_value a, struct register_value b,
+                                          int64_t offset) {
+    struct register_value low = a.offset > b.offset ? a : b, high = a.offset > b.offset ? b : a;
+    if (!a.base || a.stride || b.stride || !low.type->size ||
+        low.offset - high.offset < (int64_t)low.type->size)
+        return wider_of(a, b);
+    return high.offset + offset >= 0 ? high : low;
+}
+
 // A variable's type overrules what was inferred, unless that is a struct around it.
 static void apply_locals(struct known_values *known, const struct typed_instruction *instruction) {
     struct register_value claims[EFFECT_REGISTERS];
@@ -72,8 +85,11 @@ static void apply_locals(struct known_values *known, const struct typed_instruct
         struct register_value claim = value_pointing_to(local->type, -local->offset);
         if (!claim.base || (local->in_memory && claim.type->kind != TYPE_STRUCT))
             continue;
+        const struct register_effect *effect = &instruction->effect;
+        int64_t offset =
+            effect->size && effect->memory.base == local->reg ? effect->memory.constant : 0;
         claims[local->reg] =
-            claimed >> local->reg & 1 ? wider_of(claims[local->reg], claim) : claim;
+            claimed >> local->reg & 1 ? better_claim(claims[local->reg], claim, offset) : claim;
         claimed |= 1u << local->reg;
     }
     for (unsigned i = 0; i < EFFECT_REGISTERS; i++)
@@ -114,7 +130,8 @@ static struct register_value evaluate(const struct transfer *transfer, struct kn
                                       const struct effect_sum *sum, uint64_t address) {
     struct register_value value = {0}, constant = {.offset = sum->constant};
     if (sum->base == EFFECT_IMAGE)
-        return transfer_global(transfer->reader, (uint64_t)sum->constant);
+        return !transfer->image ? VALUE_UNKNOWN
+                                : transfer_global(transfer->reader, (uint64_t)sum->constant);
     if (sum->base != EFFECT_NO_REGISTER)
         value = read_register(known, sum->base, address);
     if (sum->scale)
@@ -146,10 +163,11 @@ static void store(struct known_values *known, int64_t offset, uint32_t size,
         known->spills[known->spill_count++] = (struct spill){offset, value};
 }
 
-static struct register_value returned_by(struct type_reader *reader, uint64_t address) {
+static struct register_value returned_by(const struct transfer *transfer, uint64_t address) {
+    struct type_reader *reader = transfer->reader;
     Dwarf_Die function;
-    if (!address || !entries_find_function(&reader->entries, address, &function))
-        return VALUE_UNKNOWN;
+    if (!entries_find_function(&reader->entries, address, &function))
+        return value_pointing_to(tree_node_given_by(reader, transfer->image, address), 0);
     return value_pointing_to(type_read_target(reader, type_read_of(reader, &function)), 0);
 }
 
@@ -172,8 +190,8 @@ static void write_registers(const struct transfer *transfer, struct known_values
     if (target != EFFECT_NO_REGISTER &&
         (!effect->narrow || !operand.base || effect->sum.base == EFFECT_NO_REGISTER))
         registers[target] = operand;
-    if (effect->kind == EFFECT_CALL)
-        registers[EFFECT_RESULT] = returned_by(transfer->reader, effect->destination);
+    if (effect->kind == EFFECT_CALL && effect->destination && transfer->image)
+        registers[EFFECT_RESULT] = returned_by(transfer, effect->destination);
     registers[EFFECT_STACK].offset -= effect->pushed;
 }
 
@@ -193,6 +211,10 @@ struct register_value transfer_step(const struct transfer *transfer, struct know
     if (effect->stores && place.base == VALUE_FRAME && !place.stride)
         store(known, place.offset, effect->size,
               effect->kind == EFFECT_STORE ? known->registers[effect->target] : VALUE_UNKNOWN);
+    // What is stored in a pointer has that pointer's type.
+    if (effect->kind == EFFECT_STORE && typed.base == VALUE_TYPED &&
+        !known->registers[effect->target].base && known->registers[effect->target].stride == 1)
+        known->registers[effect->target] = load(transfer, known, typed);
     write_registers(transfer, known, effect, operand);
     return typed;
 }

@@ -1,6 +1,7 @@
 // What is known of the registers and the stack, and how one instruction changes it.
 #pragma once
 
+#include "symbols/symbols.h"
 #include "symbols/types/locals.h"
 #include "symbols/types/value.h"
 
@@ -24,6 +25,7 @@ struct typed_instruction {
 
 struct transfer {
     struct type_reader *reader;
+    struct image *image;  // NULL if the code is in another file than the types
     bool fixed_addresses; // the file is not relocated, so a constant can be an address
 };
 

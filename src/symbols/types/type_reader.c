@@ -38,7 +38,7 @@ static const struct data_type *read_array(struct type_reader *reader, Dwarf_Die 
     const struct data_type *element = type_read_of(reader, entry);
     struct data_type *type = new_type(reader, entry, TYPE_ARRAY, element->size);
     entry_each (range, entry)
-        type->size *= dimension_length(&range);
+        type->size *= entry_length(&range);
     type->element = element;
     bool vector = dwarf_hasattr(entry, DW_AT_GNU_vector) && type->size;
     type->alignment = vector ? type->size : element->alignment;

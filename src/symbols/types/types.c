@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "symbols/image.h"
 #include "symbols/types/flow.h"
+#include "symbols/types/tree_nodes.h"
 
 struct types {
     struct image *image;
@@ -27,8 +28,8 @@ struct types *types_open(struct image *image, bool system) {
     struct types *types = memory_new(1, sizeof *types);
     GElf_Ehdr header;
     types->image = image;
-    types->transfer = (struct transfer){&types->reader, gelf_getehdr(image->elf, &header) &&
-                                                            header.e_type == ET_EXEC};
+    bool fixed = gelf_getehdr(image->elf, &header) && header.e_type == ET_EXEC;
+    types->transfer = (struct transfer){&types->reader, image, fixed};
     entries_open(&types->reader.entries, dwarf);
     return types;
 }
@@ -69,23 +70,67 @@ static bool locate(struct register_value place, struct field_path *path) {
            data_type_locate(place.type, place.offset, place.stride, path) && path->count;
 }
 
-bool types_of_access(struct types *types, uint64_t address, struct field_path *path,
-                     uint32_t *size) {
+static const struct typed_access *access_at(struct types *types, uint64_t address) {
     Dwarf_Die function;
     if (!entries_find_function(&types->reader.entries, address, &function))
-        return false;
+        return NULL;
     if (!map_get(&types->followed, (uintptr_t)function.addr)) {
         map_set(&types->followed, (uintptr_t)function.addr, 1);
         size_t next = types->accesses.count;
-        flow_find_accesses(&types->transfer, types->image, &function, &types->accesses);
+        struct function_code code = {types->image,
+                                     .locals = locals_read(&types->reader, &function)};
+        Dwarf_Addr base, start, end;
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(&function, at, &base, &start, &end)) > 0;)
+            vector_push(&code.parts, (struct extent){start, end});
+        flow_find_accesses(&types->transfer, &code, &types->accesses);
         for (; next < types->accesses.count; next++)
             map_set(&types->by_address, types->accesses.items[next].address, next + 1);
     }
     size_t number = map_get(&types->by_address, address);
-    if (!number)
+    return number ? &types->accesses.items[number - 1] : NULL;
+}
+
+bool types_of_access(struct types *types, uint64_t address, struct field_path *path,
+                     uint32_t *size) {
+    const struct typed_access *access = access_at(types, address);
+    if (access)
+        *size = access->size;
+    return access && locate(access->place, path);
+}
+
+bool types_of_access_within(struct types *types, uint64_t address, const struct data_type *block,
+                            struct field_path *path) {
+    const struct typed_access *access = access_at(types, address);
+    if (!access || access->place.stride)
         return false;
-    *size = types->accesses.items[number - 1].size;
-    return locate(types->accesses.items[number - 1].place, path);
+    vector_each (base, &block->bases)
+        if (base->type == access->place.type && !base->offset)
+            return locate(value_pointing_to(block, access->place.offset), path);
+    return false;
+}
+
+bool types_is_tree_function(const char *name) {
+    return tree_nodes_are_handled_by(name);
+}
+
+bool types_of_tree_access(struct types *types, struct image *library, uint64_t address,
+                          struct field_path *path) {
+    struct function function = image_function_at(library, address);
+    struct function_code code = {library, .locals = tree_nodes_taken_by(&types->reader, &function)};
+    free(function.name);
+    vector_push(&code.parts, image_function_extent(library, address));
+    typed_access_list accesses = {0};
+    flow_find_accesses(&(struct transfer){&types->reader, .image = NULL}, &code, &accesses);
+    bool found = false;
+    vector_each (access, &accesses)
+        found |= access->address == address && locate(access->place, path);
+    vector_free(&accesses);
+    return found;
+}
+
+bool types_access_pushes(struct types *types, uint64_t address) {
+    const struct typed_access *access = access_at(types, address);
+    return access && access->pushes;
 }
 
 bool types_of_variable(struct types *types, uint64_t address, struct field_path *path) {
