@@ -108,6 +108,18 @@ bool image_address_of(const struct image *image, uint64_t offset, uint64_t *addr
     return false;
 }
 
+bool image_code_address_of(const struct image *image, uint64_t offset, uint64_t *address) {
+    vector_each (segment, &image->segments) {
+        uint64_t before = segment->p_offset % (uint64_t)getpagesize();
+        if (segment->p_flags & PF_X &&
+            offset - (segment->p_offset - before) < before + segment->p_filesz) {
+            *address = offset - segment->p_offset + segment->p_vaddr;
+            return true;
+        }
+    }
+    return image_address_of(image, offset, address);
+}
+
 bool image_offset_of(const struct image *image, uint64_t address, uint64_t *offset) {
     for (size_t i = 0; i < image->segments.count; i++) {
         const GElf_Phdr *segment = &image->segments.items[i];

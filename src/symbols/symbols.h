@@ -32,6 +32,9 @@ const char *image_build_id(const struct image *image);
 // False outside the file's loaded segments. A variable in .bss has an address but no offset.
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
 bool image_offset_of(const struct image *image, uint64_t address, uint64_t *offset);
+// For any offset in the pages that are mapped as code. lld lets those share a page of the file with
+// other segments, which lie at other addresses.
+bool image_code_address_of(const struct image *image, uint64_t offset, uint64_t *address);
 
 // Labels in assembly code count as functions, and reach to the next one.
 struct symbol_list image_functions(struct image *image);

@@ -129,7 +129,8 @@ static void print_by(const struct profile *old, const struct profile *new, enum 
 // Own lines compare only if both results have the means to find them.
 static enum view_key line_key(const struct profile *old, const struct profile *new,
                               unsigned quantity) {
-    bool alike = (old->frames.count > 1) == (new->frames.count > 1);
+    bool alike = (old->frames.count > 1) == (new->frames.count > 1) &&
+                 (old->inlined_calls.count > 1) == (new->inlined_calls.count > 1);
     return alike && view_line_key(old, quantity) == VIEW_OWN_LINE ? VIEW_OWN_LINE : VIEW_LINE;
 }
 

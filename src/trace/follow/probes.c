@@ -82,7 +82,7 @@ void probes_tell_variables(struct thread *thread, const struct module *module, u
                            uint64_t offset) {
     uint64_t in_file;
     if (!thread->tracer->options->objects || !module->image ||
-        !image_address_of(module->image, offset, &in_file))
+        !image_code_address_of(module->image, offset, &in_file))
         return;
     struct symbol zeroed = image_zeroed_data(module->image);
     tell_variable(thread, module, &zeroed, address - in_file);
