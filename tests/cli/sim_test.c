@@ -39,7 +39,7 @@ TEST(a_failed_save_still_shows_the_report) {
     const char *trace = scratch_file("t.lackey", " L 10,1\n");
     struct run run = cachecheck("sim", "--trace", trace, "-o", "/dev/full");
     assert_status(run, 125);
-    assert_contains(run.err, "1 loads");
+    assert_contains(run.err, "1 load,");
     assert_contains(run.err, "No space left");
 }
 
