@@ -16,6 +16,10 @@ enum data_kind {
     DATA_FILE,
 };
 
+// Between the steps in an allocation's names. Any purpose and number follow the last, after a
+// space.
+#define CHAIN_SEPARATOR " < "
+
 struct profile_object {
     uint32_t kind;
     uint32_t name;      // a variable's, "stack", a file's path, or the allocating FILE:LINE

@@ -80,6 +80,45 @@ static bool choose(struct profile *profile, const char *path) {
     return found || (path[strspn(path, "./")] && choose_under(profile, path, true));
 }
 
+static bool is_chosen_step(const struct profile *profile, const char *step) {
+    vector_each (file, &profile->files) {
+        const char *name = basename(profile_name(profile, file->path));
+        if (file->owner == OWNER_CHOSEN && starts_with(step, name) && step[strlen(name)] == ':')
+            return true;
+    }
+    return false;
+}
+
+// An allocation's name with only the steps in chosen files, or 0 if it has none.
+static uint32_t chosen_steps(struct profile *profile, uint32_t name) {
+    const char *step = profile_name(profile, name);
+    char *kept = memory_new(strlen(step) + 1, 1), *end = kept;
+    for (const char *next; step; step = next ? next + strlen(CHAIN_SEPARATOR) : NULL) {
+        next = strstr(step, CHAIN_SEPARATOR);
+        const char *rest = next ?: strstr(step, " [") ?: strstr(step, " #") ?: strchr(step, '\0');
+        if (is_chosen_step(profile, step))
+            end = mempcpy(stpcpy(end, end > kept ? CHAIN_SEPARATOR : ""), step,
+                          (size_t)(rest - step));
+        if (!next && end > kept)
+            stpcpy(end, rest);
+    }
+    name = profile_intern(profile, kept);
+    free(kept);
+    return name;
+}
+
+static void rename_allocations(struct profile *profile) {
+    vector_each (allocation, &profile->allocations) {
+        uint32_t chain = chosen_steps(profile, allocation->chain);
+        if (!chain || chain == allocation->chain)
+            continue;
+        bool keeps_last = profile->files.items[allocation->file].owner == OWNER_CHOSEN;
+        allocation->name = keeps_last ? chosen_steps(profile, allocation->name) : chain;
+        allocation->statement = keeps_last ? allocation->statement : 0;
+        allocation->chain = chain;
+    }
+}
+
 bool profile_choose_own(struct profile *profile, const char *const *paths, size_t count,
                         struct error *error) {
     vector_each (file, &profile->files)
@@ -90,6 +129,8 @@ bool profile_choose_own(struct profile *profile, const char *const *paths, size_
                              "no source that ran is in '%s'; 'report --by line --format csv' lists "
                              "their paths",
                              paths[i]);
+    if (count)
+        rename_allocations(profile);
     return true;
 }
 

@@ -53,10 +53,19 @@ TEST(a_hash_map_has_buckets_nodes_and_strings) {
     }
 }
 
+TEST(own_leaves_other_sources_out_of_the_names) {
+    need_translator();
+    const char *path = simulated("own.json", "--why %s", TEST_PROGRAM("naming/constructed"));
+    assert_contains(csv_by("allocation", path), "\nfill.h:7 < constructed.c:6,");
+    const char *csv = report_of("--format=csv", "--by=allocation", "--own=constructed.c", path);
+    assert_int_equal(write_misses(csv, "constructed.c:6,"), 5);
+    assert_int_equal(write_misses(csv, "constructed.c:7,"), 7);
+}
+
 TEST(a_saved_trace_has_the_chains) {
     need_translator();
-    struct run run =
-        cachecheck("trace", "-o", scratch_path("chains.trace"), TEST_PROGRAM("naming/chains_O2"));
+    const char *program = TEST_PROGRAM("naming/chains_O2");
+    struct run run = cachecheck("trace", "-o", scratch_path("chains.trace"), program);
     assert_status(run, 0);
     assert_images(csv_by("allocation", simulated("replay.json", "--why --trace chains.trace")));
 }
@@ -65,8 +74,8 @@ TEST(the_step_engine_finds_the_same_chains) {
     const char *path =
         simulated("step.json", "--why --engine step %s", TEST_PROGRAM("naming/constructed"));
     const char *csv = csv_by("allocation", path);
-    assert_int_equal(write_misses(csv, "constructed.c:8 < constructed.c:15,"), 5);
-    assert_int_equal(write_misses(csv, "constructed.c:8 < constructed.c:16,"), 7);
+    assert_int_equal(write_misses(csv, "fill.h:7 < constructed.c:6,"), 5);
+    assert_int_equal(write_misses(csv, "fill.h:7 < constructed.c:7,"), 7);
 }
 
 TEST(diff_follows_an_allocation) {

@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum {
+    CHAIN_ROOM = 130, // about two lines
     MAX_SHOWN = 4,
     ROOM_FOR_NAMES = 32,
     GAP = 2,
@@ -135,8 +136,11 @@ static void add_name(struct printer *printer, const struct view_row *row) {
     char *function = symbol_shorten(label.function, 0);
     table_format(&printer->table, "%s%s%s%s", name, *function || *label.remark ? " " : "", function,
                  label.remark);
-    if (printer->view->key == VIEW_ALLOCATION && label.brief && strcmp(label.name, name) != 0)
-        table_note(&printer->table, "from %s", label.name);
+    if (label.brief && strcmp(label.name, name) != 0) {
+        char *chain = text_fit(label.name, CHAIN_ROOM);
+        table_note(&printer->table, "from %s", chain);
+        free(chain);
+    }
     free(shorter);
     free(name);
     free(function);

@@ -50,8 +50,8 @@ struct allocations *allocations_begin(const struct builder *builder, uint32_t *o
 }
 
 static uint64_t hash_step(uint64_t hash, const struct own_step *step) {
-    uint32_t place[] = {step->file, step->file ? step->line : step->site};
-    return hash_more(hash, place, sizeof place);
+    uint64_t place = (uint64_t)step->file << 32 | (step->file ? step->line : step->site);
+    return hash_more(hash, &place, sizeof place);
 }
 
 static void count_one(struct map *counts, uint64_t key) {
@@ -136,7 +136,7 @@ static uint32_t name_of(const struct allocations *allocations, const struct allo
         i = skips ? count - 2 : i;
         char *step =
             skips ? string_copy("..") : own_step_text(profile, &allocation->chain.steps.items[i]);
-        fprintf(out, "%s%s", i ? " < " : "", step);
+        fprintf(out, "%s%s", i ? CHAIN_SEPARATOR : "", step);
         free(step);
     }
     if (allocation->chain.purpose &&

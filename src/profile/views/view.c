@@ -28,10 +28,11 @@ bool view_has(const struct profile *profile, enum view_key key, unsigned quantit
 }
 
 enum view_key view_data_key(const struct profile *profile) {
-    vector_each (use, &profile->uses)
-        if (profile_finest(profile, use->object, use->allocation)->name !=
-            profile->objects.items[use->object].name)
+    vector_each (use, &profile->uses) {
+        const struct profile_object *finest = profile_finest(profile, use->object, use->allocation);
+        if (finest->file && finest->name != profile->objects.items[use->object].name)
             return VIEW_ALLOCATION;
+    }
     return VIEW_DATA;
 }
 

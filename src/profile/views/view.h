@@ -23,7 +23,7 @@ static inline bool view_key_is_data(enum view_key key) {
     return key == VIEW_DATA || key == VIEW_ALLOCATION;
 }
 
-// VIEW_ALLOCATION if that names any heap block better than VIEW_DATA does, and otherwise that.
+// VIEW_ALLOCATION if its lines name any heap block better than VIEW_DATA does, and otherwise that.
 enum view_key view_data_key(const struct profile *profile);
 
 // A row's members are sites, uses of data, fields or threads. By own line, frames follow the sites.

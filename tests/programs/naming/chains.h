@@ -38,7 +38,7 @@ __attribute__((noinline)) static void leave() {
     longjmp(back, 1);
 }
 
-int main(int count, char **) {
+int main(int count, char ** /*arguments*/) {
     Image first(10);         // 42
     Image second(20);        // 43
     Image left(3), right(4); // 44
@@ -46,8 +46,8 @@ int main(int count, char **) {
     if (!setjmp(back))
         leave();
     Image after_jump(30); // 48
-    if (count > 1)
-        _Exit(0);
+
+    // Its chain ends at the thread's start.
     std::thread([] { Image in_thread(40); }).join(); // 51
     std::unordered_map<std::string, int> map;
     std::string key(600, 'k');
