@@ -81,7 +81,7 @@ static void drop_qualification(char *name) {
         end = close;
     }
     memmove(name, start, (size_t)(end - start));
-    memmove(name + (end - start), close + 1, strlen(close));
+    memmove(name + (end - start), close + 1, strlen(close + 1) + 1);
 }
 
 // A function template's name starts with its return type.
