@@ -12,6 +12,7 @@ _cachecheck_values() {
     *:--engine) echo translate step ;;
     *:--by) echo function inlined line own-line instruction data allocation field thread ;;
     *:--ignore) echo stack outside size ;;
+    *:--try) echo auto ;;
     map:--level) echo l1d l2 l3 dtlb stlb ;;
     *:--call-graph) echo fp dwarf ;;
     *:--trace-format)

@@ -68,7 +68,8 @@ static struct array_type shape_of(Dwarf_Die type) {
         if (!type_of(&type, &type))
             return (struct array_type){0};
     }
-    return (struct array_type){dimensions ? size_of(&type) : 0, dimensions > 1 ? row : 0};
+    return (struct array_type){.element = dimensions ? size_of(&type) : 0,
+                               .row = dimensions > 1 ? row : 0};
 }
 
 struct array_type array_type_at(Dwarf *dwarf, uint64_t address) {
@@ -79,7 +80,15 @@ struct array_type array_type_at(Dwarf *dwarf, uint64_t address) {
         Dwarf_Die *scope = kind == DW_UT_skeleton && split.addr ? &split : &unit;
         if (!find_variable(scope, address, 0, &variable) || !type_of(&variable, &type))
             continue;
-        return shape_of(type);
+        struct array_type array = shape_of(type);
+        Dwarf_Attribute attribute;
+        const char *directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+        array.directory = directory ? directory : ".";
+        array.file = entry_file(&variable);
+        array.line = (unsigned)entry_number(&variable, DW_AT_decl_line, 0);
+        if (!array.line)
+            array.file = NULL;
+        return array;
     }
     return (struct array_type){0};
 }

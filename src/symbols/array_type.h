@@ -4,10 +4,13 @@
 #include <elfutils/libdw.h>
 #include <stdint.h>
 
-// All zeroes if it is not known to be an array.
+// The numbers of its shape are 0 if it is not known to be an array.
 struct array_type {
     uint64_t element; // in bytes
     uint64_t row;     // in elements; 0 with only one dimension
+    // Where the variable is declared, or NULL. The file may be relative to the directory.
+    const char *file, *directory;
+    unsigned line;
 };
 
 // Of the global or static variable at an address. A struct that only wraps an array, as std::array

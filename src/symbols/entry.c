@@ -43,3 +43,16 @@ uint64_t entry_length(Dwarf_Die *range) {
     return entry_number(range, DW_AT_count,
                         entry_number(range, DW_AT_upper_bound, low - 1) - low + 1);
 }
+
+// dwarf_decl_file rejects file 0, which in DWARF 5 is the unit's own.
+const char *entry_file(Dwarf_Die *entry) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    return dwarf_filesrc(files, index, NULL, NULL);
+}

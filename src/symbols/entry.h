@@ -8,6 +8,8 @@
 bool entry_is_struct(Dwarf_Die *entry);
 // `type` may be `entry`.
 bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
+// That declares it, or NULL.
+const char *entry_file(Dwarf_Die *entry);
 uint64_t entry_number(Dwarf_Die *entry, unsigned attribute, uint64_t otherwise);
 // The elements in one dimension of an array, or 0 if that is not constant.
 uint64_t entry_length(Dwarf_Die *range);

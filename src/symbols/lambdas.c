@@ -1,6 +1,7 @@
 #include "symbols/lambdas.h"
 
 #include "base/memory.h"
+#include "symbols/entry.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -31,19 +32,6 @@ static bool find_closure_type(Dwarf_Die *entry) {
     return name ? strncmp(name, "<lambda", 7) == 0 : !dwarf_hasattr(entry, DW_AT_linkage_name);
 }
 
-// dwarf_decl_file rejects file 0, which in DWARF 5 is the unit's own.
-static const char *file_of(Dwarf_Die *entry) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word index;
-    Dwarf_Die unit;
-    Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &index) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
-        return NULL;
-    return dwarf_filesrc(files, index, NULL, NULL);
-}
-
 char *lambda_name(Dwarf_Die *function) {
     if (!lambda_is_likely(function))
         return NULL;
@@ -52,7 +40,7 @@ char *lambda_name(Dwarf_Die *function) {
     int line;
     const char *file;
     if ((!in_rust && !find_closure_type(&written)) || dwarf_decl_line(&written, &line) != 0 ||
-        !(file = file_of(&written)))
+        !(file = entry_file(&written)))
         return NULL;
     return string_format("%s at %s:%d", in_rust ? "closure" : "lambda", basename(file), line);
 }

@@ -1,6 +1,7 @@
 // Saved results and perf's text, through to every kind of report.
 #include "cli/compare/verdicts.h"
 #include "cli/profile/diff_table.h"
+#include "cli/profile/predictions_table.h"
 #include "cli/profile/summary.h"
 #include "compare/samples/script_rows.h"
 #include "compare/totals/totals.h"
@@ -107,7 +108,13 @@ static void report_result(FILE *out, const json_t *result, struct profile *profi
     if (!rows || comparison_from_json(rows, &comparison, &error)) {
         print_timed_comparison(out, &comparison, &(struct measurement){0});
         print_comparison(out, &comparison);
-        page_write(out, &(struct page){profile, &comparison, command, true, quantity, ROWS});
+        struct predictions predictions;
+        bool has_tries = predictions_load(&predictions, result, &error);
+        if (has_tries)
+            print_predictions(out, profile, &predictions);
+        page_write(out, &(struct page){profile, &comparison, command, true, quantity, ROWS,
+                                       has_tries ? &predictions : NULL});
+        predictions_free(&predictions);
     }
     comparison_free(&comparison);
     free(command);

@@ -2,6 +2,7 @@
 #include "cli/compare/verdicts.h"
 #include "cli/options/options.h"
 #include "cli/options/viewing.h"
+#include "cli/profile/predictions_table.h"
 #include "cli/profile/summary.h"
 #include "cli/terminal/message.h"
 #include "compare/verdict/comparison_json.h"
@@ -40,6 +41,7 @@ struct report {
     struct saved saved;
     struct measurement measurement;
     struct comparison comparison;
+    struct predictions predictions;
     unsigned quantity;
 };
 
@@ -109,6 +111,7 @@ static void write_table(FILE *out, const struct report *report, unsigned quantit
 static void write_measured(FILE *out, const struct report *report) {
     struct what_if what_if = {0};
     what_if_load(&what_if, report->saved.result);
+    print_predictions(out, report->saved.profile, &report->predictions);
     print_what_if(out, report->saved.profile, &what_if);
     if (report->comparison.rows.count) {
         print_saved_comparison(out, &report->comparison);
@@ -154,7 +157,7 @@ static void write_report(FILE *out, const struct report *report) {
     case HTML:
         page_write(out, &(struct page){saved->profile, &report->comparison, saved->command,
                                        saved->complete, report->quantity,
-                                       rows_or(report, ANNOTATED_PLACES)});
+                                       rows_or(report, ANNOTATED_PLACES), &report->predictions});
         break;
     case CALLGRIND:
         export_callgrind(out, saved->profile, saved->command);
@@ -189,7 +192,8 @@ static void load(struct report *report, const char *path) {
     const json_t *comparison = json_object_get(report->saved.result, "comparison");
     struct error error;
     if ((measured && !measurement_from_json(measured, &report->measurement, &error)) ||
-        (comparison && !comparison_from_json(comparison, &report->comparison, &error)))
+        (comparison && !comparison_from_json(comparison, &report->comparison, &error)) ||
+        !predictions_load(&report->predictions, report->saved.result, &error))
         refuse("'%s' is damaged: %s", path, error.message);
     if (!report->saved.profile->has[report->quantity] && !measured && !comparison)
         refuse("'%s' holds no simulation or measurement of one run; report reads what run, sim, "
@@ -211,6 +215,7 @@ static int run_report(const struct command *command, int argc, char **argv) {
     bool delivered = deliver(&report, &error);
     measurement_free(&report.measurement);
     comparison_free(&report.comparison);
+    predictions_free(&report.predictions);
     saved_free(&report.saved);
     return delivered ? 0 : fail(&error);
 }

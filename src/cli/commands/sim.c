@@ -4,9 +4,11 @@
 #include "cli/options/figures.h"
 #include "cli/options/measuring.h"
 #include "cli/options/simulation.h"
+#include "cli/profile/predictions_table.h"
 #include "cli/profile/summary.h"
 #include "cli/terminal/message.h"
 #include "profile/file/result.h"
+#include "tries/tries.h"
 
 #include <string.h>
 
@@ -56,25 +58,36 @@ static bool simulate_each(struct simulation_request request, const struct sim_ou
 
 // Gives the exit status.
 static int simulate_and_report(struct simulation_request *request, struct what_if *what_if,
-                               const struct sim_outputs *outputs) {
+                               struct tries *tries, const struct sim_outputs *outputs) {
     const struct output_options *output = &outputs->result;
     struct simulation simulation;
     struct error error;
+    bool is_trying = changes_wanted(&tries->changes);
+    if (is_trying && !tries_begin(tries, request, &error))
+        exit(fail(&error));
     if (outputs->each ? !simulate_each(*request, outputs, &simulation, &error)
                       : !simulate(request, &simulation, &error))
         exit(fail(&error));
     what_if_collect(what_if, &simulation);
+    if (is_trying)
+        tries_run(tries, request, &simulation);
     const struct trace_outcome *outcome = &simulation.outcome;
     int status = request->subject.reader ? 0 : outcome->ending.status;
     json_t *result =
         result_new(subject_command(&request->subject), outcome->ending, outcome->complete);
+    predictions_save(&tries->predictions, simulation.profile, result);
     bool saved = !output->path || save(result, simulation.profile, what_if, output->path, &error);
     subject_finish(&request->subject, outcome);
-    if (!output->quiet)
+    if (!output->quiet) {
         print_report(result, simulation.profile, what_if);
+        print_predictions(stderr, simulation.profile, &tries->predictions);
+    }
+    vector_each (failure, &tries->failures)
+        status = fail(failure);
     if (!outputs->each && !deliver_csv(&outputs->figures, write_totals_csv, simulation.profile))
         status = EXIT_OWN_ERROR;
     json_decref(result);
+    tries_free(tries);
     simulation_free(&simulation);
     return saved ? status : fail(&error);
 }
@@ -91,23 +104,47 @@ static const struct argp each_argp = {
     .parser = parse_flag,
 };
 
+static error_t parse_try(int key, char *argument, struct argp_state *state) {
+    struct error error;
+    if (key != KEY_FLAG)
+        return ARGP_ERR_UNKNOWN;
+    if (!changes_add(state->input, argument, &error))
+        exit(fail(&error));
+    return 0;
+}
+
+static const struct argp try_argp = {
+    .options =
+        (const struct argp_option[]){
+            {"try", KEY_FLAG, "CHANGE", 0,
+             "Predict what a change of layout would gain: auto, reorder:TYPE=FIELD,..., "
+             "split:TYPE=FIELD,..., pad:OBJECT=ROW+EXTRA or huge:OBJECT. It may repeat, implies "
+             "--why, and runs the program twice",
+             0},
+            {0},
+        },
+    .parser = parse_try,
+};
+
 static int run_sim(const struct command *command, int argc, char **argv) {
     struct simulation_options options = {0};
     struct sim_outputs outputs = {0};
     const struct output_options *output = &outputs.result;
     bool try_effects = false;
-    char **program =
-        command_parse(command, argc, argv, {&machine_argp, &options}, {&tracing_argp, &options},
-                      {&why_argp, &options}, {&time_argp, &options}, {&calls_argp, &options},
-                      {&replay_argp, &options}, {&ignore_argp, &options},
-                      {&each_argp, &outputs.each}, {&what_if_argp, &try_effects},
-                      {&csv_argp, &outputs.figures}, {&output_argp, &outputs.result});
+    struct tries tries = {0};
+    char **program = command_parse(
+        command, argc, argv, {&machine_argp, &options}, {&tracing_argp, &options},
+        {&why_argp, &options}, {&time_argp, &options}, {&calls_argp, &options},
+        {&replay_argp, &options}, {&ignore_argp, &options}, {&each_argp, &outputs.each},
+        {&what_if_argp, &try_effects}, {&try_argp, &tries.changes}, {&csv_argp, &outputs.figures},
+        {&output_argp, &outputs.result});
     refuse_replacing_trace(options.trace, &outputs.figures, output->path);
     if (outputs.each && output->quiet && !outputs.figures.csv)
         refuse("with -q, --each needs --csv FILE for its rows");
     if (output->path && outputs.figures.csv && strcmp(output->path, outputs.figures.csv) == 0)
         refuse("-o and --csv both name '%s'; give each its own file", output->path);
-    options.why |= outputs.each;
+    options.why |= outputs.each || changes_wanted(&tries.changes);
+    tries.trace = options.trace;
     outputs.word = options.word;
     struct simulation_request request = request_from_options(command, &options, output, program);
     request.totals_only = output->quiet && !output->path && (outputs.each || !outputs.figures.csv);
@@ -119,7 +156,7 @@ static int run_sim(const struct command *command, int argc, char **argv) {
     struct what_if what_if = {0};
     if (try_effects)
         what_if_request(&what_if, ALL_EFFECTS, &request);
-    return simulate_and_report(&request, &what_if, &outputs);
+    return simulate_and_report(&request, &what_if, &tries, &outputs);
 }
 
 COMMAND(
@@ -132,5 +169,6 @@ COMMAND(
         "totals, or with --each the rows, to standard output. The exit status is the program's.",
     .examples = "cachecheck sim -- ./program input.txt\n"
                 "cachecheck sim --why --in multiply -o result.json -- ./program\n"
+                "cachecheck sim --try auto -- ./program\n"
                 "cachecheck sim --set l1d.size=4K,l1d.ways=2 --trace yi.trace\n"
                 "cachecheck sim --each --machine single --set l1d.sets=8 --trace hw.txt");

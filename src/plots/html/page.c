@@ -48,6 +48,7 @@ void page_write(FILE *out, const struct page *page) {
     write_introduction(out, page);
     html_time_summary(out, page);
     html_findings(out, page);
+    html_predictions(out, page);
     html_verdicts(out, page);
     html_levels(out, page);
     html_views(out, page);

@@ -9,6 +9,7 @@
 
 void html_time_summary(FILE *out, const struct page *page);
 void html_findings(FILE *out, const struct page *page);
+void html_predictions(FILE *out, const struct page *page);
 void html_access_points(FILE *out, const struct page *page);
 void html_heat_maps(FILE *out, const struct page *page);
 void html_levels(FILE *out, const struct page *page);

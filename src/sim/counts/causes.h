@@ -59,6 +59,7 @@ struct sim_data_row {
     int64_t stride;
     uint64_t stride_misses;
     uint64_t last_address; // that the instruction accessed, in any object
+    uint64_t first_offset; // in the variable or block, of the access that began the row
     enum refetch refetch;  // from a sample of its lines
     bool huge_pages;       // most misses were in them; or with one size, where they were asked for
     // Of the lines that this row's misses fetched: their bytes, and how many of those any

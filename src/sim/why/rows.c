@@ -26,12 +26,16 @@ static size_t winner_of(const struct vote *vote) {
 }
 
 uint32_t data_rows_find(struct data_rows *rows, struct sites *sites, uint32_t parent,
-                        uint32_t object) {
+                        uint32_t object, const struct object_map *objects, uint64_t address) {
     uint64_t key = data_row_key(parent, object), number = map_get(&rows->by_parent_and_object, key);
     if (!number) {
         uint32_t tally = sites_new_tally(sites, sites->site_of_tally.items[parent]);
-        vector_push(&rows->all,
-                    (struct data_row){.parent = parent, .tally = tally, .object = object});
+        vector_push(
+            &rows->all,
+            (struct data_row){.parent = parent,
+                              .tally = tally,
+                              .object = object,
+                              .first_offset = address - object_map_find(objects, address).start});
         map_set(&rows->by_parent_and_object, key, number = rows->all.count);
     }
     return (uint32_t)number - 1;
@@ -48,6 +52,7 @@ void data_row_publish(const struct data_row *row, uint64_t last_address,
         .stride = row->strides.candidates[stride],
         .stride_misses = row->strides.counts[stride],
         .last_address = last_address,
+        .first_offset = row->first_offset,
         .refetch = refetches_verdict(&row->refetches),
         .huge_pages = row->huge_lead > 0,
         .fetched_bytes = row->fetched_bytes,

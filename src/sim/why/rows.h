@@ -4,6 +4,7 @@
 
 #include "sim/counts/result.h"
 #include "sim/counts/sites.h"
+#include "sim/why/object_map.h"
 #include "sim/why/refetches.h"
 
 // Finds the commonest of a stream of values in constant room (Misra and Gries). Counts are exact
@@ -15,6 +16,7 @@ struct vote {
 
 struct data_row {
     uint32_t parent, tally, object;
+    uint64_t first_offset;
     uint64_t fetched_bytes, used_bytes, evictions;
     struct vote strides, evictors;
     struct refetches refetches;
@@ -41,9 +43,9 @@ static inline void vote_cast(struct vote *vote, int64_t value) {
         vote_add(vote, value);
 }
 
-// The row's index. It is added if it is new.
+// The row's index. It is added if it is new, with the place of `address` in `objects`.
 uint32_t data_rows_find(struct data_rows *rows, struct sites *sites, uint32_t parent,
-                        uint32_t object);
+                        uint32_t object, const struct object_map *objects, uint64_t address);
 
 static inline uint64_t data_row_key(uint32_t parent, uint32_t object) {
     return (uint64_t)object << 40 | parent;
@@ -52,10 +54,11 @@ static inline uint64_t data_row_key(uint32_t parent, uint32_t object) {
 // The same row, found faster.
 static inline struct recent_row data_rows_recall(struct data_rows *rows,
                                                  const struct sim_result *result, uint32_t parent,
-                                                 uint32_t object) {
+                                                 uint32_t object, const struct object_map *objects,
+                                                 uint64_t address) {
     struct recent_row *recent = &rows->recent[(parent + 37 * object) % COUNT_OF(rows->recent)];
     if (!recent->number || recent->key != data_row_key(parent, object)) {
-        uint32_t index = data_rows_find(rows, result->sites, parent, object);
+        uint32_t index = data_rows_find(rows, result->sites, parent, object, objects, address);
         *recent = (struct recent_row){data_row_key(parent, object), index + 1,
                                       rows->all.items[index].tally};
     }

@@ -134,7 +134,8 @@ static inline uint32_t why_begin(struct why_thread *thread, uint64_t address, en
     }
     if (!thread->counting)
         return site_tally;
-    struct recent_row row = data_rows_recall(why->rows, why->result, site_tally, access->object);
+    struct recent_row row = data_rows_recall(why->rows, why->result, site_tally, access->object,
+                                             process->objects, address);
     access->row = row.number;
     if (process->mixed_pages)
         row_at(thread, row.number)->huge_lead +=

@@ -1,0 +1,294 @@
+#include "tries/remap.h"
+
+#include "sim/stream/expander.h"
+#include "tries/remap_steps.h"
+
+#include <string.h>
+
+enum {
+    MOST_SLOTS = STREAM_MAX_RECORD_WORDS - 1,
+    BUFFER_WORDS = 1 << 13,
+    MOST_ACCESSES = 1024, // of a block whose records are rewritten; a longer one becomes steps
+    // Past the buffer's limit: for one more rewritten record, and for a reader to look further.
+    SPARE_WORDS = 2 * MOST_ACCESSES + 2 * STREAM_MAX_RECORD_WORDS,
+};
+
+// Some of a block's instructions, with a slot for each of their accesses.
+struct block_slice {
+    uint32_t number, accesses;
+};
+
+struct remapped_block {
+    uint32_t number; // for the next sink
+    bool only_steps;
+    VECTOR(struct block_slice) slices;
+};
+
+struct remapped_process {
+    struct relocations *relocations;
+    uint32_t threads;
+};
+
+struct remap {
+    struct expander expander;
+    struct stream_sink originals; // the expander's own functions
+    struct stream_sink *next;
+    const struct relayout *relayout;
+    bool heeds_advice;
+    VECTOR(char *) modules;
+    VECTOR(uint32_t) process_of; // by thread
+    VECTOR(struct remapped_process) processes;
+    struct footprint footprint; // of those that have ended
+    VECTOR(struct remapped_block) blocks;
+    VECTOR(uint32_t) free_numbers;
+    uint32_t numbers_used;
+    struct access_list divided;
+    uint64_t buffer[BUFFER_WORDS + SPARE_WORDS];
+};
+
+static struct remap *remap_of(struct stream_sink *sink) {
+    return (struct remap *)sink;
+}
+
+static struct remapped_process *process_of(struct remap *remap, uint32_t thread) {
+    uint32_t number = *vector_reach(&remap->process_of, thread);
+    struct remapped_process *process = vector_reach(&remap->processes, number);
+    if (!process->relocations)
+        process->relocations = relocations_new(remap->relayout, NULL);
+    return process;
+}
+
+static struct footprint larger(struct footprint footprint, const struct relocations *relocations) {
+    return relocations && relocations->peak.before > footprint.before ? relocations->peak
+                                                                      : footprint;
+}
+
+static void drop_relocations(struct remap *remap, struct remapped_process *process) {
+    remap->footprint = larger(remap->footprint, process->relocations);
+    relocations_delete(process->relocations);
+    process->relocations = NULL;
+}
+
+static void start_thread(struct remap *remap, const struct stream_event *event) {
+    if (event->process && event->process >= remap->processes.count) {
+        struct relocations *inherited =
+            relocations_new(remap->relayout, process_of(remap, event->parent)->relocations);
+        vector_reach(&remap->processes, event->process)->relocations = inherited;
+    }
+    *vector_reach(&remap->process_of, event->thread) = event->process;
+    process_of(remap, event->thread)->threads++;
+}
+
+static const struct object_key *key_of(const struct remap *remap,
+                                       const struct stream_event *event) {
+    bool is_heap = event->object == OBJECT_HEAP;
+    uint32_t module = is_heap ? event->site.module : event->module;
+    const char *path = module < remap->modules.count ? remap->modules.items[module] : NULL;
+    vector_each (key, &remap->relayout->objects)
+        if (path && key->kind == event->object &&
+            (is_heap ? key->call == event->site.offset
+                     : event->path && strcmp(key->symbol, event->path) == 0) &&
+            strcmp(key->module, path) == 0)
+            return key;
+    return NULL;
+}
+
+static void follow_process(struct remap *remap, const struct stream_event *event) {
+    struct remapped_process *process = process_of(remap, event->thread);
+    const struct object_key *key = event->kind == STREAM_OBJECT ? key_of(remap, event) : NULL;
+    if (key)
+        relocations_add(process->relocations, event, key, remap->next);
+    else if (event->kind == STREAM_EXEC ||
+             (event->kind == STREAM_THREAD_END && !--process->threads))
+        drop_relocations(remap, process);
+    else
+        relocations_follow(process->relocations, event, remap->next);
+}
+
+static void on_event(struct stream_sink *sink, const struct stream_event *event) {
+    struct remap *remap = remap_of(sink);
+    if (!remap->heeds_advice && event->kind >= STREAM_HUGE_PAGES)
+        return;
+    remap->next->event(remap->next, event);
+    if (event->kind == STREAM_MODULE) {
+        char **path = vector_reach(&remap->modules, event->module);
+        free(*path);
+        *path = string_copy(event->path ? event->path : "");
+    } else if (event->kind == STREAM_THREAD_START) {
+        start_thread(remap, event);
+    } else if (event->kind != STREAM_REGION) {
+        follow_process(remap, event);
+    }
+}
+
+static void on_step(struct stream_sink *sink, uint32_t thread, const struct stream_step *step) {
+    struct remap *remap = remap_of(sink);
+    remap_step(process_of(remap, thread)->relocations, step, &remap->divided, remap->next, thread);
+}
+
+static uint32_t define_next(struct remap *remap, struct stream_block block) {
+    block.number =
+        remap->free_numbers.count ? vector_pop(&remap->free_numbers) : remap->numbers_used++;
+    remap->next->define(remap->next, &block);
+    return block.number;
+}
+
+static void forget_next(struct remap *remap, uint32_t number) {
+    remap->next->forget(remap->next, number);
+    vector_push(&remap->free_numbers, number);
+}
+
+static void on_forget(struct stream_sink *sink, uint32_t number) {
+    struct remap *remap = remap_of(sink);
+    if (number >= remap->blocks.count || !remap->expander.blocks.items[number].record_words)
+        return;
+    struct remapped_block *block = &remap->blocks.items[number];
+    forget_next(remap, block->number);
+    vector_each (slice, &block->slices)
+        forget_next(remap, slice->number);
+    vector_free(&block->slices);
+    remap->originals.forget(sink, number);
+}
+
+static void on_define(struct stream_sink *sink, const struct stream_block *block) {
+    struct remap *remap = remap_of(sink);
+    on_forget(sink, block->number);
+    remap->originals.define(sink, block);
+    bool only_steps = block->access_count > MOST_ACCESSES;
+    for (uint32_t i = 0; i < block->instruction_count; i++)
+        only_steps |= block->instructions[i].access_count > MOST_SLOTS;
+    *vector_reach(&remap->blocks, block->number) =
+        (struct remapped_block){define_next(remap, *block), only_steps, {0}};
+}
+
+static void define_slices(struct remap *remap, const struct stream_block *whole,
+                          struct remapped_block *block) {
+    const struct block_instruction *instruction = whole->instructions;
+    const struct block_instruction *end = instruction + whole->instruction_count;
+    const struct block_access *access = whole->accesses;
+    const uint8_t *code = whole->code;
+    while (instruction < end) {
+        struct block_access accesses[MOST_SLOTS];
+        struct stream_block slice = *whole;
+        slice.instructions = instruction;
+        slice.accesses = accesses;
+        slice.code = code;
+        slice.instruction_count = slice.access_count = 0;
+        for (; instruction < end && slice.access_count + instruction->access_count <= MOST_SLOTS;
+             instruction++, slice.instruction_count++)
+            for (unsigned n = 0; n < instruction->access_count; n++, access++) {
+                uint8_t slot = (uint8_t)++slice.access_count;
+                accesses[slot - 1] = (struct block_access){0, access->size, slot, access->kind};
+            }
+        slice.record_words = slice.access_count + 1;
+        code = code ? code + stream_block_code_size(&slice) : NULL;
+        vector_push(&block->slices,
+                    (struct block_slice){define_next(remap, slice), slice.access_count});
+    }
+}
+
+static bool touches_change(const struct relocations *relocations, const struct stream_block *block,
+                           const uint64_t *record) {
+    for (uint32_t i = 0; i < block->access_count; i++)
+        if (relocations_find(relocations, block_access_address(&block->accesses[i], record)))
+            return true;
+    return false;
+}
+
+// Gives the end of what it wrote, or NULL if the record must become steps.
+static uint64_t *rewrite(struct remap *remap, const struct relocations *relocations,
+                         const struct stream_block *whole, const uint64_t *record, uint64_t *out) {
+    struct remapped_block *block = &remap->blocks.items[whole->number];
+    if (block->only_steps)
+        return NULL;
+    if (!block->slices.count)
+        define_slices(remap, whole, block);
+    const struct block_access *access = whole->accesses;
+    vector_each (slice, &block->slices) {
+        *out++ = slice->number;
+        for (const struct block_access *end = access + slice->accesses; access < end; access++) {
+            *out = block_access_address(access, record);
+            if (!remap_whole(relocations, out++, access->size))
+                return NULL;
+        }
+    }
+    return out;
+}
+
+static uint64_t *flush(struct remap *remap, uint32_t thread, const uint64_t *end) {
+    if (end > remap->buffer)
+        remap->next->records(remap->next, thread, remap->buffer, end);
+    return remap->buffer;
+}
+
+static const uint64_t *on_records(struct stream_sink *sink, uint32_t thread, const uint64_t *words,
+                                  const uint64_t *end) {
+    struct remap *remap = remap_of(sink);
+    const struct relocations *relocations = process_of(remap, thread)->relocations;
+    uint64_t *out = remap->buffer;
+    while (words < end) {
+        uint64_t number = *(const volatile uint64_t *)words;
+        const struct stream_block *block =
+            number < remap->blocks.count ? &remap->expander.blocks.items[number] : NULL;
+        if (!block || !block->record_words || block->record_words > end - words)
+            break;
+        uint64_t *after;
+        if (!touches_change(relocations, block, words)) {
+            out[0] = remap->blocks.items[number].number;
+            for (uint32_t i = 1; i < block->record_words; i++)
+                out[i] = words[i];
+            out += block->record_words;
+        } else if ((after = rewrite(remap, relocations, block, words, out))) {
+            out = after;
+        } else {
+            out = flush(remap, thread, out);
+            stream_block_expand(block, words, sink, thread);
+        }
+        words += block->record_words;
+        if (out >= remap->buffer + BUFFER_WORDS)
+            out = flush(remap, thread, out);
+    }
+    flush(remap, thread, out);
+    return words;
+}
+
+struct remap *remap_new(const struct relayout *relayout, bool heeds_advice,
+                        struct stream_sink *next) {
+    struct remap *remap = memory_new(1, sizeof *remap);
+    expander_open(&remap->expander, on_event, on_step);
+    remap->originals = remap->expander.sink;
+    remap->expander.sink =
+        (struct stream_sink){on_event, on_step, on_define, on_forget, on_records};
+    remap->relayout = relayout;
+    remap->heeds_advice = heeds_advice;
+    remap->next = next;
+    return remap;
+}
+
+void remap_delete(struct remap *remap) {
+    vector_each (process, &remap->processes)
+        relocations_delete(process->relocations);
+    vector_each (block, &remap->blocks)
+        vector_free(&block->slices);
+    vector_each (path, &remap->modules)
+        free(*path);
+    vector_free(&remap->processes);
+    vector_free(&remap->blocks);
+    vector_free(&remap->modules);
+    vector_free(&remap->process_of);
+    vector_free(&remap->free_numbers);
+    vector_free(&remap->divided.all);
+    expander_close(&remap->expander);
+    free(remap);
+}
+
+struct stream_sink *remap_sink(struct remap *remap) {
+    return &remap->expander.sink;
+}
+
+struct footprint remap_footprint(const struct remap *remap) {
+    struct footprint footprint = remap->footprint;
+    vector_each (process, &remap->processes)
+        footprint = larger(footprint, process->relocations);
+    return footprint;
+}

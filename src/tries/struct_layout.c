@@ -1,0 +1,78 @@
+#include "tries/struct_layout.h"
+
+#include <string.h>
+
+static uint64_t align(uint64_t offset, uint64_t alignment) {
+    return alignment ? (offset + alignment - 1) / alignment * alignment : offset;
+}
+
+static bool is_fixed(const struct data_type *type, const struct data_field *field) {
+    vector_each (base, &type->bases)
+        if (base->type == field->owner)
+            return true;
+    return field->name && strncmp(field->name, "_vptr", strlen("_vptr")) == 0;
+}
+
+size_t struct_fixed_fields(const struct data_type *type) {
+    size_t count = 0;
+    while (count < type->fields.count && is_fixed(type, &type->fields.items[count]))
+        count++;
+    return count;
+}
+
+struct struct_layout struct_layout_begin(const struct data_type *type) {
+    struct struct_layout layout = {.alignment = type->alignment};
+    size_t fixed = struct_fixed_fields(type);
+    for (const struct data_field *field = type->fields.items; layout.fields.count < fixed;
+         field++) {
+        vector_push(&layout.fields, (struct placed_field){field, field->offset});
+        if (field->offset + field->size > layout.end)
+            layout.end = field->offset + field->size;
+    }
+    // The padding at the end of a base is free for fields only if the compiler has used it.
+    vector_each (base, &type->bases) {
+        uint64_t end = base->offset + base->type->size;
+        if (fixed < type->fields.count && end > layout.end &&
+            end <= type->fields.items[fixed].offset)
+            layout.end = end;
+    }
+    return layout;
+}
+
+void struct_layout_add(struct struct_layout *layout, const struct data_field *field) {
+    uint64_t offset = align(layout->end, field->alignment);
+    vector_push(&layout->fields, (struct placed_field){field, offset});
+    layout->end = offset + field->size;
+    if (field->alignment > layout->alignment)
+        layout->alignment = field->alignment;
+}
+
+uint64_t struct_layout_size(const struct struct_layout *layout) {
+    return align(layout->end, layout->alignment);
+}
+
+static const char *obstacle_in(const struct data_field *field) {
+    if (field->bits)
+        return "has bit-fields";
+    if (field->alignment < field->type->alignment)
+        return "is packed";
+    if (field->owner || !field->name)
+        return "has a member without a name, or a virtual base";
+    return field->size ? NULL : "has a member without a size";
+}
+
+bool struct_layout_check(const struct data_type *type, struct error *error) {
+    const char *obstacle = type->is_union ? "is a union" : NULL;
+    struct struct_layout layout = struct_layout_begin(type);
+    bool same = type->size;
+    for (size_t i = layout.fields.count; !obstacle && i < type->fields.count; i++) {
+        obstacle = obstacle_in(&type->fields.items[i]);
+        struct_layout_add(&layout, &type->fields.items[i]);
+        same &= layout.fields.items[i].offset == type->fields.items[i].offset;
+    }
+    if (!obstacle && (!same || struct_layout_size(&layout) != type->size))
+        obstacle = "is laid out by rules that are not known";
+    vector_free(&layout.fields);
+    return !obstacle ||
+           error_set(error, "%s %s, so the change cannot be modelled", type->name, obstacle);
+}

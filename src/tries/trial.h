@@ -1,0 +1,12 @@
+// A change that has been applied to the objects of a run, and is ready to simulate.
+#pragma once
+
+#include "tries/change.h"
+#include "tries/relayout.h"
+
+struct trial {
+    const struct change *change;
+    struct relayout relayout;
+    char *edit;        // a sentence or two
+    char *declaration; // or NULL
+};

@@ -1,0 +1,3 @@
+// build: g++ -g -O1
+#define FIXED 1
+#include "classes.inc"

@@ -1,0 +1,3 @@
+// build: g++ -g -O1
+#define FIXED 0
+#include "classes.inc"
