@@ -93,8 +93,8 @@ TEST(false_sharing_names_both_fields) {
 }
 
 TEST(an_older_result_has_no_fields) {
-    struct run run =
-        cachecheck("report", "--by", "field", SOURCE_DIR "/tests/profile/samples/version-1.json");
+    const char *older = SOURCE_DIR "/tests/profile/samples/version-1.json";
+    struct run run = cachecheck("report", "--by", "field", older);
     assert_int_not_equal(run.status, 0);
     assert_contains(run.err, "this result has no fields");
 }

@@ -150,7 +150,9 @@ void flow_find_accesses(const struct transfer *transfer, struct function_code *c
     bool settled = entry && follow(&flow, entry);
     vector_each (node, &flow.nodes) {
         const struct register_effect *effect = &node->instruction.effect;
-        if (settled && node->place.base == VALUE_TYPED)
+        // A word at any number of bytes from a struct is in no array of characters that it has.
+        bool anywhere = node->place.stride == 1 && effect->size > 1;
+        if (settled && node->place.base == VALUE_TYPED && !anywhere)
             vector_push(accesses,
                         (struct typed_access){effect->address, node->place, effect->size,
                                               effect->kind == EFFECT_CALL || effect->pushed > 0});
