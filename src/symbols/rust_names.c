@@ -176,7 +176,8 @@ static void nested_path(struct rust_parser *parser, rust_rule *outer) {
         put_word(parser, word);
         return;
     }
-    put(parser, space == 'C' ? "::{closure" : "::{shim");
+    put(parser, "::{");
+    put(parser, space == 'C' ? "closure" : space == 'S' ? "shim" : (char[]){space, '\0'});
     put(parser, word.length ? ":" : "");
     put_word(parser, word);
     put(parser, "#");
