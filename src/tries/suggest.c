@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 enum {
-    MOST_SUGGESTIONS = 4, // each costs a simulation
+    MOST_SUGGESTIONS = 3, // each costs a simulation
     SMALLEST_SHARE = 10,  // of a cause's misses for an object, and of the TLB's for a cause
 };
 

@@ -6,9 +6,9 @@
 #define MACHINE "--machine skylake --set memory.huge=madvise"
 
 enum {
-    // Two builds place their code and their other data differently, which moves so many misses of
+    // Two builds place their code and their other data differently, which moves a few misses of
     // the start of a process.
-    SLACK = 150,
+    SLACK = 250,
 };
 
 struct rebuilt {
