@@ -140,6 +140,16 @@ static bool check(const struct change *change, const struct profile *profile,
     return true;
 }
 
+static uint64_t coherence_misses_of(const struct profile *profile,
+                                    const struct profile_object *object) {
+    uint64_t misses = 0;
+    vector_each (use, &profile->uses)
+        if (profile->objects.items[use->object].name == object->name)
+            misses +=
+                tally_get(&profile->tallies, use->tally, METRIC_CACHE(LEVEL_L1D, CACHE_COHERENCE));
+    return misses;
+}
+
 bool object_trial_prepare(struct trial *trial, struct layout_survey *survey, struct error *error) {
     const struct change *change = trial->change;
     const struct profile *profile = survey->profile;
@@ -153,6 +163,7 @@ bool object_trial_prepare(struct trial *trial, struct layout_survey *survey, str
     if (!relayout->objects.count)
         return error_set(error, "the blocks of '%s' cannot be told from others", change->name);
     relayout->huge = change->kind == CHANGE_HUGE;
+    trial->shared_misses = relayout->huge ? 0 : coherence_misses_of(profile, object);
     relayout->record = relayout->huge ? LARGEST_BLOCK : change->row;
     relayout->strides[0] = relayout->record + change->extra;
     relayout_add_segment(relayout, (struct record_segment){.end = relayout->record});

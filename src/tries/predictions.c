@@ -55,15 +55,27 @@ static void write_differences(FILE *out, const struct try_prediction *prediction
     putc('.', out);
 }
 
-void prediction_judge(struct try_prediction *prediction) {
+// Real cores trade a line far more often than the model's turns do, so even a few such misses
+// count.
+static bool ends_sharing(const struct try_prediction *prediction, uint64_t shared_misses) {
+    enum metric misses = METRIC_CACHE(LEVEL_L1D, CACHE_MISSES);
+    return shared_misses >= FEWEST_EVENTS &&
+           prediction->totals.count[misses] + shared_misses / 2 <= prediction->before.count[misses];
+}
+
+void prediction_judge(struct try_prediction *prediction, uint64_t shared_misses) {
     uint64_t time = prediction->before.count[METRIC_TIME];
     uint64_t new_time = prediction->totals.count[METRIC_TIME];
     bool saves_misses = falls(misses_of(&prediction->before), misses_of(&prediction->totals));
-    prediction->gains = falls(time, new_time) || (saves_misses && !differs(time, new_time));
+    bool shows_gain = time ? falls(time, new_time) : saves_misses;
+    bool parts_threads = !shows_gain && ends_sharing(prediction, shared_misses);
+    prediction->gains = shows_gain || parts_threads || (saves_misses && !differs(time, new_time));
     struct draft draft;
     draft_begin(&draft);
     fprintf(draft.out, "%s %s", prediction->text,
-            !prediction->gains                 ? "It is predicted to gain nothing"
+            !prediction->gains ? "It is predicted to gain nothing"
+            : parts_threads    ? "It is predicted to end false sharing, which costs real cores far "
+                                 "more than the model, so measure it"
             : time && !differs(time, new_time) ? "Predicted to save misses, but no estimated time"
                                                : "Predicted gain");
     write_differences(draft.out, prediction);

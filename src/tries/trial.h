@@ -7,6 +7,7 @@
 struct trial {
     const struct change *change;
     struct relayout relayout;
-    char *edit;        // a sentence or two
-    char *declaration; // or NULL
+    char *edit;             // a sentence or two
+    char *declaration;      // or NULL
+    uint64_t shared_misses; // the coherence misses in l1d of an object that it pads
 };

@@ -100,7 +100,7 @@ bool trials_run(const struct trial *trials, size_t count, const struct simulatio
         prediction.text = string_copy(trials[i].edit);
         prediction.declaration = trials[i].declaration ? string_copy(trials[i].declaration) : NULL;
         prediction.before = before;
-        prediction_judge(vector_push(&predictions->all, prediction));
+        prediction_judge(vector_push(&predictions->all, prediction), trials[i].shared_misses);
     }
     vector_free(&pass.simulators);
     return played;

@@ -1,5 +1,6 @@
 // --try as a user meets it: its reports, its second run and its refusals.
 #include "support/results.h"
+#include "tries/predictions.h"
 
 #define CASES TEST_PROGRAM("tries/cases_plain")
 #define AWKWARD TEST_PROGRAM("tries/awkward")
@@ -146,4 +147,17 @@ TEST(saved_tries_are_checked_and_stay_text) {
     struct run run = cachecheck("report", path);
     assert_status(run, 125);
     assert_contains(unwrapped(run.err), "is damaged: try 1 lacks");
+}
+
+// 6,000 of ten million misses would be nothing, were they not those of sharing.
+TEST(a_cure_for_false_sharing_is_never_said_to_gain_nothing) {
+    for (uint64_t shared_misses = 0; shared_misses <= 6000; shared_misses += 6000) {
+        struct try_prediction prediction = {.text = string_copy("Pad it.")};
+        prediction.before.count[METRIC_CACHE(LEVEL_L1D, CACHE_MISSES)] = 10006000;
+        prediction.totals.count[METRIC_CACHE(LEVEL_L1D, CACHE_MISSES)] = 10000000;
+        prediction_judge(&prediction, shared_misses);
+        assert_int_equal(prediction.gains, shared_misses > 0);
+        assert_contains(prediction.text, shared_misses ? "end false sharing" : "gain nothing");
+        free(prediction.text);
+    }
 }

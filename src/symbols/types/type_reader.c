@@ -146,17 +146,6 @@ static uint64_t identity_of(Dwarf_Die *entry, const char *name) {
 }
 
 // libdw takes file 0 for none, but since DWARF 5 it is the unit's own.
-static const char *file_of(Dwarf_Die *entry) {
-    Dwarf_Die unit;
-    Dwarf_Files *files;
-    uint64_t index = entry_number(entry, DW_AT_decl_file, UINT64_MAX);
-    if (index == UINT64_MAX || !dwarf_diecu(entry, &unit, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
-        return "";
-    const char *file = dwarf_filesrc(files, index, NULL, NULL);
-    return file ? file : "";
-}
-
 static const struct data_type *read_struct(struct type_reader *reader, Dwarf_Die *entry) {
     const char *name = entries_name(&reader->entries, entry);
     Dwarf_Die other;
@@ -170,7 +159,7 @@ static const struct data_type *read_struct(struct type_reader *reader, Dwarf_Die
     if (type)
         return type;
     type = new_type(reader, entry, TYPE_STRUCT, entry_number(entry, DW_AT_byte_size, 0));
-    type->file = file_of(entry);
+    type->file = entry_file(entry) ?: "";
     type->line = (uint32_t)entry_number(entry, DW_AT_decl_line, 0);
     type->name = name ? string_copy(name) : string_format("(unnamed at line %u)", type->line);
     type->is_union = dwarf_tag(entry) == DW_TAG_union_type;
