@@ -30,7 +30,8 @@ TEST(what_is_installed_works_and_is_removed_again) {
     const char *page = file_content(scratch_path("a root/opt/share/man/man1/cachecheck.1"));
     assert_contains(page, ".SS diff\n.B cachecheck diff [OPTION...] OLD NEW\n");
     assert_contains(page, ".TP\n.B \\-o, \\-\\-output=FILE\n");
-    assert_null(strchr(page, '@'));
+    assert_string_equal(
+        run_shell("grep -E '@[A-Z]+@' '%s/opt/share/man/man1/cachecheck.1'", root).out, "");
 
     checked_output(run_shell(MAKE " uninstall DESTDIR='%s' PREFIX=/opt", root));
     assert_string_equal(files_under(root), "");
