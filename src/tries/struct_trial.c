@@ -146,7 +146,7 @@ static char *describe(const struct change *change, const struct data_type *type,
                 change->fields.items[i]);
     fprintf(draft.out, " %s %s", change->kind == CHANGE_SPLIT ? "out of" : "to the front of",
             type->name);
-    if (type->file)
+    if (type->line)
         fprintf(draft.out, ", declared at %s:%u", basename(type->file), type->line);
     fprintf(draft.out, "%s. That changes %s.",
             change->kind == CHANGE_SPLIT ? ", into an array of their own with the same indices"

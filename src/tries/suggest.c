@@ -94,11 +94,12 @@ static void gather_hot_fields(struct adviser *adviser, const struct profile_obje
     free(hot.list);
 }
 
+// Many blocks would move to a pool without their headers, which then miss as well.
 static bool outruns_tlb(const struct profile *profile, const struct miss_cause *cause,
                         const struct profile_object *object) {
     const struct machine *machine = &profile->machine;
     return cause->tlb_misses > profile->totals.of[DTLB_MISSES] / SMALLEST_SHARE &&
-           !machine->splits_huge &&
+           !machine->splits_huge && object->blocks < MANY_BLOCKS &&
            object->size * object->blocks > machine->tlbs[LEVEL_DTLB].entries * machine->page;
 }
 
