@@ -69,9 +69,7 @@ APART long walk_global(int count) {
 }
 
 APART long walk_stack(int count) {
-    volatile struct frame_slot {
-        long unused[8], used;
-    } slots[COUNT];
+    volatile struct frame_slot { long unused[8], used; } slots[COUNT];
     for (int i = 0; i < count; i++)
         slots[i].used = i;
     return 0;
