@@ -1,6 +1,7 @@
-// build: cc -O2 -g -static -D_GNU_SOURCE
+// build: cc -O2 -g -static
 // Prepares two aligned ranges of 2M as its argument says. Then `visit` writes to each 4K of them,
 // twice over, with a TLB that holds none. The exit status is 77 if the kernel refuses a step.
+#define _GNU_SOURCE
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
