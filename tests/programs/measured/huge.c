@@ -37,7 +37,7 @@ static char *map(int flags) {
     return aligned(mmap(NULL, SIZE + 2 * HUGE, READ_WRITE, MAP_ANONYMOUS | flags, -1, 0));
 }
 
-__attribute__((noipa)) void visit(volatile char *memory) {
+__attribute__((noinline)) void visit(volatile char *memory) {
     for (int round = 0; round < 2; round++)
         for (long i = 0; i < SIZE; i += SMALL)
             memory[i] = 1;
