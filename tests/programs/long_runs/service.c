@@ -31,6 +31,8 @@ enum {
 static char **arguments;
 static _Atomic long ticks, queued_signals;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+// Linux refuses a new thread while another is in exec.
+static pthread_mutex_t exec_lock = PTHREAD_MUTEX_INITIALIZER;
 static long credits, debits;
 static uint64_t *old_block;
 
@@ -79,7 +81,10 @@ static void use_old_block(void) {
 
 static void use_new_thread(void) {
     pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, compute, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    pthread_mutex_lock(&exec_lock);
+    CHECK(pthread_create(&thread, NULL, compute, NULL) == 0);
+    pthread_mutex_unlock(&exec_lock);
+    CHECK(pthread_join(thread, NULL) == 0);
     rest(5000);
 }
 
@@ -216,8 +221,10 @@ static void obey(char command) {
                             {zeroes, sizeof zeroes},
                             {zeroes, sizeof zeroes}};
     CHECK(command != 'w' || writev(1, parts, 4) == 4 * sizeof zeroes);
-    if (command == 'e')
+    if (command == 'e') {
+        pthread_mutex_lock(&exec_lock);
         execv(arguments[0], arguments);
+    }
 }
 
 static int work_alone(void) {
