@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/inline.h"
+#include "base/number.h"
 #include "base/vector.h"
 
 #include <stdbool.h>
@@ -41,7 +42,7 @@ INLINE const uint64_t *run_counter_visit(struct run_counter *counter, const uint
         PREFETCH_BYTES = 1024
     };
     struct counted_block *blocks = counter->blocks.items;
-    uint64_t count = counter->blocks.count, most = *left < INT32_MAX ? *left : INT32_MAX;
+    uint64_t count = counter->blocks.count, most = number_min(*left, INT32_MAX);
     uint64_t rest = most;
     for (;;) {
         uint64_t number = *(const volatile uint64_t *)words;

@@ -131,9 +131,8 @@ static void take_threads(struct window_sampler *sampler) {
     if (is_window) {
         warmth_add(&sampler->warmth, machine, LEVEL_L3, weight,
                    sampler->has_skipped ? sampler->shared_refills : UINT64_MAX, &all);
-        enum cache_level second = machine_has_cache(machine, LEVEL_L2) ? LEVEL_L2 : LEVEL_L1D;
         schedule_note_misses(&sampler->schedule, all.count[bounded_misses(LEVEL_L1D)],
-                             all.count[bounded_misses(second)]);
+                             all.count[bounded_misses(warmth_level(machine))]);
     }
     sampler->shared_refills += all.count[bounded_misses(LEVEL_L3)];
 }
@@ -321,8 +320,9 @@ struct stream_sink *window_sampler_sink(struct window_sampler *sampler) {
 
 struct sim_result *window_sampler_finish(struct window_sampler *sampler) {
     take_counts(sampler);
-    observations_take_tallies(&sampler->observations, &sim_sites(sampler->sim)->tallies,
-                              sampler->window);
+    if (is_in_gap(sampler)) // whose tallies would have waited for the next window's
+        observations_take_tallies(&sampler->observations, &sim_sites(sampler->sim)->tallies,
+                                  sampler->window);
     for (uint32_t number = 0; number < sampler->block_runs.count; number++)
         end_block(sampler, number);
     struct sim_result *result = sim_finish(sampler->sim);

@@ -78,8 +78,7 @@ struct warming *warming_new(struct sim *sim, const struct machine *machine,
     for (enum cache_level level = 0; level < CACHE_LEVELS; level++)
         if (machine_has_cache(machine, level))
             line = number_min(line, machine->caches[level].line);
-    // The largest level that can always be warmed.
-    uint64_t lines = warmth_capacity(machine, LEVEL_L2) ?: warmth_capacity(machine, LEVEL_L1D);
+    uint64_t lines = warmth_capacity(machine, warmth_level(machine));
     struct warming *warming = memory_new(1, sizeof *warming);
     *warming = (struct warming){
         sim,
@@ -136,7 +135,7 @@ void warming_event(struct warming *warming, const struct stream_event *event) {
 }
 
 static void end_gap(struct warming *warming, bool is_extra) {
-    if (warming->instructions && !is_extra)
+    if (!is_extra)
         warming->lookup_rate = (double)warming->lookups / (double)warming->instructions;
     warming->lookups = warming->instructions = warming->emptied_at = 0;
     // A filter does not hear of other threads' stores.

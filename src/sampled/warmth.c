@@ -9,6 +9,10 @@ uint64_t warmth_capacity(const struct machine *machine, unsigned level) {
     return machine_has_cache(machine, level) ? cache->size / cache->line : 0;
 }
 
+enum cache_level warmth_level(const struct machine *machine) {
+    return machine_has_cache(machine, LEVEL_L2) ? LEVEL_L2 : LEVEL_L1D;
+}
+
 // A level that is refilled to some share acts like one of that share of its size. Misses seldom
 // fall faster than the size rises.
 void warmth_add(struct warmth *warmth, const struct machine *machine, unsigned level,

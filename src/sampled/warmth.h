@@ -14,6 +14,8 @@ struct warmth {
 
 // In lines or entries; 0 if the machine lacks it.
 uint64_t warmth_capacity(const struct machine *machine, unsigned level);
+// The largest that can always be warmed.
+enum cache_level warmth_level(const struct machine *machine);
 // For one copy of a level: a thread's own, or the one that they share.
 void warmth_add(struct warmth *warmth, const struct machine *machine, unsigned level,
                 uint64_t weight, uint64_t refills, const struct metrics *measured);

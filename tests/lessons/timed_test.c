@@ -1,6 +1,5 @@
 // Timed loads in lessons and sweeps. Only working_set's scattered order has a known answer on real
 // hardware: nearly every load misses an L1 that is far smaller than the array.
-#include "counters/timing/calibrate.h"
 #include "lessons/experiment.h"
 
 #undef WORKLOAD // the tests have one of their own
@@ -10,13 +9,6 @@
 
 #define SWEEP "$CACHECHECK sweep --machine generic -r 1 "
 #define VISITS " -- " WORKLOAD("working_set") " 4194304 64 40"
-
-static void need_timing(void) {
-    struct error refusal;
-    need_translator();
-    if (!timing_check_possible(&refusal))
-        skip_because("%s", refusal.message);
-}
 
 static struct run shell(const char *line) {
     struct run run = run_shell("cd %s && %s", scratch_path("."), line);

@@ -2,7 +2,6 @@
 
 #include "counters/events/cpu.h"
 #include "counters/fake_pmu.h"
-#include "counters/timing/calibrate.h"
 #include "support/tool.h"
 
 #include <jansson.h>
@@ -87,9 +86,7 @@ TEST(a_lesson_that_diverges_is_a_result_and_the_file_names_nothing_local) {
 }
 
 TEST(a_counter_that_sees_no_flushed_line_fails_the_known_answers) {
-    struct error refusal;
-    if (!timing_check_possible(&refusal))
-        skip_because("%s", refusal.message);
+    need_timing();
     need_x86_64_programs();
     bool passed = check(NULL, TEST_PROGRAM("x86_64/subjects/known_loads"), 32);
     if (strstr(printed, "the clock could not tell"))

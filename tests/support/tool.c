@@ -3,6 +3,7 @@
 #include "base/launch.h"
 #include "base/text.h"
 #include "base/vector.h"
+#include "counters/timing/calibrate.h"
 #include "trace/trace.h"
 
 #include <fcntl.h>
@@ -108,6 +109,13 @@ bool is_installed(const char *program) {
 void need_translator(void) {
     if (trace_default_engine() != ENGINE_TRANSLATE)
         skip_because("only x86-64 and AArch64 have the translate engine");
+}
+
+void need_timing(void) {
+    need_translator();
+    struct error refusal;
+    if (!timing_check_possible(&refusal))
+        skip_because("%s", refusal.message);
 }
 
 void need_x86_64_programs(void) {

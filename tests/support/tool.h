@@ -33,5 +33,7 @@ void assert_fits_80_columns(const char *text);
 bool is_installed(const char *program);
 // For a test that traces more instructions than can be stepped: skips it where it would have to.
 void need_translator(void);
+// For one that times loads.
+void need_timing(void);
 // For one that runs a program of tests/programs/x86_64/.
 void need_x86_64_programs(void);

@@ -16,12 +16,6 @@ AFTER_EACH_TEST {
     comparison_free(&comparison);
 }
 
-static void need_timing(void) {
-    struct error error;
-    if (!timing_check_possible(&error))
-        skip_because("%s", error.message);
-}
-
 static void need_known_loads(void) {
     need_timing();
     need_x86_64_programs();

@@ -1,6 +1,5 @@
 // Attaches to long_runs/service.c, which ends as soon as it notices any harm.
 #include "base/process.h"
-#include "counters/timing/calibrate.h"
 #include "trace/attaching.h"
 
 #include <dlfcn.h>
@@ -126,9 +125,7 @@ TEST(a_result_has_old_frames_and_memory_and_says_that_it_was_attached) {
 
 TEST(loads_can_be_timed) {
     start_service(NULL);
-    struct error refusal;
-    if (!timing_check_possible(&refusal))
-        skip_because("%s", refusal.message);
+    need_timing();
     const char *report = interrupt(attach("count -e timed-loads"), 0);
     assert_contains(report, "Measured process");
     assert_contains(report, "Measured by timing");
