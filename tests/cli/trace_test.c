@@ -67,6 +67,7 @@ TEST(a_lackey_trace_gives_cachegrind_s_misses) {
     if (!is_installed("valgrind"))
         skip_because("valgrind is not installed");
     struct run run = succeed(
+        "export VALGRIND_OPTS=--sim-hints=fallback-llsc && "
         "valgrind --tool=lackey --trace-mem=yes --log-file=t " SUM " columns 128 >/dev/null && "
         "valgrind --tool=cachegrind --cache-sim=yes --D1=32768,8,64 --LL=33554432,16,64 "
         "--cachegrind-out-file=out " SUM " columns 128 >/dev/null && " SIM "-o ours --trace t && "

@@ -61,9 +61,10 @@ static bool place_routines(struct monitor *monitor, struct thread *thread, struc
         thread_write_word(thread, monitor->routines + 8 * i, exclusive_routines[i]);
     if (holds_routines(thread, monitor->routines) || !thread_load_registers(thread))
         return true; // the end of a thread that has been killed is reported as usual
-    return error_set(error, "the program's exclusive loads and stores cannot be stepped, because "
-                            "its vDSO is missing or cannot be written; record it with Valgrind's "
-                            "lackey, and use 'cachecheck sim --trace'");
+    return error_set(error,
+                     "the program's exclusive loads and stores cannot be stepped, because "
+                     "its vDSO is missing or cannot be written; record it with Valgrind's "
+                     "lackey and --sim-hints=fallback-llsc, and use 'cachecheck sim --trace'");
 }
 
 // Lays the one or two registers of an exclusive over `value`, as they would lie in memory. The
