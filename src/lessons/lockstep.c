@@ -27,13 +27,16 @@ static void on_step(struct stream_sink *sink, uint32_t thread, const struct stre
 }
 
 // False if the worker has no step left.
-static bool play_step(struct lockstep *lockstep, struct lockstep_thread *worker) {
-    if (!worker->steps.items || worker->steps_played == worker->steps.count)
-        return false;
-    struct stream_step *step = &worker->steps.items[worker->steps_played++];
-    step->accesses = worker->accesses.items + worker->accesses_played;
-    worker->accesses_played += step->access_count;
-    lockstep->next->step(lockstep->next, (uint32_t)(worker - lockstep->workers.items), step);
+static bool play_turn(struct lockstep *lockstep, struct lockstep_thread *worker) {
+    for (bool stored = false; !stored;) {
+        if (!worker->steps.items || worker->steps_played == worker->steps.count)
+            return false;
+        struct stream_step *step = &worker->steps.items[worker->steps_played++];
+        step->accesses = worker->accesses.items + worker->accesses_played;
+        worker->accesses_played += step->access_count;
+        lockstep->next->step(lockstep->next, (uint32_t)(worker - lockstep->workers.items), step);
+        stored = step->accesses[step->access_count - 1].kind == ACCESS_STORE;
+    }
     return true;
 }
 
@@ -41,7 +44,7 @@ static void play_workers(struct lockstep *lockstep) {
     for (bool any = true; any;) {
         any = false;
         vector_each (worker, &lockstep->workers)
-            any |= play_step(lockstep, worker);
+            any |= play_turn(lockstep, worker);
     }
 }
 

@@ -1,5 +1,6 @@
-// A sink that makes a program's worker threads take strict turns, one instruction with accesses
-// each. In a live run their order depends on the scheduler, and no formula can predict that.
+// A sink that makes a program's worker threads take strict turns, each of which ends with a store,
+// since an add may take several instructions. In a live run their order depends on the scheduler,
+// and no formula can predict that.
 //
 // It keeps the workers' accesses until the first thread ends and drops their other instructions,
 // so it is only for short workloads whose data misses are wanted.

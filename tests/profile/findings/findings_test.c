@@ -18,12 +18,6 @@ static const char *findings_of(const char *workload) {
     return findings_in(WORKLOAD(""), workload);
 }
 
-#ifdef __aarch64__
-#define PLACE_OF_ATOMIC "__aarch64_ldadd8"
-#else
-#define PLACE_OF_ATOMIC "false_sharing.c:"
-#endif
-
 static const char *only_finding_of(const char *command) {
     const char *text = findings_in(TEST_PROGRAM("findings/"), command);
     if (occurrences(text, " - ") != 1)
@@ -81,8 +75,8 @@ TEST(only_loads_across_an_edge_are_split) {
 TEST(false_sharing_is_told_from_true_sharing_and_from_none) {
     const char *text = findings_of("false_sharing 8 100000");
     assert_contains(text, "False sharing:");
-    assert_contains(text, "writes offset 0 at " PLACE_OF_ATOMIC);
-    assert_contains(text, "writes offset 8 at " PLACE_OF_ATOMIC);
+    assert_contains(text, "writes offset 0 at false_sharing.c:");
+    assert_contains(text, "writes offset 8 at false_sharing.c:");
     text = findings_of("false_sharing 0 100000");
     assert_contains(text, "True sharing:");
     assert_null(strstr(text, "False"));
@@ -243,5 +237,5 @@ TEST(an_older_result_gets_the_advice_that_it_can_support) {
     findings_of("false_sharing 8 100000");
     const char *text = report_as_first_released();
     assert_contains(text, "False sharing:");
-    assert_contains(text, "writes offset 8 at " PLACE_OF_ATOMIC);
+    assert_contains(text, "writes offset 8 at false_sharing.c:");
 }
