@@ -86,7 +86,7 @@ struct instruction {
 };
 
 static inline uint64_t instruction_end(const struct instruction *instruction) {
-    return instruction->address + INSTRUCTION_LENGTH;
+    return instruction->address + instruction->length;
 }
 
 // For the decoder. Register 31 counts as zero.

@@ -2,7 +2,7 @@
 
 enum {
     SLAB = 512,
-    MAX_STORES = (1 << 24) - 2 * PLAN_MAX_INSTRUCTIONS, // more than a code cache holds
+    MAX_STORES = (1 << 23) - 2 * PLAN_MAX_INSTRUCTIONS, // more than a code cache holds
 };
 
 static bool take_slab(struct numbers *numbers, struct number_supply *supply) {
@@ -55,7 +55,7 @@ static void add_store(struct number_supply *supply, size_t first,
 static void list_stores(struct number_supply *supply, const struct plan *plan,
                         struct record_type *exit) {
     size_t first = supply->stores.count;
-    bool changes_memory = false;
+    bool changes_memory = false, retries_lock = false;
     for (const struct planned *step = plan->steps; step <= plan_last(plan); step++) {
         const struct instruction *instruction = &step->instruction;
         const struct operand *operand = &instruction->operands[0];
@@ -65,10 +65,12 @@ static void list_stores(struct number_supply *supply, const struct plan *plan,
             if (operand->size <= 8)
                 add_store(supply, first, &plan->accesses[step->access_count - 1]);
         }
+        retries_lock |= step - plan->steps + 1 == plan->traits.retry_call;
         for (int exits = planned_has_side_exit(step) + (step == plan_last(plan)); exits--; exit++) {
-            exit->first_store = first & 0xffffff;
+            exit->first_store = first & 0x7fffff;
             exit->store_count = (supply->stores.count - first) & 0x7f;
             exit->changes_memory = changes_memory;
+            exit->retries_lock = retries_lock;
         }
     }
 }

@@ -31,8 +31,9 @@ struct record_type {
         uint32_t span_table; // of RECORD_MASKED: its offset in the cache, or 0
         int32_t site;        // of a mark, from the block's address
         struct {             // of a record for the sink, in a program with threads
-            uint32_t first_store : 24, store_count : 7; // in the cache's `stores`
+            uint32_t first_store : 23, store_count : 7; // in the cache's `stores`
             uint32_t changes_memory : 1;                // outside its frame
+            uint32_t retries_lock : 1; // the next atomic does, in a helper: see call_retries_lock
         };
     };
     // For superblock.h: how often it was sampled, and the first number of the block that most often

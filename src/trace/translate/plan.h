@@ -24,6 +24,7 @@ struct block_traits {
     bool counting;        // it only counts its loads: see countdown.h
     bool threaded;        // its space has a scheduler
     uint8_t sync;         // enum sync_kind, of its only instruction: see x86_64/timestamps.h
+    uint8_t retry_call;   // counted from 1: the instruction that call_retries_lock, or 0
 };
 
 // The records that are ours, not the sink's. Each follows a word with its number.

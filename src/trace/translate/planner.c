@@ -244,6 +244,8 @@ static void follow_path(struct planner *planner, struct plan *plan, struct threa
         uint64_t advice = superblock ? superblock->addresses[plan->count + 1] : 0;
         if (!plan_add(plan, next, is_taken(next, advice, marked), advice))
             return;
+        if (plan->traits.threaded && call_retries_lock(next, &range.reader))
+            plan->traits.retry_call = (uint8_t)plan->count;
         if (marked) {
             plan->traits.marked = true;
             plan->traits.waits = waits;

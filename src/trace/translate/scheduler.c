@@ -54,6 +54,7 @@ struct scheduled_thread {
     bool skips_wait;        // at its next acquire
     bool settled;           // it has recorded all that it did before the horizons were set
 
+    bool retries_lock; // up to its next atomic, whatever that says
     unsigned idle_acquires;
     uint64_t since_acquire; // in instructions
     uint64_t spin_start;    // on the scheduler's clock
@@ -352,6 +353,14 @@ static void note_spin(struct scheduler *scheduler, struct scheduled_thread *thre
     note_spinner(scheduler, thread);
 }
 
+// A helper's exclusive sequence leaves after its load if a comparison fails, so that is an attempt
+// too.
+static enum sync_kind take_sync_kind(struct scheduled_thread *thread, enum sync_kind kind) {
+    bool retries = thread->retries_lock && (kind == SYNC_ACQUIRE || kind == SYNC_ATOMIC);
+    thread->retries_lock &= kind == SYNC_ACQUIRE;
+    return retries ? SYNC_LOCK_RETRY : kind;
+}
+
 static enum turn_result pass_timestamp(struct scheduler *scheduler, struct scheduled_thread *thread,
                                        const struct ring_iterator *at, struct error *error) {
     struct pending_records *pending = &thread->pending;
@@ -374,19 +383,20 @@ static enum turn_result pass_timestamp(struct scheduler *scheduler, struct sched
     if (!is_after)
         return TURN_GOES_ON;
     thread->skips_wait = false;
-    if (at->type->sync == SYNC_ATOMIC)
+    enum sync_kind kind = take_sync_kind(thread, at->type->sync);
+    if (kind == SYNC_ATOMIC)
         resume_pollers_of(scheduler, operation.address);
-    if (at->type->sync != SYNC_SYSTEM_CALL && operation.address != thread->polled[0]) {
+    if (kind != SYNC_SYSTEM_CALL && operation.address != thread->polled[0]) {
         thread->polled[1] = thread->polled[0];
         thread->polled[0] = operation.address;
     }
-    if (at->type->sync == SYNC_SYSTEM_CALL && operation.releases)
+    if (kind == SYNC_SYSTEM_CALL && operation.releases)
         wake_sleepers(scheduler, operation.address,
                       operation.address == KERNEL_CHANNEL ? CHANNEL_WAKES : (int32_t)stamp.value);
-    if (at->type->sync == SYNC_SYSTEM_CALL && !is_spinning(thread))
+    if (kind == SYNC_SYSTEM_CALL && !is_spinning(thread))
         thread->credit -= SYSTEM_CALL_COST;
-    if (at->type->sync != SYNC_ACQUIRE)
-        note_spin(scheduler, thread, at->type->sync);
+    if (kind != SYNC_ACQUIRE)
+        note_spin(scheduler, thread, kind);
     return TURN_GOES_ON;
 }
 
@@ -401,6 +411,7 @@ static size_t charge_for_records(struct scheduler *scheduler, struct scheduled_t
         words += at.type->words;
         instructions += at.type->instructions;
         stores |= record_is_for_sink(at.type) && at.type->changes_memory;
+        thread->retries_lock |= record_is_for_sink(at.type) && at.type->retries_lock;
         for (size_t i = 0; scheduler->polled_filter && i < ring_store_count(&at); i++)
             resume_pollers_of(scheduler, ring_store_address(&at, i));
     } while (instructions < thread->credit && words < SLICE_WORDS && ring_next(&at) &&

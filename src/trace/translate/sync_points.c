@@ -2,11 +2,13 @@
 
 // All in instructions.
 enum {
+    SHORT_PATH = 12,
     MAX_PATH = 48,
     MAX_VISITS = 64,
     TEST_DISTANCE = 6,    // from a load to the branch that depends on it
     PEELED_DISTANCE = 10, // from a copy of a loop's first test to the loop
     TICKET_DISTANCE = 16,
+    USE_DISTANCE = 4, // from a call to the use of its result
 };
 
 // One to try again, and one to sleep or yield.
@@ -23,7 +25,9 @@ struct path_step {
 
 struct loop_search {
     struct code_reader *reader;
-    unsigned length, visits;
+    unsigned length, most_length, visits;
+    bool cut;            // a path went on beyond that length
+    bool works;          // it starts in a loop that does work, whatever lies around that
     unsigned calls;      // on the path, that are not entered
     unsigned loop_start; // once it has succeeded
     struct path_step path[MAX_PATH];
@@ -189,12 +193,12 @@ static bool search_from(struct loop_search *search, uint64_t address, uint64_t r
             search->loop_start = i;
             if (i <= PEELED_DISTANCE && is_spin_loop(step, search->path + search->length))
                 return true;
-            if (i == 0) // it starts in a loop that does work, whatever lies around that
-                search->visits = MAX_VISITS;
+            search->works |= i == 0;
             return false;
         }
     }
-    if (search->length == MAX_PATH || search->visits++ >= MAX_VISITS)
+    search->cut |= search->length == search->most_length;
+    if (search->works || search->length == search->most_length || search->visits++ >= MAX_VISITS)
         return false;
     const struct instruction *instruction = search->reader->fetch(search->reader, address);
     if (!instruction || changes_memory(instruction))
@@ -207,11 +211,21 @@ static bool search_from(struct loop_search *search, uint64_t address, uint64_t r
     return false;
 }
 
+static bool search_within(struct loop_search *search, uint64_t address, unsigned most_length) {
+    search->most_length = most_length;
+    search->length = search->visits = search->calls = 0;
+    search->cut = search->works = false;
+    return search_from(search, address, 0);
+}
+
+// Short paths come first, since the loop's exit may be taken first and use up the visits.
 static bool find_spin_loop(struct loop_search *search, const struct instruction *instruction,
                            struct code_reader *reader) {
     search->reader = reader;
-    search->length = search->visits = search->calls = 0;
-    return is_tested_soon(instruction, reader) && search_from(search, instruction->address, 0);
+    return is_tested_soon(instruction, reader) &&
+           (search_within(search, instruction->address, SHORT_PATH) ||
+            (search->cut && !search->works &&
+             search_within(search, instruction->address, MAX_PATH)));
 }
 
 // As in `while (!try_pop(queue))`, where the callee alone shows no loop.
@@ -256,34 +270,68 @@ static void note_ticket_loads(const struct operand *ticket, uint64_t address, un
     }
 }
 
+static bool uses_result(uint64_t address, struct code_reader *reader) {
+    for (unsigned i = 0; i < USE_DISTANCE; i++) {
+        const struct instruction *next = reader->fetch(reader, address);
+        if (!next || next->flow > FLOW_BRANCH)
+            return false;
+        if ((next->read | next->written) & gpr_bit(RESULT_REGISTER))
+            return next->read & gpr_bit(RESULT_REGISTER);
+        address = instruction_end(next);
+    }
+    return false;
+}
+
 static void note_loads_of_call(const struct instruction *call, struct code_reader *reader,
                                struct map *spin_loads) {
-    note_callee_loads(call, reader, spin_loads);
-    if (call_draws_ticket(call, reader))
+    struct instruction atomic;
+    if (!atomic_as_one(call, reader, &atomic))
+        note_callee_loads(call, reader, spin_loads);
+    else if (atomic.fetches_and_adds && uses_result(instruction_end(call), reader))
         note_ticket_loads(NULL, instruction_end(call), 0, reader, spin_loads);
 }
 
-// A loop that also loads may be an update that succeeds each time.
-static bool retries_lock(const struct instruction *atomic, struct code_reader *reader) {
+// The program's code, with one atomic instruction in the place of those that it stands for.
+struct atomic_reader {
+    struct code_reader reader;
+    struct code_reader *code;
+    struct instruction atomic;
+};
+
+static const struct instruction *fetch_with_atomic(struct code_reader *reader, uint64_t address) {
+    struct atomic_reader *with = (struct atomic_reader *)reader;
+    return address == with->atomic.address ? &with->atomic : with->code->fetch(with->code, address);
+}
+
+// A loop that also loads, but from its own frame, may be an update that succeeds each time.
+static bool retries_lock(const struct instruction *part, struct code_reader *reader) {
+    struct atomic_reader with = {{fetch_with_atomic}, .code = reader};
+    if (!atomic_as_one(part, reader, &with.atomic))
+        with.atomic = *part;
     struct loop_search search;
-    if (!find_spin_loop(&search, atomic, reader) || search.loop_start ||
-        places_read(atomic) & varying_places(search.path, search.path + search.length))
+    if (!with.atomic.atomic || with.atomic.fetches_and_adds ||
+        !find_spin_loop(&search, &with.atomic, &with.reader) || search.loop_start ||
+        places_read(&with.atomic) & varying_places(search.path, search.path + search.length))
         return false;
     for (unsigned i = 1; i < search.length; i++) {
-        if (loads_scalar(&search.path[i].instruction))
+        const struct instruction *instruction = &search.path[i].instruction;
+        if (loads_scalar(instruction) && !operand_is_in_frame(&instruction->operands[0]))
             return false;
     }
     return true;
+}
+
+bool call_retries_lock(const struct instruction *call, struct code_reader *reader) {
+    return call->flow == FLOW_CALL && retries_lock(call, reader);
 }
 
 static enum sync_kind kind_of_atomic(const struct instruction *atomic, struct code_reader *reader,
                                      struct map *spin_loads) {
     if (!atomic_acquires(atomic, reader))
         return SYNC_NONE;
-    if (!atomic->fetches_and_adds)
-        return retries_lock(atomic, reader) ? SYNC_LOCK_RETRY : SYNC_ATOMIC;
-    note_ticket_loads(&atomic->operands[0], instruction_end(atomic), 0, reader, spin_loads);
-    return SYNC_ATOMIC;
+    if (atomic->fetches_and_adds)
+        note_ticket_loads(&atomic->operands[0], instruction_end(atomic), 0, reader, spin_loads);
+    return retries_lock(atomic, reader) ? SYNC_LOCK_RETRY : SYNC_ATOMIC;
 }
 
 enum sync_kind sync_kind_of(const struct instruction *instruction, struct code_reader *reader,

@@ -30,8 +30,13 @@ struct code_reader {
 enum sync_kind sync_kind_of(const struct instruction *instruction, struct code_reader *reader,
                             struct map *spin_loads);
 
+// Whether it calls a helper for an atomic that would be SYNC_LOCK_RETRY in the call's place. The
+// helper's own instructions serve other callers too, so they cannot say so.
+bool call_retries_lock(const struct instruction *call, struct code_reader *reader);
+
 // The architecture's: whether a thread learns anything from this atomic instruction.
 bool atomic_acquires(const struct instruction *instruction, struct code_reader *reader);
-// Also its own: whether a direct call stands for a fetch-and-add that acquires, and whose result is
-// used.
-bool call_draws_ticket(const struct instruction *call, struct code_reader *reader);
+// Also its own. If `part` belongs to an atomic operation of several instructions, or calls a helper
+// for one that acquires, this gives the one instruction that would do the same in their place.
+bool atomic_as_one(const struct instruction *part, struct code_reader *reader,
+                   struct instruction *whole);

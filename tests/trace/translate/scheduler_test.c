@@ -150,9 +150,9 @@ TEST(nor_is_it_waited_for) {
 }
 
 // In turns, two threads would spin for as long as the first adds, and one while the second does.
-TEST(nor_are_several_that_spin_on_one_lock) {
+static void nor_are_several_that_spin_on_one_lock(void **state) {
     for (int one_cpu = 0; one_cpu < 2; one_cpu++) {
-        trace_on(one_cpu, (char *[]){ADDERS, "exclusive", "3", "3000000", NULL}, 0);
+        trace_on(one_cpu, (char *[]){ADDERS, *state, "3", "3000000", NULL}, 0);
         assert_int_equal(order.switches, 2);
         assert_in_range(order.instructions[1], 1, 4 * 3000000 * ADD_INSTRUCTIONS);
     }
@@ -186,6 +186,11 @@ ADD_TESTS {
     for (size_t i = 0; i < COUNT_OF(ways); i++)
         test_add(string_format("handed_over_by_%s", ways[i]), what_is_handed_over_comes_first,
                  ways[i]);
+    static char *const locks[] = {"lock_by_swap", "lock_by_comparison", "lock_unoptimised",
+                                  "lock_inline"};
+    for (size_t i = 0; i < COUNT_OF(locks); i++)
+        test_add(string_format("nor_are_several_that_spin_on_a_%s", locks[i]),
+                 nor_are_several_that_spin_on_one_lock, locks[i]);
 }
 
 TEST(a_block_is_freed_before_another_thread_gets_it) {

@@ -21,9 +21,9 @@ bool atomic_acquires(const struct instruction *instruction, struct code_reader *
     return false;
 }
 
-// Atomics are inline here.
-bool call_draws_ticket(const struct instruction *call, struct code_reader *reader) {
-    (void)call;
-    (void)reader;
+// Each is one instruction, inline.
+bool atomic_as_one(const struct instruction *part, struct code_reader *reader,
+                   struct instruction *whole) {
+    (void)part, (void)reader, (void)whole;
     return false;
 }

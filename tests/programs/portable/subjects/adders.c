@@ -59,11 +59,43 @@ static void take_lead(long *word, int phase) {
         continue;
 }
 
+static atomic_int lock;
+
+static void lock_by_swap(void) {
+    while (atomic_exchange(&lock, 1))
+        continue;
+}
+
+static void lock_by_comparison(void) {
+    for (int unlocked = 0; !atomic_compare_exchange_strong(&lock, &unlocked, 1);)
+        unlocked = 0;
+}
+
+// NOLINTNEXTLINE(clang-diagnostic-unknown-attributes)
+__attribute__((optimize("O0"))) static void lock_unoptimised(atomic_int *which) {
+    while (atomic_exchange(which, 1))
+        continue;
+}
+
+// Otherwise AArch64's atomics are calls.
+#ifdef __aarch64__
+__attribute__((target("no-outline-atomics"), noinline))
+#endif
+static void
+lock_inline(void) {
+    while (atomic_fetch_or(&lock, 1) & 1)
+        continue;
+}
+
 static void *work(void *word) {
-    static atomic_int lock;
-    if (is("exclusive"))
-        while (atomic_exchange(&lock, 1))
-            continue;
+    if (is("lock_by_swap"))
+        lock_by_swap();
+    if (is("lock_by_comparison"))
+        lock_by_comparison();
+    if (is("lock_unoptimised"))
+        lock_unoptimised(&lock);
+    if (is("lock_inline"))
+        lock_inline();
     for (int phase = 0; phase < PHASES; phase++) {
         if (is("barrier"))
             pthread_barrier_wait(&barrier);
@@ -76,7 +108,7 @@ static void *work(void *word) {
         add(word, rounds / PHASES);
     }
     CHECK(*(long *)word == rounds);
-    if (is("exclusive"))
+    if (strncmp(how, "lock_", 5) == 0)
         atomic_store_explicit(&lock, 0, memory_order_release);
     finished++;
     return NULL;
