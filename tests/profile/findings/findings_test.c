@@ -130,7 +130,9 @@ TEST(a_hash_table_with_evenly_spaced_keys_is_no_matrix) {
     assert_contains(text, "Poor use of lines:");
     assert_null(strstr(text, "tiles"));
     text = findings_in(TEST_PROGRAM("findings/"), "containers hash_map");
-    assert_int_equal(occurrences(text, " - "), 2);
+    // AArch64 loads two of the map's fields as a pair, which splits at some addresses of the stack.
+    int splits = strcmp(ARCH, "aarch64") ? 0 : !!strstr(text, " - Split accesses:");
+    assert_int_equal(occurrences(text, " - "), 2 + splits);
     assert_int_equal(occurrences(text, " - Poor use of lines:"), 2);
     assert_contains(text, "from containers.cpp:14 [buckets]");
     assert_contains(text, "from containers.cpp:14 [nodes]");
