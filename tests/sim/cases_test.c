@@ -1,5 +1,6 @@
 // Small inputs whose counts are derived by hand.
 #include "sim/rig.h"
+#include "support/tool.h"
 
 static const struct sim_options PLAIN = {0}, WHY = {.why = true};
 
@@ -271,8 +272,8 @@ TEST(a_stack_has_all_the_fetches_of_long_instructions) {
 // the compiler's memory full is compiled twice.
 TEST(the_compiler_starts_again_when_its_memory_is_full) {
     const uint64_t loads = 250, runs = 100;
-    if (strcmp(ARCH, "x86_64") != 0)
-        skip_because("only x86-64 has a compiler");
+    if (!has_compiler())
+        skip_because("this architecture has no compiler");
     struct rig rig = rig_start("", PLAIN);
     uint64_t blocks = 0;
     for (; sim_activity(rig.sim).compiled_blocks == blocks; blocks++) {

@@ -126,9 +126,8 @@ static struct sim_activity check_setup(struct setup setup) {
     return least;
 }
 
-// Only x86-64 has a compiler.
 static void assert_compiled(uint64_t blocks) {
-    assert_int_equal(blocks > 0, !strcmp(ARCH, "x86_64"));
+    assert_int_equal(blocks > 0, has_compiler());
 }
 
 static void check_setups(uint64_t first_seed, uint64_t count, bool every_key,

@@ -111,6 +111,10 @@ void need_translator(void) {
         skip_because("only x86-64 and AArch64 have the translate engine");
 }
 
+bool has_compiler(void) {
+    return !strcmp(ARCH, "x86_64") || !strcmp(ARCH, "aarch64");
+}
+
 void need_timing(void) {
     need_translator();
     struct error refusal;

@@ -35,5 +35,7 @@ bool is_installed(const char *program);
 void need_translator(void);
 // For one that times loads.
 void need_timing(void);
+// Whether the simulator compiles hot blocks on this architecture.
+bool has_compiler(void);
 // For one that runs a program of tests/programs/x86_64/.
 void need_x86_64_programs(void);

@@ -2,44 +2,31 @@
 #include "sim/front/interpreter.h"
 
 #include "sim/front/compiler.h"
-#include "sim/front/line_lookup.h"
 #include "sim/front/lookup.h"
+#include "sim/front/way_predictor.h"
 
-// Returns the new latest age. Without a compiler this loop is most of a run, so in FORM_BARE it
-// holds the usual lookup too.
+// Returns the new latest age.
 INLINE uint64_t run_op(struct core *core, struct op *op, enum origin origin, const uint64_t *record,
-                       uint64_t now, bool why, enum front_form form) {
-    uint64_t address = op_address(op, record);
-    if (predicted_hit(core, address, op->size, origin, op->tally, ++now, why, form))
-        return now;
-    if (form != FORM_BARE || op->tally & OP_UNRESOLVED ||
-        further_pieces(address, op->size, BARE_LAYOUT.first_shift[side_of(origin)]))
-        return lookup_op(core, op, record, now);
-    struct lookup lookup = lookup_begin(core, address, origin, op->tally, form);
-    lookup.demand.now = now;
-    look_up_line(core, &lookup, address, op->size, origin, true, form);
-    return lookup.demand.now;
+                       uint64_t now, bool why) {
+    return predicted_hit(core, op_address(op, record), op->size, origin, op->tally, ++now, why,
+                         FORM_ANY)
+               ? now
+               : lookup_op(core, op, record, now);
 }
 
-INLINE void run_ops(struct core *core, struct block *block, const uint64_t *record, bool why,
-                    enum front_form form) {
+INLINE void run_ops(struct core *core, struct block *block, const uint64_t *record, bool why) {
     uint64_t now = core->front->clock;
     for (struct op *op = block->ops, *end = op + block->op_count; op < end; op++) {
         if (op->origin == ORIGIN_READ)
-            now = run_op(core, op, ORIGIN_READ, record, now, why, form);
+            now = run_op(core, op, ORIGIN_READ, record, now, why);
         else if (op->origin == ORIGIN_WRITE)
-            now = run_op(core, op, ORIGIN_WRITE, record, now, why, form);
+            now = run_op(core, op, ORIGIN_WRITE, record, now, why);
         else if (op->origin == ORIGIN_FETCH)
-            now = run_op(core, op, ORIGIN_FETCH, record, now, why, form);
+            now = run_op(core, op, ORIGIN_FETCH, record, now, why);
         else
             blocks_run_function_mark(core, op, 1);
     }
     core->front->clock = now;
-}
-
-WITH_VECTORS static void run_bare_ops(struct core *core, struct block *block,
-                                      const uint64_t *record) {
-    run_ops(core, block, record, false, FORM_BARE);
 }
 
 static void note_successor(struct block *block, uint32_t number) {
@@ -65,12 +52,10 @@ static void run_block(struct core *core, struct block *block, const uint64_t *re
                     block->number);
     if (!block->one_thread)
         run_counts_add(&core->shared_counts, block_run_counts(block), 1);
-    if (core->front->forms[SIDE_DATA] == FORM_BARE && core->front->forms[SIDE_FETCH] == FORM_BARE)
-        run_bare_ops(core, block, record);
-    else if (core->why)
-        run_ops(core, block, record, true, FORM_ANY);
+    if (core->why)
+        run_ops(core, block, record, true);
     else
-        run_ops(core, block, record, false, FORM_ANY);
+        run_ops(core, block, record, false);
 }
 
 const uint64_t *interpret_records(struct core *core, struct stream_sink *sink,

@@ -185,3 +185,20 @@ void merge_ops(const struct front_end *front, struct block *block, struct merged
         if (merged->ops[i].leads)
             find_members(&merger, i);
 }
+
+struct merged_uses merge_uses(const struct op *leader) {
+    struct merged_uses uses = {.lowest = leader};
+    for (const struct op *op = leader; op; op = merge_next(op))
+        uses.lowest = (int64_t)(op->offset - uses.lowest->offset) < 0 ? op : uses.lowest;
+    for (const struct op *op = leader; op; op = merge_next(op))
+        uses.bytes[op->origin] |= UINT64_MAX >> (64 - op->size)
+                                                    << (op->offset - uses.lowest->offset);
+    return uses;
+}
+
+bool merge_is_last_of_instruction(const struct op *op) {
+    for (const struct op *later = op; (later = merge_next(later));)
+        if (later->tally == op->tally && later->origin == op->origin)
+            return false;
+    return true;
+}

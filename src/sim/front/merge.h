@@ -24,3 +24,18 @@ struct merged_ops {
 bool merge_watch_slots(struct block *block, const uint64_t *record, bool is_first);
 // Also sets each op's `next_merged`.
 void merge_ops(const struct front_end *front, struct block *block, struct merged_ops *merged);
+
+static inline const struct op *merge_next(const struct op *op) {
+    return op->next_merged ? op + op->next_merged : NULL;
+}
+
+// For --why: what a leader and the ops that are merged into it use of their line.
+struct merged_uses {
+    const struct op *lowest; // by address
+    uint64_t bytes[2];       // of loads and of stores: a bit for each, from the lowest on
+};
+
+// They must fit in 64 bytes.
+struct merged_uses merge_uses(const struct op *leader);
+// Whether no later one of them is the same kind of access by the same instruction.
+bool merge_is_last_of_instruction(const struct op *op);

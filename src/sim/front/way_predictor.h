@@ -32,6 +32,17 @@ static inline size_t prediction_index(uint64_t line) {
     return (uint32_t)line * PREDICTION_MULTIPLIER >> (32 - PREDICTION_BITS);
 }
 
+// Where compiled code finds a prediction, in a struct way_predictor.
+static inline size_t line_prediction(enum side side, size_t index) {
+    return offsetof(struct way_predictor, of_line) +
+           (side * PREDICTIONS + index) * sizeof(struct prediction);
+}
+
+static inline size_t page_prediction(enum side side, size_t index) {
+    return offsetof(struct way_predictor, of_page) +
+           (side * PAGE_PREDICTIONS + index) * sizeof(uint32_t);
+}
+
 // The line's slot is 0 unless it passes.
 INLINE struct prediction hit_test_check(struct core *core, enum origin origin, uint64_t address,
                                         uint32_t size, enum front_form form) {

@@ -1,7 +1,5 @@
 #include "sim/front/x86_64/hit_test.h"
 
-#include "sim/front/way_predictor.h"
-
 #define LINE_SLOT RSI
 #define PAGE_SLOT RCX
 
@@ -80,17 +78,6 @@ static void check_slots(const struct block_code *block, const struct hit_test *t
     check_key(code, PAGE_SLOT, 0, failed);
 }
 
-static const struct op *next_merged(const struct op *op) {
-    return op->next_merged ? op + op->next_merged : NULL;
-}
-
-static bool is_last_of_its_instruction(const struct op *op) {
-    for (const struct op *later = op; (later = next_merged(later));)
-        if (later->tally == op->tally && later->origin == op->origin)
-            return false;
-    return true;
-}
-
 // With the lowest of their addresses in RCX, which is `lowest`'s.
 static void count_words(const struct block_code *block, const struct op *op,
                         const struct op *lowest) {
@@ -100,7 +87,7 @@ static void count_words(const struct block_code *block, const struct op *op,
     X86(code, IMUL, reg64(RDX), reg64(LINE_SLOT),
         imm(sizeof(struct word_counts) / sizeof(struct residency)));
     X86(code, ADD, reg64(RDX), reg64(WORD_COUNTS));
-    for (; op; op = next_merged(op)) {
+    for (; op; op = merge_next(op)) {
         X86(code, LEA, reg32(RAX), mem(8, RCX, (int64_t)(op->offset - lowest->offset)));
         X86(code, AND, reg32(RAX), imm((LINE_WORDS - 1) * WORD_BITS));
         X86(code, INC,
@@ -119,17 +106,13 @@ static void note_uses(const struct block_code *block, const struct op *leader) {
     _Static_assert(sizeof(struct residency) == 32, "found by a shift");
     struct x86_encoder *code = block->code;
     unsigned line_shift = block->front->why->geometry.shift;
-    const struct op *lowest = leader;
     if (leader->size > 1U << line_shift) // it always splits
         return;
-    for (const struct op *op = leader; op; op = next_merged(op))
-        lowest = (int64_t)(op->offset - lowest->offset) < 0 ? op : lowest;
-    compile_address(code, block->block, RCX, lowest);
-    uint64_t used[2] = {0};
-    for (const struct op *op = leader; op; op = next_merged(op)) {
-        uint64_t distance = op->offset - lowest->offset;
-        used[op->origin] |= UINT64_MAX >> (64 - op->size) << distance;
-        if (!is_last_of_its_instruction(op))
+    struct merged_uses uses = merge_uses(leader);
+    compile_address(code, block->block, RCX, uses.lowest);
+    for (const struct op *op = leader; op; op = merge_next(op)) {
+        uint64_t distance = op->offset - uses.lowest->offset;
+        if (!merge_is_last_of_instruction(op))
             continue;
         if (distance)
             X86(code, LEA, reg64(RAX), mem(8, RCX, (int64_t)distance));
@@ -140,46 +123,33 @@ static void note_uses(const struct block_code *block, const struct op *leader) {
         X86(code, AND, reg32(RCX), imm((1 << line_shift) - 1));
     X86(code, SHL, reg32(LINE_SLOT), imm(5));
     for (enum origin origin = ORIGIN_READ; origin <= ORIGIN_WRITE; origin++) {
-        if (!used[origin])
+        if (!uses.bytes[origin])
             continue;
-        x86_load_constant(code, RDX, used[origin]);
+        x86_load_constant(code, RDX, uses.bytes[origin]);
         X86(code, SHL, reg64(RDX), reg8(RCX));
         X86(code, OR, mem_indexed(8, RESIDENCIES, LINE_SLOT, 1, 8 * (int64_t)origin), reg64(RDX));
     }
     if (block->front->has_threads)
-        count_words(block, leader, lowest);
+        count_words(block, leader, uses.lowest);
 }
 
-void compile_hit_test(struct block_code *block, const struct op *op, struct merged_op merged,
-                      uint64_t splits, uint64_t failed) {
-    const struct front_end *front = block->front;
+void compile_hit_test(const struct block_code *block, const struct op_test *test, uint64_t splits,
+                      uint64_t failed) {
     struct x86_encoder *code = block->code;
-    struct hit_test test = hit_test_of(&front->layout, merged.stores ? ORIGIN_WRITE : op->origin);
-    uint64_t address = op->slot ? 0 : op->offset + block->block->number;
-    if (further_pieces(address, op->size, test.line_shift)) {
+    const struct op *op = test->op;
+    if (test->always_splits) {
         x86_jump(code, ZYDIS_MNEMONIC_JMP, splits);
-        block->fetched_page = NO_LINE;
-        block->clock_used[test.side] = true;
         return;
-    }
-    bool with_page = true;
-    if (test.side == SIDE_FETCH && front->layout.merge_fetches) {
-        with_page = address >> test.page_shift != block->fetched_page;
-        block->fetched_page = address >> test.page_shift;
     }
     if (op->slot)
         compile_address(code, block->block, RAX, op);
-    if (op->slot && !merged.fits)
-        check_fits(code, test.line_shift, op->size, splits);
-    check_slots(block, &test, op->slot ? NULL : &address, with_page, failed);
-
-    if (block->clock_used[test.side] || front->machine.unified) {
+    if (op->slot && !test->merged.fits)
+        check_fits(code, test->hit.line_shift, op->size, splits);
+    check_slots(block, &test->hit, op->slot ? NULL : &test->address, test->with_page, failed);
+    if (test->ticks)
         X86(code, INC, reg64(CLOCK));
-        block->clock_used[!test.side] = false;
-    }
-    block->clock_used[test.side] = true;
     X86(code, MOV, mem_indexed(8, AGES, LINE_SLOT, 8, 0), reg64(CLOCK));
-    if (with_page)
+    if (test->with_page)
         X86(code, MOV, mem_indexed(8, AGES, PAGE_SLOT, 8, 0), reg64(CLOCK));
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/x86_64/encoder.h"
-#include "sim/front/merge.h"
+#include "sim/front/generator.h"
 
 // What the registers hold while compiled code runs. All but the last three survive a call of C.
 #define RECORD RBX
@@ -19,31 +19,19 @@ static inline struct x86_operand in_predictor(size_t offset, enum gpr index, uns
     return mem_indexed(4, CORE, index, scale, (int64_t)(offsetof(struct core, predictor) + offset));
 }
 
-static inline size_t line_prediction(enum side side, size_t index) {
-    return offsetof(struct way_predictor, of_line) +
-           (side * PREDICTIONS + index) * sizeof(struct prediction);
-}
-
-static inline size_t page_prediction(enum side side, size_t index) {
-    return offsetof(struct way_predictor, of_page) +
-           (side * PAGE_PREDICTIONS + index) * sizeof(uint32_t);
-}
-
 // One block being compiled.
 struct block_code {
     const struct front_end *front;
     struct x86_encoder *code;
     struct block *block;
-    bool clock_used[SIDES]; // the two sides may share an age, if they share no cache
-    uint64_t fetched_page;  // by the block's last fetch, if that still counts as the latest use
 };
 
 void compile_address(struct x86_encoder *code, const struct block *block, enum gpr reg,
                      const struct op *op);
-// For an op that leads, and those merged into it. It jumps to `splits` if the access leaves its
+// It jumps to `splits` if the access leaves its
 // line, and to `failed` unless it is a predicted hit. RAX, RCX, RDX and RSI are its scratch.
-void compile_hit_test(struct block_code *block, const struct op *op, struct merged_op merged,
-                      uint64_t splits, uint64_t failed);
+void compile_hit_test(const struct block_code *block, const struct op_test *test, uint64_t splits,
+                      uint64_t failed);
 // What --why adds after either outcome, with the line's slot in RSI.
 void compile_notes(const struct block_code *block, const struct op *op);
 

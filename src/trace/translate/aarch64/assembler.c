@@ -37,19 +37,14 @@ void expect_pc_in_scratch(struct assembler *as) {
 }
 
 void put_add(struct assembler *as, unsigned result, unsigned source, int64_t value) {
-    uint32_t operation = value < 0 ? 0xd1000000 : 0x91000000;
-    uint32_t amount = (uint32_t)(value < 0 ? -value : value);
-    if (amount >> 12) {
-        put(as, operation | 1 << 22 | amount >> 12 << 10 | source << 5 | result);
-        source = result;
-    }
-    if (amount % 4096 || source != result)
-        put(as, operation | amount % 4096 << 10 | source << 5 | result);
+    uint32_t words[2];
+    for (unsigned i = 0, count = encode_add(words, result, source, value); i < count; i++)
+        put(as, words[i]);
 }
 
 void put_unsigned_field(struct assembler *as, unsigned result, unsigned source, unsigned low,
                         unsigned width) {
-    put(as, 0xd3400000 | low << 16 | (low + width - 1) << 10 | source << 5 | result);
+    put(as, encode_unsigned_field(result, source, low, width));
 }
 
 // The sign is kept, so that a small negative base still adds up with its displacement.
@@ -58,22 +53,22 @@ void put_untagged(struct assembler *as, unsigned result, unsigned source) {
 }
 
 void put_constant_start(struct assembler *as, unsigned reg, uint64_t value) {
-    put(as, 0xd2800000 | (uint32_t)(uint16_t)value << 5 | reg);
+    put(as, encode_move(MOVZ, reg, value, 0));
 }
 
 void put_constant_rest(struct assembler *as, unsigned reg, uint64_t value) {
     as->now.incomplete = (uint8_t)(as->now.spilled & gpr_bit(reg) ? NO_GPR : reg);
     as->now.constant = value;
-    for (uint32_t part = 1; value >>= 16; part++) {
-        if ((uint16_t)value)
-            put(as, 0xf2800000 | part << 21 | (uint32_t)(uint16_t)value << 5 | reg);
+    for (unsigned part = 1; part < 4; part++) {
+        if ((uint16_t)(value >> 16 * part))
+            put(as, encode_move(MOVK, reg, value, part));
     }
     as->now.incomplete = NO_GPR;
 }
 
 void put_constant(struct assembler *as, unsigned reg, uint64_t value) {
     if (~value <= UINT16_MAX) {
-        put(as, 0x92800000 | (uint32_t)~value << 5 | reg);
+        put(as, encode_move(MOVN, reg, ~value, 0));
         return;
     }
     put_constant_start(as, reg, value);
@@ -81,27 +76,23 @@ void put_constant(struct assembler *as, unsigned reg, uint64_t value) {
 }
 
 void put_code_address(struct assembler *as, unsigned reg, unsigned distance) {
-    put(as, 0x10000000 | distance << 5 | reg);
-}
-
-static uint32_t transfer(unsigned size, unsigned reg, unsigned base) {
-    return (uint32_t)__builtin_ctz(size) << 30 | base << 5 | reg;
+    put(as, ADR | distance << 5 | reg);
 }
 
 void put_load(struct assembler *as, unsigned size, unsigned reg, unsigned base, size_t offset) {
-    put(as, 0x39400000 | transfer(size, reg, base) | (uint32_t)offset / size << 10);
+    put(as, encode_transfer(LDR, size, reg, base, offset));
 }
 
 void put_store(struct assembler *as, unsigned size, unsigned reg, unsigned base, size_t offset) {
-    put(as, 0x39000000 | transfer(size, reg, base) | (uint32_t)offset / size << 10);
+    put(as, encode_transfer(STR, size, reg, base, offset));
 }
 
 void put_load_acquire(struct assembler *as, unsigned size, unsigned reg, unsigned base) {
-    put(as, 0x08dffc00 | transfer(size, reg, base));
+    put(as, encode_transfer(LDAR, size, reg, base, 0));
 }
 
 void put_store_release(struct assembler *as, unsigned size, unsigned reg, unsigned base) {
-    put(as, 0x089ffc00 | transfer(size, reg, base));
+    put(as, encode_transfer(STLR, size, reg, base, 0));
 }
 
 // A load that depends on the register stays ordered, since dependencies pass through memory.
@@ -151,16 +142,9 @@ void put_reload(struct assembler *as, const struct routines *routines) {
              routines->counting ? CONTROL(countdown) : CONTROL(cursor));
 }
 
-static uint32_t retarget(uint32_t word, uint32_t from, uint32_t to) {
-    if ((word & 0xfc000000) == B)
-        return encode_jump(from, to);
-    uint32_t mask = (word & 0x7e000000) == 0x36000000 ? 0x3fff : 0x7ffff; // tbz's is shorter
-    return (word & ~(mask << 5)) | ((to - from) >> 2 & mask) << 5;
-}
-
 uint32_t put_branch(struct assembler *as, uint32_t branch, uint32_t target) {
     uint32_t label = here(as);
-    put(as, retarget(branch, label, target));
+    put(as, encode_branch(branch, label, target));
     return label;
 }
 
@@ -169,10 +153,10 @@ uint32_t put_jump(struct assembler *as, uint32_t target) {
 }
 
 void put_jump_to_register(struct assembler *as, unsigned reg) {
-    put(as, 0xd61f0000 | reg << 5);
+    put(as, encode_operation(BR, 0, reg, 0));
 }
 
 void patch(struct assembler *as, uint32_t label) {
     uint32_t *word = &as->words[(label - as->origin) / INSTRUCTION_LENGTH % COUNT_OF(as->words)];
-    *word = retarget(*word, label, here(as));
+    *word = encode_branch(*word, label, here(as));
 }

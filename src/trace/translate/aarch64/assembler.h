@@ -3,9 +3,8 @@
 // are offsets in the code cache. No added instruction changes a flag.
 #pragma once
 
+#include "base/aarch64/encoder.h"
 #include "trace/translate/arch.h"
-
-#define ZR SP // register 31, where an instruction takes it as zero
 
 enum {
     PC_CONSTANT = NO_GPR,
@@ -85,32 +84,19 @@ static inline void retire(struct assembler *as, uint64_t next) {
 // scratch register.
 void expect_pc_in_scratch(struct assembler *as);
 
-// Instructions without their operands.
-#define NOP 0xd503201fu
-#define ISB 0xd5033fdfu
+// Instructions that only translations have, without their operands.
 #define DSB_LOADS 0xd50339bfu
 #define SVC 0xd4000001u
 #define READ_COUNTER 0xd53be040u // mrs cntvct_el0
-#define ADD 0x8b206000u          // it takes the stack pointer, and a shift of up to 4 in bits 10-12
-#define SUB 0xcb000000u
-#define EOR 0xca000000u
-#define ORR 0xaa000000u
-#define ORN 0xaa200000u
-#define MUL 0x9b007c00u
 #define READ_VECTOR_LENGTH 0x04bf5020u
 #define STORE_VECTOR 0xe5804000u
 #define STORE_PREDICATE 0xe5800000u
 #define LOAD_VECTOR 0x85804000u
 #define LOAD_PREDICATE 0x85800000u
-#define B 0x14000000u
-#define CBZ 0xb4000000u
-#define CBNZ 0xb5000000u
-#define IF_NEGATIVE 0xb7f80000u // tbnz of bit 63
-#define UNLESS_NEGATIVE 0xb6f80000u
 
 static inline void put_operation(struct assembler *as, uint32_t operation, unsigned result,
                                  unsigned first, unsigned second) {
-    put(as, operation | second << 16 | first << 5 | result);
+    put(as, encode_operation(operation, result, first, second));
 }
 
 // Both may be the stack pointer. The value has up to 24 bits.
@@ -161,7 +147,3 @@ uint32_t put_jump(struct assembler *as, uint32_t target);
 uint32_t put_branch(struct assembler *as, uint32_t branch, uint32_t target);
 void put_jump_to_register(struct assembler *as, unsigned reg);
 void patch(struct assembler *as, uint32_t label);
-
-static inline uint32_t encode_jump(uint32_t from, uint32_t to) {
-    return B | field(to - from, 27, 2);
-}

@@ -31,7 +31,7 @@ void write_code(uint8_t *code, struct written_code written) {
 }
 
 void write_jump(uint8_t *code, uint32_t at, uint32_t target) {
-    atomic_store_explicit(word_at(code, at), encode_jump(at, target), memory_order_relaxed);
+    atomic_store_explicit(word_at(code, at), encode_branch(B, at, target), memory_order_relaxed);
 }
 
 // dc cvau, dsb ish, ic ivau, dsb ish. The last waits until every core has done its part, and some

@@ -1,21 +1,14 @@
-// A block's code makes the hit test of each op that leads (merge.h). A test that fails jumps to a
-// stub, far from the hot code, which calls the op's handler and comes back. The code ends by
-// jumping through the next record's dispatch entry.
-#include "sim/front/compiler.h"
+#include "sim/front/generator.h"
 
 #include "sim/front/lookup.h"
 #include "sim/front/x86_64/hit_test.h"
 #include "sim/front/x86_64/miss.h"
 
-#include <assert.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
-    RUNS_BEFORE_WATCHING = 8,
-    RUNS_BEFORE_COMPILING = 48,
-    HOT_BYTES = 20 << 20,
     STUB_BYTES = 8 << 20,
+    HOT_BYTES = CODE_BYTES - STUB_BYTES,
     PREFETCH_DISTANCE = 1024,
 };
 
@@ -26,17 +19,12 @@ enum {
 
 static const enum gpr SAVED[] = {RBX, RBP, R12, R13, R14, R15};
 
-typedef const uint64_t *entry_function(struct core *core, const uint64_t *words,
-                                       const uint64_t *limit, const struct dispatch *dispatch,
-                                       size_t count);
-
-struct compiler {
-    struct front_end *front;
-    uint8_t *memory;
-    uint64_t entry, exit, lookup, merged_lookup, enter_function;
+struct x86_generator {
+    struct generator generator;
+    struct block_code code; // of the block being compiled
+    uint64_t exit, lookup, merged_lookup, enter_function;
     struct miss_routine misses[ORIGINS][2]; // without a store and with one; 0 until they are needed
     struct x86_encoder hot, stubs;
-    struct merged_ops merged; // of the block being compiled
 };
 
 static struct x86_operand dispatch_field(uint32_t number, size_t offset) {
@@ -106,57 +94,29 @@ static uint64_t emit_lookup(struct x86_encoder *code, const struct front_end *fr
     return entry;
 }
 
-// The routines come out the same each time, so that an exit that is in use stays where it is.
-void compiler_forget_code(struct compiler *compiler) {
-    if (!compiler)
-        return;
-    struct front_end *front = compiler->front;
-    struct x86_encoder *code = &compiler->hot;
-    compiler->stubs = x86_encoder_at(compiler->memory + HOT_BYTES, STUB_BYTES);
-    *code = x86_encoder_at(compiler->memory, HOT_BYTES);
-    compiler->exit = x86_here(code);
+static entry_function *start(struct generator *generator, uint8_t *memory) {
+    struct x86_generator *x86 = (struct x86_generator *)generator;
+    const struct front_end *front = x86->code.front;
+    struct x86_encoder *code = &x86->hot;
+    x86->stubs = x86_encoder_at(memory + HOT_BYTES, STUB_BYTES);
+    *code = x86_encoder_at(memory, HOT_BYTES);
+    x86->exit = x86_here(code);
     emit_exit(code, front);
-    compiler->entry = x86_here(code);
-    emit_entry(code, front, compiler->exit);
-    compiler->lookup = emit_lookup(code, front, (uintptr_t)lookup_op);
-    compiler->merged_lookup = emit_lookup(code, front, (uintptr_t)lookup_merged_ops);
-    compiler->enter_function = x86_here(code);
+    uint64_t entry = x86_here(code);
+    emit_entry(code, front, x86->exit);
+    x86->lookup = emit_lookup(code, front, (uintptr_t)lookup_op);
+    x86->merged_lookup = emit_lookup(code, front, (uintptr_t)lookup_merged_ops);
+    x86->enter_function = x86_here(code);
     compile_call(code, front, (uintptr_t)blocks_enter_function);
     X86(code, RET, {0});
-    memset(compiler->misses, 0, sizeof compiler->misses);
-    front->blocks->no_code = compiler->memory;
-    vector_each (block, &front->blocks->by_number)
-        if (*block)
-            (*block)->code = (*block)->heat = 0;
-    vector_each (dispatch, &front->blocks->dispatch)
-        dispatch->code = front->blocks->no_code;
+    memset(x86->misses, 0, sizeof x86->misses);
+    return (entry_function *)entry;
 }
 
-struct compiler *compiler_new(struct front_end *front) {
-    if (front->layout.interprets || (front->why && front->why->geometry.use_shift))
-        return NULL;
-    uint8_t *memory = mmap(NULL, HOT_BYTES + STUB_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    struct compiler *compiler = memory_new(1, sizeof *compiler);
-    compiler->front = front;
-    compiler->memory = memory;
-    compiler_forget_code(compiler);
-    return compiler;
-}
-
-void compiler_delete(struct compiler *compiler) {
-    if (compiler)
-        munmap(compiler->memory, HOT_BYTES + STUB_BYTES);
-    free(compiler);
-}
-
-// A record whose slots are not as the code expects goes back to the interpreter.
-static void emit_guards(struct compiler *compiler, struct block *block) {
-    struct x86_encoder *code = &compiler->hot;
+static void emit_guards(struct x86_generator *x86, struct block *block, const uint8_t *masks) {
+    struct x86_encoder *code = &x86->hot;
     for (int64_t slot = 1; slot < block->record_words; slot++) {
-        uint8_t mask = compiler->merged.masks[slot];
+        uint8_t mask = masks[slot];
         if (!mask)
             continue;
         uint8_t expected = block_low_bits(block)[slot].value & mask;
@@ -165,7 +125,7 @@ static void emit_guards(struct compiler *compiler, struct block *block) {
             X86(code, SUB, reg32(RAX), imm(expected));
         }
         X86(code, TEST, expected ? reg8(RAX) : mem(1, RECORD, 8 * slot), imm(mask));
-        x86_jump(code, ZYDIS_MNEMONIC_JNZ, compiler->exit);
+        x86_jump(code, ZYDIS_MNEMONIC_JNZ, x86->exit);
     }
 }
 
@@ -182,9 +142,9 @@ static uint64_t emit_stub(struct x86_encoder *stubs, const struct op *op, uint64
     return x86_jump(stubs, ZYDIS_MNEMONIC_JMP, X86_LATER);
 }
 
-static void come_back(struct compiler *compiler, uint64_t jump) {
+static void come_back(struct x86_generator *x86, uint64_t jump) {
     if (jump)
-        x86_patch(&compiler->stubs, jump, x86_here(&compiler->hot));
+        x86_patch(&x86->stubs, jump, x86_here(&x86->hot));
 }
 
 // To the run_counts at that offset in the core.
@@ -197,27 +157,30 @@ static void emit_add_runs(struct x86_encoder *code, size_t offset, struct run_co
                 imm((int64_t)amounts[i]));
 }
 
-static void emit_function_mark(struct compiler *compiler, struct op *op) {
-    struct x86_encoder *hot = &compiler->hot;
+static void function_mark(struct generator *generator, const struct op *op) {
+    struct x86_generator *x86 = (struct x86_generator *)generator;
+    struct x86_encoder *hot = &x86->hot;
     X86(hot, CMP, mem(4, CORE, offsetof(struct core, call_stack.function)), imm(op->tally));
-    x86_jump(hot, ZYDIS_MNEMONIC_JNZ, x86_here(&compiler->stubs));
-    x86_load_constant(&compiler->stubs, RDX, op->tally);
-    come_back(compiler, emit_stub(&compiler->stubs, op, compiler->enter_function, NULL));
+    x86_jump(hot, ZYDIS_MNEMONIC_JNZ, x86_here(&x86->stubs));
+    x86_load_constant(&x86->stubs, RDX, op->tally);
+    come_back(x86, emit_stub(&x86->stubs, op, x86->enter_function, NULL));
     emit_add_runs(hot, offsetof(struct core, call_stack.runs), op_run_counts(op));
 }
 
 // A compiled miss leaves its line where the ops merged into it would hit.
-static void emit_op(struct compiler *compiler, struct block_code *code, const struct op *op,
-                    struct merged_op merged) {
-    const struct front_end *front = compiler->front;
-    struct x86_encoder *stubs = &compiler->stubs;
-    struct miss_routine *miss = &compiler->misses[op->origin][merged.stores];
+static void emit_test(struct generator *generator, const struct op_test *test) {
+    struct x86_generator *x86 = (struct x86_generator *)generator;
+    const struct block_code *code = &x86->code;
+    const struct front_end *front = code->front;
+    const struct op *op = test->op;
+    struct merged_op merged = test->merged;
+    struct x86_encoder *stubs = &x86->stubs;
+    struct miss_routine *miss = &x86->misses[op->origin][merged.stores];
     if (!miss->entry && miss_can_be_compiled(front, side_of(op->origin)))
-        *miss =
-            compile_miss(stubs, front->current, op->origin, merged.stores, compiler->merged_lookup);
+        *miss = compile_miss(stubs, front->current, op->origin, merged.stores, x86->merged_lookup);
     uint64_t splits = x86_here(stubs), failed = splits, after_lookup = 0, after_miss = 0,
              to_notes = 0;
-    uint64_t lookup = op->next_merged ? compiler->merged_lookup : compiler->lookup;
+    uint64_t lookup = op->next_merged ? x86->merged_lookup : x86->lookup;
     if (!miss->entry || !merged.fits)
         after_lookup = emit_stub(stubs, op, lookup, NULL);
     if (miss->entry) {
@@ -230,62 +193,47 @@ static void emit_op(struct compiler *compiler, struct block_code *code, const st
         after_miss = emit_stub(stubs, op, passes_op ? miss->entry_with_op : miss->entry,
                                front->why ? &to_notes : NULL);
     }
-    compile_hit_test(code, op, merged, splits, failed);
-    come_back(compiler, to_notes);
+    compile_hit_test(code, test, splits, failed);
+    come_back(x86, to_notes);
     if (front->why)
         compile_notes(code, op);
-    come_back(compiler, after_lookup);
-    come_back(compiler, after_miss);
+    come_back(x86, after_lookup);
+    come_back(x86, after_miss);
 }
 
-static void compile(struct compiler *compiler, struct block *block) {
-    struct x86_encoder *hot = &compiler->hot;
+static int64_t record_bytes(const struct block *block) {
+    return block->record_words * (int64_t)sizeof(uint64_t);
+}
+
+static const uint8_t *begin_block(struct generator *generator, struct block *block,
+                                  const struct merged_ops *merged) {
+    struct x86_generator *x86 = (struct x86_generator *)generator;
+    struct x86_encoder *hot = &x86->hot;
+    x86->code.block = block;
     x86_align(hot, 16);
-    block->code = (uint32_t)(hot->next - compiler->memory);
-    merge_ops(compiler->front, block, &compiler->merged);
+    const uint8_t *entry = hot->next;
     // What lies at the limit is no record, but it can be read.
-    int64_t record_bytes = block->record_words * (int64_t)sizeof(uint64_t);
-    X86(hot, LEA, reg64(RAX), mem(8, RECORD, record_bytes));
+    X86(hot, LEA, reg64(RAX), mem(8, RECORD, record_bytes(block)));
     X86(hot, CMP, reg64(RAX), LIMIT);
-    x86_jump(hot, ZYDIS_MNEMONIC_JNBE, compiler->exit);
-    emit_guards(compiler, block);
+    x86_jump(hot, ZYDIS_MNEMONIC_JNBE, x86->exit);
+    emit_guards(x86, block, merged->masks);
     X86(hot, PREFETCHT0, mem(1, RECORD, PREFETCH_DISTANCE)); // another CPU wrote the records
     X86(hot, INC, dispatch_field(block->number, offsetof(struct dispatch, runs)));
     if (!block->one_thread)
         emit_add_runs(hot, offsetof(struct core, shared_counts), block_run_counts(block));
-    struct block_code code = {compiler->front, hot, block, {true, true}, NO_LINE};
-    for (size_t i = 0; i < block->op_count; i++)
-        if (block->ops[i].origin == OP_FUNCTION)
-            emit_function_mark(compiler, &block->ops[i]);
-        else if (compiler->merged.ops[i].leads)
-            emit_op(compiler, &code, &block->ops[i], compiler->merged.ops[i]);
-    X86(hot, ADD, reg64(RECORD), imm(record_bytes));
-    emit_dispatch(hot, block, compiler->exit);
+    return entry;
 }
 
-const void *compiler_visit(struct compiler *compiler, struct block *block, const uint64_t *record) {
-    if (!compiler)
-        return NULL;
-    if (!block->code)
-        block->heat++;
-    if (block->heat >= RUNS_BEFORE_WATCHING &&
-        merge_watch_slots(block, record, block->heat == RUNS_BEFORE_WATCHING) && block->code) {
-        block->code = 0;
-        block->heat = RUNS_BEFORE_WATCHING;
-    }
-    if (block->heat >= RUNS_BEFORE_COMPILING && !block->code) {
-        compile(compiler, block);
-        compiler->front->compiled_blocks++;
-        if (compiler->hot.full || compiler->stubs.full)
-            compiler_forget_code(compiler);
-    }
-    return compiler->memory + block->code;
+static bool end_block(struct generator *generator) {
+    struct x86_generator *x86 = (struct x86_generator *)generator;
+    X86(&x86->hot, ADD, reg64(RECORD), imm(record_bytes(x86->code.block)));
+    emit_dispatch(&x86->hot, x86->code.block, x86->exit);
+    return !x86->hot.full && !x86->stubs.full;
 }
 
-const uint64_t *compiler_run(const struct compiler *compiler, struct core *core,
-                             const uint64_t *words, const uint64_t *limit) {
-    const struct blocks *blocks = compiler->front->blocks;
-    assert(!compiler->hot.full && !compiler->stubs.full);
-    return ((entry_function *)compiler->entry)(core, words, limit, blocks->dispatch.items,
-                                               blocks->dispatch.count);
+struct generator *generator_new(const struct front_end *front) {
+    struct x86_generator *x86 = memory_new(1, sizeof *x86);
+    x86->generator = (struct generator){start, begin_block, function_mark, emit_test, end_block};
+    x86->code = (struct block_code){front, &x86->hot, NULL};
+    return &x86->generator;
 }

@@ -1,0 +1,7 @@
+// Every block is interpreted.
+#include "sim/front/generator.h"
+
+struct generator *generator_new(const struct front_end *front) {
+    (void)front;
+    return NULL;
+}
