@@ -183,7 +183,7 @@ static void check_timed_loads(struct diagnosis *diagnosis) {
     struct timed_loads timed = {0};
     const struct calibration *calibration = vector_push(&timed.calibrations, calibrate());
     char *state =
-        string_format("work: these levels can be told apart, by a clock with steps of %.1f ns",
+        string_format("work: as far as a clock with steps of %.1f ns tells these levels apart",
                       calibration->step / calibration->ticks_per_ns);
     diagnosis_add(diagnosis, "timed loads", state, NULL);
     free(state);

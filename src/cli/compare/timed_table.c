@@ -80,8 +80,20 @@ static void add_place_name(struct table *table, const struct comparison_row *row
                  row->name ? row->name : "all loads");
 }
 
-static void add_place(struct table *table, const struct comparison_row *first,
-                      const struct comparison_row *end, const struct comparison_row **remarked) {
+// Why a level could not be measured is said once, however many places share the reason.
+static bool is_absence_explained(const struct comparison *comparison,
+                                 const struct comparison_row *row) {
+    for (const struct comparison_row *earlier = comparison->rows.items; earlier < row; earlier++)
+        if (earlier->place == PLACE_TOTAL && comparison_row_is_timed(earlier) &&
+            isnan(earlier->measured.value) && earlier->reason &&
+            strcmp(earlier->metric, row->metric) == 0 && strcmp(earlier->reason, row->reason) == 0)
+            return true;
+    return false;
+}
+
+static void add_place(struct table *table, const struct comparison *comparison,
+                      const struct comparison_row *first, const struct comparison_row *end,
+                      const struct comparison_row **remarked) {
     size_t shown = 0;
     for (const struct comparison_row *row = first; row < end; row++) {
         if (is_slight(row))
@@ -94,6 +106,8 @@ static void add_place(struct table *table, const struct comparison_row *first,
         add_percent(table, row->simulated);
         add_measured(table, row->measured);
         table_text(table, verdict_name(row->verdict));
+        if (row->reason && is_absence_explained(comparison, row))
+            continue;
         if (row->verdict == VERDICT_EXPLAINED && row->effect && *remarked && (*remarked)->effect &&
             strcmp((*remarked)->effect, row->effect) == 0)
             table_note(table, "likewise: %s gives %.1f%%", row->effect, 100 * row->adjusted);
@@ -136,7 +150,7 @@ void print_timed_comparison(FILE *out, const struct comparison *comparison,
             add_place_name(&table, &rows[first]);
             add_cells(&table, "all", "", "as above");
         } else {
-            add_place(&table, &rows[first], &rows[end], &remarked);
+            add_place(&table, comparison, &rows[first], &rows[end], &remarked);
         }
         above = &rows[first];
     }
