@@ -61,10 +61,12 @@ else
 A72_TESTS := $(call tests_with,counters/aarch64/ aarch64/exact) \
     $(call some,translate/transparency,contended* faults.c interrupted_calls.c eintr* threads_sync.c \
                                        jit_across* cxx*) \
-    $(call some,translate/scheduler,*_by_mutex *_by_flag *_by_barrier) \
+    $(call some,translate/scheduler,*_by_mutex *_by_flag *_by_barrier *lock_by_comparison *lock_inline) \
     $(call some,translate/counting,a_signal* a_region* interrupted_state.c)
-MAX_TESTS := $(call tests_with,trace/aarch64/ time_model/aarch64/ time_model/bottlenecks) \
+MAX_TESTS := $(call tests_with,trace/aarch64/ time_model/aarch64/ time_model/bottlenecks counters/aarch64/timer) \
     $(call some,profile/fields,fields_of_the_heap* inherited*) \
+    $(call some,translate/scheduler,*lock_by_swap) \
+    $(call some,sim/equivalence,aligned_slots mixed_page_sizes threads_and_processes) \
     $(call some,translate/engines,agree_on_frames* superblocks_go* a_signal*) \
     $(call some,translate/transparency,interrupted_state.c jit_rwx.c link_static.c)
 endif

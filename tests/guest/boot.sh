@@ -38,7 +38,8 @@ pack() {
 # its instructions, so that the host's load cannot upset a test.
 boot() {
     model=$1
-    if [ "$1" = max ]; then model=max,pauth-impdef=on; fi # a quicker way to sign pointers
+    # A quicker way to sign pointers, and Armv8.6's timer, which is fine enough to time loads.
+    if [ "$1" = max ]; then model=max,pauth-impdef=on,cntfrq=1000000000; fi
     timeout --foreground -k 5 "${GUEST_SECONDS:-1800}" qemu-system-aarch64 -M virt -cpu "$model" \
         -icount shift=0,sleep=off -m 3072 -nodefaults -nic none -display none -no-reboot \
         -serial "file:$guest/$1.log" -kernel "${KERNEL:-$guest/kernel}" -initrd "$work/initrd" \
