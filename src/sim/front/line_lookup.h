@@ -1,5 +1,5 @@
 // The lookup of one line in a first level and its TLB. It is inline, and compiled for each
-// front_form. In all but FORM_ANY, compiled blocks do the core of it themselves (x86_64/miss.c).
+// front_form. In all but FORM_ANY, compiled blocks may do the core of it themselves (each miss.c).
 #pragma once
 
 #include "sim/front/coherence.h"
