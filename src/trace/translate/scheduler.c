@@ -353,10 +353,9 @@ static void note_spin(struct scheduler *scheduler, struct scheduled_thread *thre
     note_spinner(scheduler, thread);
 }
 
-// A helper's exclusive sequence leaves after its load if a comparison fails, so that is an attempt
-// too.
+// Without LSE, a helper's load comes before its atomic.
 static enum sync_kind take_sync_kind(struct scheduled_thread *thread, enum sync_kind kind) {
-    bool retries = thread->retries_lock && (kind == SYNC_ACQUIRE || kind == SYNC_ATOMIC);
+    bool retries = thread->retries_lock && kind == SYNC_ATOMIC;
     thread->retries_lock &= kind == SYNC_ACQUIRE;
     return retries ? SYNC_LOCK_RETRY : kind;
 }

@@ -303,22 +303,33 @@ static const struct instruction *fetch_with_atomic(struct code_reader *reader, u
     return address == with->atomic.address ? &with->atomic : with->code->fetch(with->code, address);
 }
 
-// A loop that also loads, but from its own frame, may be an update that succeeds each time.
+// A loop that also loads may be an update that succeeds each time. Unoptimised code loads from its
+// frame in any case, but only the atomic's address and what it has just stored there.
+static bool may_update(const struct path_step *atomic, const struct path_step *end) {
+    uint64_t loaded = 0, stored = 0;
+    for (const struct path_step *step = atomic + 1; step < end; step++) {
+        const struct instruction *instruction = &step->instruction;
+        const struct operand *operand = &instruction->operands[0];
+        if (loads_scalar(instruction) && !operand_is_in_frame(operand))
+            return true;
+        loaded |= loads_scalar(instruction) ? frame_slot(operand) & ~stored : 0;
+        loaded = varying_after(step, loaded);
+        stored |= operand->writes ? frame_slot(operand) : 0;
+    }
+    const struct operand *lock = &atomic->instruction.operands[0];
+    return loaded & atomic->instruction.read & ~(gpr_bit(lock->base) | gpr_bit(lock->index));
+}
+
 static bool retries_lock(const struct instruction *part, struct code_reader *reader) {
     struct atomic_reader with = {{fetch_with_atomic}, .code = reader};
     if (!atomic_as_one(part, reader, &with.atomic))
         with.atomic = *part;
     struct loop_search search;
-    if (!with.atomic.atomic || with.atomic.fetches_and_adds ||
-        !find_spin_loop(&search, &with.atomic, &with.reader) || search.loop_start ||
-        places_read(&with.atomic) & varying_places(search.path, search.path + search.length))
-        return false;
-    for (unsigned i = 1; i < search.length; i++) {
-        const struct instruction *instruction = &search.path[i].instruction;
-        if (loads_scalar(instruction) && !operand_is_in_frame(&instruction->operands[0]))
-            return false;
-    }
-    return true;
+    return with.atomic.atomic && !with.atomic.fetches_and_adds &&
+           find_spin_loop(&search, &with.atomic, &with.reader) && !search.loop_start &&
+           !(places_read(&with.atomic) &
+             varying_places(search.path, search.path + search.length)) &&
+           !may_update(search.path, search.path + search.length);
 }
 
 bool call_retries_lock(const struct instruction *call, struct code_reader *reader) {

@@ -123,6 +123,11 @@ TEST(atomics_on_different_words_are_not_ordered) {
     assert_turns("xadd", 2, 200000, XADD_INSTRUCTIONS, 0);
 }
 
+TEST(an_update_that_succeeds_each_time_is_no_spinning) {
+    need_x86_64_programs();
+    assert_turns("compared", 2, 200000, 6, 0);
+}
+
 TEST(threads_leave_a_barrier_together) {
     assert_turns("barrier", 2, 1000000, ADD_INSTRUCTIONS, 0);
 }

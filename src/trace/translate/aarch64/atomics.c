@@ -51,7 +51,9 @@ static bool helper_as_one(const struct instruction *call, struct code_reader *re
             continue;
         *whole = *next;
         whole->address = call->address;
-        return !is_exclusive(next->word) && atomic_acquires(next, reader);
+        return !is_exclusive(next->word) && atomic_acquires(next, reader) &&
+               (next = reader->fetch(reader, address + INSTRUCTION_LENGTH)) &&
+               next->flow == FLOW_RETURN;
     }
     return false;
 }

@@ -24,8 +24,22 @@ static int is(const char *name) {
 #define REPEAT(text, word, count)                                                                  \
     __asm__ volatile("1: " text "; sub $1, %1; jne 1b" : "+m"(*(word)), "+r"(count)::"rax")
 
+// Optimised code may have any pointer in rbp.
+__attribute__((optimize("omit-frame-pointer"),
+               noinline)) // NOLINT(clang-diagnostic-unknown-attributes)
+static void
+add_by_comparison(long *word, long count) {
+    __asm__ volatile("mov %1, %%rbp; 1: mov (%%rbp), %%rax; lea 1(%%rax), %%rdx;"
+                     "lock cmpxchg %%rdx, (%1); jne 1b; sub $1, %0; jne 1b"
+                     : "+r"(count)
+                     : "r"(word)
+                     : "rax", "rdx", "rbp", "memory");
+}
+
 static void add(long *word, long count) {
-    if (is("locked"))
+    if (is("compared"))
+        add_by_comparison(word, count);
+    else if (is("locked"))
         REPEAT("lock addq $1, %0", word, count);
     else if (is("xadd"))
         REPEAT("mov $1, %%eax; lock xadd %%rax, %0", word, count);
