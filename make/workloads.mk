@@ -1,4 +1,4 @@
-$(WORKLOADS): workloads/workload.h
+$(WORKLOADS): workloads/workload.h make/workloads.mk
 $(BUILD)/workloads/published_sum: WORKLOAD_FLAGS = -O0
 $(BUILD)/workloads/false_sharing: WORKLOAD_FLAGS += -pthread
 # A lesson counts the misses in its kernel's own instructions, so the adds must be among those.
