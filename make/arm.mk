@@ -72,7 +72,8 @@ MAX_TESTS := $(call tests_with,trace/aarch64/ time_model/aarch64/ time_model/bot
 endif
 guest-tests: all $(foreach test,$(A72_TESTS) $(MAX_TESTS),$(firstword $(subst :, ,$(test)))) \
              $(TEST_PROGRAMS)
-	@set -f; JOBS=$(JOBS) STRICT=$(if $(ONLY),,yes) tests/guest/boot.sh $(GUEST) $(BUILD) \
+	@set -f; JOBS=$(JOBS) STRICT=$(if $(ONLY),,yes) SIM_TRIALS=$(or $(SIM_TRIALS),0.1) \
+	    tests/guest/boot.sh $(GUEST) $(BUILD) \
 	    $(addprefix cortex-a72:,$(abspath $(A72_TESTS))) $(addprefix max:,$(abspath $(MAX_TESTS)))
 
 guest-suite: test-programs

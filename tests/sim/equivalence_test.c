@@ -130,13 +130,15 @@ static void assert_compiled(uint64_t blocks) {
     assert_int_equal(blocks > 0, has_compiler());
 }
 
+// Not every machine's blocks are compiled, so a lower SIM_TRIALS stops only after one whose are.
 static void check_setups(uint64_t first_seed, uint64_t count, bool every_key,
                          struct random_stream stream) {
     uint64_t compiled = 0;
-    count = random_trials(count);
-    for (stream.seed = first_seed; count--; stream.seed++)
+    for (uint64_t i = 0; i < random_trials(count) || (!compiled && i < count); i++) {
+        stream.seed = first_seed + i;
         compiled += check_setup((struct setup){random_machine(stream.seed, every_key), stream})
                         .compiled_blocks;
+    }
     assert_compiled(compiled);
 }
 
