@@ -144,6 +144,15 @@ static bool is_spin_loop(const struct path_step *first, const struct path_step *
     return loads && branches && (pauses || !works);
 }
 
+// A store-exclusive that fails is tried again at once, so no load before that loop is its test.
+static bool may_be_peeled(const struct path_step *first, const struct path_step *end) {
+    for (const struct path_step *step = first; step < end; step++) {
+        if (step->instruction.atomic && !step->instruction.operands[0].reads)
+            return false;
+    }
+    return true;
+}
+
 static bool search_from(struct loop_search *search, uint64_t address, uint64_t return_address);
 
 // Only the function whose call the search started at is entered.
@@ -191,7 +200,9 @@ static bool search_from(struct loop_search *search, uint64_t address, uint64_t r
         const struct path_step *step = &search->path[i];
         if (step->instruction.address == address && step->return_address == return_address) {
             search->loop_start = i;
-            if (i <= PEELED_DISTANCE && is_spin_loop(step, search->path + search->length))
+            const struct path_step *end = search->path + search->length;
+            if ((!i || (i <= PEELED_DISTANCE && may_be_peeled(step, end))) &&
+                is_spin_loop(step, end))
                 return true;
             search->works |= i == 0;
             return false;
