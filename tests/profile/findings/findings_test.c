@@ -84,9 +84,9 @@ TEST(false_sharing_is_told_from_true_sharing_and_from_none) {
 }
 
 TEST(an_atomic_that_is_a_call_gets_its_line_from_call_stacks) {
-    assert_int_equal(occurrences(findings_of("false_sharing 8 10000"), "Simulate with -g"),
-                     strcmp(ARCH, "aarch64") == 0);
-    const char *text = findings_in("-g " WORKLOAD(""), "false_sharing 8 10000");
+    const char *text = findings_in(TEST_PROGRAM("findings/"), "outlined 8 10000");
+    assert_int_equal(occurrences(text, "Simulate with -g"), strcmp(ARCH, "aarch64") == 0);
+    text = findings_in("-g " TEST_PROGRAM("findings/"), "outlined 8 10000");
     assert_contains(text, "writes offset 8 at false_sharing.c:");
     assert_null(strstr(text, "Simulate with -g"));
 }
