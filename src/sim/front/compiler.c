@@ -11,7 +11,7 @@ enum {
 
 struct compiler {
     struct front_end *front;
-    struct generator *generator;
+    struct code_generator *generator;
     uint8_t *memory;
     entry_function *entry;
     struct merged_ops merged; // of the block being compiled
@@ -81,7 +81,7 @@ static struct op_test plan_test(const struct front_end *front, const struct bloc
 }
 
 static void compile(struct compiler *compiler, struct block *block) {
-    struct generator *generator = compiler->generator;
+    struct code_generator *generator = compiler->generator;
     struct earlier_ops earlier = {{true, true}, NO_LINE};
     merge_ops(compiler->front, block, &compiler->merged);
     block->code =

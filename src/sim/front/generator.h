@@ -5,23 +5,10 @@
 // jumping through the next record's dispatch entry.
 #pragma once
 
-#include "sim/front/merge.h"
-#include "sim/front/way_predictor.h"
+#include "sim/front/op_test.h"
 
 enum {
     CODE_BYTES = 28 << 20
-};
-
-// A `struct hit_test` for an op that leads, and those merged into it, with what is known
-// beforehand.
-struct op_test {
-    const struct op *op;
-    struct merged_op merged;
-    struct hit_test hit;
-    uint64_t address;   // if the op has no slot
-    bool always_splits; // then the rest does not apply
-    bool with_page;     // the page is checked and gets a new age
-    bool ticks;         // the age must be later than the last op's
 };
 
 // As compiler_run.
@@ -30,19 +17,19 @@ typedef const uint64_t *entry_function(struct core *core, const uint64_t *words,
                                        size_t count);
 
 // It is the start of one allocation.
-struct generator {
+struct code_generator {
     // Drops all code, and writes the routines. They begin with the way back to the interpreter, and
     // come out the same each time, so that one that is in use stays where it is.
-    entry_function *(*start)(struct generator *generator, uint8_t *memory);
+    entry_function *(*start)(struct code_generator *generator, uint8_t *memory);
     // Returns the block's entry. A record whose slots are not as `merged` expects goes back to the
     // interpreter.
-    const uint8_t *(*begin_block)(struct generator *generator, struct block *block,
+    const uint8_t *(*begin_block)(struct code_generator *generator, struct block *block,
                                   const struct merged_ops *merged);
-    void (*function_mark)(struct generator *generator, const struct op *op);
-    void (*test)(struct generator *generator, const struct op_test *test);
+    void (*function_mark)(struct code_generator *generator, const struct op *op);
+    void (*test)(struct code_generator *generator, const struct op_test *test);
     // False if the memory is full. Then no code may run before the next `start`.
-    bool (*end_block)(struct generator *generator);
+    bool (*end_block)(struct code_generator *generator);
 };
 
 // NULL if this architecture has none.
-struct generator *generator_new(const struct front_end *front);
+struct code_generator *generator_new(const struct front_end *front);

@@ -46,8 +46,9 @@ static inline void patch_branch(const struct code *code, uint32_t *branch) {
 
 static inline void emit_constant(struct code *code, unsigned reg, uint64_t value) {
     uint32_t operation = MOVZ;
-    for (unsigned part = 0; part < 4; part++) {
-        if ((uint16_t)(value >> 16 * part) || (!value && !part)) {
+    uint64_t rest = value;
+    for (unsigned part = 0; rest || !part; part++, rest >>= 16) {
+        if ((uint16_t)rest || !value) {
             emit(code, encode_move(operation, reg, value, part));
             operation = MOVK;
         }

@@ -21,7 +21,7 @@ _Static_assert(sizeof(struct compiled_frame) % 16 == 0, "the stack must stay ali
 #define IN_FRAME(field) offsetof(struct compiled_frame, field)
 
 struct arm_generator {
-    struct generator generator;
+    struct code_generator generator;
     const struct front_end *front;
     const uint32_t *exit, *lookup, *merged_lookup, *enter_function;
     // By origin, by whether it stores, and by whether ops are merged; NULL until they are needed.
@@ -102,7 +102,7 @@ static void make_executable(struct arm_generator *arm) {
     arm->executable = arm->hot.next;
 }
 
-static entry_function *start(struct generator *generator, uint8_t *memory) {
+static entry_function *start(struct code_generator *generator, uint8_t *memory) {
     struct arm_generator *arm = (struct arm_generator *)generator;
     struct code *code = &arm->hot;
     *code = (struct code){(uint32_t *)memory, (uint32_t *)(memory + CODE_BYTES)};
@@ -134,7 +134,7 @@ static void emit_add_runs(struct code *code, size_t offset, struct run_counts co
             emit_add_to(code, CORE, offset + i * sizeof *amounts, amounts[i]);
 }
 
-static void function_mark(struct generator *generator, const struct op *op) {
+static void function_mark(struct code_generator *generator, const struct op *op) {
     struct arm_generator *arm = (struct arm_generator *)generator;
     emit_transfer(&arm->hot, LDR, 4, X0, CORE, offsetof(struct core, call_stack.function));
     emit_constant(&arm->hot, X2, op->tally);
@@ -153,7 +153,7 @@ static const uint32_t *routine_of(struct arm_generator *arm, const struct op *op
     return *miss ?: lookup;
 }
 
-static void emit_test(struct generator *generator, const struct op_test *test) {
+static void emit_test(struct code_generator *generator, const struct op_test *test) {
     struct arm_generator *arm = (struct arm_generator *)generator;
     compile_hit_test(&arm->hot, arm->front, arm->block, test, arm->stubs.next);
     emit_stub(arm, test->op, routine_of(arm, test->op, test->merged.stores));
@@ -190,7 +190,7 @@ static void emit_guards(struct arm_generator *arm, struct block *block, const ui
     }
 }
 
-static const uint8_t *begin_block(struct generator *generator, struct block *block,
+static const uint8_t *begin_block(struct code_generator *generator, struct block *block,
                                   const struct merged_ops *merged) {
     struct arm_generator *arm = (struct arm_generator *)generator;
     struct code *hot = &arm->hot;
@@ -209,7 +209,7 @@ static const uint8_t *begin_block(struct generator *generator, struct block *blo
     return (const uint8_t *)entry;
 }
 
-static bool end_block(struct generator *generator) {
+static bool end_block(struct code_generator *generator) {
     struct arm_generator *arm = (struct arm_generator *)generator;
     emit_add(&arm->hot, RECORD, RECORD, arm->block->record_words * sizeof(uint64_t));
     emit_dispatch(&arm->hot, arm->block_exit);
@@ -217,9 +217,10 @@ static bool end_block(struct generator *generator) {
     return arm->hot.next < arm->hot.end;
 }
 
-struct generator *generator_new(const struct front_end *front) {
+struct code_generator *generator_new(const struct front_end *front) {
     struct arm_generator *arm = memory_new(1, sizeof *arm);
-    arm->generator = (struct generator){start, begin_block, function_mark, emit_test, end_block};
+    arm->generator =
+        (struct code_generator){start, begin_block, function_mark, emit_test, end_block};
     arm->front = front;
     return &arm->generator;
 }

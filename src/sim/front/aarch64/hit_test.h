@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/front/aarch64/code.h"
-#include "sim/front/generator.h"
+#include "sim/front/op_test.h"
 
 // What the registers hold while compiled code runs. x0 to x3, x16 and x17 are its scratch.
 enum {

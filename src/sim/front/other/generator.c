@@ -1,7 +1,7 @@
 // Every block is interpreted.
 #include "sim/front/generator.h"
 
-struct generator *generator_new(const struct front_end *front) {
+struct code_generator *generator_new(const struct front_end *front) {
     (void)front;
     return NULL;
 }

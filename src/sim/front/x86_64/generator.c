@@ -20,7 +20,7 @@ enum {
 static const enum gpr SAVED[] = {RBX, RBP, R12, R13, R14, R15};
 
 struct x86_generator {
-    struct generator generator;
+    struct code_generator generator;
     struct block_code code; // of the block being compiled
     uint64_t exit, lookup, merged_lookup, enter_function;
     struct miss_routine misses[ORIGINS][2]; // without a store and with one; 0 until they are needed
@@ -94,7 +94,7 @@ static uint64_t emit_lookup(struct x86_encoder *code, const struct front_end *fr
     return entry;
 }
 
-static entry_function *start(struct generator *generator, uint8_t *memory) {
+static entry_function *start(struct code_generator *generator, uint8_t *memory) {
     struct x86_generator *x86 = (struct x86_generator *)generator;
     const struct front_end *front = x86->code.front;
     struct x86_encoder *code = &x86->hot;
@@ -157,7 +157,7 @@ static void emit_add_runs(struct x86_encoder *code, size_t offset, struct run_co
                 imm((int64_t)amounts[i]));
 }
 
-static void function_mark(struct generator *generator, const struct op *op) {
+static void function_mark(struct code_generator *generator, const struct op *op) {
     struct x86_generator *x86 = (struct x86_generator *)generator;
     struct x86_encoder *hot = &x86->hot;
     X86(hot, CMP, mem(4, CORE, offsetof(struct core, call_stack.function)), imm(op->tally));
@@ -168,7 +168,7 @@ static void function_mark(struct generator *generator, const struct op *op) {
 }
 
 // A compiled miss leaves its line where the ops merged into it would hit.
-static void emit_test(struct generator *generator, const struct op_test *test) {
+static void emit_test(struct code_generator *generator, const struct op_test *test) {
     struct x86_generator *x86 = (struct x86_generator *)generator;
     const struct block_code *code = &x86->code;
     const struct front_end *front = code->front;
@@ -205,7 +205,7 @@ static int64_t record_bytes(const struct block *block) {
     return block->record_words * (int64_t)sizeof(uint64_t);
 }
 
-static const uint8_t *begin_block(struct generator *generator, struct block *block,
+static const uint8_t *begin_block(struct code_generator *generator, struct block *block,
                                   const struct merged_ops *merged) {
     struct x86_generator *x86 = (struct x86_generator *)generator;
     struct x86_encoder *hot = &x86->hot;
@@ -224,16 +224,17 @@ static const uint8_t *begin_block(struct generator *generator, struct block *blo
     return entry;
 }
 
-static bool end_block(struct generator *generator) {
+static bool end_block(struct code_generator *generator) {
     struct x86_generator *x86 = (struct x86_generator *)generator;
     X86(&x86->hot, ADD, reg64(RECORD), imm(record_bytes(x86->code.block)));
     emit_dispatch(&x86->hot, x86->code.block, x86->exit);
     return !x86->hot.full && !x86->stubs.full;
 }
 
-struct generator *generator_new(const struct front_end *front) {
+struct code_generator *generator_new(const struct front_end *front) {
     struct x86_generator *x86 = memory_new(1, sizeof *x86);
-    x86->generator = (struct generator){start, begin_block, function_mark, emit_test, end_block};
+    x86->generator =
+        (struct code_generator){start, begin_block, function_mark, emit_test, end_block};
     x86->code = (struct block_code){front, &x86->hot, NULL};
     return &x86->generator;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/x86_64/encoder.h"
-#include "sim/front/generator.h"
+#include "sim/front/op_test.h"
 
 // What the registers hold while compiled code runs. All but the last three survive a call of C.
 #define RECORD RBX
