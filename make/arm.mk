@@ -66,17 +66,17 @@ A72_TESTS := $(call tests_with,counters/aarch64/ aarch64/exact) \
 MAX_TESTS := $(call tests_with,trace/aarch64/ time_model/aarch64/ time_model/bottlenecks counters/aarch64/timer) \
     $(call some,profile/fields,fields_of_the_heap* inherited*) \
     $(call some,translate/scheduler,*lock_by_swap) \
-    $(call some,sim/equivalence,aligned_slots mixed_page_sizes threads_and_processes) \
+    $(call tests_with,sim/equivalence sim/causes) \
     $(call some,translate/engines,agree_on_frames* superblocks_go* a_signal*) \
     $(call some,translate/transparency,interrupted_state.c jit_rwx.c link_static.c)
 endif
+guest-tests guest-suite: export SIM_TRIALS ?= 0.05
 guest-tests: all $(foreach test,$(A72_TESTS) $(MAX_TESTS),$(firstword $(subst :, ,$(test)))) \
              $(TEST_PROGRAMS)
-	@set -f; JOBS=$(JOBS) STRICT=$(if $(ONLY),,yes) SIM_TRIALS=$(or $(SIM_TRIALS),0.1) \
-	    tests/guest/boot.sh $(GUEST) $(BUILD) \
+	@set -f; JOBS=$(JOBS) STRICT=$(if $(ONLY),,yes) tests/guest/boot.sh $(GUEST) $(BUILD) \
 	    $(addprefix cortex-a72:,$(abspath $(A72_TESTS))) $(addprefix max:,$(abspath $(MAX_TESTS)))
 
 guest-suite: test-programs
-	@SIM_TRIALS=$(or $(SIM_TRIALS),0.05) GUEST_SECONDS=$(or $(GUEST_SECONDS),14400) \
+	@GUEST_SECONDS=$(or $(GUEST_SECONDS),14400) \
 	    tests/guest/boot.sh $(GUEST) $(BUILD) $(addprefix $(GUEST_CPU):,$(abspath \
 	    $(if $(ONLY),,tests/guest/demo.sh) $(call tests_with,$(or $(ONLY),/))))
