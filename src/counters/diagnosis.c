@@ -41,15 +41,19 @@ static void check_counters(struct diagnosis *diagnosis) {
                   allowed ? NULL : refusal.message);
     if (!allowed)
         diagnosis_add(diagnosis, "PMU", "unknown", "allow perf_event_open first");
-    else if (perf_has_pmu())
+    else if (!perf_has_pmu())
+        diagnosis_add(diagnosis, "PMU", "none: misses cannot be counted here",
+                      "use bare metal or pass the PMU to this guest (QEMU: -cpu host), or give "
+                      "another machine's 'perf stat' output to 'cachecheck compare'");
+    else if (!perf_has_miss_events())
+        diagnosis_add(diagnosis, "PMU", "limited: the kernel knows no event for misses",
+                      "give the CPU's own codes to -e; if they count nothing, as under an "
+                      "emulator, use bare metal");
+    else
         diagnosis_add(diagnosis, "PMU",
                       core_pmus_read().count > 1 ? "hybrid: the performance cores are used"
                                                  : "works: misses can be counted",
                       NULL);
-    else
-        diagnosis_add(diagnosis, "PMU", "none: misses cannot be counted here",
-                      "use bare metal or pass the PMU to this guest (QEMU: -cpu host), or give "
-                      "another machine's 'perf stat' output to 'cachecheck compare'");
 }
 
 static void check_breakpoints(struct diagnosis *diagnosis) {

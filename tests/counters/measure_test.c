@@ -187,6 +187,20 @@ TEST(a_pmu_that_must_exclude_guests_still_counts) {
     assert_int_equal(event(0)->count.value, 1000000);
 }
 
+static double only_instructions(const struct perf_event_attr *attr) {
+    bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+    return generic && attr->config != PERF_COUNT_HW_INSTRUCTIONS ? -1 : 0;
+}
+
+TEST(a_pmu_may_lack_events_for_misses) {
+    struct fake_pmu pmu = {.counters = 4};
+    fake_pmu_install(&pmu);
+    assert_true(perf_has_miss_events());
+    pmu.count = only_instructions;
+    assert_true(perf_has_pmu());
+    assert_false(perf_has_miss_events());
+}
+
 TEST(a_hybrid_whose_kernel_cannot_choose_a_pmu_still_counts) {
     struct fake_pmu pmu = {.counters = 4, .hybrid = true, .lacks_extended_type = true};
     fake_pmu_install(&pmu);

@@ -83,6 +83,13 @@ bool perf_has_pmu(void) {
            try_on_self(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) == 0;
 }
 
+bool perf_has_miss_events(void) {
+    uint64_t l1d_read_misses = PERF_COUNT_HW_CACHE_L1D | PERF_COUNT_HW_CACHE_OP_READ << 8 |
+                               PERF_COUNT_HW_CACHE_RESULT_MISS << 16;
+    return try_on_self(PERF_TYPE_HW_CACHE, l1d_read_misses) == 0 ||
+           try_on_self(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES) == 0;
+}
+
 // Debian and Ubuntu have levels above 2, which yield only to CAP_SYS_ADMIN.
 bool perf_needs_root(void) {
     return perf_setting("perf_event_paranoid", 2) > 2;

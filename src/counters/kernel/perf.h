@@ -21,6 +21,8 @@ unsigned perf_most_precision(const struct perf_event_attr *attr);
 // Whether this process may count anything at all. If not, the error says what to do.
 bool perf_check_allowed(struct error *error);
 bool perf_has_pmu(void);
+// Only the generic events can tell, since drivers open any raw code.
+bool perf_has_miss_events(void);
 // Why the kernel refused an event with this errno, and what to do. The caller frees it.
 char *perf_explain(const struct perf_event_attr *attr, int cause);
 

@@ -53,6 +53,11 @@ TEST(instructions_agree_and_cache_events_get_no_verdict) {
     assert_verdict(row, VERDICT_UNAVAILABLE);
 }
 
+TEST(doctor_promises_no_count_of_misses) {
+    need_emulated_pmu();
+    assert_contains(cachecheck("doctor").out, "no event for misses");
+}
+
 // 0x08 is INST_RETIRED and 0x11 CPU_CYCLES. Each spelling is an event of its own.
 TEST(too_many_events_are_split_over_runs) {
     need_emulated_pmu();
